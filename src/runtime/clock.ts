@@ -1,0 +1,32 @@
+/** A server's time. Tests replace it, so whatever a client can observe (timestamps, expiry) reads this and not `Date`. */
+export interface Clock {
+  /** Milliseconds since the Unix epoch. */
+  now(): number;
+  /** Calls back once, unless the returned function is called first. The timer does not keep the process alive. */
+  after(delayMs: number, callback: () => void): () => void;
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: Date.now,
+  after(delayMs: number, callback: () => void): () => void {
+    const timer = setTimeout(callback, Math.min(delayMs, LONGEST_TIMER_MS)).unref();
+    return () => clearTimeout(timer);
+  },
+};
+
+/** Calls back every `intervalMs`, until the returned function is called. */
+export function every(clock: Clock, intervalMs: number, callback: () => void): () => void {
+  let cancel = clock.after(intervalMs, function tick() {
+    cancel = clock.after(intervalMs, tick);
+    callback();
+  });
+  return () => cancel();
+}
+
+/** A moment as the API writes it: RFC 3339 in UTC, to the second. */
+export const formatTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, 19)}Z`;
+
+/** A moment as a MicroTime, with six fraction digits. */
+export const formatMicroTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, 23)}000Z`;

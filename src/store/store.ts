@@ -1,0 +1,102 @@
+// The contract of every store: keys, bytes and revisions. Keys and values are kube-apiserver's own (`/registry/…`).
+
+export interface StoredValue {
+  readonly key: string;
+  /** Never changed by anyone after it is handed over. */
+  readonly value: Buffer;
+  /** The revision of the commit that last wrote the key. */
+  readonly revision: number;
+}
+
+/** A key that a commit wrote, or deleted when `value` is undefined. */
+export interface Change {
+  readonly key: string;
+  readonly value: Buffer | undefined;
+  readonly revision: number;
+}
+
+export interface Write {
+  readonly key: string;
+  /** Undefined deletes the key. */
+  readonly value: Buffer | undefined;
+  /** The commit conflicts unless the key is at this revision. 0 means that it must not exist. */
+  readonly expectedRevision: number;
+  /** The store deletes the key about this long after the write, unless it is written again. */
+  readonly ttlSeconds?: number;
+}
+
+export type CommitResult = { readonly outcome: 'committed'; readonly revision: number } | { readonly outcome: 'conflict' };
+
+export interface RangeOptions {
+  /** Reads the past. Rejects with `CompactedError` when it has gone. */
+  readonly revision?: number;
+  /** The first key to consider. */
+  readonly from?: string;
+  readonly limit?: number;
+  readonly signal?: AbortSignal;
+}
+
+export interface Range {
+  /** The revision that was read. */
+  readonly revision: number;
+  /** In UTF-8 byte order of their keys. */
+  readonly values: readonly StoredValue[];
+  readonly hasMore: boolean;
+}
+
+export interface FeedListener {
+  /** Whole commits in revision order, each once. Nothing else happened up to `revision`; `changes` may be empty. */
+  onChanges(changes: readonly Change[], revision: number): void;
+  /** The feed has ended because the changes that it needs were compacted. Read everything again, and follow anew. */
+  onLost(error: Error): void;
+}
+
+/** What a caller that may give up passes. Its signal is costly to make, so read it only when about to wait on a network. */
+export interface Cancellable {
+  readonly signal: AbortSignal;
+}
+
+export interface Store {
+  /** Whether other servers write to it too. */
+  readonly isShared: boolean;
+
+  /**
+   * Applies all writes at one new revision, or none. Revisions grow, and may have gaps.
+   * It resolves once the commit is durable and the feed has delivered it; after a conflict, once the feed has
+   * delivered the write that won. It rejects with a `StoreError` when refused or when the outcome is unknown.
+   */
+  commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult>;
+
+  /** The keys that begin with `prefix`. */
+  range(prefix: string, options?: RangeOptions): Promise<Range>;
+
+  /** Delivers every change after revision `after`, until the returned function is called. */
+  follow(after: number, listener: FeedListener): () => void;
+
+  /**
+   * Resolves once the feed has delivered everything that was committed, by anyone, before this call.
+   * Returns undefined when that is already certain, as it always is for a store that is not shared.
+   */
+  catchUp(caller?: Cancellable): Promise<void> | undefined;
+
+  /** Forgets history before `revision`. Each store also does so by itself, at its compaction interval. */
+  compact(revision: number): Promise<void>;
+
+  /** Rejects when the store cannot serve now. */
+  checkHealth(caller?: Cancellable): Promise<void>;
+
+  /** Finishes the commits in flight, and releases everything. */
+  close(): Promise<void>;
+}
+
+export class StoreError extends Error {
+  /** Only after `unknown` may a failed commit yet have been applied. */
+  readonly kind: 'full' | 'too-large' | 'unavailable' | 'unknown';
+
+  constructor(kind: StoreError['kind'], message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.kind = kind;
+  }
+}
+
+export class CompactedError extends Error {}
