@@ -6,6 +6,8 @@ export interface StoredValue {
   readonly value: Buffer;
   /** The revision of the commit that last wrote the key. */
   readonly revision: number;
+  /** When the key expires, in milliseconds since the Unix epoch. etcd tells this only to a range `withExpiry`. */
+  readonly expiresAt?: number;
 }
 
 /** A key that a commit wrote, or deleted when `value` is undefined. */
@@ -33,6 +35,7 @@ export interface RangeOptions {
   /** The first key to consider. */
   readonly from?: string;
   readonly limit?: number;
+  readonly withExpiry?: boolean;
   readonly signal?: AbortSignal;
 }
 

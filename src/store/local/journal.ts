@@ -1,0 +1,38 @@
+// A local store is a numbered list of writes. A commit of n writes takes the next n positions, and the last of them is
+// its revision. Where the list is kept, in memory or on disk, is all that tells the two local stores apart.
+
+/** One write to one key. */
+export interface JournalRecord {
+  readonly position: number;
+  readonly revision: number;
+  /** The position of the key's record before this one, or 0. That record may have been compacted away. */
+  readonly previous: number;
+  /** Milliseconds since the Unix epoch, or 0 for never. */
+  readonly expiresAt: number;
+  readonly key: string;
+  /** Undefined for a deletion. */
+  readonly value: Buffer | undefined;
+}
+
+export interface JournalBounds {
+  readonly revision: number;
+  /** The oldest revision that can be read. Every position after it holds a record. */
+  readonly compacted: number;
+}
+
+export interface JournalUpdate extends JournalBounds {
+  readonly added: readonly JournalRecord[];
+  readonly removed: readonly number[];
+}
+
+export interface Journal {
+  /** The bounds at opening. */
+  readonly bounds: JournalBounds;
+  /** Visits every record in order. Values are only good for telling a write from a deletion. */
+  replay(visit: (record: JournalRecord) => void): void;
+  read(position: number): JournalRecord | undefined;
+  /** Applies all of the update durably, or rejects with a `StoreError`. Updates never overlap. */
+  apply(update: JournalUpdate): Promise<void>;
+  checkHealth(): Promise<void>;
+  close(): Promise<void>;
+}
