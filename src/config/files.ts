@@ -1,0 +1,81 @@
+// Reading the files that flags name, and reading them again when they change.
+import { readFileSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { getSystemErrorMap } from 'node:util';
+import { ConfigurationError, messageOf } from '../api/errors.ts';
+import { type Clock, every } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/logger.ts';
+
+const POLL_INTERVAL_MS = 1000;
+
+/** The one line that a user sees about a bad file. `flag` has no leading dashes. */
+export function fileError(flag: string, path: string, cause: unknown): ConfigurationError {
+  const systemMessage = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0)?.[1];
+  return new ConfigurationError(`--${flag}: ${path}: ${systemMessage ?? messageOf(cause).split('\n')[0]}`);
+}
+
+/** The file's text, with no byte-order mark and with LF line ends. */
+export function readTextFile(flag: string, path: string): string {
+  try {
+    const text = new TextDecoder().decode(readFileSync(path));
+    if (text.includes('\0')) throw new Error('it holds binary data or UTF-16; save it as UTF-8 text');
+    return text.replace(/\r\n?/g, '\n');
+  } catch (error) {
+    throw fileError(flag, path, error);
+  }
+}
+
+/** Passes the file's text to `parse`. Whatever that throws becomes one line that names the flag and the file. */
+export function parseFile<T>(flag: string, path: string, parse: (text: string) => T): T {
+  const text = readTextFile(flag, path);
+  try {
+    return parse(text);
+  } catch (error) {
+    throw fileError(flag, path, error);
+  }
+}
+
+function contentsNow(path: string): string {
+  try {
+    return readFileSync(path, 'latin1');
+  } catch {
+    return '';
+  }
+}
+
+/**
+ * Calls `reload` whenever the contents of any of the files change, until the returned function is called.
+ * If it throws, as for a half-written file, that is logged and the next change tries again: so swap in the new value last.
+ * Contents are polled, because notifications miss the symbolic link swaps with which Kubernetes updates mounted files.
+ */
+export function watchFiles(
+  paths: readonly string[],
+  { clock, log }: { clock: Clock; log: Logger },
+  reload: () => unknown,
+): () => void {
+  let seen = paths.map(contentsNow);
+  let state: 'idle' | 'checking' | 'stopped' = 'idle';
+  const isStopped = (): boolean => state === 'stopped';
+
+  async function check(): Promise<void> {
+    const current = await Promise.all(paths.map((path) => readFile(path, 'latin1').catch(() => '')));
+    if (isStopped() || current.every((contents, index) => contents === seen[index])) return;
+    seen = current;
+    await reload();
+    log.info('Reloaded changed files', { files: paths.join(',') });
+  }
+
+  const stopPolling = every(clock, POLL_INTERVAL_MS, () => {
+    if (state !== 'idle') return;
+    state = 'checking';
+    check()
+      .catch((error) => log.error('Changed files cannot be used; the old contents stay in force', { err: messageOf(error) }))
+      .finally(() => {
+        if (!isStopped()) state = 'idle';
+      });
+  });
+  return () => {
+    state = 'stopped';
+    stopPolling();
+  };
+}

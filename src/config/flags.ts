@@ -1,0 +1,110 @@
+// The one table of flags. It feeds the command line, --help, docs/flags.md and the library's options.
+import { isDeepStrictEqual } from 'node:util';
+import { ConfigurationError } from '../api/errors.ts';
+import type { Flag } from './flag.ts';
+import { admission } from './flags/admission.ts';
+import { audit } from './flags/audit.ts';
+import { authentication } from './flags/authentication.ts';
+import { authorization } from './flags/authorization.ts';
+import { cluster } from './flags/cluster.ts';
+import { flow } from './flags/flow.ts';
+import { kubelet } from './flags/kubelet.ts';
+import { logging } from './flags/logging.ts';
+import { serving } from './flags/serving.ts';
+import { storage } from './flags/storage.ts';
+
+const table = {
+  ...serving,
+  ...storage,
+  ...authentication,
+  ...authorization,
+  ...admission,
+  ...cluster,
+  ...kubelet,
+  ...flow,
+  ...audit,
+  ...logging,
+};
+
+/** Every flag's value, by its name. An unset string is empty, and durations are in milliseconds. */
+export type Flags = { readonly [Name in keyof typeof table]: (typeof table)[Name]['default'] };
+export type FlagName = keyof Flags;
+export type FlagTable = Readonly<Record<string, Flag<unknown>>>;
+
+export const serverFlags: FlagTable = table;
+
+export const flagSections: Readonly<Record<string, FlagTable>> = {
+  Serving: serving,
+  Storage: storage,
+  Authentication: authentication,
+  Authorization: authorization,
+  Admission: admission,
+  Cluster: cluster,
+  'Kubelets and extensions': kubelet,
+  'Flow control': flow,
+  Audit: audit,
+  'Logs and metrics': logging,
+};
+
+const NEEDED_TOGETHER: readonly [FlagName, FlagName][] = [
+  ['tls-cert-file', 'tls-private-key-file'],
+  ['etcd-certfile', 'etcd-keyfile'],
+  ['kubelet-client-certificate', 'kubelet-client-key'],
+  ['proxy-client-cert-file', 'proxy-client-key-file'],
+  ['oidc-issuer-url', 'oidc-client-id'],
+];
+
+const EXCLUSIVE: readonly [FlagName, FlagName][] = [
+  ['data-dir', 'etcd-servers'],
+  ['authorization-config', 'authorization-mode'],
+  ['authentication-config', 'oidc-issuer-url'],
+];
+
+const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'list' : value === null ? 'null' : typeof value);
+const isChanged = (flags: Flags, name: FlagName): boolean => !isDeepStrictEqual(flags[name], table[name].default);
+
+function checkValue(name: string, value: unknown): void {
+  const flag = Object.hasOwn(serverFlags, name) ? serverFlags[name] : undefined;
+  if (!flag) throw new ConfigurationError(`unknown flag: --${name}`);
+  if (isDeepStrictEqual(value, flag.default)) return;
+  if (flag.refusal) throw new ConfigurationError(`--${name} is not supported: ${flag.refusal}`);
+  const shape = shapeOf(flag.default);
+  const problem = shapeOf(value) === shape ? flag.problem?.(value) : `must be given as a JavaScript ${shape}`;
+  if (problem) throw new ConfigurationError(`invalid argument ${JSON.stringify(value)} for --${name}: ${problem}`);
+}
+
+function checkCombinations(flags: Flags): void {
+  for (const [first, second] of NEEDED_TOGETHER) {
+    if (isChanged(flags, first) !== isChanged(flags, second))
+      throw new ConfigurationError(`--${first} and --${second} must be given together`);
+  }
+  for (const [first, second] of EXCLUSIVE) {
+    if (isChanged(flags, first) && isChanged(flags, second))
+      throw new ConfigurationError(`give --${first} or --${second}, not both`);
+  }
+}
+
+/** Checks the given flags and fills in the rest. Throws a ConfigurationError. */
+export function resolveFlags(given: Partial<Flags>): Flags {
+  const entries = Object.entries(given).filter(([, value]) => value !== undefined);
+  for (const [name, value] of entries) checkValue(name, value);
+  const defaults = Object.entries(table).map(([name, flag]) => [name, flag.default]);
+  const flags: Flags = Object.fromEntries([...defaults, ...entries]);
+  checkCombinations(flags);
+
+  const modes =
+    isChanged(flags, 'authorization-mode') || flags['authorization-config'] ? flags['authorization-mode'] : ['AlwaysAllow'];
+  return {
+    ...flags,
+    'authorization-mode': modes,
+    'anonymous-auth': flags['anonymous-auth'] && !modes.includes('AlwaysAllow'),
+    'api-audiences': isChanged(flags, 'api-audiences') ? flags['api-audiences'] : flags['service-account-issuer'],
+  };
+}
+
+/** One sentence for each flag that was given but has no effect, to be logged at start. */
+export function flagNotes(flags: Flags): string[] {
+  return Object.entries(serverFlags)
+    .filter(([name, flag]) => flag.note && isChanged(flags, name as FlagName))
+    .map(([name, flag]) => `--${name} has no effect: ${flag.note}`);
+}

@@ -1,0 +1,47 @@
+import { choice, duration, list, pairs, path, refused, repeated, text, toggle } from '../flag.ts';
+
+export const authentication = {
+  'anonymous-auth': toggle(true, 'Treat a request without credentials as the user system:anonymous. Off under AlwaysAllow.'),
+  'client-ca-file': path(
+    'The CAs whose client certificates are accepted: the common name is the user, organizations are groups.',
+  ),
+  'token-auth-file': path('A CSV file of bearer tokens: token,user,uid,"group,group".'),
+  'enable-bootstrap-token-auth': toggle(false, 'Accept the bootstrap tokens that are kept as Secrets in kube-system.'),
+  'api-audiences': list([], 'The audiences that a token must name one of. By default the service account issuers.'),
+  'authentication-config': path('An AuthenticationConfiguration of JWT issuers and anonymous paths. Reloaded when it changes.'),
+  'authentication-token-webhook-config-file': path('A kubeconfig of a service that reviews bearer tokens.'),
+  'authentication-token-webhook-cache-ttl': duration('2m', "How long the token webhook's answers are remembered."),
+  'authentication-token-webhook-version': choice('v1beta1', ['v1', 'v1beta1'], 'The version of TokenReview sent to the webhook.'),
+  'oidc-issuer-url': text('', 'The https URL of an OpenID Connect issuer whose ID tokens are accepted.'),
+  'oidc-client-id': text('', 'The audience that ID tokens must have.'),
+  'oidc-ca-file': path("The CAs that the issuer's certificate is checked against. By default the system's."),
+  'oidc-username-claim': text('sub', 'The claim that holds the user name.'),
+  'oidc-username-prefix': text(
+    '',
+    "Put before user names. By default the issuer and '#', unless the claim is email; '-' for none.",
+  ),
+  'oidc-groups-claim': text('', 'The claim that holds the groups.'),
+  'oidc-groups-prefix': text('', 'Put before group names.'),
+  'oidc-required-claim': pairs('A claim that ID tokens must have, with its value. May be repeated.', (given) => [given]),
+  'oidc-signing-algs': list(['RS256'], 'The signature algorithms accepted in ID tokens.'),
+  'requestheader-client-ca-file': path('The CAs of front proxies, which may name the user in headers.'),
+  'requestheader-allowed-names': list([], 'The common names that a front proxy may have. Empty allows any.'),
+  'requestheader-username-headers': list([], 'The headers in which a front proxy gives the user name.'),
+  'requestheader-uid-headers': list([], "The headers in which a front proxy gives the user's UID."),
+  'requestheader-group-headers': list([], 'The headers in which a front proxy gives groups.'),
+  'requestheader-extra-headers-prefix': list([], 'What the headers that carry extra user attributes begin with.'),
+  'service-account-issuer': repeated('The issuer of service account tokens. The first signs, and all are accepted.'),
+  'service-account-key-file': repeated('A PEM file of keys that service account tokens are checked against.'),
+  'service-account-signing-key-file': path('The private key that signs service account tokens.'),
+  'service-account-jwks-uri': text('', 'The URL of the token keys, as published in /.well-known/openid-configuration.'),
+  'service-account-lookup': toggle(true, 'Accept a legacy token only while its Secret and ServiceAccount exist.'),
+  'service-account-max-token-expiration': duration('0', 'The longest life of a requested token. 0 sets no limit.'),
+  'service-account-extend-token-expiration': toggle(
+    true,
+    "Give pods' projected tokens a year's life, for clients that never reload them.",
+  ),
+  'service-account-signing-endpoint': refused(
+    path('The socket of an external token signer.'),
+    'external signers are not supported; use --service-account-signing-key-file',
+  ),
+};
