@@ -1,0 +1,25 @@
+export interface User {
+  readonly name: string;
+  readonly uid?: string;
+  readonly groups: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** Milliseconds that a request has spent in each place where it can wait. */
+export interface TimeSpent {
+  queue: number;
+  admission: number;
+  storage: number;
+}
+
+/** Whoever asked for a piece of work: a client's request, or the server itself. */
+export interface Caller {
+  readonly user: User;
+  /** Aborts, with an `ApiError`, when the caller has gone or its time is up. Costly to make: read it only before a real wait. */
+  readonly signal: AbortSignal;
+  readonly spent: TimeSpent;
+  /** Adds a `Warning` header to the reply. */
+  warn(text: string): void;
+  /** Adds an annotation to the request's audit event. */
+  annotate(key: string, value: string): void;
+}

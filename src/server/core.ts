@@ -1,0 +1,32 @@
+// What every feature of one server is given. Nothing in it is shared with another server.
+import type { MaybePromise } from '../api/object.ts';
+import type { Cache } from '../cache/cache.ts';
+import type { Flags } from '../config/flags.ts';
+import type { Routes } from '../http/routes.ts';
+import type { Catalog } from '../rest/catalog.ts';
+import type { Objects } from '../rest/objects.ts';
+import type { Clock } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/logger.ts';
+
+export interface Core {
+  readonly flags: Flags;
+  readonly log: Logger;
+  readonly clock: Clock;
+  /** The resources that are served. */
+  readonly catalog: Catalog;
+  /** How the server reads and writes API objects itself. */
+  readonly objects: Objects;
+  /** The main store and its cache, for records that are not API objects. */
+  readonly cache: Cache;
+  /** The paths that are not resources. */
+  readonly routes: Routes;
+  /** Where clients are told to find this server. */
+  readonly advertised: { readonly address: string; readonly port: number };
+  /** Aborts when the server begins to shut down, while it still serves. */
+  readonly stopping: AbortSignal;
+
+  /** This server's one instance of a part, made on first use: `core.use(authorizer).authorize(…)`. */
+  use<T>(make: (core: Core) => T): T;
+  /** Runs at shutdown, latest first, after requests have ended and before the store closes. */
+  onStop(release: () => MaybePromise<void>): void;
+}

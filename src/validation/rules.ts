@@ -1,0 +1,143 @@
+// The combinators from which validation is built, so that a kind's rules read like a table:
+//
+//   const port = fields<Port>({ name: dnsLabel, number: required(between(1, 65535)), protocol: oneOf('TCP', 'UDP') });
+//   const spec = fields<Spec>({ ports: all(each(port), uniqueBy('name')) }, ruleAcrossFields);
+import { isEqual } from '../api/json.ts';
+import type { Field, Rule } from './field.ts';
+
+type Integer = number | bigint;
+type Table<T> = { [K in keyof T]?: Rule<NonNullable<T[K]>> };
+
+/** Marks a rule to run for an absent value too. */
+export function evenIfAbsent<T>(rule: (field: Field<T | undefined | null>) => void): Rule<T> {
+  return Object.assign(rule, { seesAbsence: true });
+}
+
+/** Absent, `""` or an empty list. */
+export const isBlank = (value: unknown): boolean =>
+  value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
+
+/** A rule for each member, and then rules that look at the object as a whole. */
+export function fields<T>(table: Table<T>, ...across: Rule<T>[]): Rule<T> {
+  const rows = Object.entries(table) as [string, Rule<unknown>][];
+  return (field) => {
+    const object = field.value as Record<string, unknown>;
+    for (const [name, rule] of rows) {
+      const value = object[name];
+      if ((value !== undefined && value !== null) || rule.seesAbsence) rule(field.child(name, value));
+    }
+    for (const rule of across) rule(field);
+  };
+}
+
+export function all<T>(...rules: Rule<T>[]): Rule<T> {
+  const combined = (field: Field<T>): void => field.check(...rules);
+  return Object.assign(combined, { seesAbsence: rules.some((rule) => rule.seesAbsence) });
+}
+
+/** "Required value" for a blank value; the rules for any other. */
+export function required<T>(...rules: Rule<T>[]): Rule<T> {
+  return evenIfAbsent<T>((field) => (isBlank(field.value) ? field.required() : field.check(...rules)));
+}
+
+/** Skips the rules for a blank value. */
+export function unlessBlank<T>(...rules: Rule<T>[]): Rule<T> {
+  return (field) => {
+    if (!isBlank(field.value)) field.check(...rules);
+  };
+}
+
+/** Checks `zero` in place of an absent value, for a field that is omitted when it is zero. */
+export function orZero<T>(zero: NoInfer<T>, ...rules: Rule<T>[]): Rule<T> {
+  return evenIfAbsent<T>((field) => field.with(field.value ?? zero).check(...rules));
+}
+
+/** "Invalid value" unless the test holds. */
+export function satisfies<T>(test: (value: T) => boolean, explanation: string): Rule<T> {
+  return (field) => {
+    if (!test(field.value)) field.invalid(explanation);
+  };
+}
+
+/** "Forbidden" unless the value is blank. */
+export function forbidden(explanation: string): Rule<unknown> {
+  return unlessBlank((field) => field.forbidden(explanation));
+}
+
+export function oneOf(...words: string[]): Rule<string> {
+  return (field) => {
+    if (!words.includes(field.value)) field.notSupported(words);
+  };
+}
+
+export const atLeast = (min: number): Rule<Integer> =>
+  satisfies((value) => value >= min, `must be greater than or equal to ${min}`);
+export const nonNegative: Rule<Integer> = atLeast(0);
+
+export function between(min: number, max: number): Rule<Integer> {
+  return satisfies((value) => value >= min && value <= max, `must be between ${min} and ${max}, inclusive`);
+}
+
+export function maxBytes(max: number): Rule<string> {
+  return (field) => {
+    if (Buffer.byteLength(field.value) > max) field.tooLong(max);
+  };
+}
+
+export function maxItems(max: number): Rule<readonly unknown[]> {
+  return (field) => {
+    if (field.value.length > max) field.tooMany(field.value.length, max);
+  };
+}
+
+/** The rules for every item of a list, at `path[index]`. */
+export function each<T>(...rules: Rule<T>[]): Rule<readonly T[]> {
+  return (field) => {
+    for (let position = 0; position < field.value.length; position++)
+      field.index(position, field.value[position]).check(...rules);
+  };
+}
+
+/** The rules for every key of a map, reported at the map's own path. */
+export function eachKey(...rules: Rule<string>[]): Rule<Readonly<Record<string, unknown>>> {
+  return (field) => {
+    for (const key in field.value) field.with(key).check(...rules);
+  };
+}
+
+/** The rules for every value of a map, at `path[key]`. */
+export function eachValue<T>(...rules: Rule<T>[]): Rule<Readonly<Record<string, T>>> {
+  return (field) => {
+    for (const key in field.value) field.index(key, field.value[key]).check(...rules);
+  };
+}
+
+/** "Duplicate value" at `path[index]` for an item seen before. */
+export const unique: Rule<readonly (string | number)[]> = (field) => {
+  const seen = new Set<unknown>();
+  for (const item of field.items()) {
+    if (seen.has(item.value)) item.duplicate();
+    seen.add(item.value);
+  }
+};
+
+/** "Duplicate value" at `path[index].name` for a member seen before. Blank ones do not count. */
+export function uniqueBy<K extends string>(name: K): Rule<readonly { [P in K]?: unknown }[]> {
+  return (field) => {
+    if (field.value.length < 2) return;
+    const seen = new Set<unknown>();
+    for (const item of field.items()) {
+      const value = item.value[name];
+      if (!isBlank(value) && seen.has(value)) item.child(name, value).duplicate();
+      seen.add(value);
+    }
+  };
+}
+
+/** "Invalid value: …: field is immutable" for each named member that an update changes. */
+export function immutable<T>(field: Field<T>, old: T, ...names: (keyof NonNullable<T> & string)[]): void {
+  for (const name of names) {
+    const member = field.at(name);
+    if (!isEqual(member.value ?? undefined, old?.[name] ?? undefined)) member.invalid('field is immutable');
+  }
+}
