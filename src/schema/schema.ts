@@ -2,6 +2,9 @@
 // generated data, custom kinds from their CRD. A schema is immutable, and may refer to itself.
 import type { Json } from '../api/json.ts';
 
+/** A 64-bit integer: a `number` when that is safe, else a `bigint`. */
+export type Int64 = number | bigint;
+
 export type Schema = ObjectSchema | MapSchema | ListSchema | ScalarSchema | AnySchema;
 
 /** Named fields. Inlined Go structs are already flattened, as in JSON. */
@@ -35,6 +38,15 @@ export interface FieldSchema {
   readonly patchRetainsKeys?: boolean;
   /** Strategic merge: the value is replaced as a whole. */
   readonly patchReplaces?: boolean;
+  /** Built-in types: the field can be unset, which differs from its zero value. */
+  readonly isPointer?: boolean;
+  /** Built-in types: where protobuf keeps the field, if it does. */
+  readonly protobuf?: {
+    /** The numbers of the inlined messages around it, then its own. */
+    readonly numbers: readonly number[];
+    /** The list, or each list of the map, is field 1 of a message. */
+    readonly wrapsLists: boolean;
+  };
 }
 
 export interface MapSchema {
@@ -70,4 +82,6 @@ export interface ScalarSchema {
 export interface AnySchema {
   readonly type: 'any';
   readonly isAtomic: boolean;
+  /** Built-in types: which of Kubernetes' free-form values or unions it is, for the codecs. */
+  readonly form?: 'fieldSet' | 'rawObject' | 'rawJson' | 'schemaOrSchemas' | 'schemaOrBoolean' | 'schemaOrNames';
 }

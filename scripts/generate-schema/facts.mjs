@@ -1,0 +1,115 @@
+// Joins what Go's structs say (order, pointers, omitempty, protobuf numbers) with what OpenAPI says (list types, enums, defaults).
+// The result has the form that src/schema/facts.ts describes.
+
+const META = 'k8s.io/apimachinery/pkg/apis/meta/v1';
+const EXTENSIONS = 'k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1';
+
+/** Structs with a wire form of their own, which the codecs know by these names. */
+const SPECIAL_STRUCTS = {
+  [`${META}.Time`]: 'time',
+  [`${META}.MicroTime`]: 'microTime',
+  [`${META}.FieldsV1`]: 'fieldSet',
+  'k8s.io/apimachinery/pkg/api/resource.Quantity': 'quantity',
+  'k8s.io/apimachinery/pkg/util/intstr.IntOrString': 'intOrString',
+  'k8s.io/apimachinery/pkg/runtime.RawExtension': 'rawObject',
+  [`${EXTENSIONS}.JSON`]: 'rawJson',
+  [`${EXTENSIONS}.JSONSchemaPropsOrArray`]: 'schemaOrSchemas',
+  [`${EXTENSIONS}.JSONSchemaPropsOrBool`]: 'schemaOrBoolean',
+  [`${EXTENSIONS}.JSONSchemaPropsOrStringArray`]: 'schemaOrNames',
+};
+const SCALARS = { bool: 'boolean', int: 'int32', float64: 'number', interface: 'rawJson' };
+/** Lists that protobuf wraps in a message. */
+const WRAPPED_LISTS = ['ExtraValue', 'Verbs'];
+
+/** Types that are used on the wire but that no served path mentions. */
+const EXTRA_ROOTS = {
+  [META]: ['Table', 'PartialObjectMetadataList', 'CreateOptions', 'UpdateOptions', 'PatchOptions', 'GetOptions', 'ListOptions'],
+  [EXTENSIONS]: ['ConversionReview'],
+  'k8s.io/api/admission/v1': ['AdmissionReview'],
+  'k8s.io/api/apidiscovery/v2': ['APIGroupDiscoveryList'],
+  'k8s.io/api/core/v1': ['RangeAllocation'],
+  'k8s.io/api/flowcontrol/v1beta2': ['FlowSchemaList', 'PriorityLevelConfigurationList'],
+  'k8s.io/api/flowcontrol/v1beta3': ['FlowSchemaList', 'PriorityLevelConfigurationList'],
+};
+const EXTRA_API_VERSIONS = {
+  'meta-v1': 'meta.k8s.io/v1',
+  'admission-v1': 'admission.k8s.io/v1',
+  'apidiscovery-v2': 'apidiscovery.k8s.io/v2',
+  'flowcontrol-v1beta2': 'flowcontrol.apiserver.k8s.io/v1beta2',
+  'flowcontrol-v1beta3': 'flowcontrol.apiserver.k8s.io/v1beta3',
+};
+
+function splitName(goName) {
+  const dot = goName.lastIndexOf('.');
+  const path = goName.slice(0, dot).split('/');
+  return { id: path.slice(-2).join('-'), prefix: ['io.k8s', ...path.slice(1)].join('.'), name: goName.slice(dot + 1) };
+}
+
+/** The structs of every kind in the OpenAPI definitions. */
+function servedKinds(structs, definitions) {
+  return [...structs.keys()].filter((goName) => {
+    const { prefix, name } = splitName(goName);
+    return goName.startsWith('k8s.io/') && definitions[`${prefix}.${name}`]?.['x-kubernetes-group-version-kind'];
+  });
+}
+
+export function collectFacts(structs, definitions) {
+  const packages = {};
+
+  function typeText(type, from, inherited) {
+    if (type.kind === 'pointer') return typeText(type.element, from);
+    if (type.kind === 'map') return `map[string]${typeText(type.element, from)}`;
+    if (type.kind === 'slice') return type.element.kind === 'uint8' ? 'bytes' : `[]${typeText(type.element, from)}`;
+    if (type.kind !== 'struct') return SCALARS[type.kind] ?? type.kind;
+    if (SPECIAL_STRUCTS[type.name]) return SPECIAL_STRUCTS[type.name];
+    const { id, name } = visit(type.name, inherited);
+    return id === from ? name : `${id}.${name}`;
+  }
+
+  function describeField({ name: goName, tags, type }, from, definition) {
+    const [name, ...options] = tags.json;
+    const number = tags.protobuf && Number(tags.protobuf[1]);
+    if (name === '') return [goName, { type: typeText(type, from, definition), number, inline: true }];
+    const property = definition?.properties?.[name] ?? {};
+    const text = typeText(type, from);
+    // `omitempty` has no effect on a struct.
+    const isOmitted = options.includes('omitzero') || (options.includes('omitempty') && type.kind !== 'struct');
+    const facts = {
+      type: text,
+      number,
+      pointer: type.kind === 'pointer' || undefined,
+      omitEmpty: isOmitted || undefined,
+      wrapped: WRAPPED_LISTS.includes((type.kind === 'map' ? type.element : type).name) || undefined,
+      required: definition?.required?.includes(name) || undefined,
+      default: property.default,
+      enum: (property.items ?? property.additionalProperties ?? property).enum,
+      listType: property['x-kubernetes-list-type'],
+      keys: property['x-kubernetes-list-map-keys'],
+      mapType: property['x-kubernetes-map-type'],
+      patch: tags.patchStrategy?.join(','),
+      patchKey: tags.patchMergeKey?.[0],
+    };
+    return [name, facts];
+  }
+
+  /** An inlined struct has no definition of its own: its properties are among those of the struct around it. */
+  function visit(goName, inherited) {
+    const { id, prefix, name } = splitName(goName);
+    packages[id] ??= { prefix, apiVersion: EXTRA_API_VERSIONS[id], types: {} };
+    const found = packages[id];
+    if (found.types[name]) return { id, name };
+    const own = definitions[`${prefix}.${name}`] ?? definitions[`${prefix.replace(/v1beta\d$/, 'v1')}.${name}`];
+    const [kind] = own?.['x-kubernetes-group-version-kind'] ?? [];
+    if (kind) found.apiVersion ??= kind.group ? `${kind.group}/${kind.version}` : kind.version;
+    const facts = { mapType: own?.['x-kubernetes-map-type'], unions: own?.['x-kubernetes-unions'] };
+    found.types[name] = facts;
+    // An empty struct has no field table by which to find it.
+    const fields = (structs.get(goName)?.() ?? []).filter(({ tags }) => tags.json && tags.json[0] !== '-');
+    facts.fields = Object.fromEntries(fields.map((field) => describeField(field, id, own ?? inherited)));
+    return { id, name };
+  }
+
+  for (const goName of servedKinds(structs, definitions)) visit(goName);
+  for (const [path, names] of Object.entries(EXTRA_ROOTS)) for (const name of names) visit(`${path}.${name}`);
+  return packages;
+}

@@ -1,0 +1,30 @@
+// Writes src/schema/data and src/schema/types from a real kube-apiserver: its OpenAPI documents and the types in its binary.
+//
+//   kubectl proxy --port 8001 &
+//   node scripts/generate-schema/main.mjs http://127.0.0.1:8001 path/to/kube-apiserver
+import { execFileSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { collectFacts } from './facts.mjs';
+import { readGoStructs } from './go-types.mjs';
+import { byName, printData, printIndex, printTypes } from './print.mjs';
+
+async function fetchDefinitions(url) {
+  const get = async (path) => (await fetch(`${url}/openapi/v3${path}`)).json();
+  const definitions = {};
+  for (const path of Object.keys((await get('')).paths)) Object.assign(definitions, (await get(`/${path}`)).components?.schemas);
+  return definitions;
+}
+
+const [url, binary] = process.argv.slice(2);
+if (!binary) {
+  console.error('usage: node scripts/generate-schema/main.mjs SERVER_URL KUBE_APISERVER_BINARY');
+  process.exit(2);
+}
+
+const packages = byName(collectFacts(readGoStructs(binary), await fetchDefinitions(url)));
+for (const [id, facts] of packages) {
+  writeFileSync(`src/schema/data/${id}.json`, printData(facts));
+  writeFileSync(`src/schema/types/${id}.ts`, printTypes(facts));
+}
+writeFileSync('src/schema/data/index.ts', printIndex(packages.map(([id]) => id)));
+execFileSync('node_modules/.bin/biome', ['check', '--write', 'src/schema/types'], { stdio: 'inherit' });
