@@ -121,7 +121,7 @@ export function issueCertificate(authority: KeyPair, subject: Subject): KeyPair 
     extension(EXTENSION.authorityKeyId, der.sequence(der.implicit(0, keyId(parent.publicKey)))),
     ...(subject.hosts ? [extension(EXTENSION.subjectAltName, der.sequence(...subject.hosts.map(alternativeName)))] : []),
   ];
-  const issuer = { commonName: parent.toLegacyObject().subject.CN };
+  const issuer = { commonName: String(parent.toLegacyObject().subject.CN) };
   const cert = signDraft({ subject, issuer, publicKey, lifetimeMs: YEAR_MS, extensions }, createPrivateKey(authority.key));
   return { cert, key: privatePem(privateKey) };
 }
