@@ -1,0 +1,65 @@
+// Rules and warnings for fields that hold IP addresses and ranges.
+import { type Cidr, contains, formatCidr, formatIp, networkOf, parseCidr, parseIp } from '../api/ip.ts';
+import type { Rule } from './field.ts';
+import { between, satisfies } from './rules.ts';
+
+const NOT_AN_IP = 'must be an IP address, such as 10.9.8.7 or 2001:db8::7';
+const NOT_A_CIDR = 'must be a CIDR, such as 10.9.8.0/24 or 2001:db8::/64';
+
+/** Unspecified, loopback, link-local, and link-local multicast. */
+const LOCAL_RANGES = ['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/24', '::/127', 'fe80::/10'];
+let localRanges: Cidr[] | undefined;
+
+export const portNumber: Rule<number | bigint> = between(1, 65535);
+
+/** For the older fields, which take ambiguous spellings with a warning. */
+export const ipAddress: Rule<string> = satisfies((text) => parseIp(text) !== undefined, NOT_AN_IP);
+export const cidr: Rule<string> = satisfies((text) => parseCidr(text) !== undefined, NOT_A_CIDR);
+
+export const canonicalIp: Rule<string> = (field) => {
+  const ip = parseIp(field.value);
+  if (!ip) field.invalid(NOT_AN_IP);
+  else if (formatIp(ip) !== field.value) field.invalid(`must be in canonical form ("${formatIp(ip)}")`);
+};
+
+function canonicalRange(canonical: (range: Cidr) => Cidr): Rule<string> {
+  return (field) => {
+    const range = parseCidr(field.value);
+    const wanted = range && formatCidr(canonical(range));
+    if (wanted !== field.value) field.invalid(wanted ? `must be in canonical form ("${wanted}")` : NOT_A_CIDR);
+  };
+}
+
+export const canonicalCidr: Rule<string> = canonicalRange(networkOf);
+
+/** An address with the prefix length of its network, such as `10.9.8.7/24`. */
+export const interfaceAddress: Rule<string> = canonicalRange((range) => range);
+
+/** An address that another machine can reach. */
+export const routableIp: Rule<string> = (field) => {
+  const ip = parseIp(field.value);
+  if (!ip) return field.invalid(NOT_AN_IP);
+  localRanges ??= LOCAL_RANGES.flatMap((text) => parseCidr(text) ?? []);
+  const isLinkLocalMulticast = ((ip.value >> 112n) & 0xff0fn) === 0xff02n;
+  if (isLinkLocalMulticast || localRanges.some((range) => contains(range, ip)))
+    field.invalid('may not be an unspecified, loopback or link-local address');
+};
+
+function spellingWarning(path: string, text: string, canonical: string): string {
+  return `${path}: write ${JSON.stringify(text)} as "${canonical}", since programs disagree about other spellings`;
+}
+
+export function ipWarnings(path: string, text: string | undefined): string[] {
+  const ip = parseIp(text ?? '');
+  return text && ip && formatIp(ip) !== text ? [spellingWarning(path, text, formatIp(ip))] : [];
+}
+
+export function cidrWarnings(path: string, text: string | undefined): string[] {
+  const range = parseCidr(text ?? '');
+  if (!text || !range) return [];
+  const network = networkOf(range);
+  const spelling = formatCidr(range) === text ? [] : [spellingWarning(path, text, formatCidr(network))];
+  if (network.value === range.value) return spelling;
+  const ambiguity = `${path}: ${JSON.stringify(text)} has bits set past its prefix; write "${formatCidr(network)}" if the whole range is meant`;
+  return range.family === 'IPv4' ? [ambiguity, ...spelling] : [ambiguity];
+}

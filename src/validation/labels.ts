@@ -1,0 +1,51 @@
+// Labels, annotations and the selectors that match labels.
+import type { LabelSelector, LabelSelectorRequirement } from '../schema/types/meta-v1.ts';
+import type { Rule } from './field.ts';
+import { isLabelValue, isQualifiedName, labelValue, qualifiedName } from './names.ts';
+import { each, fields, isBlank, orZero } from './rules.ts';
+
+type TextMap = Readonly<Record<string, string>>;
+
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+/** Bad keys and bad values are both reported at the map's own path. */
+export const labels: Rule<TextMap> = (field) => {
+  for (const key in field.value) {
+    const value = field.value[key] ?? '';
+    if (!isQualifiedName(key)) qualifiedName(field.with(key));
+    if (!isLabelValue(value)) labelValue(field.with(value));
+  }
+};
+
+export const annotations: Rule<TextMap> = (field) => {
+  let bytes = 0;
+  for (const key in field.value) {
+    if (!isQualifiedName(key.toLowerCase())) qualifiedName(field.with(key));
+    bytes += Buffer.byteLength(key) + Buffer.byteLength(field.value[key] ?? '');
+  }
+  if (bytes > MAX_ANNOTATION_BYTES) field.tooLong(MAX_ANNOTATION_BYTES);
+};
+
+const valuesSuitOperator: Rule<LabelSelectorRequirement> = (requirement) => {
+  const { operator, values } = requirement.value;
+  if (operator === 'In' || operator === 'NotIn') {
+    if (isBlank(values)) requirement.at('values').required(`the operator ${operator} needs at least one value`);
+  } else if (operator === 'Exists' || operator === 'DoesNotExist') {
+    if (!isBlank(values)) requirement.at('values').forbidden(`the operator ${operator} takes no values`);
+  } else {
+    requirement.at('operator').invalid('must be In, NotIn, Exists or DoesNotExist');
+  }
+};
+
+function selectorWith(...valueRules: Rule<string>[]): Rule<LabelSelector> {
+  const requirement = fields<LabelSelectorRequirement>(
+    { key: orZero('', qualifiedName), values: each(...valueRules) },
+    valuesSuitOperator,
+  );
+  return fields<LabelSelector>({ matchLabels: labels, matchExpressions: each(requirement) });
+}
+
+export const labelSelector: Rule<LabelSelector> = selectorWith(labelValue);
+
+/** Lets the values of expressions be any text, where older releases did and stored objects may rely on it. */
+export const lenientLabelSelector: Rule<LabelSelector> = selectorWith();

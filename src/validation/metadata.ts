@@ -1,0 +1,84 @@
+// The rules for `metadata` that every kind shares.
+import type { ObjectMeta, OwnerReference } from '../schema/types/meta-v1.ts';
+import type { Field, Rule } from './field.ts';
+import { annotations, labels } from './labels.ts';
+import { dnsLabel, isPathSegment, pathSegment, qualifiedName } from './names.ts';
+import { each, fields, immutable, nonNegative, satisfies } from './rules.ts';
+
+export interface MetadataRules {
+  readonly name?: Rule<string>;
+  readonly isNamespaced: boolean;
+  readonly needsQualifiedFinalizers?: boolean;
+}
+
+const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion'];
+
+/** Whether a finalizer is one of Kubernetes' own, or has a domain that says whose it is. */
+export const isQualifiedFinalizer = (name: string): boolean => name.includes('/') || STANDARD_FINALIZERS.includes(name);
+
+export const qualifiedFinalizer: Rule<string> = satisfies(
+  isQualifiedFinalizer,
+  "a finalizer that is not a standard one needs a domain, as in 'example.com/name'",
+);
+
+const finalizers: Rule<readonly string[]> = (list) => {
+  for (const name of list.value) qualifiedName(list.with(name));
+  if (list.value.includes('orphan') && list.value.includes('foregroundDeletion'))
+    list.invalid('may hold orphan or foregroundDeletion, but not both');
+};
+
+const namesOwner: Rule<string> = satisfies((text) => text !== '', 'must not be empty');
+
+const ownerReference = fields<OwnerReference>(
+  {
+    apiVersion: satisfies((text) => /^(?:[^/]*\/)?[^/]+$/.test(text), "must name a version, as 'v1' and 'apps/v1' do"),
+    kind: namesOwner,
+    name: namesOwner,
+    uid: namesOwner,
+  },
+  satisfies(({ apiVersion, kind }) => kind !== 'Event' || !/^\/?v1$/.test(apiVersion), 'an Event cannot be an owner'),
+);
+
+const ownerReferences: Rule<readonly OwnerReference[]> = (list) => {
+  for (const reference of list.value) ownerReference(list.with(reference));
+  if (list.value.filter(({ controller }) => controller).length > 1) list.invalid('only one owner can be the controller');
+};
+
+/** All but the names and the namespace. */
+const common = fields<ObjectMeta>({ generation: nonNegative, labels, annotations, ownerReferences, finalizers });
+
+const qualifiedFinalizers = each(qualifiedFinalizer);
+
+/** A prefix is judged as the start of a name, so it may end with a dash. */
+const completed = (prefix: string): string => (prefix.length > 1 && prefix.endsWith('-') ? `${prefix.slice(0, -2)}a` : prefix);
+
+function validateNames(metadata: Field<ObjectMeta>, rule: Rule<string> | undefined): void {
+  const { name, generateName } = metadata.value;
+  if (generateName && rule && rule !== pathSegment) rule(metadata.child('generateName', completed(generateName)));
+  else if (generateName) pathSegment(metadata.child('generateName', `${generateName}a`));
+  if (!name) metadata.child('name').required('name or generateName is required');
+  else (rule && isPathSegment(name) ? rule : pathSegment)(metadata.child('name', name));
+}
+
+export function validateMetadata(metadata: Field<ObjectMeta>, rules: MetadataRules): void {
+  const namespace = metadata.at('namespace');
+  validateNames(metadata, rules.name);
+  if (!rules.isNamespaced && namespace.value) namespace.forbidden('this kind has no namespace');
+  else if (rules.isNamespaced && !namespace.value) namespace.required();
+  else if (namespace.value) namespace.check(dnsLabel);
+  common(metadata);
+  if (rules.needsQualifiedFinalizers) metadata.at('finalizers').check(qualifiedFinalizers);
+}
+
+export function validateMetadataUpdate(metadata: Field<ObjectMeta>, old: ObjectMeta): void {
+  if (old.deletionTimestamp) {
+    const held = new Set(old.finalizers);
+    const added = metadata.value.finalizers?.filter((name) => !held.has(name)) ?? [];
+    if (added.length > 0)
+      metadata
+        .at('finalizers')
+        .forbidden(`no new finalizers can be added if the object is being deleted: ${JSON.stringify(added)}`);
+  }
+  if ((metadata.value.generation ?? 0) < (old.generation ?? 0)) metadata.at('generation').invalid('may not go down');
+  immutable(metadata, old, 'name', 'namespace', 'uid', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds');
+}
