@@ -8,6 +8,8 @@ export interface StoredValue {
   readonly revision: number;
   /** When the key expires, in milliseconds since the Unix epoch. etcd tells this only to a range `withExpiry`. */
   readonly expiresAt?: number;
+  /** Why the value cannot be decrypted, naming the key. `value` is then empty: report this, and never write over it. */
+  readonly problem?: string;
 }
 
 /** A key that a commit wrote, or deleted when `value` is undefined. */
@@ -15,6 +17,8 @@ export interface Change {
   readonly key: string;
   readonly value: Buffer | undefined;
   readonly revision: number;
+  /** As in `StoredValue`. */
+  readonly problem?: string;
 }
 
 export interface Write {
@@ -81,6 +85,9 @@ export interface Store {
    * Returns undefined when that is already certain, as it always is for a store that is not shared.
    */
   catchUp(caller?: Cancellable): Promise<void> | undefined;
+
+  /** Whether the key rests under another encryption key than a write would use. An update then writes even if nothing changed. */
+  isStale?(key: string): boolean;
 
   /** Forgets history before `revision`. Each store also does so by itself, at its compaction interval. */
   compact(revision: number): Promise<void>;

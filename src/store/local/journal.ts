@@ -20,7 +20,8 @@ export interface JournalBounds {
   readonly compacted: number;
 }
 
-export interface JournalUpdate extends JournalBounds {
+export interface JournalUpdate {
+  readonly compacted: number;
   readonly added: readonly JournalRecord[];
   readonly removed: readonly number[];
 }
@@ -28,7 +29,7 @@ export interface JournalUpdate extends JournalBounds {
 export interface Journal {
   /** The bounds at opening. */
   readonly bounds: JournalBounds;
-  /** Visits every record in order. Values are only good for telling a write from a deletion. */
+  /** Visits every record in order. */
   replay(visit: (record: JournalRecord) => void): void;
   read(position: number): JournalRecord | undefined;
   /** Applies all of the update durably, or rejects with a `StoreError`. Updates never overlap. */

@@ -34,6 +34,7 @@ interface Waiter<T> {
 export class LocalStore implements Store {
   readonly isShared = false;
   readonly #journal: Journal;
+  readonly #onClosed: (() => Promise<void>) | undefined;
   readonly #clock: Clock;
   readonly #index = new KeyIndex();
   readonly #expiry: Expiry;
@@ -47,8 +48,9 @@ export class LocalStore implements Store {
   #flushing: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
-  constructor(journal: Journal, { clock, compactionIntervalMs }: LocalStoreOptions) {
+  constructor(journal: Journal, { clock, compactionIntervalMs }: LocalStoreOptions, onClosed?: () => Promise<void>) {
     this.#journal = journal;
+    this.#onClosed = onClosed;
     this.#clock = clock;
     this.#revision = journal.bounds.revision;
     this.#compacted = journal.bounds.compacted;
@@ -124,12 +126,13 @@ export class LocalStore implements Store {
   }
 
   async #finish(): Promise<void> {
-    // Compaction that has not begun can wait for the next start.
+    // The rest of a compaction can wait for the next start.
     for (const { reject } of this.#compactions.splice(0)) reject(closedError());
     await this.#flushing;
     this.#schedule.stop();
     this.#expiry.stop();
     await this.#journal.close();
+    await this.#onClosed?.();
   }
 
   #requireOpen(): void {
@@ -158,7 +161,7 @@ export class LocalStore implements Store {
       const { compacted, removed, deletions } = planCompaction(this.#journal, compactedBefore, this.#compactions[0]?.target ?? 0);
       this.#compacted = compacted;
       if (batch.records.length > 0 || compacted > compactedBefore) {
-        await this.#journal.apply({ added: batch.records, removed, revision: batch.revision, compacted });
+        await this.#journal.apply({ added: batch.records, removed, compacted });
       }
       for (const deletion of deletions) this.#index.forget(deletion);
     } catch (error) {
