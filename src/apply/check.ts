@@ -1,0 +1,60 @@
+// Whether an applied configuration fits its schema well enough to be merged. Null fits everywhere.
+import { isObject, type Json, type JsonObject } from '../api/json.ts';
+import type { ListSchema, Schema } from '../schema/schema.ts';
+import { describeStep, KEYLESS, memberOf, stepOfItem } from './steps.ts';
+
+function expectedType(schema: Schema, value: Json): string | undefined {
+  switch (schema.type) {
+    case 'object':
+    case 'map':
+      return isObject(value) ? undefined : 'map';
+    case 'list':
+      return Array.isArray(value) ? undefined : 'list';
+    case 'string':
+    case 'bytes':
+      return typeof value === 'string' ? undefined : 'string';
+    case 'boolean':
+      return typeof value === 'boolean' ? undefined : 'boolean';
+    case 'int32':
+    case 'int64':
+    case 'number':
+      return typeof value === 'number' || typeof value === 'bigint' ? undefined : 'numeric (int or float)';
+    case 'any':
+    case 'quantity':
+      return undefined;
+    default:
+      return typeof value === 'object' ? 'any scalar' : undefined;
+  }
+}
+
+function misfitOfMembers(schema: Schema, object: JsonObject): string | undefined {
+  for (const name in object) {
+    const member = memberOf(schema, name).schema;
+    const misfit = member ? findMisfit(member, object[name] ?? null) : ': field not declared in schema';
+    if (misfit) return `.${name}${misfit}`;
+  }
+  return undefined;
+}
+
+function misfitOfItems(list: ListSchema, items: Json[]): string | undefined {
+  const seen = new Set<string>();
+  for (const [index, item] of items.entries()) {
+    const step = list.listType === 'atomic' ? `i:${index}` : stepOfItem(list, item);
+    if (step === KEYLESS) return `: element ${index} omits all key fields: give it ${list.keys.join(' and ')}`;
+    if (step === 'v:null') return `: element ${index} of a set may not be null`;
+    if (seen.has(step)) return `: duplicate entries for key ${describeStep(step)}`;
+    seen.add(step);
+    const misfit = findMisfit(list.items, item);
+    if (misfit) return describeStep(step) + misfit;
+  }
+  return undefined;
+}
+
+/** The first mistake, as in `.data.a: expected string`. */
+export function findMisfit(schema: Schema, value: Json): string | undefined {
+  if (value === null) return undefined;
+  const expected = expectedType(schema, value);
+  if (expected) return `: expected ${expected}, got ${Array.isArray(value) ? 'list' : typeof value}`;
+  if (schema.type === 'list') return misfitOfItems(schema, value as Json[]);
+  return schema.type === 'object' || schema.type === 'map' ? misfitOfMembers(schema, value as JsonObject) : undefined;
+}

@@ -1,0 +1,88 @@
+// Finds the fields in which two objects differ.
+import { getMember, isEqual, type Json, type JsonObject } from '../api/json.ts';
+import type { ListSchema, Schema } from '../schema/schema.ts';
+import { type Branch, type FieldSet, fromBranches, isEmpty, LEAF, union } from './field-set.ts';
+import { hasParts, memberOf, stepOfItem } from './steps.ts';
+
+export interface Difference {
+  /** Added or modified. */
+  readonly changed: FieldSet;
+  /** Added, modified or removed. */
+  readonly touched: FieldSet;
+}
+
+/** The items of a granular list by their step. An update, unlike an apply, may repeat a key. */
+export function groupItems(list: ListSchema, items: readonly Json[]): Map<string, Json[]> {
+  const groups = new Map<string, Json[]>();
+  for (const item of items) {
+    const step = stepOfItem(list, item);
+    const group = groups.get(step);
+    if (group) group.push(item);
+    else groups.set(step, [item]);
+  }
+  return groups;
+}
+
+/** One pass over the newer value. What it lacks is only noticed, since few writes remove anything. */
+class Comparison {
+  sawRemoval = false;
+
+  changes(schema: Schema | undefined, before: Json | undefined, after: Json): FieldSet {
+    if (before === after) return undefined;
+    const hadParts = schema !== undefined && hasParts(schema, before) && !isEmpty(before as object);
+    if (schema === undefined || !hasParts(schema, after) || (!hadParts && isEmpty(after as object))) {
+      if (hadParts) this.sawRemoval = true;
+      return (hadParts && after === null) || isEqual(before, after) ? undefined : LEAF;
+    }
+    const branches =
+      schema.type === 'list'
+        ? this.#itemChanges(schema, hadParts ? (before as Json[]) : [], after as Json[])
+        : this.#memberChanges(schema, hadParts ? (before as JsonObject) : undefined, after as JsonObject);
+    return fromBranches(branches, before !== null && !hasParts(schema, before));
+  }
+
+  #memberChanges(schema: Schema, before: JsonObject | undefined, after: JsonObject): Branch[] {
+    const branches: Branch[] = [];
+    let kept = 0;
+    for (const name in after) {
+      const value = after[name];
+      if (value === undefined) continue;
+      const previous = getMember(before, name);
+      if (previous !== undefined) kept++;
+      if (previous === value) continue;
+      const member = memberOf(schema, name);
+      const changes = this.changes(member.schema, previous, value);
+      if (changes) branches.push([member.step, changes]);
+    }
+    for (const name in before) if (before[name] !== undefined) kept--;
+    if (kept < 0) this.sawRemoval = true;
+    return branches;
+  }
+
+  #itemChanges(list: ListSchema, before: Json[], after: Json[]): Branch[] {
+    if (isEqual(before, after)) return [];
+    const branches: Branch[] = [];
+    const unmatched = before.length > 0 ? groupItems(list, before) : undefined;
+    for (const [step, items] of groupItems(list, after)) {
+      const changes = this.#groupChanges(list.items, unmatched?.get(step), items);
+      if (changes) branches.push([step, changes]);
+      unmatched?.delete(step);
+    }
+    if (unmatched?.size) this.sawRemoval = true;
+    return branches;
+  }
+
+  /** Items that repeat a key are owned together, as one value. */
+  #groupChanges(schema: Schema, before: Json[] | undefined, after: Json[]): FieldSet {
+    const wasRepeated = before !== undefined && before.length > 1;
+    if (after.length === 1) return this.changes(schema, wasRepeated ? undefined : before?.[0], after[0] ?? null);
+    if (before?.length === 1) this.sawRemoval = true;
+    return isEqual(before, after) ? undefined : LEAF;
+  }
+}
+
+export function compare(schema: Schema, before: JsonObject, after: JsonObject): Difference {
+  const comparison = new Comparison();
+  const changed = comparison.changes(schema, before, after);
+  return { changed, touched: comparison.sawRemoval ? union(changed, comparison.changes(schema, after, before)) : changed };
+}

@@ -1,0 +1,146 @@
+// The keys of a field set. Each is one step of a path: `f:name` for a member, `k:{"name":"a"}` for an item of a keyed
+// list, `v:"a"` for an item of a set, and `i:0` for a position.
+import { compareText, getMember, isObject, type Json } from '../api/json.ts';
+import type { ListSchema, ObjectSchema, Schema } from '../schema/schema.ts';
+
+const STEP_TYPES = 'fkvi';
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
+const ANYTHING: Schema = { type: 'any', isAtomic: false };
+
+export interface Member {
+  readonly step: string;
+  /** Undefined for a member that the schema does not allow. */
+  readonly schema: Schema | undefined;
+  /** Whether the schema names it, unlike the key of a map. */
+  readonly isDeclared: boolean;
+}
+
+const declaredMembers = new WeakMap<ObjectSchema, Map<string, Member>>();
+
+function membersOf(schema: ObjectSchema): Map<string, Member> {
+  let members = declaredMembers.get(schema);
+  if (!members) {
+    members = new Map();
+    for (const [name, field] of schema.fields) members.set(name, { step: `f:${name}`, schema: field.schema, isDeclared: true });
+    declaredMembers.set(schema, members);
+  }
+  return members;
+}
+
+export function memberOf(schema: Schema, name: string): Member {
+  if (schema.type === 'object')
+    return membersOf(schema).get(name) ?? { step: `f:${name}`, schema: schema.others, isDeclared: false };
+  return { step: `f:${name}`, schema: schema.type === 'map' ? schema.values : ANYTHING, isDeclared: false };
+}
+
+/** The schema of what a step leads to. */
+export function schemaAfter(schema: Schema, step: string): Schema | undefined {
+  if (schema.type === 'list') return schema.items;
+  return step[0] === 'f' ? memberOf(schema, step.slice(2)).schema : undefined;
+}
+
+/** Whether managers own the parts of such a value one by one. */
+export function isGranular(schema: Schema): boolean {
+  return schema.type === 'list' ? schema.listType !== 'atomic' : 'isAtomic' in schema && !schema.isAtomic;
+}
+
+/** Whether the schema is granular, and the value is the list or object that it describes. */
+export function hasParts(schema: Schema, value: Json | undefined): boolean {
+  return typeof value === 'object' && value !== null && Array.isArray(value) === (schema.type === 'list') && isGranular(schema);
+}
+
+/** JSON with sorted keys and Go's escapes, so that equal values have equal text. */
+export function canonicalJson(value: Json | undefined): string {
+  if (typeof value === 'string') {
+    return JSON.stringify(value).replace(ESCAPED_BY_GO, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  }
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
+  if (!isObject(value)) return String(value ?? null);
+  const names = Object.keys(value).filter((name) => value[name] !== undefined);
+  const members = names.sort(compareText).map((name) => `${canonicalJson(name)}:${canonicalJson(value[name])}`);
+  return `{${members.join(',')}}`;
+}
+
+interface ListKey {
+  readonly name: string;
+  readonly label: string;
+  readonly fallback: Json | undefined;
+}
+
+const listKeys = new WeakMap<ListSchema, ListKey[]>();
+
+function keysOf(list: ListSchema): ListKey[] {
+  let keys = listKeys.get(list);
+  if (!keys) {
+    const fields = list.items.type === 'object' ? list.items.fields : undefined;
+    const names = list.keys.toSorted(compareText);
+    keys = names.map((name) => ({ name, label: `${canonicalJson(name)}:`, fallback: fields?.get(name)?.default }));
+    listKeys.set(list, keys);
+  }
+  return keys;
+}
+
+/** The step of an item that has none of its list's keys. */
+export const KEYLESS = 'k:{}';
+
+export function stepOfItem(list: ListSchema, item: Json): string {
+  if (list.listType === 'set') return `v:${canonicalJson(item)}`;
+  if (!isObject(item)) return KEYLESS;
+  let text = '';
+  for (const { name, label, fallback } of keysOf(list)) {
+    const given = getMember(item, name);
+    const value = given === undefined ? fallback : given;
+    if (value !== undefined) text += (text && ',') + label + canonicalJson(value);
+  }
+  return `k:{${text}}`;
+}
+
+function rankOf(value: unknown): number {
+  if (typeof value !== 'object') return ['number', 'string', 'boolean'].indexOf(typeof value);
+  return Array.isArray(value) ? 3 : value ? 4 : 5;
+}
+
+function compareValues(left: unknown, right: unknown): number {
+  if (typeof left === 'string' && typeof right === 'string') return compareText(left, right);
+  const byType = rankOf(left) - rankOf(right);
+  if (byType !== 0 || typeof left !== 'object' || left === null) return byType || Number(left) - Number(right);
+  const [a = [], b = []] = [left, right as object].map((value) => (Array.isArray(value) ? value : Object.entries(value).flat()));
+  for (let index = 0; index < a.length && index < b.length; index++) {
+    const order = compareValues(a[index], b[index]);
+    if (order !== 0) return order;
+  }
+  return a.length - b.length;
+}
+
+/** Without escapes or anything that sorts before a quote, one string key sorts as its text does. */
+const SORTS_AS_TEXT = /^(k:\{"\w+":"[#-[\]-~]*"\}|v:"[#-[\]-~]*")$/;
+
+/** kube-apiserver's order, in which port 80 comes before port 443. */
+export function compareSteps(left: string, right: string): number {
+  if (left[0] !== right[0]) return STEP_TYPES.indexOf(left.charAt(0)) - STEP_TYPES.indexOf(right.charAt(0));
+  if (left[0] === 'f' || (SORTS_AS_TEXT.test(left) && SORTS_AS_TEXT.test(right))) return compareText(left, right);
+  return compareValues(JSON.parse(left.slice(2)), JSON.parse(right.slice(2)));
+}
+
+/** A step from a client in the form that we write, or undefined if its type is unknown. Throws if it is malformed. */
+export function canonicalStep(step: string): string | undefined {
+  if (step[1] !== ':') throw new SyntaxError(`${step} has no type`);
+  if (step[0] === 'f') return step;
+  if (!STEP_TYPES.includes(step.charAt(0))) return undefined;
+  const value: Json = JSON.parse(step.slice(2));
+  if ((step[0] === 'k' && !isObject(value)) || (step[0] === 'i' && !Number.isInteger(value))) {
+    throw new SyntaxError(`${step} has a value of the wrong type`);
+  }
+  // Parsing has rounded an integer this long.
+  return /\d{16}/.test(step) ? step : step.slice(0, 2) + canonicalJson(value);
+}
+
+/** As in `.spec.containers[name="web"].image`. */
+export function describeStep(step: string): string {
+  const content = step.slice(2);
+  if (step[0] === 'f') return `.${content}`;
+  if (step[0] === 'i') return `[${content}]`;
+  const value = JSON.parse(content);
+  if (step[0] === 'v') return `[=${JSON.stringify(value)}]`;
+  return `[${Object.keys(value).map((name) => `${name}=${JSON.stringify(value[name])}`)}]`;
+}
