@@ -1,0 +1,223 @@
+// Compiles the schema of a built-in type into a codec that goes straight between wire bytes and the canonical JSON shape.
+import { isObject, type Json, type JsonObject } from '../../api/json.ts';
+import { builtinSchema } from '../../schema/builtin.ts';
+import type { AnySchema, FieldSchema, ListSchema, ObjectSchema, Schema } from '../../schema/schema.ts';
+import { type Settle, settler } from '../zero.ts';
+import { fieldSet, rawJson } from './embedded-json.ts';
+import { type FieldCodec, listField, mapField, singleField } from './fields.ts';
+import { malformed, type Reader } from './reader.ts';
+import { SCALAR_CODECS, type ValueCodec } from './scalars.ts';
+import { DELIMITED } from './tags.ts';
+import type { Writer } from './writer.ts';
+
+/** A member of the JSON object. */
+interface Member {
+  readonly name: string;
+  readonly index: number;
+  readonly settle: Settle;
+  readonly isAlwaysPresent: boolean;
+  /** Go writes the zero value of every scalar and struct that is not behind a pointer. */
+  readonly isAlwaysWritten: boolean;
+}
+
+/** A field on the wire: a member, or an inlined message whose fields are members of the same object. */
+type Slot =
+  | { readonly number: number; readonly member: Member; readonly codec: FieldCodec; readonly inlined: undefined }
+  | { readonly number: number; readonly member: undefined; readonly codec: undefined; readonly inlined: Layout };
+
+interface Layout {
+  readonly byNumber: (Slot | undefined)[];
+  /** In the order of writing, which is backwards. */
+  readonly descending: Slot[];
+}
+
+interface Plan {
+  readonly members: readonly Member[];
+  readonly layout: Layout;
+}
+
+const NO_MEMBERS: JsonObject = {};
+
+function place(layout: Layout, numbers: readonly number[], member: Member, codec: FieldCodec): void {
+  const [number = 0, ...inner] = numbers;
+  let slot = layout.byNumber[number];
+  if (!slot) {
+    slot =
+      inner.length === 0
+        ? { number, member, codec, inlined: undefined }
+        : { number, member: undefined, codec: undefined, inlined: { byNumber: [], descending: [] } };
+    layout.byNumber[number] = slot;
+    layout.descending.push(slot);
+    layout.descending.sort((left, right) => right.number - left.number);
+  }
+  if (slot.inlined) place(slot.inlined, inner, member, codec);
+}
+
+function compile({ fields }: ObjectSchema): Plan {
+  const members: Member[] = [];
+  const layout: Layout = { byNumber: [], descending: [] };
+  for (const field of fields.values()) {
+    if (!field.protobuf) continue;
+    const { numbers, wrapsLists } = field.protobuf;
+    const { type } = field.schema;
+    const member = {
+      name: field.name,
+      index: members.length,
+      settle: settler(field),
+      isAlwaysPresent: field.presence === 'always',
+      isAlwaysWritten: !field.isPointer && type !== 'map' && type !== 'bytes' && (type !== 'list' || wrapsLists),
+    };
+    members.push(member);
+    place(layout, numbers, member, fieldCodec(numbers.at(-1) as number, field.schema, wrapsLists));
+  }
+  return { members, layout };
+}
+
+function fieldCodec(number: number, schema: Schema, wrapsLists: boolean): FieldCodec {
+  if (schema.type === 'map') return mapField(number, valueCodec(schema.values));
+  if (schema.type === 'list' && !wrapsLists) return listField(number, valueCodec(schema.items));
+  return singleField(number, valueCodec(schema));
+}
+
+function writeFields(writer: Writer, { descending }: Layout, object: JsonObject): void {
+  for (const slot of descending) {
+    if (slot.inlined) {
+      const mark = writer.length;
+      writeFields(writer, slot.inlined, object);
+      writer.messageField(slot.number, mark);
+    } else {
+      const value = object[slot.member.name];
+      if ((value !== undefined && value !== null) || slot.member.isAlwaysWritten) slot.codec.write(writer, value);
+    }
+  }
+}
+
+function readFields(reader: Reader, { byNumber }: Layout, found: (Json | undefined)[]): void {
+  while (reader.hasMore()) {
+    const tag = reader.unsigned();
+    const slot = byNumber[tag >>> 3];
+    if (!slot) reader.skip(tag);
+    else if (slot.inlined) {
+      if ((tag & 7) !== DELIMITED) throw malformed(`field ${slot.number} is not a message`);
+      const outer = reader.enter();
+      readFields(reader, slot.inlined, found);
+      reader.leave(outer);
+    } else found[slot.member.index] = slot.codec.read(reader, tag, found[slot.member.index]);
+  }
+}
+
+export interface MessageCodec extends ValueCodec {
+  /** As `write` and `read`, for a message with no length before it. */
+  writeBare(writer: Writer, object: JsonObject): void;
+  readBare(reader: Reader): JsonObject;
+}
+
+function createMessageCodec(schema: ObjectSchema): MessageCodec {
+  let plan: Plan | undefined;
+
+  function writeBare(writer: Writer, object: JsonObject): void {
+    plan ??= compile(schema);
+    writeFields(writer, plan.layout, object);
+  }
+
+  function readBare(reader: Reader): JsonObject {
+    plan ??= compile(schema);
+    const found = new Array<Json | undefined>(plan.members.length);
+    readFields(reader, plan.layout, found);
+    const object: JsonObject = {};
+    for (const member of plan.members) {
+      const value = found[member.index];
+      if (value === undefined && !member.isAlwaysPresent) continue;
+      const settled = member.settle(value);
+      if (settled !== undefined) object[member.name] = settled;
+    }
+    return object;
+  }
+
+  return {
+    wireType: DELIMITED,
+    write(writer, value) {
+      const mark = writer.length;
+      writeBare(writer, (value ?? NO_MEMBERS) as JsonObject);
+      writer.delimit(mark);
+    },
+    read(reader) {
+      const outer = reader.enter();
+      const object = readBare(reader);
+      reader.leave(outer);
+      return object;
+    },
+    writeBare,
+    readBare,
+  };
+}
+
+const messageCodecs = new WeakMap<ObjectSchema, MessageCodec>();
+
+export function messageCodec(schema: ObjectSchema): MessageCodec {
+  let codec = messageCodecs.get(schema);
+  if (!codec) {
+    codec = createMessageCodec(schema);
+    messageCodecs.set(schema, codec);
+  }
+  return codec;
+}
+
+/** A JSON value that is a message on the wire, with these optional fields, numbered from 1. */
+function disguised(
+  schemas: Record<string, Schema>,
+  toMessage: (value: Json | undefined) => JsonObject,
+  fromMessage: (message: JsonObject) => Json,
+): ValueCodec {
+  const fields = Object.entries(schemas).map(([name, schema], index): [string, FieldSchema] => [
+    name,
+    { name, schema, presence: 'optional', isPointer: true, protobuf: { numbers: [index + 1], wrapsLists: false } },
+  ]);
+  const { write, read } = createMessageCodec({ type: 'object', fields: new Map(fields), isAtomic: false });
+  return {
+    wireType: DELIMITED,
+    write: (writer, value) => write(writer, toMessage(value)),
+    read: (reader) => fromMessage(read(reader) as JsonObject),
+  };
+}
+
+function wrappedListCodec(items: ListSchema): ValueCodec {
+  return disguised(
+    { items },
+    (value) => ({ items: value }),
+    (message) => message.items ?? [],
+  );
+}
+
+function unionCodec(form: AnySchema['form']): ValueCodec {
+  const schema = builtinSchema('apiextensions.k8s.io/v1', 'JSONSchemaProps');
+  if (form === 'schemaOrBoolean') {
+    return disguised(
+      { allows: { type: 'boolean' }, schema },
+      (value) => (isObject(value) ? { allows: true, schema: value } : { allows: value === true }),
+      (message) => message.schema ?? message.allows ?? false,
+    );
+  }
+  const items: Schema = form === 'schemaOrNames' ? { type: 'string' } : schema;
+  return disguised(
+    { schema, list: { type: 'list', items, listType: 'atomic', keys: [] } },
+    (value) => (Array.isArray(value) ? { list: value } : { schema: value }),
+    (message) => message.list ?? message.schema ?? null,
+  );
+}
+
+function valueCodec(schema: Schema): ValueCodec {
+  switch (schema.type) {
+    case 'object':
+      return messageCodec(schema);
+    case 'list':
+      return wrappedListCodec(schema);
+    case 'map':
+      throw new Error('protobuf has no form for a map inside a list or map');
+    case 'any':
+      if (schema.form?.startsWith('schemaOr')) return unionCodec(schema.form);
+      return schema.form === 'fieldSet' ? fieldSet : rawJson;
+    default:
+      return SCALAR_CODECS[schema.type];
+  }
+}
