@@ -1,6 +1,7 @@
 // The one table of flags. It feeds the command line, --help, docs/flags.md and the library's options.
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigurationError } from '../api/errors.ts';
+import { checkFeatureGates, emulatedMinor } from './features.ts';
 import type { Flag } from './flag.ts';
 import { admission } from './flags/admission.ts';
 import { audit } from './flags/audit.ts';
@@ -91,6 +92,7 @@ export function resolveFlags(given: Partial<Flags>): Flags {
   const defaults = Object.entries(table).map(([name, flag]) => [name, flag.default]);
   const flags: Flags = Object.fromEntries([...defaults, ...entries]);
   checkCombinations(flags);
+  checkFeatureGates(flags, emulatedMinor(flags));
 
   const modes =
     isChanged(flags, 'authorization-mode') || flags['authorization-config'] ? flags['authorization-mode'] : ['AlwaysAllow'];

@@ -1,0 +1,31 @@
+// What operators see of a server: health, metrics, and logs of requests.
+import type { Filter } from '../http/exchange.ts';
+import type { Core } from '../server/core.ts';
+import { serveHealth } from './health.ts';
+import { RequestMetrics } from './metrics/requests.ts';
+import { logRequest, logTrace } from './request-log.ts';
+
+const SLOW_REQUEST_MS = 500;
+const REQUEST_LOG_VERBOSITY = 3;
+
+export function startObserving(core: Core): Filter {
+  const { log, routes } = core;
+  serveHealth(core);
+  for (const path of ['/metrics', '/metrics/slis']) {
+    routes.add(path, async (exchange) => (await import('./metrics/scrape.ts')).answerScrape(core, exchange));
+  }
+  const requests = new RequestMetrics(core);
+  const logsEveryRequest = log.isVerbose(REQUEST_LOG_VERBOSITY);
+
+  return (exchange) => {
+    const open = requests.begin(exchange);
+    exchange.onEnd(() => {
+      const elapsedMs = performance.now() - exchange.startedAt;
+      requests.end(exchange, open, elapsedMs);
+      if (logsEveryRequest) logRequest(log, exchange, elapsedMs);
+      // Under overload every shed request is slow for the same reason, which the metrics already give.
+      if (elapsedMs > SLOW_REQUEST_MS && !exchange.info.isLongRunning && exchange.status !== 429)
+        logTrace(log, exchange, elapsedMs);
+    });
+  };
+}

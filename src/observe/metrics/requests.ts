@@ -1,0 +1,137 @@
+// The metrics of requests, under kube-apiserver's names and labels.
+import type { TLSSocket } from 'node:tls';
+import type { Exchange } from '../../http/exchange.ts';
+import type { Core } from '../../server/core.ts';
+import { scopeOf, verbOf } from '../request-labels.ts';
+import { type Family, type Histogram, metrics, type Value } from './registry.ts';
+
+const SLI_SECONDS = [0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60];
+const SECONDS = [0.005, 0.025, ...SLI_SECONDS];
+const BYTES = [1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9];
+const CERTIFICATE_SECONDS = [
+  0, 1800, 3600, 7200, 21_600, 43_200, 86_400, 172_800, 345_600, 604_800, 2_592_000, 7_776_000, 15_552_000, 31_104_000,
+];
+const LABELS = ['component', 'group', 'resource', 'scope', 'subresource', 'verb', 'version'];
+const NAMED_PATH = /^\/(healthz|livez|readyz|metrics|metrics\/slis|version|api|apis|openapi\/v[23])$/;
+const MAX_REMEMBERED = 5000;
+
+/** The series that one sort of request feeds, found once so that each request costs one look-up. */
+interface RequestSeries {
+  readonly labels: string[];
+  readonly dryRun: string;
+  readonly totals: Map<number, Value>;
+  readonly duration: Histogram;
+  readonly size: Histogram;
+  /** Undefined for long-running requests, to which no latency objective applies. */
+  readonly sli: Histogram | undefined;
+}
+
+export class RequestMetrics {
+  readonly #core: Core;
+  readonly #remembered = new Map<string, RequestSeries>();
+  readonly #certificateExpiry = new WeakMap<TLSSocket, number>();
+  readonly #total: Family<Value>;
+  readonly #terminations: Family<Value>;
+  readonly #longRunning: Family<Value>;
+  readonly #duration: Family<Histogram>;
+  readonly #sli: Family<Histogram>;
+  readonly #size: Family<Histogram>;
+  readonly #certificates: Histogram;
+  readonly #reading: Value;
+  readonly #writing: Value;
+
+  constructor(core: Core) {
+    const registry = core.use(metrics);
+    this.#core = core;
+    this.#total = registry.counter('apiserver_request_total', 'Finished requests.', ['code', 'dry_run', ...LABELS]);
+    this.#terminations = registry.counter('apiserver_request_terminations_total', 'Requests shed or timed out.', [
+      'code',
+      ...LABELS,
+    ]);
+    this.#longRunning = registry.gauge('apiserver_longrunning_requests', 'Open watches and streams.', LABELS);
+    this.#duration = registry.histogram(
+      'apiserver_request_duration_seconds',
+      'How long requests took.',
+      ['dry_run', ...LABELS],
+      SECONDS,
+    );
+    this.#sli = registry.histogram(
+      'apiserver_request_sli_duration_seconds',
+      'How long requests took, less queueing and admission.',
+      LABELS,
+      SLI_SECONDS,
+    );
+    this.#size = registry.histogram('apiserver_response_sizes', 'The bytes of replies.', LABELS, BYTES);
+    this.#certificates = registry
+      .histogram(
+        'apiserver_client_certificate_expiration_seconds',
+        "The life left in each request's client certificate.",
+        [],
+        CERTIFICATE_SECONDS,
+      )
+      .with();
+    const inFlight = registry.gauge('apiserver_current_inflight_requests', 'Unfinished requests that are not long-running.', [
+      'request_kind',
+    ]);
+    this.#reading = inFlight.with('readOnly');
+    this.#writing = inFlight.with('mutating');
+  }
+
+  /** Returns the gauge that counts the request as open, to be passed to `end`. */
+  begin(exchange: Exchange): Value {
+    this.#observeCertificate(exchange);
+    const brief = exchange.method === 'GET' ? this.#reading : this.#writing;
+    const open = exchange.info.isLongRunning ? this.#longRunning.with(...this.#labelsOf(exchange)) : brief;
+    open.add();
+    return open;
+  }
+
+  end(exchange: Exchange, open: Value, elapsedMs: number): void {
+    const { status, spent } = exchange;
+    const series = this.#seriesOf(exchange);
+    open.add(-1);
+    if (!series.totals.has(status)) series.totals.set(status, this.#total.with(String(status), series.dryRun, ...series.labels));
+    series.totals.get(status)?.add();
+    series.duration.observe(elapsedMs / 1000);
+    series.sli?.observe(Math.max(0, elapsedMs - spent.queue - spent.admission) / 1000);
+    series.size.observe(exchange.bytesSent);
+    if (status === 504 || (status === 429 && !exchange.error)) this.#terminations.with(String(status), ...series.labels).add();
+  }
+
+  #observeCertificate({ socket, receivedAt }: Exchange): void {
+    let expiry = this.#certificateExpiry.get(socket);
+    if (expiry === undefined) {
+      expiry = socket.authorized ? Date.parse(socket.getPeerX509Certificate()?.validTo ?? '') : 0;
+      this.#certificateExpiry.set(socket, expiry);
+    }
+    if (expiry) this.#certificates.observe((expiry - receivedAt) / 1000);
+  }
+
+  /** Only what is served is named, so that no caller can mint series by inventing URLs. */
+  #labelsOf(exchange: Exchange): string[] {
+    const { isResource, group, version, resource, subresource, path } = exchange.info;
+    const served = isResource ? this.#core.catalog.find(group, version, resource) : undefined;
+    if (!served) return ['', '', '', '', NAMED_PATH.test(path) ? path : '', verbOf(exchange), ''];
+    const part = served.subresources.has(subresource) ? subresource : '';
+    return ['apiserver', group, resource, scopeOf(exchange), part, verbOf(exchange), version];
+  }
+
+  #seriesOf(exchange: Exchange): RequestSeries {
+    const labels = this.#labelsOf(exchange);
+    const dryRun = exchange.method !== 'GET' && exchange.query.has('dryRun') ? 'All' : '';
+    const key = labels.join() + dryRun;
+    let series = this.#remembered.get(key);
+    if (series) return series;
+    const sli = exchange.info.isLongRunning ? undefined : this.#sli.with(...labels);
+    series = {
+      labels,
+      dryRun,
+      totals: new Map(),
+      duration: this.#duration.with(dryRun, ...labels),
+      size: this.#size.with(...labels),
+      sli,
+    };
+    if (this.#remembered.size < MAX_REMEMBERED) this.#remembered.set(key, series);
+    return series;
+  }
+}
