@@ -44,7 +44,9 @@ function parse(text: string, fragment: string, isRequest: boolean): UrlParts | u
   const at = authority.lastIndexOf('@');
   const user = at < 0 ? undefined : authority.slice(0, at);
   const host = authority.slice(at + 1);
-  return isHost(host) && !BAD_IN_USER.test(user ?? '') ? { ...parts, user, host, path: rest.slice(2 + authority.length) } : undefined;
+  return isHost(host) && !BAD_IN_USER.test(user ?? '')
+    ? { ...parts, user, host, path: rest.slice(2 + authority.length) }
+    : undefined;
 }
 
 /** Any URL, relative ones too. */

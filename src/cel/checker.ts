@@ -3,7 +3,21 @@ import { CompileError, EvaluationError } from './errors.ts';
 import { overloadsOf, TYPE_NAMES } from './libraries/index.ts';
 import type { Overload } from './libraries/overload.ts';
 import { type Call, dottedName, type Index, type Item, type Loop, type Node, type Select } from './syntax/tree.ts';
-import { BOOL, contentOf, DYN, describeType, INT, keyOf, listOf, mapOf, namedType, optionalOf, TYPE, type Type, typeVariable } from './types.ts';
+import {
+  BOOL,
+  contentOf,
+  DYN,
+  describeType,
+  INT,
+  keyOf,
+  listOf,
+  mapOf,
+  namedType,
+  optionalOf,
+  TYPE,
+  type Type,
+  typeVariable,
+} from './types.ts';
 import { Unifier } from './unifier.ts';
 import { typeNameOf } from './values/value.ts';
 
@@ -95,7 +109,10 @@ class Checker implements Checked {
       case 'list':
         return listOf(this.commonType(node.items));
       case 'map':
-        return mapOf(this.commonType(node.entries.map(({ key }) => ({ value: key, isOptional: false }))), this.commonType(node.entries));
+        return mapOf(
+          this.commonType(node.entries.map(({ key }) => ({ value: key, isOptional: false }))),
+          this.commonType(node.entries),
+        );
       case 'loop':
         return this.loop(node);
     }
@@ -211,7 +228,8 @@ class Checker implements Checked {
   /** The types of the index or key, and of the value. */
   private rangeTypes({ range, action }: Loop): [Type, Type] {
     const type = this.check(range);
-    const wanted = action === 'optMap' || action === 'optFlatMap' ? ['optional_type'] : action === 'sortBy' ? ['list'] : ['list', 'map'];
+    const wanted =
+      action === 'optMap' || action === 'optFlatMap' ? ['optional_type'] : action === 'sortBy' ? ['list'] : ['list', 'map'];
     if (isUnknown(type)) return [DYN, DYN];
     if (wanted.includes(type.name)) return [type.name === 'map' ? keyOf(type) : INT, contentOf(type)];
     throw new CompileError(`found ${describeType(type)} where ${wanted.join(' or ')} is needed`, range.offset);

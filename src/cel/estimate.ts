@@ -22,7 +22,8 @@ interface Estimate {
 }
 
 const total = (all: readonly Estimate[]): number => all.reduce((sum, { cost }) => sum + cost, 0);
-const largest = (sizes: readonly (number | undefined)[]): number => sizes.reduce<number>((most, size) => Math.max(most, size ?? UNBOUNDED), 0);
+const largest = (sizes: readonly (number | undefined)[]): number =>
+  sizes.reduce<number>((most, size) => Math.max(most, size ?? UNBOUNDED), 0);
 const itemOf = (type: Type): Type | undefined => (type.name === 'list' || type.name === 'map' ? contentOf(type) : undefined);
 const mapKeyOf = (type: Type): Type | undefined => (type.name === 'map' ? keyOf(type) : undefined);
 
@@ -59,7 +60,8 @@ class Estimator {
 
   private measure(node: Node): Estimate {
     const reference = this.checked.references.get(node);
-    if (reference) return reference.kind === 'local' ? { ...this.locals[reference.slot], cost: 1 } : { cost: 1, place: this.root };
+    if (reference)
+      return reference.kind === 'local' ? { ...this.locals[reference.slot], cost: 1 } : { cost: 1, place: this.root };
     switch (node.kind) {
       case 'literal':
         return { cost: 0, size: typeof node.value === 'string' ? [...node.value].length : sizeOf(node.value) };
@@ -81,7 +83,11 @@ class Estimator {
       }
       case 'list': {
         const items = node.items.map(({ value }) => this.estimate(value));
-        return { cost: LIST_COST + total(items), size: items.length, entry: { key: 1, value: largest(items.map(({ size }) => size)) } };
+        return {
+          cost: LIST_COST + total(items),
+          size: items.length,
+          entry: { key: 1, value: largest(items.map(({ size }) => size)) },
+        };
       }
       case 'map': {
         const keys = node.entries.map(({ key }) => this.estimate(key));
@@ -112,7 +118,12 @@ class Estimator {
   private bound(node: Node, { size, place }: Estimate): Bound {
     const item = place && itemOf(place);
     const literal = node.kind === 'literal' ? node.value : undefined;
-    return { size: size ?? UNBOUNDED, itemSize: item ? (item.maxSize ?? 0) : UNBOUNDED, type: this.checked.typeOf(node), literal };
+    return {
+      size: size ?? UNBOUNDED,
+      itemSize: item ? (item.maxSize ?? 0) : UNBOUNDED,
+      type: this.checked.typeOf(node),
+      literal,
+    };
   }
 
   private call(node: Call): Estimate {
@@ -147,7 +158,8 @@ class Estimator {
     this.locals.length -= node.variables.length;
 
     const { once, each } = LOOP_COSTS[node.action];
-    if (node.action === 'optMap' || node.action === 'optFlatMap') return { cost: 2 * range.cost + once + body.cost, size: UNBOUNDED };
+    if (node.action === 'optMap' || node.action === 'optFlatMap')
+      return { cost: 2 * range.cost + once + body.cost, size: UNBOUNDED };
     const rounds = range.size ?? UNBOUNDED;
     const cost = Math.min(range.cost + once + rounds * (each + filter + body.cost), UNBOUNDED);
     if (node.action === 'all' || node.action === 'exists' || node.action === 'existsOne') return { cost };

@@ -27,7 +27,9 @@ export class Program {
   }
 
   uses(variable: string): boolean {
-    return [...this.checked.references.values()].some((reference) => reference.kind === 'variable' && reference.name === variable);
+    return [...this.checked.references.values()].some(
+      (reference) => reference.kind === 'variable' && reference.name === variable,
+    );
   }
 
   /** Whether it reads `variable.field` or `variable.?field`. */

@@ -99,7 +99,10 @@ class Builder {
       case 'call':
         return this.call(node);
       case 'logic':
-        return logicStep(node, node.terms.map((term) => this.build(term)));
+        return logicStep(
+          node,
+          node.terms.map((term) => this.build(term)),
+        );
       case 'choice': {
         const condition = this.build(node.condition);
         const whenTrue = this.build(node.whenTrue);
@@ -126,7 +129,11 @@ class Builder {
     // Looking in a constant list is free too.
     const isFree = node.name === 'in' && args[1]?.kind === 'list' && isConstant(args[1]);
     const priced = isFree ? overloads.map((overload) => ({ ...overload, cost: () => 0 })) : overloads;
-    return callStep(node.name, priced, args.map((arg) => this.build(arg)));
+    return callStep(
+      node.name,
+      priced,
+      args.map((arg) => this.build(arg)),
+    );
   }
 
   /** Gives `undefined` for an optional item that is empty. */

@@ -5,7 +5,8 @@ import { Optional, sizeOf, typeNameOf, type Value } from '../values/value.ts';
 import { noOverload, type Step } from './frame.ts';
 
 /** The name that an argument's type must have, if any. */
-const guardOf = (type: Type | undefined): string | undefined => (!type || type.isVariable || type.name === 'dyn' ? undefined : type.name);
+const guardOf = (type: Type | undefined): string | undefined =>
+  !type || type.isVariable || type.name === 'dyn' ? undefined : type.name;
 const passes = (guard: string | undefined, value: Value): boolean => guard === undefined || typeNameOf(value) === guard;
 
 function unaryCall({ name, parameters, run, cost }: Overload, first: Step): Step {

@@ -11,7 +11,7 @@ const CONTAINS_IP_COST = 4;
 const CONTAINS_CIDR_COST = 7;
 
 class Address extends Boxed {
-  readonly typeName = IP.name;
+  readonly typeName: string = IP.name;
 
   constructor(readonly ip: Ip) {
     super();
@@ -23,7 +23,7 @@ class Address extends Boxed {
 }
 
 class Range extends Boxed {
-  readonly typeName = CIDR.name;
+  readonly typeName: string = CIDR.name;
 
   constructor(readonly cidr: Cidr) {
     super();
@@ -64,7 +64,8 @@ const CLASSES: Record<string, (ip: Ip) => boolean> = {
   isUnspecified,
   isLoopback,
   isLinkLocalUnicast,
-  isLinkLocalMulticast: ({ family, value }) => (family === 'IPv4' ? value >> 8n === 0xe00000n : ((value >> 112n) & 0xff0fn) === 0xff02n),
+  isLinkLocalMulticast: ({ family, value }) =>
+    family === 'IPv4' ? value >> 8n === 0xe00000n : ((value >> 112n) & 0xff0fn) === 0xff02n,
   isGlobalUnicast: (ip) => ![isUnspecified, isLoopback, isLinkLocalUnicast, isForMany].some((test) => test(ip)),
 };
 
@@ -83,7 +84,11 @@ export const addresses: Overload[] = since(30, [
   method('masked', [CIDR], CIDR, ({ cidr }) => new Range(networkOf(cidr))),
   method('prefixLength', [CIDR], INT, ({ cidr }) => cidr.prefixLength),
   method('containsIP', [CIDR, IP], BOOL, ({ cidr }, { ip }) => contains(cidr, ip), { cost: () => CONTAINS_IP_COST }),
-  method('containsIP', [CIDR, STRING], BOOL, ({ cidr }, text) => contains(cidr, toIp(text)), { cost: (_range, size) => CONTAINS_IP_COST + scan(size) }),
+  method('containsIP', [CIDR, STRING], BOOL, ({ cidr }, text) => contains(cidr, toIp(text)), {
+    cost: (_range, size) => CONTAINS_IP_COST + scan(size),
+  }),
   method('containsCIDR', [CIDR, CIDR], BOOL, ({ cidr }, inner) => covers(cidr, inner.cidr), { cost: () => CONTAINS_CIDR_COST }),
-  method('containsCIDR', [CIDR, STRING], BOOL, ({ cidr }, text) => covers(cidr, toCidr(text)), { cost: (_range, size) => CONTAINS_CIDR_COST + scan(size) }),
+  method('containsCIDR', [CIDR, STRING], BOOL, ({ cidr }, text) => covers(cidr, toCidr(text)), {
+    cost: (_range, size) => CONTAINS_CIDR_COST + scan(size),
+  }),
 ]);

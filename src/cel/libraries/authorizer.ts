@@ -57,7 +57,7 @@ class Check extends Boxed {
 }
 
 class Decision extends Boxed {
-  readonly typeName = DECISION.name;
+  readonly typeName: string = DECISION.name;
 
   constructor(readonly answer: AccessAnswer) {
     super();
@@ -89,7 +89,7 @@ export function authorizerBindings(request: AccessQuestion, ask: Ask): Record<st
 function asServiceAccount(check: Check, namespace: string, name: string): Check {
   if (!isDnsLabel(namespace) || !isDnsSubdomain(name)) fail("the service account's namespace or name is not valid");
   const groups = ['system:serviceaccounts', `system:serviceaccounts:${namespace}`];
-  return check.with(AUTHORIZER, { user: { username: `system:serviceaccount:${namespace}:${name}`, groups } });
+  return check.with(AUTHORIZER, { user: { name: `system:serviceaccount:${namespace}:${name}`, groups } });
 }
 
 const filled = (text: string, what: string): string => (text.trim() === '' ? fail(`the ${what} may not be empty`) : text);
@@ -100,12 +100,17 @@ export const authorizer: Overload[] = [
   method('serviceAccount', [AUTHORIZER, STRING, STRING], AUTHORIZER, asServiceAccount),
   method('path', [AUTHORIZER, STRING], PATH_CHECK, (check, path) => check.with(PATH_CHECK, { path: filled(path, 'path') })),
   method('group', [AUTHORIZER, STRING], GROUP_CHECK, (check, group) => check.with(GROUP_CHECK, { group })),
-  method('resource', [GROUP_CHECK, STRING], RESOURCE_CHECK, (check, name) => check.with(RESOURCE_CHECK, { resource: filled(name, 'resource') })),
+  method('resource', [GROUP_CHECK, STRING], RESOURCE_CHECK, (check, name) =>
+    check.with(RESOURCE_CHECK, { resource: filled(name, 'resource') }),
+  ),
   ...['subresource', 'namespace', 'name'].map((part) =>
     method(part, [RESOURCE_CHECK, STRING], RESOURCE_CHECK, (check, text) => check.with(RESOURCE_CHECK, { [part]: text })),
   ),
   ...['fieldSelector', 'labelSelector'].map((part) =>
-    method(part, [RESOURCE_CHECK, STRING], RESOURCE_CHECK, (check, text) => check.with(RESOURCE_CHECK, { [part]: text }), { since: 31, cost: selectorCost }),
+    method(part, [RESOURCE_CHECK, STRING], RESOURCE_CHECK, (check, text) => check.with(RESOURCE_CHECK, { [part]: text }), {
+      since: 31,
+      cost: selectorCost,
+    }),
   ),
   ...[PATH_CHECK, RESOURCE_CHECK].map((type) => method('check', [type, STRING], DECISION, decide, { cost: () => CHECK_COST })),
   method('allowed', [DECISION], BOOL, ({ answer }) => answer.isAllowed),

@@ -45,5 +45,7 @@ export const calendar: Overload[] = [
     method(name, [TIMESTAMP], INT, ({ milliseconds }) => part(new Date(milliseconds))),
     method(name, [TIMESTAMP, STRING], INT, ({ milliseconds }, zone) => part(inZone(milliseconds, zone))),
   ]),
-  ...Object.entries(DURATION_UNITS).map(([name, unit]) => method(name, [DURATION], INT, ({ nanoseconds }) => toInt(nanoseconds / unit))),
+  ...Object.entries(DURATION_UNITS).map(([name, unit]) =>
+    method(name, [DURATION], INT, ({ nanoseconds }) => toInt(nanoseconds / unit)),
+  ),
 ];

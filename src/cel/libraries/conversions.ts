@@ -15,7 +15,9 @@ export function cannotRead(text: string, what: string): never {
 
 function parseWhole(text: string, shape: RegExp): bigint {
   // Past 20 digits nothing fits, and a long number is slow to read.
-  return shape.test(text) && text.replace(/^[+-]?0*/, '').length <= 20 ? BigInt(text) : cannotRead(text, 'a whole number of 64 bits');
+  return shape.test(text) && text.replace(/^[+-]?0*/, '').length <= 20
+    ? BigInt(text)
+    : cannotRead(text, 'a whole number of 64 bits');
 }
 
 function parseDouble(text: string): number {
@@ -47,7 +49,12 @@ export const conversions: Overload[] = [
   func('dyn', [A], DYN, (same) => same),
   func('type', [A], TYPE, (value) => new TypeValue(typeNameOf(value))),
 
-  func('bool', [STRING], BOOL, (text) => TRUE_WORDS.includes(text) || (!FALSE_WORDS.includes(text) && cannotRead(text, 'a boolean'))),
+  func(
+    'bool',
+    [STRING],
+    BOOL,
+    (text) => TRUE_WORDS.includes(text) || (!FALSE_WORDS.includes(text) && cannotRead(text, 'a boolean')),
+  ),
   func('bytes', [STRING], BYTES, (text) => Buffer.from(text), { cost: scan, maxSize: ({ size }) => size * 4 }),
 
   func('int', [UINT], INT, ({ value }) => toInt(value)),

@@ -15,7 +15,22 @@ import { stringFormat } from './string-format.ts';
 import { strings } from './strings.ts';
 import { urls } from './urls.ts';
 
-const LIBRARIES = [operators, conversions, calendar, strings, stringFormat, patterns, lists, optionals, urls, quantities, addresses, namedFormats, semver, authorizer];
+const LIBRARIES = [
+  operators,
+  conversions,
+  calendar,
+  strings,
+  stringFormat,
+  patterns,
+  lists,
+  optionals,
+  urls,
+  quantities,
+  addresses,
+  namedFormats,
+  semver,
+  authorizer,
+];
 
 const byName = new Map<string, Overload[]>();
 for (const overload of LIBRARIES.flat()) byName.set(overload.name, [...(byName.get(overload.name) ?? []), overload]);

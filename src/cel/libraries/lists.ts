@@ -16,7 +16,12 @@ function maxWalkCost({ size, itemSize, type }: Bound): number {
 }
 
 const WALKS: Traits = { cost: (size) => size, maxCost: maxWalkCost };
-const ZEROS: [Type, Value][] = [[INT, 0], [UINT, new Uint(0n)], [DOUBLE, new Double(0)], [DURATION, new Duration(0n)]];
+const ZEROS: [Type, Value][] = [
+  [INT, 0],
+  [UINT, new Uint(0n)],
+  [DOUBLE, new Double(0)],
+  [DURATION, new Duration(0n)],
+];
 
 function isSorted(list: CelList): boolean {
   return list.toArray().every((item, index) => index === 0 || compare(list.at(index - 1), item) <= 0);
@@ -41,10 +46,14 @@ function lastIndexOf(list: CelList, wanted: Value, meter: Meter): number {
   return list.toArray().findLastIndex((item) => equals(wanted, item, meter));
 }
 
-const containsAll = (list: CelList, part: CelList, meter: Meter): boolean => part.toArray().every((item) => list.indexOf(item, meter) >= 0);
+const containsAll = (list: CelList, part: CelList, meter: Meter): boolean =>
+  part.toArray().every((item) => list.indexOf(item, meter) >= 0);
 
 function setFunction(name: string, passes: number, holds: (left: CelList, right: CelList, meter: Meter) => boolean): Overload {
-  return func(`sets.${name}`, [listOf(A), listOf(A)], BOOL, holds, { since: 29, cost: (left, right) => 1 + passes * left * right });
+  return func(`sets.${name}`, [listOf(A), listOf(A)], BOOL, holds, {
+    since: 29,
+    cost: (left, right) => 1 + passes * left * right,
+  });
 }
 
 function slice(list: CelList, start: Int, end: Int): ValueList {
@@ -55,7 +64,9 @@ function slice(list: CelList, start: Int, end: Int): ValueList {
 function flatten(list: CelList, depth: Int, meter: Meter): readonly Value[] {
   if (depth < 0) fail('the depth may not be negative');
   meter.charge(list.size);
-  return list.toArray().flatMap((item) => (depth > 0 && item instanceof CelList ? flatten(item, Number(depth) - 1, meter) : [item]));
+  return list
+    .toArray()
+    .flatMap((item) => (depth > 0 && item instanceof CelList ? flatten(item, Number(depth) - 1, meter) : [item]));
 }
 
 function range(count: Int, meter: Meter): ValueList {
@@ -69,7 +80,10 @@ const COPIES: Traits = { cost: (size) => size + LIST_COST + 1, maxSize: ({ size 
 const COMPARES_PAIRS: Traits = { ...COPIES, cost: (size) => 2 * size * size + LIST_COST + 1 };
 
 export const lists: Overload[] = [
-  ...[func, method].flatMap((declare) => [declare('size', [listOf(A)], INT, ({ size }) => size), declare('size', [mapOf(A, B)], INT, ({ size }) => size)]),
+  ...[func, method].flatMap((declare) => [
+    declare('size', [listOf(A)], INT, ({ size }) => size),
+    declare('size', [mapOf(A, B)], INT, ({ size }) => size),
+  ]),
 
   ...ORDERED_TYPES.flatMap((type) => [
     method('isSorted', [listOf(type)], BOOL, isSorted, WALKS),
@@ -89,8 +103,16 @@ export const lists: Overload[] = [
     method('reverse', [listOf(A)], listOf(A), (list) => new ValueList(list.toArray().toReversed()), COPIES),
     method('flatten', [listOf(listOf(A))], listOf(A), (list, meter) => new ValueList(flatten(list, 1, meter))),
     method('flatten', [listOf(DYN), INT], listOf(DYN), (...args) => new ValueList(flatten(...args))),
-    method('distinct', [listOf(A)], listOf(A), (list, meter) => new ValueList(list.toArray().filter((item, index) => list.indexOf(item, meter) >= index)), COMPARES_PAIRS),
-    ...ORDERED_TYPES.map((type) => method('sort', [listOf(type)], listOf(type), (list) => new ValueList(list.toArray().toSorted(compare)), COMPARES_PAIRS)),
+    method(
+      'distinct',
+      [listOf(A)],
+      listOf(A),
+      (list, meter) => new ValueList(list.toArray().filter((item, index) => list.indexOf(item, meter) >= index)),
+      COMPARES_PAIRS,
+    ),
+    ...ORDERED_TYPES.map((type) =>
+      method('sort', [listOf(type)], listOf(type), (list) => new ValueList(list.toArray().toSorted(compare)), COMPARES_PAIRS),
+    ),
     func('lists.range', [INT], listOf(INT), range, { cost: () => LIST_COST + 1 }),
   ]),
 ];

@@ -12,7 +12,7 @@ const FORMAT = namedType<Format>('kubernetes.NamedFormat');
 const PATTERN_COST = 32;
 
 class Format extends Boxed {
-  readonly typeName = FORMAT.name;
+  readonly typeName: string = FORMAT.name;
 
   constructor(
     readonly accepts: (text: string) => boolean,
@@ -61,5 +61,7 @@ function validate({ accepts, description }: Format, text: string): Optional {
 export const namedFormats: Overload[] = since(31, [
   ...Array.from(FORMATS, ([name, format]) => func(`format.${name}`, [], FORMAT, () => format)),
   func('format.named', [STRING], optionalOf(FORMAT), (name) => new Optional(FORMATS.get(name))),
-  method('validate', [FORMAT, STRING], optionalOf(listOf(STRING)), validate, { cost: (_format, size) => scan(size) * PATTERN_COST }),
+  method('validate', [FORMAT, STRING], optionalOf(listOf(STRING)), validate, {
+    cost: (_format, size) => scan(size) * PATTERN_COST,
+  }),
 ]);

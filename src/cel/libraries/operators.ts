@@ -22,7 +22,11 @@ function maxEqualityCost(left: Bound, right: Bound): number {
 const nonZero = (divisor: bigint): bigint => (divisor === 0n ? fail('division by zero') : divisor);
 
 /** `quick` serves while the result is a safe integer, and `exact` beyond. */
-function wholeNumbers(name: string, quick: (a: number, b: number) => number, exact: (a: bigint, b: bigint) => bigint): Overload[] {
+function wholeNumbers(
+  name: string,
+  quick: (a: number, b: number) => number,
+  exact: (a: bigint, b: bigint) => bigint,
+): Overload[] {
   const onInts = (a: Int, b: Int): Int => {
     const result = typeof a === 'number' && typeof b === 'number' ? quick(a, b) : Number.NaN;
     // Adding zero turns -0 into 0.
@@ -36,10 +40,13 @@ function doubles(name: string, operate: (a: number, b: number) => number): Overl
 }
 
 function ordering(name: string, holds: (order: number) => boolean): Overload[] {
-  const declare = (left: Type, right: Type, traits: Traits): Overload => func(name, [left, right], BOOL, (a, b) => holds(compare(a, b)), traits);
+  const declare = (left: Type, right: Type, traits: Traits): Overload =>
+    func(name, [left, right], BOOL, (a, b) => holds(compare(a, b)), traits);
   return [
     ...ORDERED_TYPES.map((type) => declare(type, type, type === STRING || type === BYTES ? { cost: scanShorter } : {})),
-    ...NUMBER_TYPES.flatMap((left) => NUMBER_TYPES.filter((right) => right !== left).map((right) => declare(left, right, { since: 28 }))),
+    ...NUMBER_TYPES.flatMap((left) =>
+      NUMBER_TYPES.filter((right) => right !== left).map((right) => declare(left, right, { since: 28 })),
+    ),
   ];
 }
 
@@ -61,10 +68,26 @@ export const operators: Overload[] = [
   func('in', [A, listOf(A)], BOOL, (item, list, meter) => list.indexOf(item, meter) >= 0, { cost: (_item, size) => size }),
   func('in', [A, mapOf(A, B)], BOOL, (key, map) => map.has(key)),
 
-  ...wholeNumbers('+', (a, b) => a + b, (a, b) => a + b),
-  ...wholeNumbers('-', (a, b) => a - b, (a, b) => a - b),
-  ...wholeNumbers('*', (a, b) => a * b, (a, b) => a * b),
-  ...wholeNumbers('/', (a, b) => (a - (a % b)) / b, (a, b) => a / nonZero(b)),
+  ...wholeNumbers(
+    '+',
+    (a, b) => a + b,
+    (a, b) => a + b,
+  ),
+  ...wholeNumbers(
+    '-',
+    (a, b) => a - b,
+    (a, b) => a - b,
+  ),
+  ...wholeNumbers(
+    '*',
+    (a, b) => a * b,
+    (a, b) => a * b,
+  ),
+  ...wholeNumbers(
+    '/',
+    (a, b) => (a - (a % b)) / b,
+    (a, b) => a / nonZero(b),
+  ),
   ...wholeNumbers('%', (a, b) => a % b, remainder),
   doubles('+', (a, b) => a + b),
   doubles('-', (a, b) => a - b),

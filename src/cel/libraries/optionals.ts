@@ -16,7 +16,9 @@ function isZero(value: Value): boolean {
 const itemAt = (list: CelList, index: number): Optional => new Optional(list.size > 0 ? list.at(index) : undefined);
 
 function unwrap(list: CelList): ValueList {
-  const contents = list.toArray().map((item) => (item instanceof Optional ? item.value : fail('only optionals can be unwrapped')));
+  const contents = list
+    .toArray()
+    .map((item) => (item instanceof Optional ? item.value : fail('only optionals can be unwrapped')));
   return new ValueList(contents.filter((content) => content !== undefined));
 }
 

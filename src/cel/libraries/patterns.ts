@@ -29,6 +29,12 @@ export const patterns: Overload[] = [
   method('matches', [STRING, STRING], BOOL, matches, MATCHES),
   func('matches', [STRING, STRING], BOOL, matches, { checkLiterals }),
   method('find', [STRING, STRING], STRING, (text, pattern, meter) => findAll(text, pattern, 1, meter)[0] ?? '', FINDS),
-  method('findAll', [STRING, STRING], listOf(STRING), (text, pattern, meter) => new ValueList(findAll(text, pattern, -1, meter)), FINDS),
+  method(
+    'findAll',
+    [STRING, STRING],
+    listOf(STRING),
+    (text, pattern, meter) => new ValueList(findAll(text, pattern, -1, meter)),
+    FINDS,
+  ),
   method('findAll', [STRING, STRING, INT], listOf(STRING), (...args) => new ValueList(findAll(...args)), FINDS),
 ];

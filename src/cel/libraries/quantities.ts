@@ -13,7 +13,7 @@ const MAX_DECIMAL_DIGITS = 18;
 const MAX_BINARY_DIGITS: Readonly<Record<string, number>> = { Ki: 11, Mi: 8, Gi: 5, Ti: 2, Pi: 0, Ei: 0 };
 
 class Amount extends Ordered {
-  readonly typeName = QUANTITY.name;
+  readonly typeName: string = QUANTITY.name;
 
   constructor(
     readonly quantity: Quantity,
@@ -45,7 +45,8 @@ function toAmount(text: string): Amount {
 }
 
 function arithmetic(name: string, operate: (left: Quantity, right: Quantity) => Quantity): Overload[] {
-  const combine = (left: Amount, right: Amount): Amount => new Amount(operate(left.quantity, right.quantity), left.isWrittenWhole && right.isWrittenWhole);
+  const combine = (left: Amount, right: Amount): Amount =>
+    new Amount(operate(left.quantity, right.quantity), left.isWrittenWhole && right.isWrittenWhole);
   return [
     method(name, [QUANTITY, QUANTITY], QUANTITY, combine),
     method(name, [QUANTITY, INT], QUANTITY, (left, right) => combine(left, new Amount(Quantity.of(right), true))),

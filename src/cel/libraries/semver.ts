@@ -9,7 +9,8 @@ const SEMVER = namedType<Version>('kubernetes.Semver');
 const SHAPE = /^(\d+)\.(\d+)\.(\d+)(?:-([\da-z.-]+))?(?:\+([\da-z.-]+))?$/i;
 
 const isNumeric = (part: string): boolean => /^\d+$/.test(part);
-const isValidPart = (part: string): boolean => (isNumeric(part) ? /^(0|[1-9]\d{0,19})$/.test(part) && BigInt(part) < 2n ** 64n : part !== '');
+const isValidPart = (part: string): boolean =>
+  isNumeric(part) ? /^(0|[1-9]\d{0,19})$/.test(part) && BigInt(part) < 2n ** 64n : part !== '';
 
 /** Numbers come before words. */
 function compareParts(left: string, right: string): number {
@@ -23,7 +24,7 @@ function compareSequences(left: readonly string[], right: readonly string[]): nu
 }
 
 class Version extends Ordered {
-  readonly typeName = SEMVER.name;
+  readonly typeName: string = SEMVER.name;
 
   constructor(
     readonly numbers: readonly string[],
@@ -58,6 +59,8 @@ export const semver: Overload[] = since(33, [
   func('semver', [STRING, BOOL], SEMVER, toVersion, SCANS),
   func('isSemver', [STRING], BOOL, (text) => parse(text) !== undefined, SCANS),
   func('isSemver', [STRING, BOOL], BOOL, (text, isLenient) => parse(text, isLenient) !== undefined, SCANS),
-  ...['major', 'minor', 'patch'].map((name, index) => method(name, [SEMVER], INT, ({ numbers }) => toInt(BigInt(numbers[index] ?? 0)))),
+  ...['major', 'minor', 'patch'].map((name, index) =>
+    method(name, [SEMVER], INT, ({ numbers }) => toInt(BigInt(numbers[index] ?? 0))),
+  ),
   ...comparisons(SEMVER),
 ]);

@@ -20,7 +20,20 @@ const CLAUSE = /%(?:%|(?:\.(\d+))?(.?))/gs;
 const DEFAULT_PRECISION = 6;
 const MAX_PRECISION = 20;
 const SPECIAL_DOUBLES = ['NaN', 'Infinity', '-Infinity'];
-const PRINTABLE = ['string', 'bool', 'int', 'uint', 'double', 'bytes', 'list', 'map', 'null_type', 'type', DURATION.name, TIMESTAMP.name];
+const PRINTABLE = [
+  'string',
+  'bool',
+  'int',
+  'uint',
+  'double',
+  'bytes',
+  'list',
+  'map',
+  'null_type',
+  'type',
+  DURATION.name,
+  TIMESTAMP.name,
+];
 
 function joinItems(items: readonly string[]): string {
   checkResultSize(items.reduce((size, item) => size + item.length + 2, 0));
@@ -37,7 +50,9 @@ function plainText(value: Value, meter: Meter): string {
   if (value instanceof Double) return doubleText(value.value);
   if (value instanceof Uint8Array) return bytesText(value);
   if (value instanceof TypeValue) return value.name;
-  return PRINTABLE.includes(typeNameOf(value)) ? String(numberIn(value) ?? value) : fail(`%s cannot print a ${typeNameOf(value)}`);
+  return PRINTABLE.includes(typeNameOf(value))
+    ? String(numberIn(value) ?? value)
+    : fail(`%s cannot print a ${typeNameOf(value)}`);
 }
 
 /** Inside a list or map, a value looks like its literal. */
@@ -61,16 +76,17 @@ function fixedPoint(value: Value, precision: number): string {
   return doubleIn(value).toLocaleString('en-US', options);
 }
 
-/** `1.500000 × 10⁰³`, whatever the precision. */
+/** `1.500000×10⁰³`, whatever the precision. */
 function scientific(value: Value): string {
   const [mantissa, exponent] = doubleIn(value).toExponential(DEFAULT_PRECISION).split('e');
   if (exponent === undefined) return fixedPoint(value, 0);
   const raised = Array.from(exponent.slice(1).padStart(2, '0'), (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(digit)]).join('');
-  return `${mantissa}\u202f×\u202f10${exponent.startsWith('-') ? '⁻' : ''}${raised}`;
+  return `${mantissa}×10${exponent.startsWith('-') ? '⁻' : ''}${raised}`;
 }
 
 const inBase = (base: number, value: Value): string => (numberIn(value) ?? Number(value)).toString(base);
-const hex = (value: Value): string => (typeof value === 'string' || value instanceof Uint8Array ? Buffer.from(value).toString('hex') : inBase(16, value));
+const hex = (value: Value): string =>
+  typeof value === 'string' || value instanceof Uint8Array ? Buffer.from(value).toString('hex') : inBase(16, value);
 
 const VERBS: Readonly<Record<string, Verb>> = {
   s: { accepts: PRINTABLE, write: (value, _precision, meter) => plainText(value, meter) },
@@ -115,4 +131,6 @@ function checkLiterals([template, list]: readonly Node[], typeOf: (node: Node) =
   if (letters.length < list.items.length) fail('there are more arguments than the format has clauses');
 }
 
-export const stringFormat: Overload[] = [method('format', [STRING, listOf(DYN)], STRING, format, { since: 29, cost: scan, checkLiterals })];
+export const stringFormat: Overload[] = [
+  method('format', [STRING, listOf(DYN)], STRING, format, { since: 29, cost: scan, checkLiterals }),
+];

@@ -8,7 +8,17 @@ import { type Bound, func, method, type Overload, SCANS, SCANS_AND_KEEPS_SIZE, s
 
 const SURROGATE = /[\ud800-\udfff]/;
 const SPACE = /\p{White_Space}/u;
-const ESCAPES: Readonly<Record<string, string>> = { '\x07': 'a', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't', '\v': 'v', '\\': '\\', '"': '"' };
+const ESCAPES: Readonly<Record<string, string>> = {
+  '\x07': 'a',
+  '\b': 'b',
+  '\f': 'f',
+  '\n': 'n',
+  '\r': 'r',
+  '\t': 't',
+  '\v': 'v',
+  '\\': '\\',
+  '"': '"',
+};
 
 /** Something to index and slice by code point. */
 const codePoints = (text: string): string | string[] => (SURROGATE.test(text) ? [...text] : text);
@@ -101,15 +111,25 @@ const AFFIX: Traits = { cost: scan, maxCost: (_text, affix) => scan(affix.size) 
 const REPLACES: Traits = { cost: scanTwice, maxSize: maxReplacedSize };
 const SPLITS: Traits = {
   cost: scanTwice,
-  maxSize: (text, _separator, limit?: Bound) => (typeof limit?.literal === 'number' ? Number(BigInt.asUintN(64, BigInt(limit.literal))) : text.size),
+  maxSize: (text, _separator, limit?: Bound) =>
+    typeof limit?.literal === 'number' ? Number(BigInt.asUintN(64, BigInt(limit.literal))) : text.size,
 };
-const JOINS: Traits = { cost: () => 0, maxCost: (...args) => scan(maxJoinedSize(args[0] as Bound, args[1])), maxSize: maxJoinedSize };
+const JOINS: Traits = {
+  cost: () => 0,
+  maxCost: (...args) => scan(maxJoinedSize(args[0] as Bound, args[1])),
+  maxSize: maxJoinedSize,
+};
 
 export const strings: Overload[] = [
-  ...[func, method].flatMap((declare) => [declare('size', [STRING], INT, lengthOf), declare('size', [BYTES], INT, ({ length }) => length)]),
+  ...[func, method].flatMap((declare) => [
+    declare('size', [STRING], INT, lengthOf),
+    declare('size', [BYTES], INT, ({ length }) => length),
+  ]),
   method('startsWith', [STRING, STRING], BOOL, (text, prefix) => text.startsWith(prefix), AFFIX),
   method('endsWith', [STRING, STRING], BOOL, (text, suffix) => text.endsWith(suffix), AFFIX),
-  method('contains', [STRING, STRING], BOOL, (text, part) => text.includes(part), { cost: (text, part) => scan(text) * scan(part) }),
+  method('contains', [STRING, STRING], BOOL, (text, part) => text.includes(part), {
+    cost: (text, part) => scan(text) * scan(part),
+  }),
 
   method('charAt', [STRING, INT], STRING, charAt),
   method('indexOf', [STRING, STRING], INT, (text, wanted) => search('indexOf', text, wanted, 0), SCANS),

@@ -8,7 +8,7 @@ import { func, method, type Overload, SCANS_AND_KEEPS_SIZE } from './overload.ts
 const URL_TYPE = namedType<Url>('kubernetes.URL');
 
 class Url extends Boxed {
-  readonly typeName = URL_TYPE.name;
+  readonly typeName: string = URL_TYPE.name;
 
   constructor(readonly parts: UrlParts) {
     super();
@@ -21,7 +21,9 @@ class Url extends Boxed {
 
 /** The bytes that the text stands for, one character each. */
 function unescapeBytes(text: string): string {
-  return Buffer.from(text).toString('latin1').replace(/%([\da-f]{2})/gi, (_all, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  return Buffer.from(text)
+    .toString('latin1')
+    .replace(/%([\da-f]{2})/gi, (_all, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
 const unescapeText = (text: string): string => Buffer.from(unescapeBytes(text), 'latin1').toString();
@@ -29,7 +31,10 @@ const unescapeText = (text: string): string => Buffer.from(unescapeBytes(text), 
 /** A path that is already well escaped stays as it was written. */
 function escapedPath(path: string): string {
   if (!/[^\w.~!$&'()*+,;=:@/[\]%-]/.test(path)) return path;
-  return unescapeBytes(path).replace(/[^\w.~$&+,;=:@/-]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
+  return unescapeBytes(path).replace(
+    /[^\w.~$&+,;=:@/-]/g,
+    (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
+  );
 }
 
 function hostAndPort({ host }: UrlParts): [string, string] {

@@ -17,10 +17,13 @@ const BINARY_LEVELS = [
 ];
 
 export const RESERVED_WORDS: ReadonlySet<string> = new Set(
-  'as break const continue else false for function if import in let loop namespace null package return true var void while'.split(' '),
+  'as break const continue else false for function if import in let loop namespace null package return true var void while'.split(
+    ' ',
+  ),
 );
 
-const tooDeep = (offset: number): CompileError => new CompileError(`the expression is nested more than ${MAX_DEPTH} deep`, offset);
+const tooDeep = (offset: number): CompileError =>
+  new CompileError(`the expression is nested more than ${MAX_DEPTH} deep`, offset);
 
 function operator({ text, offset }: Token, ...args: Node[]): Node {
   return { kind: 'call', offset, name: text, args, isMethod: false };
@@ -159,9 +162,9 @@ class Parser {
     const { kind, offset, value } = this.token;
     if (kind === 'uint' || this.isAtSignable()) return this.number(false);
     if (this.accept('-')) {
- if (this.isAtSignable()) return this.number(true);
- this.expect('int', 'a number');
- }
+      if (this.isAtSignable()) return this.number(true);
+      this.expect('int', 'a number');
+    }
     if (this.accept('quoted')) return { kind: 'literal', offset, value: value ?? '' };
     if (this.accept('[')) return { kind: 'list', offset, items: this.sequence(']', () => this.item()) };
     if (this.accept('{')) return { kind: 'map', offset, entries: this.sequence('}', () => this.entry()) };

@@ -9,7 +9,9 @@ export const HOUR = 60n * MINUTE;
 
 const FIRST_INSTANT = -62_135_596_800n * SECOND;
 const END_OF_TIME = 253_402_300_800n * SECOND;
-const UNITS = new Map(Object.entries({ ns: 1n, us: 1000n, µs: 1000n, μs: 1000n, ms: MILLISECOND, s: SECOND, m: MINUTE, h: HOUR }));
+const UNITS = new Map(
+  Object.entries({ ns: 1n, us: 1000n, µs: 1000n, μs: 1000n, ms: MILLISECOND, s: SECOND, m: MINUTE, h: HOUR }),
+);
 const RFC_3339 = /^(\d{4}-\d\d-(\d\d))T((?:[01]\d|2[0-3]):\d\d:\d\d)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/;
 
 function floorDivide(dividend: bigint, divisor: bigint): bigint {

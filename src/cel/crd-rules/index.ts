@@ -1,0 +1,41 @@
+// The `x-kubernetes-validations` of a CustomResourceDefinition's schema.
+import type { JsonObject } from '../../api/json.ts';
+import type { Problem } from '../../api/problems.ts';
+import { minorForNewExpressions } from '../program.ts';
+import { RuleCheck } from './check.ts';
+import { type RuleNode, ruleTreeOf } from './rule-tree.ts';
+import { type Verdict, validateByRules } from './validate.ts';
+
+export interface RuleSet {
+  /** Give the stored object on an update. */
+  validate(object: JsonObject, old?: JsonObject): Verdict;
+}
+
+function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
+  if (!node) return [];
+  const children = [node.items, node.values, ...node.properties.map(([, child]) => child)];
+  return [...node.rules.flatMap(({ rule, messageExpression }) => [rule, messageExpression]), ...children.flatMap(expressionsIn)];
+}
+
+/**
+ * What is wrong with the rules of a structural schema at `path`. Expressions that the `previous` schemas already held
+ * may use any library; new ones only those that the `minor` release offers them.
+ */
+export function checkRules(
+  schema: JsonObject,
+  path: string,
+  options: { previous?: readonly JsonObject[]; minor?: number } = {},
+): Problem[] {
+  const tree = ruleTreeOf(schema, true);
+  if (!tree) return [];
+  const stored = new Set(options.previous?.flatMap((previous) => expressionsIn(ruleTreeOf(previous))));
+  const check = new RuleCheck((expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)));
+  check.run(tree, path);
+  return check.problems;
+}
+
+/** Each rule is compiled when a value first reaches it. */
+export function compileRules(schema: JsonObject): RuleSet {
+  const tree = ruleTreeOf(schema, true);
+  return { validate: (object, old) => (tree ? validateByRules(tree, object, old) : { problems: [], warnings: [] }) };
+}

@@ -1,0 +1,47 @@
+// One entry of `x-kubernetes-validations`, compiled.
+import { getMember } from '../../api/json.ts';
+import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
+import { CompileError } from '../errors.ts';
+import { compile, type Program } from '../program.ts';
+import { describeType, optionalOf, type Type } from '../types.ts';
+import { type Props, valuesOf } from './schema-types.ts';
+
+const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\.)*)'\]/y;
+
+/** Compiles the rule's `rule` or `messageExpression`. */
+export function compilePart(
+  rule: ValidationRule,
+  part: 'rule' | 'messageExpression',
+  self: Type,
+  minor?: number,
+): Program | CompileError {
+  const wanted = part === 'rule' ? 'bool' : 'string';
+  try {
+    const program = compile(rule[part] ?? '', {
+      variables: { self, oldSelf: rule.optionalOldSelf ? optionalOf(self) : self },
+      minor,
+    });
+    return program.type.name === wanted
+      ? program
+      : new CompileError(`it must give a ${wanted}, not ${describeType(program.type)}`, 0);
+  } catch (error) {
+    if (error instanceof CompileError) return error;
+    throw error;
+  }
+}
+
+/** What a rule's `fieldPath`, such as `.a['b.c']`, adds to the path of its problem. Nothing if the schema lacks the field. */
+export function resolveFieldPath(fieldPath: string, schema: Props): string | undefined {
+  let suffix = '';
+  let current: Props | undefined = schema;
+  for (let position = 0; position < fieldPath.length; position = PATH_STEP.lastIndex) {
+    PATH_STEP.lastIndex = position;
+    const [, plain, quoted] = PATH_STEP.exec(fieldPath) ?? [];
+    const name = plain ?? quoted?.replace(/\\(.)/g, '$1');
+    if (name === undefined) return undefined;
+    suffix += current.properties ? `.${name}` : `[${name}]`;
+    current = current.properties ? getMember(current.properties, name) : valuesOf(current);
+    if (!current) return undefined;
+  }
+  return suffix;
+}

@@ -1,0 +1,177 @@
+// Judges a custom object by the rules of its schema.
+import { getMember, isEqual, isObject, type Json } from '../../api/json.ts';
+import { describeProblem, type Problem, type ProblemReason } from '../../api/problems.ts';
+import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
+import { CompileError, EvaluationError, LimitError } from '../errors.ts';
+import type { Bindings } from '../evaluator/frame.ts';
+import { usableMessage } from '../message.ts';
+import { Budget } from '../meter.ts';
+import type { Program } from '../program.ts';
+import { DYN, type Type } from '../types.ts';
+import { Optional } from '../values/value.ts';
+import { identityOf, view } from '../values/views.ts';
+import { compilePart, resolveFieldPath } from './rule.ts';
+import type { RuleNode } from './rule-tree.ts';
+import { typeOfSchema } from './schema-types.ts';
+
+export interface Verdict {
+  problems: Problem[];
+  /** Rules that an unchanged value breaks, which an update is forgiven. */
+  warnings: string[];
+}
+
+interface CompiledRule {
+  readonly source: ValidationRule;
+  readonly self: Type;
+  readonly program: Program | CompileError;
+  readonly isTransition: boolean;
+  message?: Program | CompileError;
+}
+
+/** A value under judgement, with its counterpart in the stored object. */
+interface Spot {
+  readonly value: Json | undefined;
+  readonly old: Json | undefined;
+  readonly parent?: Spot;
+  /** `.name`, a map's `[key]`, or an index. */
+  readonly step: string | number;
+  /** It lies in a list without keys, so nothing says which old item it was. */
+  readonly isUnpaired?: boolean | undefined;
+  isUnchanged?: boolean;
+}
+
+const MAX_PROBLEMS = 10_000;
+const compiled = new WeakMap<RuleNode, CompiledRule[]>();
+
+function rulesOf(node: RuleNode): CompiledRule[] {
+  let rules = compiled.get(node);
+  if (rules) return rules;
+  const self = typeOfSchema(node.schema, node.isRoot) ?? DYN;
+  rules = node.rules.map((source) => {
+    const program = compilePart(source, 'rule', self);
+    return { source, self, program, isTransition: !(program instanceof CompileError) && program.uses('oldSelf') };
+  });
+  compiled.set(node, rules);
+  return rules;
+}
+
+function pathOf({ parent, step }: Spot): string {
+  return (parent ? pathOf(parent) : '') + (typeof step === 'number' ? `[${step}]` : step);
+}
+
+function isUnchanged(spot: Spot): boolean {
+  if (spot.isUnpaired && spot.parent) return isUnchanged(spot.parent);
+  spot.isUnchanged ??= spot.old !== undefined && isEqual(spot.value, spot.old);
+  return spot.isUnchanged;
+}
+
+function memberSpot(parent: Spot, key: string, step: string): Spot {
+  const { value, old, isUnpaired } = parent;
+  return {
+    value: isObject(value) ? getMember(value, key) : undefined,
+    old: isObject(old) ? getMember(old, key) : undefined,
+    parent,
+    step,
+    isUnpaired,
+  };
+}
+
+function optionalOld(old: Json | undefined, type: Type): Optional {
+  try {
+    return new Optional(old == null ? undefined : view(old, type));
+  } catch (error) {
+    // It was stored under an earlier schema, with another type.
+    if (error instanceof EvaluationError) return new Optional(undefined);
+    throw error;
+  }
+}
+
+const describeRule = ({ message, rule }: ValidationRule): string => (message || rule).trim();
+
+function problemAt(path: string, reason: ProblemReason, value: unknown, explanation: string): Problem {
+  const showsValue = reason === 'FieldValueInvalid' || reason === 'FieldValueDuplicate';
+  return { reason, field: path.replace(/^\./, '') || '<nil>', value: showsValue ? value : undefined, explanation };
+}
+
+class Judgement {
+  readonly problems: Problem[] = [];
+  readonly warnings: string[] = [];
+  private isStopped = false;
+
+  constructor(private readonly budget: Budget) {}
+
+  visit(node: RuleNode, spot: Spot): void {
+    const { value } = spot;
+    if (value == null || this.isStopped) return;
+    if (node.rules.length > 0) for (const rule of rulesOf(node)) if (!this.isStopped) this.apply(rule, node, spot);
+    if (Array.isArray(value)) this.visitItems(node, spot, value);
+    else if (isObject(value)) {
+      for (const [name, child] of node.properties) {
+        if (Object.hasOwn(value, name)) this.visit(child, memberSpot(spot, name, `.${name}`));
+      }
+      if (node.values) for (const key in value) this.visit(node.values, memberSpot(spot, key, `[${key}]`));
+    }
+  }
+
+  private visitItems({ items, schema }: RuleNode, parent: Spot, list: readonly Json[]): void {
+    if (!items) return;
+    const keys = schema['x-kubernetes-list-type'] === 'map' ? schema['x-kubernetes-list-map-keys'] : undefined;
+    const olds =
+      keys && Array.isArray(parent.old) ? new Map(parent.old.map((item) => [identityOf(item, keys), item])) : undefined;
+    const isUnpaired = parent.isUnpaired || !keys;
+    for (const [step, value] of list.entries())
+      this.visit(items, { value, old: olds?.get(identityOf(value, keys ?? [])), parent, step, isUnpaired });
+  }
+
+  private apply(rule: CompiledRule, node: RuleNode, spot: Spot): void {
+    const { source, program, self } = rule;
+    if (rule.isTransition && spot.old == null && !source.optionalOldSelf) return;
+    const bindings = { self: spot.value, oldSelf: source.optionalOldSelf ? optionalOld(spot.old, self) : spot.old };
+    const outcome = program instanceof CompileError ? program : program.evaluate(bindings, this.budget);
+    if (outcome === true) return;
+    const path = pathOf(spot);
+    if (outcome instanceof EvaluationError || outcome instanceof CompileError) {
+      this.isStopped = outcome instanceof LimitError;
+      const rest = this.isStopped ? '; no further rules were run' : '';
+      this.report(
+        problemAt(
+          path,
+          'FieldValueInvalid',
+          node.schema.type ?? '',
+          `${outcome.message} evaluating rule: ${describeRule(source)}${rest}`,
+        ),
+      );
+      return;
+    }
+    const field = path + (resolveFieldPath(source.fieldPath ?? '', node.schema) ?? '');
+    const shown = typeof spot.value === 'object' ? undefined : spot.value;
+    const problem = problemAt(
+      field,
+      (source.reason ?? 'FieldValueInvalid') as ProblemReason,
+      shown,
+      this.messageOf(rule, bindings),
+    );
+    if (!rule.isTransition && !this.isStopped && isUnchanged(spot))
+      this.warnings.push(`${problem.field}: ${describeProblem(problem)}`);
+    else this.report(problem);
+  }
+
+  private messageOf(rule: CompiledRule, bindings: Bindings): string {
+    const { source, self } = rule;
+    if (source.messageExpression) rule.message ??= compilePart(source, 'messageExpression', self);
+    const outcome = rule.message instanceof CompileError ? undefined : rule.message?.evaluate(bindings, this.budget);
+    if (outcome instanceof LimitError) this.isStopped = true;
+    return usableMessage(outcome) ?? (source.message?.trim() || `failed rule: ${describeRule(source)}`);
+  }
+
+  private report(problem: Problem): void {
+    if (this.problems.push(problem) >= MAX_PROBLEMS) this.isStopped = true;
+  }
+}
+
+/** `path` starts the paths of the problems. */
+export function validateByRules(node: RuleNode, value: Json, old: Json | undefined, path = '', budget = new Budget()): Verdict {
+  const judgement = new Judgement(budget);
+  judgement.visit(node, { value, old, step: path });
+  return { problems: judgement.problems, warnings: judgement.warnings };
+}
