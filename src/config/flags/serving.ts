@@ -53,7 +53,10 @@ export const serving = {
     1800,
     'A watch with no time-out of its own ends after between this many seconds and twice as many.',
   ),
-  'livez-grace-period': duration('0', 'For this long after start, /livez passes although start-up has not finished.'),
+  'livez-grace-period': withoutEffect(
+    duration('0', 'For this long after start, /livez passes although start-up has not finished.'),
+    'the server listens only once it has started',
+  ),
   'shutdown-delay-duration': duration('0', 'After SIGTERM, keep serving for this long while /readyz fails.'),
   'shutdown-send-retry-after': toggle(false, 'While open requests finish at shutdown, answer new ones with 429 and Retry-After.'),
   'shutdown-watch-termination-grace-period': withoutEffect(
