@@ -22,6 +22,8 @@ export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   /** The CreateOptions, UpdateOptions or DeleteOptions, with kind and apiVersion. */
   options(): JsonObject | undefined;
   readonly caller: Caller;
+  /** A webhook that changes the object sets `wanted`. Every mutating plugin then runs once more, and sees `running`. */
+  reinvocation?: 'wanted' | 'running';
   /** An object of `type`, with its defaults, from JSON such as a webhook's patch leaves. Throws `DecodeError`. */
   decode(value: Json): T;
 }

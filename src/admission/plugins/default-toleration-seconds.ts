@@ -1,0 +1,27 @@
+// Lets a pod stay for a while on a node that is not ready or not reachable, unless it has its own view on that.
+import type { Pod, Toleration } from '../../schema/types/core-v1.ts';
+import type { Core } from '../../server/core.ts';
+import type { AdmissionPlugin } from '../plugin.ts';
+import { written } from '../requests.ts';
+
+const speaksOf = (taint: string, { key, effect }: Toleration): boolean =>
+  (!key || key === taint) && (!effect || effect === 'NoExecute');
+
+export function defaultTolerationSeconds({ flags }: Core): AdmissionPlugin {
+  const defaults = [
+    ['node.kubernetes.io/not-ready', flags['default-not-ready-toleration-seconds']],
+    ['node.kubernetes.io/unreachable', flags['default-unreachable-toleration-seconds']],
+  ] as const;
+  return {
+    resources: ['pods'],
+    mutate(request) {
+      const spec = written<Pod>(request)?.spec;
+      if (!spec) return;
+      spec.tolerations ??= [];
+      for (const [key, tolerationSeconds] of defaults) {
+        if (spec.tolerations.some((toleration) => speaksOf(key, toleration))) continue;
+        spec.tolerations.push({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds });
+      }
+    },
+  };
+}

@@ -1,0 +1,33 @@
+// Small steps that many plugins take.
+import { type ApiError, forbidden } from '../api/errors.ts';
+import type { ApiObject, MaybePromise } from '../api/object.ts';
+import type { Core } from '../server/core.ts';
+import type { AdmissionRequest } from './plugin.ts';
+
+/** The object of a create, unless that is posted to a subresource. */
+export function created<T extends ApiObject>({ operation, subresource, object }: AdmissionRequest): T | undefined {
+  return operation === 'CREATE' && !subresource ? (object as T) : undefined;
+}
+
+/** The object of a create or update, unless that goes to a subresource. */
+export function written<T extends ApiObject>({ subresource, object }: AdmissionRequest): T | undefined {
+  return subresource ? undefined : (object as T | undefined);
+}
+
+/** The 403 with which a plugin refuses. */
+export function refusal({ resource, name, object }: AdmissionRequest, why: string): ApiError {
+  return forbidden(resource, name || object?.metadata.name || object?.metadata.generateName || 'Unknown', why);
+}
+
+/** Passes an object from the cache to `use`. One that is missing may be a moment old on a shared store, so that is waited for. */
+export function withObject<T extends ApiObject>(
+  core: Core,
+  { caller }: AdmissionRequest,
+  [id, namespace, name]: [id: string, namespace: string, name: string],
+  use: (object: T | undefined) => MaybePromise<void>,
+): MaybePromise<void> {
+  const view = core.objects.view<T>(id);
+  const found = view.get(namespace, name);
+  const catchingUp = found ? undefined : core.objects.catchUp(caller);
+  return catchingUp ? catchingUp.then(() => use(view.get(namespace, name))) : use(found);
+}

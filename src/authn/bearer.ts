@@ -1,0 +1,34 @@
+// Finds the bearer token of a request, and takes it out of the headers so that it is never passed on.
+import type { Exchange } from '../http/exchange.ts';
+import { CredentialError } from './credentials.ts';
+
+const SCHEME = 'bearer ';
+const TOKEN_PROTOCOL = 'base64url.bearer.authorization.k8s.io.';
+
+function takeFromAuthorization(exchange: Exchange): string | undefined {
+  const header = exchange.header('authorization');
+  if (header === undefined) return undefined;
+  delete exchange.headers.authorization;
+  if (header.slice(0, SCHEME.length).toLowerCase() !== SCHEME) return undefined;
+  const end = header.indexOf(' ', SCHEME.length);
+  if (end === SCHEME.length)
+    exchange.warn('the Authorization header is ignored: put exactly one space between "Bearer" and the token');
+  return header.slice(SCHEME.length, end < 0 ? undefined : end) || undefined;
+}
+
+/** A browser cannot set headers on a WebSocket, so it sends its token as one of the subprotocols. */
+function takeFromProtocols(exchange: Exchange): string | undefined {
+  const protocols = (exchange.header('sec-websocket-protocol') ?? '').split(',').map((protocol) => protocol.trim());
+  const [carrier, ...more] = protocols.filter((protocol) => protocol.startsWith(TOKEN_PROTOCOL));
+  if (carrier === undefined) return undefined;
+  const others = protocols.filter((protocol) => !protocol.startsWith(TOKEN_PROTOCOL));
+  exchange.headers['sec-websocket-protocol'] = others.join(',');
+  if (more.length > 0 || others.length === 0)
+    throw new CredentialError('a WebSocket must offer one token subprotocol and at least one other');
+  return Buffer.from(carrier.slice(TOKEN_PROTOCOL.length), 'base64url').toString();
+}
+
+export function takeBearerToken(exchange: Exchange): string | undefined {
+  const inProtocols = exchange.upgrade && takeFromProtocols(exchange);
+  return takeFromAuthorization(exchange) ?? inProtocols;
+}

@@ -1,0 +1,64 @@
+// Finds out who is calling: a front proxy's word comes first, then a client certificate, then a bearer token.
+import type { User } from '../api/caller.ts';
+import { messageOf, unauthorized } from '../api/errors.ts';
+import type { Exchange, Filter } from '../http/exchange.ts';
+import type { Core } from '../server/core.ts';
+import { takeBearerToken } from './bearer.ts';
+import { certificateVerifier } from './certificates.ts';
+import { type Authenticator, firstOf } from './credentials.ts';
+import { frontProxy } from './front-proxy.ts';
+import { impersonation } from './impersonation.ts';
+import { serveIssuerDocuments } from './service-accounts/discovery.ts';
+import { tokenAuthenticator } from './tokens.ts';
+import { ANONYMOUS } from './users.ts';
+
+async function requestAuthenticator(core: Core): Promise<Authenticator<Exchange, User>> {
+  const { flags } = core;
+  const ways: Authenticator<Exchange, User>[] = [];
+  if (flags['requestheader-client-ca-file']) ways.push(frontProxy(core));
+  if (flags['client-ca-file']) {
+    const verify = certificateVerifier(core, 'client-ca-file');
+    ways.push((exchange) => verify(exchange.socket));
+  }
+  const checkToken = await core.use(tokenAuthenticator);
+  if (checkToken) {
+    ways.push((exchange) => {
+      const token = takeBearerToken(exchange);
+      const holder = token ? checkToken({ token, audiences: flags['api-audiences'], caller: exchange }) : undefined;
+      return holder instanceof Promise ? holder.then((found) => found?.user) : holder?.user;
+    });
+  }
+  return firstOf(ways);
+}
+
+export async function startAuthentication(core: Core): Promise<{ authenticate: Filter; impersonate: Filter }> {
+  const identify = await requestAuthenticator(core);
+  serveIssuerDocuments(core);
+
+  function accept(exchange: Exchange, user: User | undefined): void {
+    if (!user && !core.flags['anonymous-auth']) throw unauthorized();
+    exchange.user = user ?? ANONYMOUS;
+  }
+
+  function refuse(exchange: Exchange, error: unknown): never {
+    core.log.error('Unable to authenticate the request', { err: messageOf(error) });
+    // TLS judges a certificate only once, so a client whose authority is trusted later needs a new connection.
+    if (exchange.socket.getPeerCertificate()?.raw) exchange.closeConnection();
+    throw unauthorized();
+  }
+
+  const authenticate: Filter = (exchange) => {
+    let answer: ReturnType<typeof identify>;
+    try {
+      answer = identify(exchange);
+    } catch (error) {
+      refuse(exchange, error);
+    }
+    if (!(answer instanceof Promise)) return accept(exchange, answer);
+    return answer.then(
+      (user) => accept(exchange, user),
+      (error) => refuse(exchange, error),
+    );
+  };
+  return { authenticate, impersonate: impersonation(core) };
+}

@@ -1,0 +1,29 @@
+// What service account tokens and OpenID Connect tokens share.
+import { isObject, type JsonObject } from '../api/json.ts';
+import { CredentialError } from './credentials.ts';
+
+/** The claims of a JSON Web Token, unverified: good only for choosing who is to verify it. */
+export function unverifiedClaims(token: string): JsonObject | undefined {
+  const parts = token.split('.');
+  if (parts.length !== 3) return undefined;
+  try {
+    const claims: unknown = JSON.parse(Buffer.from(parts[1] ?? '', 'base64url').toString());
+    return isObject(claims) ? claims : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A claim that may be one string or a list of them. */
+export function stringsIn(value: unknown, what: string): string[] {
+  const values: unknown[] = [value ?? []].flat();
+  if (values.every((item) => typeof item === 'string')) return values;
+  throw new CredentialError(`${what} must be a string or a list of strings`);
+}
+
+/** A claim that counts seconds since the epoch, in milliseconds. */
+export function momentIn(claims: JsonObject, name: string): number | undefined {
+  const seconds = claims[name] ?? undefined;
+  if (seconds !== undefined && typeof seconds !== 'number') throw new CredentialError(`the claim ${name} must be a number`);
+  return seconds === undefined ? undefined : seconds * 1000;
+}

@@ -1,0 +1,39 @@
+// The authorizers that --authorization-mode names.
+import { ConfigurationError } from '../api/errors.ts';
+import type { Core } from '../server/core.ts';
+import { type Authorizer, allowed, noOpinion } from './attributes.ts';
+import { nodeAuthorizer } from './node/authorizer.ts';
+import { rbacAuthorizer } from './rbac/authorizer.ts';
+import { EVERY_RIGHT } from './rbac/rules.ts';
+
+const alwaysAllow = (): Authorizer => ({ authorize: () => allowed(), rulesFor: () => ({ rules: EVERY_RIGHT }) });
+
+/** Despite its name it lets later authorizers allow, as on the real server. */
+const alwaysDeny = (): Authorizer => ({
+  authorize: () => noOpinion('the AlwaysDeny mode allows nothing'),
+  rulesFor: () => ({ rules: [] }),
+});
+
+export const LOCAL_MODES = new Map<string, (core: Core) => Authorizer>([
+  ['Node', nodeAuthorizer],
+  ['RBAC', rbacAuthorizer],
+  ['AlwaysAllow', alwaysAllow],
+  ['AlwaysDeny', alwaysDeny],
+]);
+
+async function authorizerFor(core: Core, mode: string): Promise<Authorizer> {
+  const local = LOCAL_MODES.get(mode);
+  if (local) return core.use(local);
+  throw new ConfigurationError(
+    `--authorization-mode: ${JSON.stringify(mode)} is not one of ${[...LOCAL_MODES.keys()].join(', ')}, Webhook`,
+  );
+}
+
+export async function authorizersFromFlags(core: Core): Promise<Authorizer[]> {
+  const modes = core.flags['authorization-mode'];
+  if (new Set(modes).size < modes.length) throw new ConfigurationError('--authorization-mode: a mode may be given only once');
+  if (modes.includes('Webhook') !== Boolean(core.flags['authorization-webhook-config-file'])) {
+    throw new ConfigurationError('--authorization-mode=Webhook and --authorization-webhook-config-file must be given together');
+  }
+  return Promise.all(modes.map((mode) => authorizerFor(core, mode)));
+}

@@ -1,0 +1,46 @@
+// The reviews that say who someone is. They are answered, never stored.
+import { badRequest, messageOf } from '../../api/errors.ts';
+import { tokenAuthenticator } from '../../authn/tokens.ts';
+import { userInfoOf } from '../../authn/users.ts';
+import { formatTime } from '../../codec/time.ts';
+import type { SelfSubjectReview, TokenReview, TokenReviewSpec, TokenReviewStatus } from '../../schema/types/authentication-v1.ts';
+import { defineKind, type Kind, type Operation } from '../kind.ts';
+
+const apiVersion = 'authentication.k8s.io/v1';
+
+async function review({ token, audiences }: TokenReviewSpec, { core, caller }: Operation): Promise<TokenReviewStatus> {
+  if (!token) throw badRequest('token is required for TokenReview in authentication');
+  const checkToken = await core.use(tokenAuthenticator);
+  try {
+    const holder = await checkToken?.({ token, audiences: audiences?.length ? audiences : core.flags['api-audiences'], caller });
+    if (!holder) return { user: {} };
+    return {
+      authenticated: true,
+      user: userInfoOf(holder.user),
+      ...(holder.audiences.length > 0 && { audiences: [...holder.audiences] }),
+    };
+  } catch (error) {
+    return { user: {}, error: messageOf(error) };
+  }
+}
+
+const tokenReview = defineKind<TokenReview>({
+  apiVersion,
+  kind: 'TokenReview',
+  resource: 'tokenreviews',
+  isNamespaced: false,
+  answer: async (asked, operation) => ({ ...asked, status: await review(asked.spec, operation) }),
+});
+
+const selfSubjectReview = defineKind<SelfSubjectReview>({
+  apiVersion,
+  kind: 'SelfSubjectReview',
+  resource: 'selfsubjectreviews',
+  isNamespaced: false,
+  answer: (_asked, { core, caller }) => ({
+    metadata: { creationTimestamp: formatTime(core.clock.now()) },
+    status: { userInfo: userInfoOf(caller.user) },
+  }),
+});
+
+export const authenticationKinds: Kind[] = [selfSubjectReview, tokenReview];

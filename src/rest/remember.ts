@@ -1,0 +1,10 @@
+import type { Stored } from './objects.ts';
+
+/** Keeps a small fact about each stored object for as long as that version of it is cached, without keeping it parsed. */
+export function rememberPerEntry<T, Fact>(compute: (object: T) => Fact): (entry: Stored<T>) => Fact {
+  const facts = new WeakMap<Stored<T>, Fact>();
+  return (entry) => {
+    if (!facts.has(entry)) facts.set(entry, compute(entry.read()));
+    return facts.get(entry) as Fact;
+  };
+}
