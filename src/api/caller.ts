@@ -18,6 +18,8 @@ export interface Caller {
   /** Aborts, with an `ApiError`, when the caller has gone or its time is up. Costly to make: read it only before a real wait. */
   readonly signal: AbortSignal;
   readonly spent: TimeSpent;
+  /** Throws what `signal` would abort with, without making it. */
+  throwIfAborted(): void;
   /** Adds a `Warning` header to the reply. */
   warn(text: string): void;
   /** Adds an annotation to the request's audit event. */

@@ -26,6 +26,8 @@ export class ApiError extends Error {
   /** Empty where the real server gives none. */
   readonly reason: string;
   readonly details: StatusDetails | undefined;
+  /** A list that has expired says here how to go on. */
+  readonly metadata: { continue?: string } = {};
 
   constructor(code: number, reason: string, message: string, details?: StatusDetails) {
     super(message);

@@ -69,6 +69,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   /** The part whose change raises `metadata.generation`, which then starts at 1. */
   generation?(object: T): unknown;
 
+  /** What a manager does not come to own by writing the object itself. With a status subresource it defaults to `status`. */
+  readonly ignored?: Paths;
   /** Gives it a status subresource. That keeps all but `status` and `metadata` as stored; other writes keep `status`. */
   readonly status?: Part<T> & { readonly isKeptOnCreate?: boolean };
   readonly scale?: Scaling<T>;
@@ -140,6 +142,8 @@ export interface Deletion<T> {
   /** Whether DELETE answers with the object, not with a Status. */
   readonly answersWithObject?: boolean;
   readonly orphansByDefault?: boolean;
+  /** Whether a propagation policy adds no finalizer. */
+  readonly hasNoDependents?: boolean;
   /** Whether delete-collection is not served. */
   readonly isOneByOne?: boolean;
   /** Makes deletion graceful: the seconds to wait, given those that were asked for. */
@@ -171,7 +175,7 @@ export interface Storage<T> {
   /** The version in which it is stored, when that is another. */
   readonly apiVersion?: string;
   /** Neither conversion may change its argument's members. Only a custom kind's may be asynchronous. */
-  toStored?(object: T, caller: Caller): MaybePromise<ApiObject>;
+  toStored?(object: T, caller?: Caller): MaybePromise<ApiObject>;
   /** For a custom kind this also prunes and defaults, and its objects may be in any version that was once stored. */
   fromStored?(objects: ApiObject[]): MaybePromise<T[]>;
   /** Whether `fromStored` may be asynchronous. Its results are then kept for as long as the object is unchanged. */

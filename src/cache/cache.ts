@@ -1,0 +1,211 @@
+// Everything in one store, as bytes in memory. Only the store's change feed updates it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../api/errors.ts';
+import { type Clock, every } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/logger.ts';
+import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
+import type { Cancellable, Change, CommitResult, Store, StoredValue, Write } from '../store/store.ts';
+import { Collection } from './collection.ts';
+import { Entry, type Memo } from './entry.ts';
+import { History } from './history.ts';
+
+export const ROOT = '/registry/';
+const PAGE_LENGTH = 2000;
+const TRIM_INTERVAL_MS = 60_000;
+const RELOAD_PAUSE_MS = 1000;
+
+/** The part of a key that names its resource: one segment, or two after an API group and after `services`. */
+function prefixOf(key: string): string {
+  const firstEnd = key.indexOf('/', ROOT.length) + 1;
+  const first = key.slice(ROOT.length, firstEnd);
+  const end = first === 'services/' || first.includes('.') ? key.indexOf('/', firstEnd) + 1 : firstEnd;
+  return key.slice(0, end || firstEnd || ROOT.length);
+}
+
+/** Reads the keys under a prefix, in pages that all show one revision. */
+export async function readAll(
+  store: Store,
+  prefix: string,
+  options: { revision?: number; from?: string; signal?: AbortSignal } = {},
+): Promise<{ revision: number; values: StoredValue[] }> {
+  const values: StoredValue[] = [];
+  for (let { revision, from } = options; ; from = `${values.at(-1)?.key}\0`) {
+    const page = await store.range(prefix, { revision, from, limit: PAGE_LENGTH, signal: options.signal });
+    revision ??= page.revision;
+    values.push(...page.values);
+    if (!page.hasMore) return { revision, values };
+    if (shouldYield()) await nextTurn();
+  }
+}
+
+export class Cache {
+  readonly store: Store;
+  /** Every change up to this revision has been applied. */
+  revision = 0;
+  /** No collection has history from before this revision. */
+  #horizon = 0;
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #collections = new Map<string, Collection>();
+  readonly #awaitingProgress = new Set<() => void>();
+  /** What writers already know about the bytes that they are committing, by key. */
+  readonly #expected = new Map<string, { bytes: Buffer; memo: Memo }>();
+  readonly #closing = new AbortController();
+  #unfollow: (() => void) | undefined;
+
+  private constructor(store: Store, clock: Clock, log: Logger) {
+    this.store = store;
+    this.#clock = clock;
+    this.#log = log;
+  }
+
+  static async open(store: Store, clock: Clock, log: Logger): Promise<Cache> {
+    const cache = new Cache(store, clock, log);
+    await cache.#load();
+    const stopTrimming = every(clock, TRIM_INTERVAL_MS, () => {
+      for (const { history } of cache.#collections.values()) history.trim(clock.now());
+    });
+    cache.#closing.signal.addEventListener('abort', stopTrimming);
+    return cache;
+  }
+
+  collection(prefix: string): Collection {
+    let collection = this.#collections.get(prefix);
+    if (!collection) {
+      collection = new Collection(prefix, this.#horizon);
+      this.#collections.set(prefix, collection);
+    }
+    return collection;
+  }
+
+  record(key: string): Entry | undefined {
+    const prefix = prefixOf(key);
+    return this.collection(prefix).get(key.slice(prefix.length));
+  }
+
+  /** The records under a prefix such as `/registry/masterleases/`. */
+  records(prefix: string): Entry[] {
+    return this.collection(prefix).range();
+  }
+
+  commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
+    return this.store.commit(writes, caller);
+  }
+
+  /** Commits one key, and has its entry start out with `memo`, which spares decoding what was just encoded. */
+  async commitKnown(write: Write, memo: Memo, caller: Cancellable): Promise<CommitResult> {
+    const known = { bytes: write.value as Buffer, memo };
+    this.#expected.set(write.key, known);
+    try {
+      return await this.store.commit([write], caller);
+    } finally {
+      if (this.#expected.get(write.key) === known) this.#expected.delete(write.key);
+    }
+  }
+
+  /** Resolves to whether the cache has got to `revision` within the time. */
+  reach(revision: number, timeoutMs: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const finish = (): void => {
+        clearTimeout(timer);
+        this.#awaitingProgress.delete(check);
+        resolve(this.revision >= revision);
+      };
+      const check = (): void => {
+        if (this.revision >= revision) finish();
+      };
+      const timer = setTimeout(finish, timeoutMs).unref();
+      this.#awaitingProgress.add(check);
+      check();
+    });
+  }
+
+  /** Forgets all history, and ends the watches that rely on it. */
+  forgetHistory(): void {
+    this.#horizon = this.revision;
+    for (const collection of this.#collections.values()) {
+      collection.history = new History(this.revision);
+      for (const observer of collection.observers) observer.onGap?.();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.store.close();
+    this.#unfollow?.();
+  }
+
+  /** Reads the whole store, and follows it from there. */
+  async #load(): Promise<void> {
+    const { revision, values } = await readAll(this.store, ROOT, { signal: this.#closing.signal });
+    if (this.revision === 0) {
+      for (const { key, value, revision: written } of values) {
+        const prefix = prefixOf(key);
+        const id = key.slice(prefix.length);
+        this.collection(prefix).replace(id, new Entry(id, value, written));
+      }
+    } else {
+      // Watches end first, as net changes are not the changes that they were promised.
+      this.forgetHistory();
+      for (const change of this.#differencesFrom(values, revision)) this.#apply(change);
+    }
+    this.#advance(revision);
+    this.forgetHistory();
+    this.#unfollow = this.store.follow(revision, {
+      onChanges: (changes, reached) => {
+        for (const change of changes) this.#apply(change);
+        this.#advance(reached);
+      },
+      onLost: (error) => void this.#reload(error),
+    });
+  }
+
+  async #reload(cause: Error): Promise<void> {
+    this.#log.warn('The change feed was lost, so the store is read again', { err: cause.message });
+    while (!this.#closing.signal.aborted) {
+      try {
+        return await this.#load();
+      } catch (error) {
+        this.#log.warn('Reading the store failed, and will be tried again', { err: messageOf(error) });
+        await sleep(RELOAD_PAUSE_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  #differencesFrom(values: readonly StoredValue[], revision: number): Change[] {
+    const keys = new Set(values.map(({ key }) => key));
+    const deletions = [...this.#collections.values()]
+      .flatMap((collection) => collection.range().map(({ id }) => collection.prefix + id))
+      .filter((key) => !keys.has(key))
+      .map((key) => ({ key, value: undefined, revision }));
+    return [...values.filter((value) => this.record(value.key)?.revision !== value.revision), ...deletions];
+  }
+
+  #apply({ key, value, revision }: Change): void {
+    const prefix = prefixOf(key);
+    const id = key.slice(prefix.length);
+    const collection = this.collection(prefix);
+    const current = value && new Entry(id, value, revision);
+    const known = this.#expected.get(key);
+    if (current && known?.bytes.equals(current.bytes)) {
+      current.memo = known.memo;
+      this.#expected.delete(key);
+    }
+    const previous = collection.replace(id, current);
+    if (!current && !previous) return;
+    const event = { revision, current, previous, at: this.#clock.now() };
+    collection.history.add(event);
+    for (const observer of collection.observers) {
+      try {
+        observer.onEvent(event);
+      } catch (error) {
+        this.#log.error('An observer of the cache failed', { key, err: messageOf(error) });
+      }
+    }
+  }
+
+  #advance(revision: number): void {
+    this.revision = Math.max(this.revision, revision);
+    for (const check of this.#awaitingProgress) check();
+  }
+}

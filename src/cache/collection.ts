@@ -1,0 +1,73 @@
+import { compareText } from '../api/json.ts';
+import type { CacheEvent, Entry } from './entry.ts';
+import { History } from './history.ts';
+import { OrderedMap } from './ordered-map.ts';
+
+export interface Observer {
+  /** Called before the write is acknowledged. */
+  onEvent(event: CacheEvent): void;
+  /** The history has a gap, so whoever needs every change must start again. The net changes still arrive as events. */
+  onGap?(): void;
+}
+
+/** The keys of one resource: what they hold now, and how they changed lately. */
+export class Collection {
+  /** Such as `/registry/pods/`. */
+  readonly prefix: string;
+  history: History;
+  /** Grows with every change. */
+  changeCount = 0;
+  readonly observers = new Set<Observer>();
+  readonly #entries = new OrderedMap<Entry>();
+
+  constructor(prefix: string, horizon: number) {
+    this.prefix = prefix;
+    this.history = new History(horizon);
+  }
+
+  get size(): number {
+    return this.#entries.size;
+  }
+
+  get(id: string): Entry | undefined {
+    return this.#entries.get(id);
+  }
+
+  /** A snapshot, in key order, of one namespace or of all, from the id `from` on. */
+  range(namespace = '', from = ''): Entry[] {
+    return this.#entries.range(namespace && `${namespace}/`, from);
+  }
+
+  /** The same at a past revision, or undefined when the history does not reach back to it. */
+  rangeAt(revision: number, namespace = '', from = ''): Entry[] | undefined {
+    if (revision < this.history.horizon) return undefined;
+    const present = this.range(namespace, from);
+    const later = this.history.after(revision);
+    if (later.length === 0) return present;
+
+    const then = new Map<string, Entry | undefined>();
+    for (const { current, previous } of later.reverse()) then.set((current ?? (previous as Entry)).id, previous);
+    const entries = present.filter((entry) => entry.revision <= revision);
+    for (const entry of then.values()) {
+      if (entry && (!namespace || entry.namespace === namespace) && compareText(entry.id, from) >= 0) entries.push(entry);
+    }
+    return entries.sort((left, right) => compareText(left.id, right.id));
+  }
+
+  /** Sets or removes a key, and gives what it held. */
+  replace(id: string, current: Entry | undefined): Entry | undefined {
+    const previous = this.#entries.get(id);
+    this.changeCount++;
+    if (current) {
+      current.isCurrent = true;
+      this.#entries.set(id, current);
+    } else {
+      this.#entries.delete(id);
+    }
+    if (previous) {
+      previous.isCurrent = false;
+      for (let memo = previous.memo; memo; memo = memo.next) memo.retire();
+    }
+    return previous;
+  }
+}

@@ -1,0 +1,93 @@
+// A reply of any length in bounded memory. A short one goes out whole; a long one in chunks, as fast as the client reads.
+import type { Writable } from 'node:stream';
+import { createGzip } from 'node:zlib';
+import type { Exchange } from './exchange.ts';
+import { beginCompression, COMPRESS_FROM_BYTES, GZIP_OPTIONS } from './reply.ts';
+
+const CHUNK_BYTES = 2 * COMPRESS_FROM_BYTES;
+const MAX_SPARE_CHUNKS = 16;
+
+// Fresh memory costs more than the copy into it, so chunks are used again once they have been sent.
+const spareChunks: Buffer[] = [];
+const takeChunk = (): Buffer => spareChunks.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
+
+function recycle(chunk: Buffer): void {
+  if (chunk.length === CHUNK_BYTES && spareChunks.length < MAX_SPARE_CHUNKS) spareChunks.push(chunk);
+}
+
+export class ChunkedReply {
+  /** After `reserve`, write at the offset that it gave. */
+  chunk = takeChunk();
+  #length = 0;
+  #output: Writable | undefined;
+  readonly #exchange: Exchange;
+  readonly #contentType: string;
+
+  constructor(exchange: Exchange, contentType: string) {
+    this.#exchange = exchange;
+    this.#contentType = contentType;
+  }
+
+  /** Whether it is time to `flush`. */
+  get isFull(): boolean {
+    return this.#length > CHUNK_BYTES - 32 * 1024;
+  }
+
+  reserve(bytes: number): number {
+    const offset = this.#length;
+    this.#length += bytes;
+    if (this.#length > this.chunk.length) {
+      const small = this.chunk;
+      this.chunk = Buffer.concat([small.subarray(0, offset)], this.#length + 1024);
+      recycle(small);
+    }
+    return offset;
+  }
+
+  append(bytes: Buffer): void {
+    const offset = this.reserve(bytes.length);
+    this.chunk.set(bytes, offset);
+  }
+
+  /** Resolves when the client has taken what was written so far. Rejects when it has gone. */
+  async flush(): Promise<void> {
+    const { signal } = this.#exchange;
+    const output = this.#open();
+    const filled = this.chunk.subarray(0, this.#length);
+    this.#exchange.bytesSent += filled.length;
+    this.#length = 0;
+    signal.throwIfAborted();
+    await new Promise<void>((resolve, reject) => {
+      const giveUp = (): void => reject(signal.reason);
+      signal.addEventListener('abort', giveUp);
+      output.write(filled, (error) => {
+        if (error) return; // The end of the exchange follows, and aborts.
+        signal.removeEventListener('abort', giveUp);
+        resolve();
+      });
+    });
+  }
+
+  async end(): Promise<void> {
+    if (this.#output || this.#length > COMPRESS_FROM_BYTES) {
+      await this.flush();
+      this.#open().end();
+    } else {
+      this.#exchange.send(200, this.#contentType, Buffer.from(this.chunk.subarray(0, this.#length)));
+    }
+    recycle(this.chunk);
+  }
+
+  #open(): Writable {
+    if (this.#output) return this.#output;
+    const isCompressed = beginCompression(this.#exchange);
+    this.#output = this.#exchange.open(200, { 'content-type': this.#contentType });
+    if (isCompressed) {
+      const gzip = createGzip({ ...GZIP_OPTIONS, chunkSize: 64 * 1024 });
+      gzip.on('error', () => this.#exchange.reset()).pipe(this.#output);
+      this.#exchange.onEnd(() => gzip.destroy());
+      this.#output = gzip;
+    }
+    return this.#output;
+  }
+}

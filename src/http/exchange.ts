@@ -1,0 +1,236 @@
+// One request and its reply, the same over HTTP/2 and HTTP/1.1.
+import { randomUUID } from 'node:crypto';
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import { unescape as decodePath } from 'node:querystring';
+import type { Duplex, Readable, Writable } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+import type { Caller, TimeSpent, User } from '../api/caller.ts';
+import { ApiError, tooLarge } from '../api/errors.ts';
+import type { MaybePromise } from '../api/object.ts';
+import { type RequestInfo, requestInfoOf } from './request-info.ts';
+import { warningHeaders } from './warnings.ts';
+
+export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+
+const NOBODY: User = { name: '', groups: [] };
+const ENDED = new ApiError(504, 'Timeout', 'the request has ended');
+
+/** A step that every request takes. It throws an `ApiError` to refuse, or answers, or lets the request go on. */
+export type Filter = (exchange: Exchange) => MaybePromise<void>;
+
+export interface Upgrade {
+  readonly socket: Duplex;
+  readonly head: Buffer;
+}
+
+/** What differs between the versions of HTTP. */
+export interface Transport {
+  readonly isHttp2: boolean;
+  readonly socket: TLSSocket;
+  readonly input: Readable;
+  /** Names and values in turn, as they were sent. */
+  readonly rawHeaders: readonly string[];
+  readonly upgrade?: Upgrade;
+  /** Sends the headers, and gives the stream for the body. */
+  respond(status: number, headers: OutgoingHttpHeaders): Writable;
+  /** Breaks off a reply, so that the client cannot take it for a whole one. */
+  reset(): void;
+  /** Asks the client to use a new connection, once its requests on this one are done. */
+  closeConnection(headers: OutgoingHttpHeaders): void;
+}
+
+export class Exchange implements Caller {
+  readonly method: string;
+  /** The path and query as they were sent. */
+  readonly target: string;
+  readonly path: string;
+  readonly query: URLSearchParams;
+  readonly headers: IncomingHttpHeaders;
+  readonly info: RequestInfo;
+  readonly auditId: string;
+  /** By the server's clock. */
+  readonly receivedAt: number;
+  /** By `performance.now()`. */
+  readonly startedAt = performance.now();
+  readonly spent: TimeSpent = { queue: 0, admission: 0, storage: 0 };
+  user: User = NOBODY;
+  annotations: Map<string, string> | undefined;
+  /** Set by whoever wants to see the objects that come in and go out. */
+  recorder: { request(object: unknown): void; response(object: unknown): void } | undefined;
+  /** 0 until the reply's headers have gone out. */
+  status = 0;
+  error: ApiError | undefined;
+  bytesSent = 0;
+  isEnded = false;
+
+  readonly #transport: Transport;
+  readonly #replyHeaders: OutgoingHttpHeaders;
+  readonly #endListeners: (() => void)[] = [];
+  #answerListeners: (() => void)[] | undefined;
+  #warnings: Set<string> | undefined;
+  #abort: AbortController | undefined;
+  #abortReason: ApiError | undefined;
+
+  constructor(transport: Transport, method: string, target: string, headers: IncomingHttpHeaders, receivedAt: number) {
+    const mark = target.indexOf('?');
+    const rawPath = mark < 0 ? target : target.slice(0, mark);
+    this.#transport = transport;
+    this.method = method;
+    this.target = target;
+    this.path = rawPath.includes('%') ? decodePath(rawPath) : rawPath;
+    this.query = mark < 0 ? new URLSearchParams() : new URLSearchParams(target.slice(mark));
+    this.headers = headers;
+    this.receivedAt = receivedAt;
+    this.info = requestInfoOf(method, this.path, this.query);
+    this.auditId = this.header('audit-id') || randomUUID();
+    this.#replyHeaders = { 'audit-id': this.auditId, 'cache-control': 'no-cache, private' };
+  }
+
+  get isHttp2(): boolean {
+    return this.#transport.isHttp2;
+  }
+
+  /** The same object for every request of a connection. */
+  get socket(): TLSSocket {
+    return this.#transport.socket;
+  }
+
+  get remoteAddress(): string {
+    return (this.socket.remoteAddress ?? '').replace(/^::ffff:(?=\d+\.)/, '');
+  }
+
+  get input(): Readable {
+    return this.#transport.input;
+  }
+
+  /** Set for an HTTP/1.1 request that asks to change protocols. */
+  get upgrade(): Upgrade | undefined {
+    return this.#transport.upgrade;
+  }
+
+  get isAnswered(): boolean {
+    return this.status !== 0;
+  }
+
+  get signal(): AbortSignal {
+    this.#abort ??= new AbortController();
+    if (this.#abortReason || this.isEnded) this.#abort.abort(this.#abortReason ?? ENDED);
+    return this.#abort.signal;
+  }
+
+  throwIfAborted(): void {
+    if (this.#abortReason || this.isEnded) throw this.#abortReason ?? ENDED;
+  }
+
+  /** Cancels the work that is being done for this request. */
+  abort(reason: ApiError): void {
+    this.#abortReason ??= reason;
+    this.#abort?.abort(this.#abortReason);
+  }
+
+  header(name: string): string | undefined {
+    const value = this.headers[name];
+    return Array.isArray(value) ? value[0] : value;
+  }
+
+  /** Each occurrence of a header on its own, where `header` would join them with commas. */
+  headerValues(name: string): string[] {
+    const raw = this.#transport.rawHeaders;
+    return raw.filter((_value, at) => at % 2 === 1 && raw[at - 1]?.toLowerCase() === name);
+  }
+
+  warn(text: string): void {
+    this.#warnings ??= new Set();
+    this.#warnings.add(text);
+  }
+
+  annotate(key: string, value: string): void {
+    this.annotations ??= new Map();
+    if (!this.annotations.has(key)) this.annotations.set(key, value);
+  }
+
+  /** Rejects with 413 as soon as the body is past the limit. */
+  readBody(): Promise<Buffer> {
+    const { input } = this;
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let length = 0;
+      input.on('data', (chunk: Buffer) => {
+        length += chunk.length;
+        if (length <= MAX_BODY_BYTES) chunks.push(chunk);
+        else if (chunks.splice(0).length > 0) reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+      });
+      let isRead = false;
+      input.on('end', () => {
+        // A stream that the client resets ends too, with only a part of its body.
+        isRead = !(input as { aborted?: boolean }).aborted;
+        if (isRead) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+      });
+      this.onEnd(() => isRead || reject(this.signal.reason));
+    });
+  }
+
+  setHeader(name: string, value: string | string[]): void {
+    this.#replyHeaders[name] = value;
+  }
+
+  /** Sends a whole reply, unless one has begun. */
+  send(status: number, contentType: string | undefined, body: Buffer | string): void {
+    if (this.isAnswered || this.isEnded) return;
+    this.bytesSent = Buffer.byteLength(body);
+    if (contentType) this.#replyHeaders['content-type'] = contentType;
+    if (status !== 204 && status !== 304) this.#replyHeaders['content-length'] = this.bytesSent;
+    const output = this.open(status);
+    if (!output.writableEnded) output.end(body);
+  }
+
+  /** Sends the headers of a reply, and gives the stream for its body. Throws when it is too late for one. */
+  open(status: number, headers?: OutgoingHttpHeaders): Writable {
+    if (this.isAnswered || this.isEnded) throw this.signal.reason ?? new Error('the request has been answered already');
+    const all = headers ? Object.assign(this.#replyHeaders, headers) : this.#replyHeaders;
+    if (this.#warnings) all.warning = warningHeaders(this.#warnings);
+    const output = this.#transport.respond(status, all);
+    this.#answered(status);
+    return output;
+  }
+
+  /** Hands over the connection of an upgrade request. The taker writes the 101 itself. */
+  takeSocket(): Upgrade {
+    const { upgrade } = this;
+    if (!upgrade) throw new Error('the request did not ask for an upgrade');
+    this.#answered(101);
+    return upgrade;
+  }
+
+  reset(): void {
+    this.#transport.reset();
+  }
+
+  closeConnection(): void {
+    this.#transport.closeConnection(this.#replyHeaders);
+  }
+
+  onAnswer(listener: () => void): void {
+    this.#answerListeners ??= [];
+    this.#answerListeners.push(listener);
+  }
+
+  /** Calls back once, when the reply is complete or the client has gone. */
+  onEnd(listener: () => void): void {
+    if (this.isEnded) listener();
+    else this.#endListeners.push(listener);
+  }
+
+  /** For the listener to call. */
+  end(): void {
+    if (this.isEnded) return;
+    this.isEnded = true;
+    this.#abort?.abort(ENDED);
+    for (const listener of this.#endListeners) listener();
+  }
+
+  #answered(status: number): void {
+    this.status = status;
+    if (this.#answerListeners) for (const listener of this.#answerListeners) listener();
+  }
+}

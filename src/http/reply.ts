@@ -1,0 +1,90 @@
+// Whole replies: an object or an error, in the media type that the client prefers.
+import { promisify } from 'node:util';
+import { gzip } from 'node:zlib';
+import { type ApiError, notAcceptable } from '../api/errors.ts';
+import type { MaybePromise, TypeName } from '../api/object.ts';
+import { encodeEnveloped } from '../codec/envelope.ts';
+import { stringifyJson } from '../codec/json.ts';
+import { builtinSchema } from '../schema/builtin.ts';
+import type { Status } from '../schema/types/meta-v1.ts';
+import { covers, JSON_TYPE, PROTOBUF_TYPE, parseAccept, YAML_TYPE } from './accept.ts';
+import type { Exchange } from './exchange.ts';
+
+export const COMPRESS_FROM_BYTES = 128 * 1024;
+export const GZIP_OPTIONS = { level: 1 };
+export const ALL_TYPES: readonly string[] = [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
+
+const META_KINDS = new Set(['Status', 'APIVersions', 'APIGroupList', 'APIGroup', 'APIResourceList']);
+
+export function wantsPrettyJson(exchange: Exchange): boolean {
+  const asked = exchange.query.get('pretty');
+  return asked ? /^(1|t|true)$/i.test(asked) : /^(curl|Wget|Mozilla)/.test(exchange.header('user-agent') ?? '');
+}
+
+/** Whether the client takes gzip. If so, the reply's headers now promise it. */
+export function beginCompression(exchange: Exchange): boolean {
+  if (!/(^|,)\s*gzip\s*(,|$)/.test(exchange.header('accept-encoding') ?? '')) return false;
+  exchange.setHeader('content-encoding', 'gzip');
+  exchange.setHeader('vary', 'Accept-Encoding');
+  return true;
+}
+
+/** Compresses a large reply, off the event loop, for a client that asks. */
+export function sendBytes(exchange: Exchange, status: number, contentType: string, bytes: Buffer | string): MaybePromise<void> {
+  if (bytes.length <= COMPRESS_FROM_BYTES || !beginCompression(exchange)) return exchange.send(status, contentType, bytes);
+  return promisify(gzip)(bytes, GZIP_OPTIONS).then((compressed) => exchange.send(status, contentType, compressed));
+}
+
+/** Sends an object, which has its kind and apiVersion, as one of `ALL_TYPES`. Only a built-in kind has protobuf. */
+export function sendAs(exchange: Exchange, status: number, contentType: string, object: object): MaybePromise<void> {
+  if (contentType === YAML_TYPE) {
+    return import('../codec/yaml.ts').then(({ stringifyYaml }) => sendBytes(exchange, status, YAML_TYPE, stringifyYaml(object)));
+  }
+  if (contentType === PROTOBUF_TYPE) {
+    const { apiVersion = 'v1', kind } = object as Partial<TypeName> & { kind: string };
+    const schema = builtinSchema(META_KINDS.has(kind) ? 'meta.k8s.io/v1' : apiVersion, kind);
+    return sendBytes(exchange, status, PROTOBUF_TYPE, encodeEnveloped(apiVersion, kind, schema, object));
+  }
+  const isPretty = wantsPrettyJson(exchange);
+  return sendBytes(exchange, status, JSON_TYPE, stringifyJson(object, isPretty) + (isPretty ? '' : '\n'));
+}
+
+function preferredType(exchange: Exchange): string | undefined {
+  for (const offer of parseAccept(exchange.header('accept'))) {
+    const type = offer.parameters.as ? undefined : ALL_TYPES.find((candidate) => covers(offer, candidate));
+    if (type) return type;
+  }
+  return undefined;
+}
+
+export function unacceptable(types: readonly string[]): ApiError {
+  return notAcceptable(`only the following media types are accepted: ${types.join(', ')}`);
+}
+
+/** Sends an object of a built-in kind as JSON, YAML or protobuf. */
+export function sendObject(exchange: Exchange, status: number, object: object): MaybePromise<void> {
+  const type = preferredType(exchange);
+  if (!type) throw unacceptable(ALL_TYPES);
+  return sendAs(exchange, status, type, object);
+}
+
+export function statusOf({ code, reason, message, details, metadata }: ApiError): Status {
+  return {
+    kind: 'Status',
+    apiVersion: 'v1',
+    metadata,
+    status: 'Failure',
+    message,
+    reason: reason || undefined,
+    details,
+    code,
+  };
+}
+
+/** Answers with a Status, or breaks off a reply that has begun. */
+export function sendError(exchange: Exchange, error: ApiError): MaybePromise<void> {
+  exchange.error ??= error;
+  if (exchange.isAnswered) return exchange.reset();
+  if (error.details?.retryAfterSeconds) exchange.setHeader('retry-after', String(error.details.retryAfterSeconds));
+  return sendAs(exchange, error.code, preferredType(exchange) ?? JSON_TYPE, statusOf(error));
+}

@@ -1,0 +1,70 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import { constants, type ServerHttp2Stream } from 'node:http2';
+import { Writable } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+import type { Transport, Upgrade } from './exchange.ts';
+
+export class Http2Transport implements Transport {
+  readonly isHttp2 = true;
+  readonly socket: TLSSocket;
+  readonly input: ServerHttp2Stream;
+  readonly rawHeaders: readonly string[];
+
+  constructor(stream: ServerHttp2Stream, socket: TLSSocket, rawHeaders: readonly string[]) {
+    this.rawHeaders = rawHeaders;
+    this.input = stream;
+    this.socket = socket;
+  }
+
+  respond(status: number, headers: OutgoingHttpHeaders): Writable {
+    const stream = this.input;
+    // The client may have reset the stream so lately that its close is yet to be announced.
+    if (stream.destroyed || stream.closed) return new Writable().destroy();
+    headers[':status'] = status;
+    stream.respond(headers);
+    return stream;
+  }
+
+  reset(): void {
+    this.input.close(constants.NGHTTP2_INTERNAL_ERROR);
+    this.input.destroy();
+  }
+
+  closeConnection(): void {
+    this.input.session?.close();
+  }
+}
+
+export class Http1Transport implements Transport {
+  readonly isHttp2 = false;
+  readonly socket: TLSSocket;
+  readonly input: IncomingMessage;
+  readonly upgrade: Upgrade | undefined;
+  readonly #response: ServerResponse;
+
+  constructor(request: IncomingMessage, response: ServerResponse, upgrade?: Upgrade) {
+    this.input = request;
+    this.socket = request.socket as TLSSocket;
+    this.#response = response;
+    this.upgrade = upgrade;
+  }
+
+  get rawHeaders(): readonly string[] {
+    return this.input.rawHeaders;
+  }
+
+  respond(status: number, headers: OutgoingHttpHeaders): Writable {
+    this.#response.writeHead(status, headers);
+    // An empty write sends the headers now, and unlike flushHeaders it keeps their bytes as they are.
+    if (headers['content-length'] === undefined) this.#response.write(Buffer.alloc(0));
+    return this.#response;
+  }
+
+  reset(): void {
+    this.socket.destroy();
+  }
+
+  closeConnection(headers: OutgoingHttpHeaders): void {
+    headers.connection = 'close';
+  }
+}

@@ -1,0 +1,52 @@
+import { compareText } from '../api/json.ts';
+import type { Observer } from '../cache/collection.ts';
+import type { CacheEvent, Entry } from '../cache/entry.ts';
+import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
+import type { Resource } from './resource.ts';
+
+/** The entries of a resource by the value of its `indexedBy` field, such as the pods of each node. Built on first use. */
+export class FieldIndex implements Observer {
+  readonly #resource: Resource;
+  readonly #groups = new Map<string, Set<Entry>>();
+  /** The entries that were there before the index, and are yet to be read. */
+  readonly #backlog: Entry[];
+
+  constructor(resource: Resource) {
+    this.#resource = resource;
+    this.#backlog = resource.collection.range();
+    resource.collection.observers.add(this);
+  }
+
+  /** Reads the backlog a little at a time, so that `find` is quick. */
+  async build(): Promise<void> {
+    while (this.#backlog.length > 0) {
+      if (shouldYield()) await nextTurn();
+      this.#takeFromBacklog();
+    }
+  }
+
+  /** In key order. */
+  find(value: string): Entry[] {
+    while (this.#backlog.length > 0) this.#takeFromBacklog();
+    return [...(this.#groups.get(value) ?? [])].sort((left, right) => compareText(left.id, right.id));
+  }
+
+  onEvent({ current, previous }: CacheEvent): void {
+    if (current) this.#add(current);
+    if (!previous) return;
+    const value = this.#resource.form.indexedValue(previous);
+    const group = this.#groups.get(value);
+    if (group?.delete(previous) && group.size === 0) this.#groups.delete(value);
+  }
+
+  #takeFromBacklog(): void {
+    const entry = this.#backlog.at(-1);
+    if (entry?.isCurrent) this.#add(entry);
+    this.#backlog.pop();
+  }
+
+  #add(entry: Entry): void {
+    const value = this.#resource.form.indexedValue(entry);
+    this.#groups.set(value, (this.#groups.get(value) ?? new Set<Entry>()).add(entry));
+  }
+}

@@ -1,0 +1,128 @@
+// How the server's own parts write objects: through the same steps as a client's request, without HTTP.
+import type { Caller, TimeSpent, User } from '../api/caller.ts';
+import { noSuchPath } from '../api/errors.ts';
+import type { Json } from '../api/json.ts';
+import type { ApiObject, MaybePromise } from '../api/object.ts';
+import type { Entry } from '../cache/entry.ts';
+import type { Part } from '../kinds/kind.ts';
+import type { DeleteOptions } from '../schema/types/meta-v1.ts';
+import type { Core } from '../server/core.ts';
+import { catchUp } from './read/freshness.ts';
+import { View } from './view.ts';
+import { createObject } from './write/create.ts';
+import { deleteObject } from './write/delete.ts';
+import { bodyTypeOf, decodeValue, type Job, track } from './write/job.ts';
+import { updateObject } from './write/update.ts';
+
+const SERVER_USER: User = { name: 'system:apiserver', groups: ['system:masters', 'system:authenticated'] };
+const OWN_TIMEOUT_MS = 60_000;
+
+export type DeepPartial<T> = T extends object ? { [K in keyof T]?: DeepPartial<T[K]> } : T;
+
+export interface OwnWriteOptions<T = ApiObject> {
+  readonly subresource?: string;
+  /** Rules of the caller's own, in place of the kind's or the subresource's. */
+  readonly part?: Part<T>;
+  /** Defaults to the server itself. */
+  readonly caller?: Caller;
+  readonly isDryRun?: boolean;
+  readonly skipAdmission?: boolean;
+  /** False leaves managedFields as they are. */
+  readonly manager?: string | false;
+}
+
+/** The server as the caller of one piece of its own work. */
+class OwnCaller implements Caller {
+  readonly user = SERVER_USER;
+  readonly spent: TimeSpent = { queue: 0, admission: 0, storage: 0 };
+  #signal: AbortSignal | undefined;
+
+  get signal(): AbortSignal {
+    this.#signal ??= AbortSignal.timeout(OWN_TIMEOUT_MS);
+    return this.#signal;
+  }
+
+  throwIfAborted(): void {
+    this.#signal?.throwIfAborted();
+  }
+
+  warn(): void {}
+
+  annotate(): void {}
+}
+
+/** Resources are named by id, such as `pods` or `deployments.apps`. */
+export class Objects {
+  readonly #core: Core;
+  readonly #views = new Map<string, View<unknown>>();
+
+  constructor(core: Core) {
+    this.#core = core;
+  }
+
+  view<T>(id: string): View<T> {
+    const view = this.#views.get(id) ?? new View(this.#core.catalog, id);
+    this.#views.set(id, view);
+    return view as View<T>;
+  }
+
+  /** On a shared store, waits until the views show what other servers have written. */
+  catchUp(caller: Caller = new OwnCaller()): Promise<void> | undefined {
+    return catchUp(this.#core.cache, caller);
+  }
+
+  async create<T extends ApiObject>(id: string, object: DeepPartial<T>, options: OwnWriteOptions<T> = {}): Promise<T> {
+    const job = this.#jobOf(id, (object as Partial<ApiObject>).metadata?.namespace ?? '', '', options);
+    const { apiVersion, kind } = job.type;
+    return this.#read(job, await createObject(job, decodeValue(job.type, { apiVersion, kind, ...object } as Json)));
+  }
+
+  /** `change` edits a fresh copy, and runs again after a conflict. When it returns false, nothing is written. */
+  async update<T extends ApiObject>(
+    id: string,
+    namespace: string,
+    name: string,
+    change: (object: T) => MaybePromise<unknown>,
+    options: OwnWriteOptions<T> = {},
+  ): Promise<T> {
+    const job = this.#jobOf(id, namespace, name, options);
+    const { entry } = await updateObject(job, {
+      async make(current: ApiObject | undefined): Promise<ApiObject | undefined> {
+        const copy = decodeValue(job.type, current as unknown as Json);
+        if ((await change(copy as T)) === false) return undefined;
+        return track(job, current, decodeValue(job.type, copy as unknown as Json));
+      },
+    });
+    return this.#read(job, entry);
+  }
+
+  async delete(id: string, namespace: string, name: string, how: DeleteOptions = {}, options: OwnWriteOptions = {}): Promise<void> {
+    const isDryRun = options.isDryRun || Boolean(how.dryRun?.length);
+    await deleteObject({ ...this.#jobOf(id, namespace, name, options), options: how, isDryRun }, how);
+  }
+
+  async #read<T>({ resource }: Job, entry: Entry): Promise<T> {
+    await resource.form.prefetch([entry]);
+    return resource.form.read(entry) as T;
+  }
+
+  #jobOf<T>(id: string, namespace: string, name: string, options: OwnWriteOptions<T>): Job {
+    const resource = this.#core.catalog.byId(id);
+    if (!resource) throw noSuchPath();
+    const { subresource = '', manager = 'kube-apiserver', isDryRun = false } = options;
+    return {
+      core: this.#core,
+      caller: options.caller ?? new OwnCaller(),
+      resource,
+      namespace,
+      name,
+      subresource,
+      part: (options.part as Part<ApiObject> | undefined) ?? resource.subresources.get(subresource)?.part,
+      type: bodyTypeOf(resource),
+      manager: manager === false ? undefined : manager,
+      isDryRun,
+      skipsAdmission: options.skipAdmission ?? false,
+      options: isDryRun ? { dryRun: ['All'] } : {},
+    };
+  }
+}

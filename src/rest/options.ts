@@ -1,0 +1,131 @@
+// The options that requests carry in their query, read and checked as the real server does.
+import { badRequest, invalid, unclassified } from '../api/errors.ts';
+import type { Problem } from '../api/problems.ts';
+import type { Flags } from '../config/flags.ts';
+import { isSet } from '../http/request-info.ts';
+import type { DeleteOptions } from '../schema/types/meta-v1.ts';
+import { Field } from '../validation/field.ts';
+import { maxBytes, oneOf, satisfies, unlessBlank } from '../validation/rules.ts';
+
+const MAX_MANAGER_BYTES = 128;
+const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
+
+export interface WriteOptions {
+  readonly dryRun?: string[];
+  readonly fieldManager?: string;
+  readonly fieldValidation?: string;
+  readonly force?: boolean;
+}
+
+export interface ListOptions {
+  readonly resourceVersion: string;
+  readonly resourceVersionMatch: string;
+  /** 0 or less for none. */
+  readonly limit: number;
+  readonly continue: string;
+  readonly timeoutSeconds: number;
+  readonly allowWatchBookmarks: boolean;
+  readonly sendInitialEvents: boolean | undefined;
+}
+
+function refuseIfInvalid<T>(kind: string, options: T, flags: Flags, check: (options: Field<T>) => void): T {
+  const problems: Problem[] = [];
+  check(new Field(options, { object: options, old: undefined, flags, problems }));
+  if (problems.length > 0) throw invalid({ group: 'meta.k8s.io', kind }, '', problems);
+  return options;
+}
+
+function integerOf(query: URLSearchParams, name: string): number | undefined {
+  const text = query.get(name);
+  if (text === null) return undefined;
+  if (!/^[+-]?\d{1,18}$/.test(text)) throw badRequest(`${name} must be a whole number, not ${JSON.stringify(text)}`);
+  return Number(text);
+}
+
+const booleanOf = (query: URLSearchParams, name: string): boolean | undefined => (query.has(name) ? isSet(query, name) : undefined);
+const dryRunOf = (query: URLSearchParams): string[] | undefined => (query.has('dryRun') ? query.getAll('dryRun') : undefined);
+
+function checkDryRun(dryRun: Field<string[] | undefined>): void {
+  if (dryRun.value?.some((stage) => stage !== 'All')) dryRun.notSupported(['All']);
+}
+
+/** A resourceVersion as a revision, where 0 stands for none. */
+export function parseRevision(resourceVersion: string | undefined | null): number {
+  if (!resourceVersion) return 0;
+  if (/^\d{1,19}$/.test(resourceVersion)) return Number(resourceVersion);
+  throw unclassified(`resourceVersion: Invalid value: ${JSON.stringify(resourceVersion)}: must be one that the server gave out`);
+}
+
+/** The manager of a write that names none: its User-Agent up to the first slash. */
+export function managerOf(userAgent = ''): string {
+  const [product = ''] = userAgent.split('/', 1);
+  return product.replace(UNPRINTABLE, '').slice(0, MAX_MANAGER_BYTES);
+}
+
+export function writeOptionsOf(query: URLSearchParams, kind: string, flags: Flags, isApply = false): WriteOptions {
+  if (query.size === 0 && !isApply) return {};
+  const options = {
+    dryRun: dryRunOf(query),
+    fieldManager: query.get('fieldManager') || undefined,
+    fieldValidation: query.get('fieldValidation') || undefined,
+    force: kind === 'PatchOptions' ? booleanOf(query, 'force') : undefined,
+  };
+  return refuseIfInvalid(kind, options, flags, (field) => {
+    if (isApply && !options.fieldManager) field.at('fieldManager').required('is required for apply patch');
+    if (!isApply && options.force !== undefined) field.at('force').forbidden('may not be specified for non-apply patch');
+    const isPrintable = (name: string): boolean => name.search(UNPRINTABLE) < 0;
+    field.at('fieldManager').check(maxBytes(MAX_MANAGER_BYTES), satisfies(isPrintable, 'use printable characters only'));
+    checkDryRun(field.at('dryRun'));
+    field.at('fieldValidation').check(oneOf('Ignore', 'Strict', 'Warn'));
+  });
+}
+
+export function deleteOptionsOf(query: URLSearchParams): DeleteOptions {
+  const uid = query.get('uid') ?? undefined;
+  const resourceVersion = query.get('resourceVersion') ?? undefined;
+  return {
+    gracePeriodSeconds: integerOf(query, 'gracePeriodSeconds'),
+    preconditions: (uid ?? resourceVersion) === undefined ? undefined : { uid, resourceVersion },
+    orphanDependents: booleanOf(query, 'orphanDependents'),
+    propagationPolicy: query.get('propagationPolicy') ?? undefined,
+    dryRun: dryRunOf(query),
+  };
+}
+
+export function checkDeleteOptions(options: DeleteOptions, flags: Flags): DeleteOptions {
+  return refuseIfInvalid('DeleteOptions', options, flags, (field) => {
+    const policy = field.at('propagationPolicy');
+    if (policy.value !== undefined && options.orphanDependents !== undefined) policy.invalid('set this or orphanDependents, not both');
+    policy.check(oneOf('Foreground', 'Background', 'Orphan'));
+    checkDryRun(field.at('dryRun'));
+  });
+}
+
+function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
+  const { resourceVersion, sendInitialEvents } = field.value;
+  const match = field.at('resourceVersionMatch');
+  if (match.value && field.value.continue) match.forbidden('may not be used with continue');
+  if (isWatch) {
+    if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan') match.forbidden('must be NotOlderThan with sendInitialEvents');
+    if (match.value && sendInitialEvents === undefined) match.forbidden('a watch takes it only with sendInitialEvents');
+    match.check(unlessBlank(oneOf('NotOlderThan')));
+    return;
+  }
+  if (match.value && !resourceVersion) match.forbidden('needs a resourceVersion');
+  if (match.value === 'Exact' && resourceVersion === '0') match.forbidden('Exact needs a resourceVersion other than "0"');
+  match.check(unlessBlank(oneOf('Exact', 'NotOlderThan')));
+  if (sendInitialEvents !== undefined) field.at('sendInitialEvents').forbidden('is for watches only');
+}
+
+export function listOptionsOf(query: URLSearchParams, isWatch: boolean, flags: Flags): ListOptions {
+  const options = {
+    resourceVersion: query.get('resourceVersion') ?? '',
+    resourceVersionMatch: query.get('resourceVersionMatch') ?? '',
+    limit: integerOf(query, 'limit') ?? 0,
+    continue: query.get('continue') ?? '',
+    timeoutSeconds: integerOf(query, 'timeoutSeconds') ?? 0,
+    allowWatchBookmarks: isSet(query, 'allowWatchBookmarks'),
+    sendInitialEvents: booleanOf(query, 'sendInitialEvents'),
+  };
+  return refuseIfInvalid('ListOptions', options, flags, (field) => checkListOptions(field, isWatch));
+}

@@ -1,0 +1,142 @@
+// Replies that hold a list. Each is written item by item, so that its size does not decide the memory that it takes.
+import { notAcceptable } from '../../api/errors.ts';
+import type { TypeName } from '../../api/object.ts';
+import type { Entry } from '../../cache/entry.ts';
+import { stringifyJson } from '../../codec/json.ts';
+import { encodeProtobuf } from '../../codec/protobuf.ts';
+import { PROTOBUF_TYPE, YAML_TYPE } from '../../http/accept.ts';
+import { ChunkedReply } from '../../http/chunked-reply.ts';
+import type { Exchange } from '../../http/exchange.ts';
+import { wantsPrettyJson } from '../../http/reply.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
+import { builtinSchema, namedSchema } from '../../schema/builtin.ts';
+import type { Page } from '../read/page.ts';
+import type { Resource } from '../resource.ts';
+import type { Format } from './format.ts';
+import { ENVELOPE_END, envelopeStart, FIELD_1, FIELD_2, field, fieldLength, fieldStart, Splice } from './splice.ts';
+import { partialOf, Tabulator } from './table.ts';
+
+const ITEMS_PER_CHECK = 16;
+const COMMA = 0x2c;
+
+/** A list as a frame with a member for its items, and what each entry becomes there. */
+interface Shape {
+  readonly frame: object;
+  readonly member: string;
+  /** What the member is when there are no items. */
+  readonly none: [] | null;
+  item(entry: Entry): object;
+}
+
+interface Writer {
+  readonly head: Buffer;
+  readonly tail: Buffer;
+  writeItem(reply: ChunkedReply, entry: Entry, position: number): void;
+}
+
+function shapeOf(exchange: Exchange, format: Format, resource: Resource, { metadata }: Page): Shape {
+  const { form } = resource;
+  if (format.as === 'PartialObjectMetadata') throw notAcceptable('this reply is a list: ask for PartialObjectMetadataList');
+  if (format.as === 'Table') {
+    const tabulator = new Tabulator(resource.kind, format.metaVersion, exchange.query);
+    const item = (entry: Entry): object => tabulator.row(form.read(entry), exchange.receivedAt);
+    return { frame: tabulator.frame(metadata), member: 'rows', none: resource.kind.columns && !resource.kind.custom ? [] : null, item };
+  }
+  if (format.as) {
+    const frame = { kind: format.as, apiVersion: format.metaVersion, metadata };
+    return { frame, member: 'items', none: null, item: (entry) => partialOf(form.read(entry), format.metaVersion) };
+  }
+  const frame = { kind: resource.listKind, apiVersion: resource.apiVersion, metadata };
+  if (resource.kind.custom) frame.metadata = { continue: '', ...metadata };
+  return { frame, member: 'items', none: [], item: (entry) => form.read(entry) };
+}
+
+function jsonWriter({ frame, member, none }: Shape, isEmpty: boolean, item: (entry: Entry) => Buffer): Writer {
+  const opening = `${stringifyJson(frame).slice(0, -1)},"${member}":`;
+  return {
+    head: Buffer.from(isEmpty ? opening + JSON.stringify(none) : `${opening}[`),
+    tail: Buffer.from(isEmpty ? '}\n' : ']}\n'),
+    writeItem(reply: ChunkedReply, entry: Entry, position: number): void {
+      if (position > 0) {
+        const offset = reply.reserve(1);
+        reply.chunk[offset] = COMMA;
+      }
+      reply.append(item(entry));
+    },
+  };
+}
+
+/** For indented text: prints the list around one marker, and puts the items where the marker was. */
+function textWriter(shape: Shape, isEmpty: boolean, print: (value: unknown) => string, item: (object: object, position: number) => string): Writer {
+  const marker = crypto.randomUUID();
+  const text = print({ ...shape.frame, [shape.member]: isEmpty ? shape.none : [marker] });
+  const [head = '', tail = ''] = text.split(new RegExp(`\\n {4}"${marker}"|- "?${marker}"?\\n`));
+  return {
+    head: Buffer.from(head),
+    tail: Buffer.from(tail),
+    writeItem: (reply, entry, position) => reply.append(Buffer.from(item(shape.item(entry), position))),
+  };
+}
+
+/** Protobuf puts a message's length before it, so this measures every item first. */
+async function protobufWriter(exchange: Exchange, format: Format, resource: Resource, shape: Shape, page: Page): Promise<Writer> {
+  const { form, kind } = resource;
+  const messageOf = (entry: Entry): Splice | Buffer =>
+    kind.custom
+      ? encodeProtobuf(builtinSchema('meta.k8s.io/v1', 'PartialObjectMetadata'), form.read(entry))
+      : new Splice(form.protobuf(entry), entry.revision, format.as !== undefined);
+
+  const metadata = encodeProtobuf(namedSchema('io.k8s.apimachinery.pkg.apis.meta.v1.ListMeta'), page.metadata);
+  const messages: (Splice | Buffer)[] = [];
+  let length = fieldLength(metadata.length);
+  for (const entry of page.entries) {
+    const message = messageOf(entry);
+    length += fieldLength(message.length);
+    if (messages.push(message) % ITEMS_PER_CHECK === 0 && shouldYield()) await nextTurn(exchange);
+  }
+  // The v1beta1 list of partial objects has its two fields the other way round.
+  const isSwapped = format.metaVersion.endsWith('beta1');
+  return {
+    head: Buffer.concat([envelopeStart(shape.frame as TypeName), fieldStart(FIELD_2, length), field(isSwapped ? FIELD_2 : FIELD_1, metadata)]),
+    tail: ENVELOPE_END,
+    writeItem(reply: ChunkedReply, _entry: Entry, position: number): void {
+      const message = messages[position] as Splice | Buffer;
+      const offset = reply.reserve(fieldLength(message.length));
+      if (message instanceof Splice) message.writeField(reply.chunk, offset);
+      else reply.chunk.set(field(FIELD_2, message), offset);
+      if (isSwapped) reply.chunk[offset] = FIELD_1;
+    },
+  };
+}
+
+async function writerOf(exchange: Exchange, format: Format, resource: Resource, shape: Shape, page: Page): Promise<Writer> {
+  const isEmpty = page.entries.length === 0;
+  if (format.type === PROTOBUF_TYPE) return protobufWriter(exchange, format, resource, shape, page);
+  if (format.type === YAML_TYPE) {
+    const { stringifyYaml } = await import('../../codec/yaml.ts');
+    return textWriter(shape, isEmpty, stringifyYaml, (object) => stringifyYaml([object]));
+  }
+  if (wantsPrettyJson(exchange)) {
+    const print = (value: unknown): string => stringifyJson(value, true);
+    return textWriter(shape, isEmpty, print, (object, position) => `${position > 0 ? ',' : ''}\n${print(object)}`.replaceAll('\n', '\n    '));
+  }
+  if (format.as) return jsonWriter(shape, isEmpty, (entry) => Buffer.from(stringifyJson(shape.item(entry))));
+  return jsonWriter(shape, isEmpty, (entry) => resource.form.json(entry, true));
+}
+
+export async function sendList(exchange: Exchange, format: Format, resource: Resource, page: Page): Promise<void> {
+  const { entries } = page;
+  const shape = shapeOf(exchange, format, resource, page);
+  const writer = await writerOf(exchange, format, resource, shape, page);
+  exchange.recorder?.response({ ...shape.frame, [shape.member]: entries.map(shape.item) });
+
+  const reply = new ChunkedReply(exchange, format.type);
+  reply.append(writer.head);
+  for (let position = 0; position < entries.length; position++) {
+    writer.writeItem(reply, entries[position] as Entry, position);
+    if (reply.isFull) await reply.flush();
+    if (position % ITEMS_PER_CHECK === ITEMS_PER_CHECK - 1 && shouldYield()) await nextTurn(exchange);
+  }
+  reply.append(writer.tail);
+  await reply.end();
+}

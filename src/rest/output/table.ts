@@ -1,0 +1,62 @@
+import { badRequest } from '../../api/errors.ts';
+import type { ApiObject } from '../../api/object.ts';
+import type { Column, Kind } from '../../kinds/kind.ts';
+
+const PLAIN_COLUMNS: readonly Column<ApiObject>[] = [
+  { name: 'Name', format: 'name', description: 'The name of the object.', cell: ({ metadata }) => metadata.name ?? '' },
+  {
+    name: 'Created At',
+    type: 'date',
+    description: 'When the object was created, in UTC.',
+    cell: ({ metadata }) => metadata.creationTimestamp ?? '0001-01-01T00:00:00Z',
+  },
+];
+
+export type Tabulated = Pick<Kind, 'apiVersion' | 'kind' | 'columns' | 'rowConditions'>;
+
+export function partialOf({ metadata }: ApiObject, apiVersion: string): object {
+  return { kind: 'PartialObjectMetadata', apiVersion, metadata };
+}
+
+/** Makes the parts of the Tables that one request asks for. */
+export class Tabulator {
+  readonly #kind: Tabulated;
+  readonly #columns: readonly Column<ApiObject>[];
+  readonly #apiVersion: string;
+  readonly #included: string;
+
+  constructor(kind: Tabulated, apiVersion: string, query: URLSearchParams) {
+    this.#kind = kind;
+    this.#columns = kind.columns ?? PLAIN_COLUMNS;
+    this.#apiVersion = apiVersion;
+    this.#included = query.get('includeObject') || 'Metadata';
+    if (!['Metadata', 'Object', 'None'].includes(this.#included)) throw badRequest('includeObject must be Metadata, Object or None');
+  }
+
+  /** A Table without its rows. */
+  frame(metadata: object, hasColumns = true): object {
+    const definitions = this.#columns.map(({ name, type = 'string', format = '', description, priority = 0 }) => ({
+      name,
+      type,
+      format,
+      description,
+      priority,
+    }));
+    return { kind: 'Table', apiVersion: this.#apiVersion, metadata, columnDefinitions: hasColumns ? definitions : null };
+  }
+
+  row(object: ApiObject, now: number): object {
+    const cells = this.#columns.map((column) => column.cell(object, now));
+    return { cells, conditions: this.#kind.rowConditions?.(object), object: this.#carried(object) };
+  }
+
+  tableOf(object: ApiObject, now: number, hasColumns = true): object {
+    return { ...this.frame({ resourceVersion: object.metadata.resourceVersion }, hasColumns), rows: [this.row(object, now)] };
+  }
+
+  #carried(object: ApiObject): object | null {
+    if (this.#included === 'None') return null;
+    if (this.#included === 'Metadata') return partialOf(object, this.#apiVersion);
+    return { kind: this.#kind.kind, apiVersion: this.#kind.apiVersion, ...object };
+  }
+}

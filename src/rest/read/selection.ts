@@ -1,0 +1,64 @@
+import { badRequest } from '../../api/errors.ts';
+import { type FieldRequirement, matchesLabels, parseFieldSelector, parseLabelSelector, type Requirement } from '../../api/selectors.ts';
+import type { Entry } from '../../cache/entry.ts';
+import type { Resource } from '../resource.ts';
+
+const NAME = 'metadata.name';
+const NAMESPACE = 'metadata.namespace';
+
+function unknownField(resource: Resource, field: string): Error {
+  const known = [NAME, NAMESPACE, ...resource.form.fieldNames].map((name) => `"${name}"`).join(', ');
+  const hasOwnFields = resource.kind.selectable !== undefined || resource.kind.custom !== undefined;
+  return badRequest(hasOwnFields ? `field label not supported: ${field}` : `"${field}" is not a known field selector: only ${known}`);
+}
+
+/** The objects that a list or watch asks for. */
+export class Selection {
+  /** Empty for all. */
+  readonly namespace: string;
+  /** The one name, when it asks for one. */
+  readonly name: string | undefined;
+  /** The one value of the kind's indexed field, when it asks for one. */
+  readonly indexed: string | undefined;
+  /** Whether it has a selector at all. */
+  readonly isFiltered: boolean;
+  /** Whether matching must know more of an object than its key. */
+  readonly needsContent: boolean;
+  readonly #resource: Resource;
+  readonly #labels: readonly Requirement[];
+  readonly #fields: readonly (FieldRequirement & { position: number })[];
+
+  /** `name` is the one in the URL of a watch, if any. */
+  constructor(resource: Resource, namespace: string, query: URLSearchParams, name = '') {
+    const fields = parseFieldSelector(query.get('fieldSelector') ?? '');
+    const exactly = (wanted: string | undefined): string | undefined =>
+      fields.find(({ field, isEqual }) => isEqual && field === wanted)?.value;
+    if (name && fields.length > 0 && exactly(NAME) !== name) throw badRequest("fieldSelector metadata.name doesn't match requested name");
+    if (name && fields.length === 0) fields.push({ field: NAME, value: name, isEqual: true });
+
+    this.#resource = resource;
+    this.#labels = parseLabelSelector(query.get('labelSelector') ?? '');
+    this.#fields = fields.map((requirement) => {
+      const position = resource.form.fieldNames.indexOf(requirement.field);
+      if (position < 0 && requirement.field !== NAME && requirement.field !== NAMESPACE) throw unknownField(resource, requirement.field);
+      return { ...requirement, position };
+    });
+    this.namespace = namespace;
+    this.name = exactly(NAME);
+    this.indexed = exactly(resource.kind.indexedBy);
+    this.isFiltered = this.#labels.length + fields.length > 0;
+    this.needsContent = this.#labels.length > 0 || this.#fields.some(({ position }) => position >= 0);
+  }
+
+  matches(entry: Entry): boolean {
+    const { namespace } = this;
+    if (namespace && !(entry.id.startsWith(namespace) && entry.id[namespace.length] === '/')) return false;
+    if (!this.isFiltered) return true;
+    const summary = this.needsContent ? this.#resource.form.summary(entry) : undefined;
+    for (const { field, position, value, isEqual } of this.#fields) {
+      const actual = position >= 0 ? summary?.fields?.[position] : entry[field === NAME ? 'name' : 'namespace'];
+      if ((actual === value) !== isEqual) return false;
+    }
+    return matchesLabels(this.#labels, summary?.labels);
+  }
+}

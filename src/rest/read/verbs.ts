@@ -1,0 +1,50 @@
+// Get and list.
+import { notFound } from '../../api/errors.ts';
+import type { MaybePromise } from '../../api/object.ts';
+import { Entry, idOf } from '../../cache/entry.ts';
+import { listOptionsOf } from '../options.ts';
+import { type Format, negotiate } from '../output/format.ts';
+import { sendList } from '../output/list.ts';
+import { sendEntry } from '../output/single.ts';
+import type { Request } from '../request.ts';
+import { sendScale } from '../scale.ts';
+import { ensureFreshness } from './freshness.ts';
+import { filter, readPage } from './page.ts';
+import { Selection } from './selection.ts';
+
+/** The objects of a computed kind, as entries that were never stored. */
+async function compute({ core, exchange, resource, name }: Request): Promise<Entry[]> {
+  const objects = (await resource.kind.compute?.({ core, caller: exchange, namespace: '', name, isDryRun: false })) ?? [];
+  return objects.map((object) => new Entry(object.metadata.name ?? '', resource.form.encode(object, exchange) as Buffer, 0));
+}
+
+export const negotiateFor = ({ exchange, resource }: Request): Format => negotiate(exchange, !resource.kind.custom);
+
+/** Sends a stored object as the request's endpoint shows it. */
+export function sendStored(request: Request, format: Format, status: number, entry: Entry | undefined): MaybePromise<void> {
+  const { exchange, resource, endpoint, name } = request;
+  if (!entry) throw notFound(resource, name);
+  if (endpoint?.name === 'scale') return sendScale(exchange, format, resource, entry);
+  return sendEntry(exchange, format, status, resource, entry);
+}
+
+export function get(request: Request): MaybePromise<void> {
+  const { exchange, resource, namespace, name } = request;
+  const format = negotiateFor(request);
+  const send = (entry: Entry | undefined): MaybePromise<void> => sendStored(request, format, 200, entry);
+  if (!resource.isStored) return compute(request).then((entries) => send(entries.find(({ id }) => id === name)));
+  const id = idOf(namespace, name);
+  const waiting = ensureFreshness(resource.cache, exchange.query.get('resourceVersion'), exchange);
+  return waiting ? waiting.then(() => send(resource.collection.get(id))) : send(resource.collection.get(id));
+}
+
+export async function list(request: Request): Promise<void> {
+  const { core, exchange, resource, namespace } = request;
+  const format = negotiateFor(request);
+  const options = listOptionsOf(exchange.query, false, core.flags);
+  const selection = new Selection(resource, namespace, exchange.query);
+  const page = resource.isStored
+    ? await readPage(resource, selection, options, exchange)
+    : { ...(await filter(await compute(request), selection, Infinity, exchange)), metadata: {} };
+  await sendList(exchange, format, resource, page);
+}

@@ -1,0 +1,244 @@
+// Turns the stored bytes of a resource into what one version of it serves, and back.
+import type { Caller } from '../api/caller.ts';
+import { internalError, messageOf } from '../api/errors.ts';
+import type { ApiObject, MaybePromise } from '../api/object.ts';
+import type { Labels } from '../api/selectors.ts';
+import { Entry, type Memo } from '../cache/entry.ts';
+import { decodeJson } from '../codec/decode.ts';
+import { encodeEnveloped, unwrap } from '../codec/envelope.ts';
+import { parseJson, stringifyJson } from '../codec/json.ts';
+import { decodeProtobuf } from '../codec/protobuf.ts';
+import type { Kind } from '../kinds/kind.ts';
+import { builtinSchema } from '../schema/builtin.ts';
+import type { JsonBudget, JsonHolder } from './json-budget.ts';
+import type { Resource, Surroundings } from './resource.ts';
+import { encodeStoredJson } from './stored-json.ts';
+
+const OPEN_BRACE = 0x7b;
+
+/** What one served version has worked out about an entry. */
+export class Served implements Memo, JsonHolder {
+  readonly owner: Representation;
+  next: Memo | undefined;
+  labels: Labels | undefined;
+  /** The values of the kind's selectable fields, in their order. Undefined until they and the labels have been read. */
+  fields: string[] | undefined;
+  /** The entry's protobuf in this version, with its defaults. Nearly always the stored bytes themselves. */
+  protobuf: Buffer | undefined;
+  json: Buffer | undefined;
+  isJsonInUse = true;
+  /** For the server's own readers. */
+  object: ApiObject | undefined;
+
+  constructor(owner: Representation) {
+    this.owner = owner;
+  }
+
+  retire(): void {
+    this.object = undefined;
+    this.owner.jsonBudget.release(this);
+  }
+}
+
+export class Representation {
+  readonly jsonBudget: JsonBudget;
+  /** The names of the selectable fields, in the order of `Served.fields`. */
+  readonly fieldNames: readonly string[];
+  readonly #resource: Resource;
+  readonly #kind: Kind;
+  readonly #relatives: readonly Kind[];
+  readonly #fieldReaders: readonly ((object: ApiObject) => string)[];
+  readonly #isStorageVersion: boolean;
+  /** How the stored bytes of this very version begin. */
+  #envelopeStart: Buffer | undefined;
+
+  constructor(resource: Resource, { relatives, jsonBudget }: Surroundings) {
+    this.#resource = resource;
+    this.#kind = resource.kind;
+    this.#relatives = relatives;
+    this.jsonBudget = jsonBudget;
+    this.fieldNames = Object.keys(resource.kind.selectable ?? {});
+    this.#fieldReaders = Object.values(resource.kind.selectable ?? {});
+    this.#isStorageVersion = resource.storageApiVersion === resource.apiVersion;
+  }
+
+  /** Runs the conversions that need another server. Until then the other methods cannot read those entries. */
+  prefetch(entries: readonly (Entry | undefined)[]): Promise<void> | undefined {
+    if (!this.#kind.storage?.isRemote) return undefined;
+    const missing = [...new Set(entries)].filter((entry): entry is Entry => entry !== undefined && !this.#served(entry).json);
+    return missing.length > 0 ? this.#convertRemotely(missing) : undefined;
+  }
+
+  /** A fresh object, with its resourceVersion. Only a custom one has a kind and apiVersion. */
+  read(entry: Entry): ApiObject {
+    const converted = this.#kind.storage?.isRemote && this.#served(entry).json;
+    if (converted) return parseJson(converted) as unknown as ApiObject;
+    const object = this.#kind.custom ? this.#readCustom(entry) : this.#readBuiltIn(entry);
+    if (entry.revision !== 0) object.metadata.resourceVersion = String(entry.revision);
+    return object;
+  }
+
+  /** The object, parsed once and shared for as long as the entry is current. */
+  readShared(entry: Entry): ApiObject {
+    const served = this.#served(entry);
+    const object = served.object ?? this.read(entry);
+    if (entry.isCurrent) served.object = object;
+    return object;
+  }
+
+  /** Its metadata as stored, which needs no conversion. */
+  readMetadata(entry: Entry): ApiObject['metadata'] {
+    if (!this.#kind.custom) return this.read(entry).metadata;
+    return { ...this.#parse(entry).metadata, resourceVersion: String(entry.revision) };
+  }
+
+  /** The entry's labels and selectable fields. */
+  summary(entry: Entry): Served {
+    const served = this.#served(entry);
+    return served.fields ? served : this.#summarize(served, served.object ?? this.read(entry));
+  }
+
+  indexedValue(entry: Entry): string {
+    return this.summary(entry).fields?.[this.fieldNames.indexOf(this.#kind.indexedBy ?? '')] ?? '';
+  }
+
+  /** The JSON of a list item. It is kept, within a budget, when it is likely to be read again. */
+  json(entry: Entry, isWorthKeeping: boolean): Buffer {
+    const served = this.#served(entry);
+    served.isJsonInUse = true;
+    if (served.json) return served.json;
+    const json = Buffer.from(stringifyJson(this.read(entry)));
+    if (isWorthKeeping && entry.isCurrent) this.jsonBudget.offer(served, json);
+    return json;
+  }
+
+  /** Enveloped protobuf whose resourceVersion is empty. */
+  protobuf(entry: Entry): Buffer {
+    const served = this.#served(entry);
+    if (served.protobuf) return served.protobuf;
+    if (this.#isServedAsStored(entry)) {
+      served.protobuf = entry.bytes;
+      return entry.bytes;
+    }
+    const bytes = encodeEnveloped(this.#kind.apiVersion, this.#kind.kind, this.#resource.schema, this.#readBuiltIn(entry));
+    served.protobuf = bytes.equals(entry.bytes) ? entry.bytes : bytes;
+    return served.protobuf;
+  }
+
+  /** The same object under another resourceVersion, as a deletion shows it. */
+  atRevision(entry: Entry, revision: number): Entry {
+    const moved = new Entry(entry.id, entry.bytes, revision);
+    if (this.#kind.storage?.isRemote) this.#keepConverted(moved, this.read(entry));
+    return moved;
+  }
+
+  /** The bytes to store for an object that has no resourceVersion. */
+  encode(object: ApiObject, caller: Caller): MaybePromise<Buffer> {
+    const stored = this.#kind.storage?.toStored?.(object, caller) ?? object;
+    return stored instanceof Promise ? stored.then((converted) => this.#encodeStored(converted)) : this.#encodeStored(stored);
+  }
+
+  /** What is known of `bytes` without decoding them, since they were made from `object`. */
+  memoFor(object: ApiObject, bytes: Buffer): Served {
+    const served = new Served(this);
+    if (!this.#isStorageVersion) return served;
+    if (!this.#kind.custom) served.protobuf = bytes;
+    return this.#summarize(served, object);
+  }
+
+  #encodeStored(stored: ApiObject): Buffer {
+    const { storageApiVersion: apiVersion, kind } = this.#resource;
+    if (kind.custom) return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
+    const schema = this.#isStorageVersion ? this.#resource.schema : builtinSchema(apiVersion, kind.kind);
+    return encodeEnveloped(apiVersion, kind.kind, schema, stored);
+  }
+
+  #served(entry: Entry): Served {
+    for (let memo = entry.memo; memo; memo = memo.next) if (memo.owner === this) return memo as Served;
+    const served = new Served(this);
+    // Each change of a definition retires its versions, whose memos would otherwise pile up.
+    let last: Memo = served;
+    for (let memo = entry.memo; memo; memo = memo.next) {
+      if ((memo as Served).owner.#resource.isRetired) continue;
+      last.next = memo;
+      last = memo;
+    }
+    last.next = undefined;
+    entry.memo = served;
+    return served;
+  }
+
+  #summarize(served: Served, object: ApiObject): Served {
+    served.labels = object.metadata.labels;
+    served.fields = this.#fieldReaders.map((readField) => readField(object));
+    return served;
+  }
+
+  /** Another server on a shared store may be of another release, and so have left out defaults. */
+  #isServedAsStored(entry: Entry): boolean {
+    if (this.#served(entry).protobuf === entry.bytes) return true;
+    if (!this.#isStorageVersion || this.#resource.cache.store.isShared) return false;
+    if (!this.#envelopeStart) {
+      const { apiVersion, kind } = this.#kind;
+      const sample = encodeEnveloped(apiVersion, kind, this.#resource.schema, {});
+      this.#envelopeStart = sample.subarray(0, sample.indexOf(kind) + kind.length);
+    }
+    return entry.bytes.subarray(0, this.#envelopeStart.length).equals(this.#envelopeStart);
+  }
+
+  #readBuiltIn(entry: Entry): ApiObject {
+    try {
+      if (this.#isServedAsStored(entry)) return decodeProtobuf(this.#resource.schema, unwrap(entry.bytes).message);
+      const { writer, object } = this.#decodeAnyVersion(entry);
+      writer.defaults?.(object);
+      if (writer === this.#kind) return object;
+      // A built-in kind's conversions are synchronous.
+      const stored = (writer.storage?.toStored?.(object) ?? object) as ApiObject;
+      return (this.#kind.storage?.fromStored?.([stored]) as ApiObject[] | undefined)?.[0] ?? stored;
+    } catch (error) {
+      throw this.#unreadable(entry, error);
+    }
+  }
+
+  #decodeAnyVersion(entry: Entry): { writer: Kind; object: ApiObject } {
+    const envelope = entry.bytes[0] === OPEN_BRACE ? undefined : unwrap(entry.bytes);
+    const { apiVersion } = envelope ?? this.#parse(entry);
+    const writer = this.#relatives.find((relative) => relative.apiVersion === apiVersion);
+    if (!writer) throw new Error(`it is stored as ${apiVersion}, which this server does not know`);
+    const schema = builtinSchema(writer.apiVersion, writer.kind);
+    if (envelope) return { writer, object: decodeProtobuf(schema, envelope.message) };
+    const { kind: _kind, apiVersion: _apiVersion, ...object } = decodeJson<ApiObject>(schema, entry.bytes);
+    return { writer, object };
+  }
+
+  #readCustom(entry: Entry): ApiObject {
+    const stored = this.#parse(entry);
+    const objects = this.#kind.storage?.fromStored?.([stored]) ?? [stored];
+    if (!(objects instanceof Promise)) return Object.assign(objects[0] as ApiObject, { apiVersion: this.#kind.apiVersion });
+    objects.catch(() => {});
+    throw this.#unreadable(entry, 'it has yet to be converted by its webhook');
+  }
+
+  #parse(entry: Entry): ApiObject {
+    try {
+      return parseJson(entry.bytes) as unknown as ApiObject;
+    } catch (error) {
+      throw this.#unreadable(entry, error);
+    }
+  }
+
+  async #convertRemotely(entries: readonly Entry[]): Promise<void> {
+    const objects = (await this.#kind.storage?.fromStored?.(entries.map((entry) => this.#parse(entry)))) ?? [];
+    for (const [position, entry] of entries.entries()) this.#keepConverted(entry, objects[position] as ApiObject);
+  }
+
+  /** It is outside the budget, as it cannot be made again at once. */
+  #keepConverted(entry: Entry, object: ApiObject): void {
+    const metadata = { ...object.metadata, resourceVersion: entry.revision === 0 ? undefined : String(entry.revision) };
+    this.#served(entry).json = Buffer.from(stringifyJson({ ...object, apiVersion: this.#kind.apiVersion, metadata }));
+  }
+
+  #unreadable(entry: Entry, cause: unknown): Error {
+    return internalError(`the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${messageOf(cause)}`);
+  }
+}

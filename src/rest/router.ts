@@ -1,0 +1,77 @@
+// From a request to its verb, for every resource alike.
+import { badRequest, methodNotAllowed, noSuchPath } from '../api/errors.ts';
+import type { MaybePromise } from '../api/object.ts';
+import type { Exchange } from '../http/exchange.ts';
+import type { Core } from '../server/core.ts';
+import { get, list } from './read/verbs.ts';
+import type { Request } from './request.ts';
+import { watch } from './watch/watch.ts';
+import { connect, create, deleteCollection, deleteOne, patch, update } from './write/verbs.ts';
+
+const VERBS: Record<string, (request: Request) => MaybePromise<void>> = {
+  get,
+  list,
+  watch,
+  create,
+  update,
+  patch,
+  delete: deleteOne,
+  deletecollection: deleteCollection,
+};
+const COLLECTION_VERBS = new Set(['list', 'create', 'deletecollection']);
+
+/** The real server answers in Status for the groups that its main part serves, and in plain text for all others. */
+function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
+  const [, root, group] = exchange.path.split('/');
+  const isMainGroup = (): boolean => catalog.resources().some((resource) => resource.group === group && !resource.kind.custom);
+  if (root === 'api' || (root === 'apis' && isMainGroup())) throw noSuchPath();
+  exchange.setHeader('x-content-type-options', 'nosniff');
+  exchange.send(404, 'text/plain; charset=utf-8', '404 page not found\n');
+}
+
+function checkSegment(what: string, segment: string): void {
+  if (segment === '.' || segment === '..' || segment.includes('%')) throw badRequest(`${what} parameter invalid: ${JSON.stringify(segment)}`);
+}
+
+function resolve(core: Core, exchange: Exchange): Request | undefined {
+  const { group, version, resource: plural, subresource, parts } = exchange.info;
+  const resource = core.catalog.find(group, version, plural);
+  if (!resource || exchange.info.verb === 'proxy') return undefined;
+  const name = parts[1] ?? '';
+  const endpoint = resource.subresources.get(subresource);
+  // A Namespace's own URL reads as if it were inside itself.
+  const namespace = resource.id === 'namespaces' && exchange.info.namespace === name ? '' : exchange.info.namespace;
+  if (parts.length > 2 && (!endpoint || (parts.length > 3 && !endpoint.connector?.takesPath))) return undefined;
+  if (resource.kind.isNamespaced ? name !== '' && namespace === '' : namespace !== '') return undefined;
+  return { core, exchange, resource, endpoint, namespace, name };
+}
+
+function isServed({ exchange, resource, endpoint, namespace, name }: Request): boolean {
+  const { verb } = exchange.info;
+  if (exchange.method === 'HEAD' && !endpoint?.connector?.takesPath) return false;
+  if (endpoint) return endpoint.verbs.includes(verb) || (endpoint.connector?.takesPath ?? false);
+  if (!resource.verbs.includes(verb)) return false;
+  if (verb === 'watch') return exchange.method === 'GET';
+  return COLLECTION_VERBS.has(verb) === (name === '') && (verb === 'list' || namespace !== '' || !resource.kind.isNamespaced);
+}
+
+export function route(core: Core, exchange: Exchange): MaybePromise<void> {
+  const taken = core.routes.offer(exchange);
+  if (taken) return taken;
+  if (!exchange.info.isResource) {
+    const handler = core.routes.find(exchange.path);
+    return handler ? handler(exchange) : refuseUnknownPath(core, exchange);
+  }
+  const request = resolve(core, exchange);
+  if (!request) return refuseUnknownPath(core, exchange);
+  const verb = VERBS[exchange.info.verb];
+  if (!isServed(request)) throw methodNotAllowed();
+  const { resource, endpoint, namespace, name } = request;
+  if (resource.kind.deprecation) {
+    exchange.warn(resource.kind.deprecation);
+    exchange.annotate('k8s.io/deprecated', 'true');
+  }
+  checkSegment('Namespace', namespace);
+  checkSegment('Name', name);
+  return endpoint?.connector ? connect(request, endpoint.connector) : verb?.(request);
+}

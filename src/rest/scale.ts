@@ -1,0 +1,76 @@
+// The scale subresource: a Scale that stands for the replicas of its parent.
+import { badRequest, internalError, invalid } from '../api/errors.ts';
+import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
+import type { ApiObject } from '../api/object.ts';
+import type { Problem } from '../api/problems.ts';
+import { managedFieldsOfParent, managedFieldsOfScale } from '../apply/index.ts';
+import type { Entry } from '../cache/entry.ts';
+import type { Flags } from '../config/flags.ts';
+import type { Exchange } from '../http/exchange.ts';
+import type { Column, Scaling } from '../kinds/kind.ts';
+import type { Scale } from '../schema/types/autoscaling-v1.ts';
+import { Field } from '../validation/field.ts';
+import { validateMetadata } from '../validation/metadata.ts';
+import { dnsSubdomain } from '../validation/names.ts';
+import { nonNegative } from '../validation/rules.ts';
+import type { Format } from './output/format.ts';
+import { sendObjectAs } from './output/single.ts';
+import { type Resource, SCALE } from './resource.ts';
+
+const COLUMNS: readonly Column<Scale>[] = [
+  { name: 'Name', format: 'name', description: 'The name of the scaled object.', cell: ({ metadata }) => metadata.name ?? '' },
+  { name: 'Desired', type: 'integer', description: 'How many replicas are wanted.', cell: ({ spec }) => spec.replicas ?? 0 },
+  { name: 'Available', type: 'integer', description: 'How many replicas there are.', cell: ({ status }) => status.replicas },
+];
+
+const scalingOf = (resource: Resource): Scaling<ApiObject> => resource.kind.scale as Scaling<ApiObject>;
+
+function wantedReplicas(resource: Resource, parent: ApiObject): Json | undefined {
+  let value: Json | undefined = parent as unknown as JsonObject;
+  for (const step of scalingOf(resource).replicasPath) value = isObject(value) ? getMember(value, step) : undefined;
+  return value;
+}
+
+/** The Scale of an object, with the managers of its replicas when it is about to be written. */
+export function scaleOf(resource: Resource, parent: ApiObject, hasManagers: boolean): Scale {
+  const scaling = scalingOf(resource);
+  const { name, namespace, uid, resourceVersion, creationTimestamp, managedFields } = parent.metadata;
+  const { replicas, selector } = scaling.status(parent);
+  const wanted = Number(wantedReplicas(resource, parent) ?? 0);
+  const metadata: Scale['metadata'] = { name, namespace, uid, resourceVersion, creationTimestamp };
+  if (hasManagers) metadata.managedFields = managedFieldsOfScale(managedFields, scaling.replicasPath);
+  return { metadata, spec: wanted ? { replicas: wanted } : {}, status: { replicas, ...(selector && { selector }) } };
+}
+
+/** A copy of the parent with what a Scale asks for. */
+export function withScale(resource: Resource, parent: ApiObject, scale: Scale, flags: Flags): ApiObject {
+  const problems: Problem[] = [];
+  const field = new Field(scale, { object: scale, old: undefined, flags, problems });
+  validateMetadata(field.at('metadata'), { name: dnsSubdomain, isNamespaced: resource.kind.isNamespaced });
+  field.at('spec').at('replicas').check(nonNegative);
+  if (problems.length > 0 && !resource.kind.custom) throw invalid({ group: 'autoscaling', kind: 'Scale' }, scale.metadata.name ?? '', problems);
+
+  const { replicasPath } = scalingOf(resource);
+  const { metadata } = parent;
+  const object = clone({ ...parent, metadata: { ...metadata, managedFields: undefined } }) as ApiObject;
+  let holder = object as unknown as JsonObject;
+  for (const step of replicasPath.slice(0, -1)) {
+    const inner = getMember(holder, step) ?? {};
+    if (!isObject(inner)) throw badRequest(`the replicas cannot be set, because ${step} is not an object`);
+    setMember(holder, step, inner);
+    holder = inner;
+  }
+  setMember(holder, replicasPath.at(-1) ?? '', scale.spec.replicas ?? 0);
+  object.metadata.resourceVersion = scale.metadata.resourceVersion || metadata.resourceVersion;
+  object.metadata.managedFields = managedFieldsOfParent(metadata.managedFields, scale.metadata.managedFields, replicasPath, resource.apiVersion);
+  return object;
+}
+
+export async function sendScale(exchange: Exchange, format: Format, resource: Resource, entry: Entry): Promise<void> {
+  await resource.form.prefetch([entry]);
+  const parent = resource.form.read(entry);
+  if (resource.kind.custom && wantedReplicas(resource, parent) === undefined) {
+    throw internalError(`the spec replicas field ".${scalingOf(resource).replicasPath.join('.')}" does not exist`);
+  }
+  await sendObjectAs(exchange, format, 200, { ...SCALE, columns: COLUMNS as readonly Column<ApiObject>[] }, scaleOf(resource, parent, false));
+}

@@ -1,0 +1,136 @@
+// How the server's own parts read a resource: straight from the cache, with no request and no informer.
+import type { Labels } from '../api/selectors.ts';
+import type { Observer } from '../cache/collection.ts';
+import { type Entry, idOf } from '../cache/entry.ts';
+import type { ObjectMeta } from '../schema/types/meta-v1.ts';
+import type { Catalog } from './catalog.ts';
+import type { Resource } from './resource.ts';
+
+/** One revision of an object, not yet parsed. */
+export class Stored<T> {
+  readonly #resource: Resource;
+  readonly #entry: Entry;
+
+  constructor(resource: Resource, entry: Entry) {
+    this.#resource = resource;
+    this.#entry = entry;
+  }
+
+  get namespace(): string {
+    return this.#entry.namespace;
+  }
+
+  get name(): string {
+    return this.#entry.name;
+  }
+
+  get revision(): number {
+    return this.#entry.revision;
+  }
+
+  get labels(): Labels | undefined {
+    return this.#resource.form.summary(this.#entry).labels;
+  }
+
+  /** Parsed once and kept, so it must not be changed. */
+  get object(): T {
+    return this.#resource.form.readShared(this.#entry) as T;
+  }
+
+  /** A fresh copy that is not kept, for kinds that are numerous or large. */
+  read(): T {
+    return this.#resource.form.read(this.#entry) as T;
+  }
+
+  /** A fresh copy of its metadata, which never needs a conversion webhook. */
+  readMetadata(): ObjectMeta {
+    return this.#resource.form.readMetadata(this.#entry);
+  }
+}
+
+/** A resource that is not served looks empty. The namespace of a cluster-wide kind is "". */
+export class View<T> {
+  readonly #catalog: Catalog;
+  readonly #id: string;
+  #generation = -1;
+  #served: Resource | undefined;
+  /** Events may still arrive for a kind whose definition has gone. */
+  #lastServed: Resource | undefined;
+
+  constructor(catalog: Catalog, id: string) {
+    this.#catalog = catalog;
+    this.#id = id;
+  }
+
+  get size(): number {
+    return this.#resource?.collection.size ?? 0;
+  }
+
+  /** Parsed once and kept, so it must not be changed. */
+  get(namespace: string, name: string): T | undefined {
+    const resource = this.#resource;
+    const entry = resource?.collection.get(idOf(namespace, name));
+    return entry && (resource?.form.readShared(entry) as T);
+  }
+
+  /** Parsed once and kept, so they must not be changed. */
+  list(namespace = ''): T[] {
+    return this.entries(namespace).map(({ object }) => object);
+  }
+
+  entry(namespace: string, name: string): Stored<T> | undefined {
+    return this.#wrap(this.#resource?.collection.get(idOf(namespace, name)));
+  }
+
+  entries(namespace = ''): Stored<T>[] {
+    const resource = this.#resource;
+    return resource?.collection.range(namespace).map((entry) => new Stored<T>(resource, entry)) ?? [];
+  }
+
+  /** Those whose `indexedBy` field has this value. */
+  indexed(value: string): Stored<T>[] {
+    const resource = this.#resource;
+    return resource?.index.find(value).map((entry) => new Stored<T>(resource, entry)) ?? [];
+  }
+
+  /** Runs the conversion webhook of a custom kind, if it has one, so that its objects can be read. */
+  load(namespace = ''): Promise<void> | undefined {
+    const resource = this.#resource;
+    return resource?.kind.storage?.isRemote ? resource.form.prefetch(resource.collection.range(namespace)) : undefined;
+  }
+
+  /** Calls back on each change, before the write is acknowledged, until the returned function is called. */
+  onChange(listener: (current: Stored<T> | undefined, previous: Stored<T> | undefined) => void): () => void {
+    const observers = this.#resource?.collection.observers;
+    const observer: Observer = { onEvent: ({ current, previous }) => listener(this.#wrap(current), this.#wrap(previous)) };
+    observers?.add(observer);
+    return () => observers?.delete(observer);
+  }
+
+  /** A function that gives what `compute` does, and computes it again only after the resource has changed. */
+  derive<R>(compute: () => R): () => R {
+    let value: R;
+    let computedAt: number | undefined;
+    return () => {
+      const changeCount = this.#resource?.collection.changeCount ?? -1;
+      if (computedAt !== changeCount) {
+        value = compute();
+        computedAt = changeCount;
+      }
+      return value;
+    };
+  }
+
+  get #resource(): Resource | undefined {
+    if (this.#generation !== this.#catalog.generation) {
+      this.#generation = this.#catalog.generation;
+      this.#served = this.#catalog.byId(this.#id);
+      this.#lastServed = this.#served ?? this.#lastServed;
+    }
+    return this.#served;
+  }
+
+  #wrap(entry: Entry | undefined): Stored<T> | undefined {
+    return entry && new Stored<T>(this.#resource ?? (this.#lastServed as Resource), entry);
+  }
+}

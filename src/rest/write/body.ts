@@ -1,0 +1,90 @@
+// Reads the object in a request's body.
+import { type ApiError, badRequest, unsupportedMediaType } from '../../api/errors.ts';
+import { isObject, type Json } from '../../api/json.ts';
+import type { ApiObject, TypeName } from '../../api/object.ts';
+import { conform, DecodeError, decodeJson } from '../../codec/decode.ts';
+import { unwrap } from '../../codec/envelope.ts';
+import { parseJson } from '../../codec/json.ts';
+import { decodeProtobuf } from '../../codec/protobuf.ts';
+import { JSON_TYPE, PROTOBUF_TYPE, parseMediaType, YAML_TYPE } from '../../http/accept.ts';
+import type { Exchange } from '../../http/exchange.ts';
+import { type BodyType, withDefaults } from './job.ts';
+
+const MAX_FINDINGS = 100;
+
+/** Collects unknown and duplicate fields, for `?fieldValidation` to decide on. */
+export class Findings {
+  readonly report: ((problem: string) => void) | undefined;
+  readonly #mode: string;
+  #problems: string[] = [];
+
+  constructor(mode = 'Warn') {
+    this.#mode = mode;
+    if (mode === 'Ignore') return;
+    this.report = (problem) => {
+      if (this.#problems.length < MAX_FINDINGS) this.#problems.push(problem);
+    };
+  }
+
+  /** Warns of them, or throws `refusal` in strict mode. */
+  conclude(exchange: Exchange, refusal: (message: string) => ApiError): void {
+    if (this.#problems.length === 0) return;
+    if (this.#mode === 'Strict') throw refusal(`strict decoding error: ${this.#problems.join(', ')}`);
+    for (const problem of this.#problems) exchange.warn(problem);
+  }
+}
+
+export function contentTypeOf(exchange: Exchange): string {
+  const header = exchange.header('content-type') || JSON_TYPE;
+  return header === JSON_TYPE || header === PROTOBUF_TYPE ? header : parseMediaType(header).type;
+}
+
+/** The media type of the body. Throws 415 for one that this type cannot be read from. */
+export function bodyFormatOf(exchange: Exchange, type: BodyType): string {
+  const contentType = contentTypeOf(exchange);
+  const known = type.custom ? [JSON_TYPE, YAML_TYPE] : [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
+  if (known.includes(contentType)) return contentType;
+  throw unsupportedMediaType(`the body of the request was in an unknown format - accepted media types include: ${known.join(', ')}`);
+}
+
+export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<Json> {
+  const { parseYaml } = await import('../../codec/yaml.ts');
+  return parseYaml(bytes, findings.report);
+}
+
+/** A custom kind's own validation reports a wrong kind, as the real server does. */
+export function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName>): void {
+  if (type.custom && !kind) throw new DecodeError("Object 'Kind' is missing");
+  if (kind && kind !== type.kind && !type.custom) throw new DecodeError(`its kind is ${JSON.stringify(kind)}`);
+  if (apiVersion ? apiVersion !== type.apiVersion : type.custom) {
+    throw badRequest(`the API version in the data (${apiVersion ?? ''}) does not match the expected API version (${type.apiVersion})`);
+  }
+}
+
+/** The body as it was sent, with no defaults yet. Throws `DecodeError`. */
+export async function parseBody(bytes: Buffer, format: string, type: BodyType, findings: Findings): Promise<ApiObject> {
+  if (format === PROTOBUF_TYPE) {
+    const { apiVersion, kind, message } = unwrap(bytes);
+    return Object.assign(decodeProtobuf<ApiObject>(type.schema, message), { apiVersion, kind });
+  }
+  if (format === JSON_TYPE && !type.custom) return decodeJson<ApiObject>(type.schema, bytes, findings.report);
+  const value = format === YAML_TYPE ? await parseYamlBody(bytes, findings) : parseJson(bytes, findings.report);
+  if (!type.custom) return conform<ApiObject>(type.schema, value, findings.report);
+  if (!isObject(value)) throw new DecodeError('it is not an object');
+  return type.custom.decode(value, findings.report);
+}
+
+/** The object of a create or update, with its defaults. */
+export async function decodeBody(exchange: Exchange, bytes: Buffer, type: BodyType, fieldValidation?: string): Promise<ApiObject> {
+  const refusal = (why: string): ApiError =>
+    badRequest(`${type.kind} in version "${type.apiVersion.split('/').at(-1)}" cannot be handled as a ${type.kind}: ${why}`);
+  const findings = new Findings(fieldValidation);
+  try {
+    const object = await parseBody(bytes, bodyFormatOf(exchange, type), type, findings);
+    checkType(type, object);
+    findings.conclude(exchange, refusal);
+    return withDefaults(type, object);
+  } catch (error) {
+    throw error instanceof DecodeError ? refusal(error.message) : error;
+  }
+}

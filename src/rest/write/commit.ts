@@ -1,0 +1,54 @@
+// The last step of a write: from an object to bytes in the store.
+import { ApiError, tooLarge, unavailable, unclassified } from '../../api/errors.ts';
+import type { ApiObject } from '../../api/object.ts';
+import { Entry } from '../../cache/entry.ts';
+import { type CommitResult, StoreError } from '../../store/store.ts';
+import { waitForStorage } from '../read/freshness.ts';
+import type { Job } from './job.ts';
+
+/** etcd's default limit. The other stores keep to it, so that their data can always move to etcd. */
+const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
+
+export function errorOfStore({ kind, message }: StoreError): ApiError {
+  if (kind === 'too-large') return tooLarge(message);
+  if (kind === 'unavailable') return unavailable(message);
+  return kind === 'full' ? unclassified(message) : new ApiError(504, 'Timeout', message, {});
+}
+
+/** The stored bytes have no resourceVersion or selfLink. */
+export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffer> {
+  const { form, cache } = job.resource;
+  const metadata = { ...object.metadata, resourceVersion: undefined, selfLink: undefined };
+  let bytes = await form.encode({ ...object, metadata }, job.caller);
+  if (bytes.length <= MAX_STORED_BYTES || cache.store.isShared) return bytes;
+  // As on the real server, an object that fits only without its managedFields loses them.
+  bytes = await form.encode({ ...object, metadata: { ...metadata, managedFields: undefined } }, job.caller);
+  if (bytes.length <= MAX_STORED_BYTES) return bytes;
+  throw unclassified(`request is too large: the object takes ${bytes.length} bytes, and the store holds ${MAX_STORED_BYTES} at most`);
+}
+
+/** Stores an object in place of `previous`. Resolves to undefined when another write got there first. */
+export async function put(job: Job, id: string, object: ApiObject, bytes: Buffer, previous: Entry | undefined): Promise<Entry | undefined> {
+  const { resource, caller, core } = job;
+  const { collection, cache, form, kind } = resource;
+  const expectedRevision = previous?.revision ?? 0;
+  if (job.isDryRun) return new Entry(id, bytes, expectedRevision);
+  caller.throwIfAborted();
+
+  const ttlSeconds = (kind.storage?.expires && Math.ceil(core.flags['event-ttl'] / 1000)) || undefined;
+  const write = { key: collection.prefix + id, value: bytes, expectedRevision, ttlSeconds };
+  const result = await waitForStorage(caller, cache.commitKnown(write, form.memoFor(object, bytes), caller));
+  if (result.outcome === 'conflict') return undefined;
+  const cached = collection.get(id);
+  return cached?.revision === result.revision ? cached : new Entry(id, bytes, result.revision);
+}
+
+export function erase({ resource, caller, isDryRun }: Job, entry: Entry): Promise<CommitResult> | CommitResult {
+  if (isDryRun) return { outcome: 'committed', revision: entry.revision };
+  caller.throwIfAborted();
+  const write = { key: resource.collection.prefix + entry.id, value: undefined, expectedRevision: entry.revision };
+  return waitForStorage(caller, resource.cache.commit([write], caller));
+}
+
+/** Whether a failed write is known not to have been applied, so that what it reserved can go back. */
+export const isKnownToHaveFailed = (error: unknown): boolean => !(error instanceof StoreError && error.kind === 'unknown');

@@ -1,0 +1,82 @@
+import { randomUUID } from 'node:crypto';
+import { alreadyExists, unclassified } from '../../api/errors.ts';
+import type { ApiObject } from '../../api/object.ts';
+import { type Entry, idOf } from '../../cache/entry.ts';
+import { formatTime } from '../../runtime/clock.ts';
+import { catchUp } from '../read/freshness.ts';
+import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, track } from './job.ts';
+import { applyRules } from './rules.ts';
+
+/** No vowels or look-alike digits, so that no suffix spells a word. */
+const SUFFIX_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
+const SUFFIX_LENGTH = 5;
+const MAX_GENERATED_LENGTH = 63;
+const NAMING_ATTEMPTS = 8;
+
+function generateName({ resource, namespace }: Job, prefix: string): string {
+  for (let attempt = 1; ; attempt++) {
+    let name = prefix.slice(0, MAX_GENERATED_LENGTH - SUFFIX_LENGTH);
+    for (let count = 0; count < SUFFIX_LENGTH; count++) name += SUFFIX_ALPHABET[Math.floor(Math.random() * SUFFIX_ALPHABET.length)];
+    const id = idOf(namespace, name);
+    if (attempt === NAMING_ATTEMPTS || (!resource.collection.get(id) && !resource.claimedIds.has(id))) return name;
+  }
+}
+
+/** Clears what only the server may set. */
+export function clearSystemFields({ metadata }: ApiObject): void {
+  if (metadata.uid) metadata.uid = undefined;
+  if (metadata.creationTimestamp) metadata.creationTimestamp = undefined;
+  if (metadata.deletionTimestamp) metadata.deletionTimestamp = undefined;
+  if (metadata.deletionGracePeriodSeconds !== undefined) metadata.deletionGracePeriodSeconds = undefined;
+  if (metadata.selfLink) metadata.selfLink = undefined;
+}
+
+/** Stores an object that has been through mutating admission. Resolves to undefined when its name is taken. */
+export async function insert(job: Job, object: ApiObject): Promise<Entry | undefined> {
+  const { resource, core } = job;
+  const { metadata } = object;
+  ensureNamespace(job, object);
+  metadata.uid = randomUUID();
+  metadata.creationTimestamp = formatTime(core.clock.now());
+  const isGenerated = !metadata.name && Boolean(metadata.generateName);
+  if (isGenerated) metadata.name = generateName(job, metadata.generateName ?? '');
+  const id = idOf(job.namespace, metadata.name ?? '');
+  if (isGenerated) resource.claimedIds.add(id);
+
+  const write = { ...job, old: undefined };
+  let settle: ((isCommitted: boolean) => unknown) | undefined;
+  let entry: Entry | undefined;
+  try {
+    if (resource.kind.reserve) settle = await resource.kind.reserve(object, write);
+    await applyRules(job, object, write);
+    await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
+    if (job.isDryRun) await catchUp(resource.cache, job.caller);
+    else if (Number(metadata.resourceVersion) > 0) throw unclassified('resourceVersion should not be set on objects to be created');
+    if (!job.isDryRun || !resource.collection.get(id)) entry = await put(job, id, object, await encodeForStore(job, object), undefined);
+    return entry;
+  } catch (error) {
+    // What an uncertain write reserved stays taken, until the repair loop sees what came of it.
+    if (!isKnownToHaveFailed(error)) settle = undefined;
+    throw error;
+  } finally {
+    if (isGenerated) resource.claimedIds.delete(id);
+    if (settle) await settle(entry !== undefined);
+  }
+}
+
+/** Creates an object that has been decoded and defaulted. */
+export async function createObject(job: Job, decoded: ApiObject): Promise<Entry> {
+  const { resource } = job;
+  resource.kind.custom?.checkCreate?.();
+  clearSystemFields(decoded);
+  ensureNamespace(job, decoded);
+  const object = await mutate(job, track(job, undefined, decoded), undefined);
+  const entry = await insert(job, object);
+  if (entry) return entry;
+
+  const name = object.metadata.name ?? '';
+  const existing = resource.collection.get(idOf(job.namespace, name));
+  const isBeingDeleted = existing !== undefined && Boolean(resource.form.readMetadata(existing).deletionTimestamp);
+  throw alreadyExists(resource, name, isBeingDeleted ? 'object is being deleted: ' : '');
+}

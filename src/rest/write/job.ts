@@ -1,0 +1,167 @@
+// One write, whether a client or the server itself asked for it, and the steps that every write shares.
+import type { AdmissionRequest } from '../../admission/plugin.ts';
+import { badRequest } from '../../api/errors.ts';
+import type { Json, JsonObject } from '../../api/json.ts';
+import type { ApiObject, TypeName } from '../../api/object.ts';
+import { problemsOfManagedFields, type Tracking, trackUpdate } from '../../apply/index.ts';
+import { conform } from '../../codec/decode.ts';
+import type { Kind, Operation, Part } from '../../kinds/kind.ts';
+import { formatTime } from '../../runtime/clock.ts';
+import { builtinSchema } from '../../schema/builtin.ts';
+import type { ObjectSchema } from '../../schema/schema.ts';
+import type { Resource } from '../resource.ts';
+
+const STATUS = [['status']];
+const SPEC = [['spec']];
+
+/** The type of object that an endpoint takes: the resource's own, or another such as Scale. */
+export interface BodyType extends TypeName {
+  readonly schema: ObjectSchema;
+  readonly custom?: Kind['custom'];
+  defaults?(object: ApiObject): void;
+}
+
+export interface Job extends Operation {
+  readonly resource: Resource;
+  readonly subresource: string;
+  /** The rules of the subresource, in place of the kind's own. */
+  readonly part: Part<ApiObject> | undefined;
+  readonly type: BodyType;
+  /** Undefined leaves managedFields as they are. */
+  readonly manager: string | undefined;
+  readonly skipsAdmission: boolean;
+  /** As the client gave them. */
+  readonly options: object;
+}
+
+export function bodyTypeOf(resource: Resource, other?: TypeName, defaults?: BodyType['defaults']): BodyType {
+  if (other) return { ...other, schema: builtinSchema(other.apiVersion, other.kind), defaults };
+  const { apiVersion, kind, custom } = resource.kind;
+  return { apiVersion, kind, custom, schema: resource.schema, defaults: resource.kind.defaults };
+}
+
+/** Finishes a freshly decoded object: only a custom one keeps its kind and apiVersion, and all get their defaults. */
+export function withDefaults(type: BodyType, object: ApiObject): ApiObject {
+  if (!type.custom && (object.kind ?? object.apiVersion) !== undefined) {
+    object.kind = undefined;
+    object.apiVersion = undefined;
+  }
+  type.defaults?.(object);
+  return object;
+}
+
+/** A fresh object with its defaults. Throws `DecodeError`. */
+export function decodeValue(type: BodyType, value: Json, report?: (problem: string) => void): ApiObject {
+  return withDefaults(type, type.custom ? type.custom.decode(value, report) : conform<ApiObject>(type.schema, value, report));
+}
+
+/** Gives the object the namespace of its URL, unless it names another. */
+export function ensureNamespace({ namespace }: Job, { metadata }: ApiObject): void {
+  if (namespace && metadata.namespace && metadata.namespace !== namespace) {
+    throw badRequest('the namespace of the provided object does not match the namespace sent on the request');
+  }
+  if (namespace || metadata.namespace) metadata.namespace = namespace || undefined;
+}
+
+function inVersion({ core, resource }: Job, apiVersion: string): ReturnType<NonNullable<Tracking['inVersion']>> {
+  const other = core.catalog.versionsOf(resource).find((version) => version.apiVersion === apiVersion);
+  if (!other) return undefined;
+  // Tracking cannot wait for a webhook, so it takes such versions to have their fields in the same places.
+  const isLocal = !resource.kind.custom;
+  function convert(object: JsonObject): JsonObject {
+    if (!isLocal) return object;
+    const whole = conform<ApiObject>(resource.schema, object);
+    const stored = (resource.kind.storage?.toStored?.(whole) ?? whole) as ApiObject;
+    return ((other?.kind.storage?.fromStored?.([stored]) as ApiObject[] | undefined)?.[0] ?? stored) as unknown as JsonObject;
+  }
+  return { schema: other.schema, convert };
+}
+
+function ignoredPaths({ resource: { kind }, subresource, part }: Job): Tracking['ignored'] {
+  if (subresource === '') return kind.ignored ?? (kind.status && STATUS);
+  return part?.ignored ?? (subresource === 'status' && !part?.only ? SPEC : undefined);
+}
+
+export function trackingOf(job: Job): Tracking {
+  return {
+    schema: job.type.schema,
+    apiVersion: job.type.apiVersion,
+    manager: job.manager ?? '',
+    subresource: job.subresource,
+    now: formatTime(job.core.clock.now()),
+    ignored: ignoredPaths(job),
+    only: job.part?.only,
+    inVersion: (apiVersion) => (job.subresource === 'scale' ? undefined : inVersion(job, apiVersion)),
+  };
+}
+
+/** Records the job's manager as the owner of what `object` changes. */
+export function track(job: Job, old: ApiObject | undefined, object: ApiObject): ApiObject {
+  if (job.manager === undefined) return object;
+  object.metadata.managedFields = trackUpdate(old as unknown as JsonObject, object as unknown as JsonObject, trackingOf(job));
+  return object;
+}
+
+const OPTIONS_KINDS = { CREATE: 'CreateOptions', UPDATE: 'UpdateOptions', DELETE: 'DeleteOptions', CONNECT: undefined };
+
+export function admissionRequestOf(
+  job: Job,
+  operation: AdmissionRequest['operation'],
+  object: ApiObject | undefined,
+  old: ApiObject | undefined,
+): AdmissionRequest {
+  const { resource, subresource, type, caller, isDryRun } = job;
+  const optionsKind = OPTIONS_KINDS[operation];
+  const name = job.name || (object?.metadata.name ?? '');
+  return {
+    operation,
+    resource,
+    subresource,
+    type,
+    namespace: resource.id === 'namespaces' ? name : job.namespace,
+    name,
+    object,
+    old,
+    isDryRun,
+    caller,
+    options: () => (optionsKind ? { kind: optionsKind, apiVersion: 'meta.k8s.io/v1', ...job.options, force: undefined } : undefined),
+    decode: (value) => decodeValue(type, value),
+  };
+}
+
+/** Runs one phase of admission. Returns a promise only when a plugin waits. */
+export function admit(job: Job, phase: 'mutate' | 'validate', request: AdmissionRequest): Promise<void> | undefined {
+  if (job.skipsAdmission) return undefined;
+  const began = performance.now();
+  const count = (): void => {
+    job.caller.spent.admission += performance.now() - began;
+  };
+  const waiting = job.core.admission[phase](request);
+  return waiting ? waiting.finally(count) : void count();
+}
+
+function dropRepeatedOwners(job: Job, { metadata }: ApiObject): void {
+  const owners = metadata.ownerReferences;
+  if (!owners || owners.length < 2) return;
+  const distinct = new Map(owners.map((owner) => [JSON.stringify(owner), owner]));
+  if (distinct.size === owners.length) return;
+  metadata.ownerReferences = [...distinct.values()];
+  job.caller.warn('.metadata.ownerReferences contains duplicate entries; each is stored once, so send each once');
+}
+
+/** Runs mutating admission on an object that is to be created or updated, and gives the result. */
+export async function mutate(job: Job, object: ApiObject, old: ApiObject | undefined): Promise<ApiObject> {
+  const { managedFields } = object.metadata;
+  dropRepeatedOwners(job, object);
+  const request = admissionRequestOf(job, old ? 'UPDATE' : 'CREATE', object, old);
+  const waiting = admit(job, 'mutate', request);
+  if (waiting) await waiting;
+  const mutated = request.object as ApiObject;
+  if (mutated === object) return object;
+  dropRepeatedOwners(job, mutated);
+  if (problemsOfManagedFields(mutated.metadata.managedFields).length > 0) {
+    job.caller.warn('.metadata.managedFields was in an invalid state after admission, so that change to it was undone');
+    mutated.metadata.managedFields = managedFields;
+  }
+  return mutated;
+}

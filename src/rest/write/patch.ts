@@ -1,0 +1,90 @@
+// Turns each type of patch into a proposal for the update loop.
+import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
+import { isObject, type Json, type JsonObject } from '../../api/json.ts';
+import type { ApiObject } from '../../api/object.ts';
+import { applyConfiguration } from '../../apply/index.ts';
+import { DecodeError } from '../../codec/decode.ts';
+import { parseJson } from '../../codec/json.ts';
+import type { Exchange } from '../../http/exchange.ts';
+import { applyJsonPatch } from '../../patch/json-patch.ts';
+import { applyMergePatch } from '../../patch/merge-patch.ts';
+import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
+import type { WriteOptions } from '../options.ts';
+import { checkType, contentTypeOf, Findings, parseYamlBody } from './body.ts';
+import { decodeValue, type Job, track, trackingOf } from './job.ts';
+import { checkIdentity, type Proposal } from './update.ts';
+
+const JSON_PATCH = 'application/json-patch+json';
+const MERGE_PATCH = 'application/merge-patch+json';
+const STRATEGIC_PATCH = 'application/strategic-merge-patch+json';
+export const APPLY_PATCH = 'application/apply-patch+yaml';
+
+export function patchTypeOf(exchange: Exchange, isCustom: boolean): string {
+  const known = isCustom ? [JSON_PATCH, MERGE_PATCH, APPLY_PATCH] : [JSON_PATCH, MERGE_PATCH, STRATEGIC_PATCH, APPLY_PATCH];
+  const type = contentTypeOf(exchange);
+  if (known.includes(type)) return type;
+  const message = `the body of the request was in an unknown format - accepted media types include: ${known.join(', ')}`;
+  throw new ApiError(415, 'UnsupportedMediaType', message, isCustom ? undefined : {});
+}
+
+function invalidPatch(explanation: string): ApiError {
+  return invalid({ group: '', kind: '' }, '', [{ reason: 'FieldValueInvalid', field: 'patch', value: '', explanation }]);
+}
+
+/** Runs `decode`, and turns its `DecodeError` into what this step answers. */
+function refusing<T>(refusal: (why: string) => ApiError, decode: () => T): T {
+  try {
+    return decode();
+  } catch (error) {
+    throw error instanceof DecodeError ? refusal(error.message) : error;
+  }
+}
+
+/** Patches see the object as a client does, with its kind and apiVersion. */
+function documentOf({ type }: Job, current: ApiObject): JsonObject {
+  return { kind: type.kind, apiVersion: type.apiVersion, ...current } as unknown as JsonObject;
+}
+
+export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
+  return {
+    make(current: ApiObject | undefined): ApiObject {
+      const findings = new Findings(options.fieldValidation);
+      const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
+      exchange.recorder?.request(patch);
+      const document = documentOf(job, current as ApiObject);
+      let patched: Json;
+      if (type === STRATEGIC_PATCH) patched = applyStrategicMergePatch(job.type.schema, document, patch);
+      else patched = (type === JSON_PATCH ? applyJsonPatch : applyMergePatch)(document, patch);
+
+      const object = refusing(invalidPatch, () => {
+        const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
+        if (apiVersion && apiVersion !== job.type.apiVersion && type !== STRATEGIC_PATCH) throw new DecodeError('it changes apiVersion');
+        if (type !== STRATEGIC_PATCH) checkType(job.type, { kind, apiVersion } as ApiObject);
+        return decodeValue(job.type, patched, findings.report);
+      });
+      findings.conclude(exchange, invalidPatch);
+      checkIdentity(job, object);
+      return track(job, current, object);
+    },
+  };
+}
+
+export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer, options: WriteOptions): Promise<Proposal> {
+  const findings = new Findings(options.fieldValidation);
+  const unreadable = (why: string): ApiError => badRequest(`error decoding YAML: ${why}`);
+  const configuration = await parseYamlBody(bytes, findings).catch((error) => {
+    throw error instanceof DecodeError ? unreadable(error.message) : error;
+  });
+  exchange.recorder?.request(configuration);
+  return {
+    make(current: ApiObject | undefined): ApiObject {
+      const merged = applyConfiguration(current && documentOf(job, current), configuration, trackingOf(job), options.force ?? false);
+      findings.conclude(exchange, unreadable);
+      const object = refusing(unclassified, () => decodeValue(job.type, merged));
+      const { uid } = object.metadata;
+      if (!current && uid) throw conflict(job.resource, job.name, `uid mismatch: the object gives the uid ${uid}, and none is stored`);
+      checkIdentity(job, object);
+      return object;
+    },
+  };
+}

@@ -1,0 +1,81 @@
+// Applies what a kind declares to an object that is about to be stored: prepare, then validate.
+import { invalid } from '../../api/errors.ts';
+import { clone, isEqual, type JsonObject, setMember } from '../../api/json.ts';
+import type { ApiObject } from '../../api/object.ts';
+import type { Problem } from '../../api/problems.ts';
+import { conform } from '../../codec/decode.ts';
+import type { Update, Write } from '../../kinds/kind.ts';
+import { Field } from '../../validation/field.ts';
+import { isQualifiedFinalizer, validateMetadata, validateMetadataUpdate } from '../../validation/metadata.ts';
+import type { Job } from './job.ts';
+
+const membersOf = (object: ApiObject): JsonObject => object as unknown as JsonObject;
+
+function prepareCreate({ resource }: Job, object: ApiObject, write: Write<ApiObject>): void {
+  const { kind } = resource;
+  if (kind.status && !kind.status.isKeptOnCreate) {
+    const status = kind.custom ? undefined : resource.schema.fields.get('status');
+    membersOf(object).status = status && conform<JsonObject>(status.schema, {});
+  }
+  if (kind.generation) object.metadata.generation = 1;
+  kind.prepare?.(object, write);
+}
+
+function keepAllButStatus(object: JsonObject, old: JsonObject): void {
+  for (const key of new Set([...Object.keys(object), ...Object.keys(old)])) {
+    if (key === 'status' || key === 'metadata') continue;
+    if (Object.hasOwn(old, key)) setMember(object, key, old[key]);
+    else delete object[key];
+  }
+}
+
+function prepareUpdate({ resource: { kind }, subresource, part }: Job, object: ApiObject, write: Update<ApiObject>): void {
+  const { old } = write;
+  object.metadata.generation = old.metadata.generation;
+  if (subresource === 'status') keepAllButStatus(membersOf(object), membersOf(old));
+  else if (!part && kind.status) membersOf(object).status = clone(membersOf(old).status);
+  (part ?? kind).prepare?.(object, write);
+
+  const { metadata } = object;
+  if (kind.generation && subresource !== 'status' && !isEqual(kind.generation(object), kind.generation(old))) {
+    metadata.generation = Number(old.metadata.generation ?? 0) + 1;
+  }
+  metadata.uid ||= old.metadata.uid;
+  metadata.creationTimestamp = old.metadata.creationTimestamp;
+  if (old.metadata.deletionTimestamp) metadata.deletionTimestamp = old.metadata.deletionTimestamp;
+  metadata.deletionGracePeriodSeconds ??= old.metadata.deletionGracePeriodSeconds;
+}
+
+function warnOfFinalizers({ resource, caller }: Job, object: ApiObject, old: ApiObject | undefined): void {
+  if (!resource.kind.custom) return;
+  const known = new Set(old?.metadata.finalizers);
+  for (const finalizer of object.metadata.finalizers ?? []) {
+    if (isQualifiedFinalizer(finalizer) || known.has(finalizer)) continue;
+    caller.warn(`metadata.finalizers: "${finalizer}": prefer a domain-qualified finalizer name, such as example.com/${finalizer}`);
+  }
+}
+
+/** Prepares and validates an object, and throws 422 with every problem that it has. */
+export async function applyRules(job: Job, object: ApiObject, write: Write<ApiObject>): Promise<void> {
+  const { resource, caller } = job;
+  const { kind } = resource;
+  const { old } = write;
+  const update = write as Update<ApiObject>;
+  const part = old && job.part;
+  if (old) prepareUpdate(job, object, update);
+  else prepareCreate(job, object, write);
+
+  const problems: Problem[] = [];
+  const field = new Field(object, { object, old, flags: job.core.flags, problems });
+  const metadata = field.at('metadata');
+  if (kind.metadata) metadata.check(kind.metadata);
+  else validateMetadata(metadata, part ? { isNamespaced: kind.isNamespaced } : kind);
+  if (old) validateMetadataUpdate(metadata, old.metadata);
+  const waiting = part ? part.validate?.(field, old, update) : kind.validate?.(field, write);
+  if (waiting) await waiting;
+  if (old && !part) kind.validateUpdate?.(field, old, update);
+  if (problems.length > 0) throw invalid({ group: resource.group, kind: kind.kind }, object.metadata.name ?? '', problems);
+
+  for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
+  warnOfFinalizers(job, object, old);
+}

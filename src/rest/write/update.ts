@@ -1,0 +1,118 @@
+// Update and patch are one loop: read, propose, check, and commit unless another write came between.
+import { badRequest, conflict, invalid, notFound } from '../../api/errors.ts';
+import type { JsonObject } from '../../api/json.ts';
+import type { ApiObject, MaybePromise } from '../../api/object.ts';
+import { differsOnlyInManagerTimes } from '../../apply/index.ts';
+import { Entry } from '../../cache/entry.ts';
+import type { Scale } from '../../schema/types/autoscaling-v1.ts';
+import { parseRevision } from '../options.ts';
+import { catchUp } from '../read/freshness.ts';
+import { scaleOf, withScale } from '../scale.ts';
+import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
+import { clearSystemFields, insert } from './create.ts';
+import { isFreeToGo, removeEntry } from './delete.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate } from './job.ts';
+import { withCurrentEntry } from './retry.ts';
+import { applyRules } from './rules.ts';
+
+export interface Proposal {
+  /** A fresh object to put in place of `current`, which it must not change. Undefined writes nothing. */
+  make(current: ApiObject | undefined): MaybePromise<ApiObject | undefined>;
+  /** The uid that the stored object must have. */
+  readonly uid?: string;
+  /** Set when a missing object is to be created. It throws unless the caller may do that. */
+  authorizeCreate?(): MaybePromise<void>;
+}
+
+export interface Updated {
+  readonly entry: Entry;
+  readonly isCreated: boolean;
+}
+
+export function checkIdentity(job: Job, object: ApiObject): void {
+  ensureNamespace(job, object);
+  const { name = '' } = object.metadata;
+  if (name !== job.name) throw badRequest(`the name of the object (${name}) does not match the name on the URL (${job.name})`);
+}
+
+function checkUid({ resource, name }: Job, wanted: string | undefined, actual = ''): void {
+  if (!wanted || wanted === actual) return;
+  throw conflict(resource, name, `Precondition failed: UID in precondition: ${wanted}, UID in object meta: ${actual}`);
+}
+
+function checkRevision({ resource, name }: Job, { metadata }: ApiObject, entry: Entry): void {
+  const revision = parseRevision(metadata.resourceVersion);
+  if (revision === 0 && resource.kind.needsResourceVersion) {
+    const explanation = 'must be specified for an update';
+    const problem = { reason: 'FieldValueInvalid', field: 'metadata.resourceVersion', value: 0, explanation } as const;
+    throw invalid({ group: resource.group, kind: resource.resource }, name, [problem]);
+  }
+  if (revision !== 0 && revision !== entry.revision) {
+    throw conflict(resource, name, 'the object has been modified; please apply your changes to the latest version and try again');
+  }
+  metadata.resourceVersion = String(entry.revision);
+}
+
+async function tryCreate(job: Job, proposal: Proposal): Promise<Entry | undefined> {
+  const { resource, name } = job;
+  if (!proposal.authorizeCreate) throw notFound(resource, name);
+  checkUid(job, proposal.uid);
+  resource.kind.custom?.checkCreate?.();
+  const proposed = (await proposal.make(undefined)) as ApiObject;
+  await proposal.authorizeCreate();
+  clearSystemFields(proposed);
+  proposed.metadata.resourceVersion = undefined;
+  return insert(job, await mutate(job, proposed, undefined));
+}
+
+/** Commits a valid object, or removes it when it has lost the last thing that held up its deletion. */
+async function store(job: Job, entry: Entry, object: ApiObject, old: ApiObject): Promise<Entry | undefined> {
+  if (differsOnlyInManagerTimes(object as unknown as JsonObject, old as unknown as JsonObject)) {
+    object.metadata.managedFields = old.metadata.managedFields;
+  }
+  const bytes = await encodeForStore(job, object);
+  if (isFreeToGo(job, object, old)) return (await removeEntry(job, entry, object)) && new Entry(entry.id, bytes, entry.revision);
+  if (!bytes.equals(entry.bytes)) return put(job, entry.id, object, bytes, entry);
+  // Nothing is written, so nothing but a read can tell whether `entry` was current.
+  await catchUp(job.resource.cache, job.caller);
+  return entry.isCurrent ? entry : undefined;
+}
+
+async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<Entry | undefined> {
+  const { resource, core } = job;
+  const converting = resource.form.prefetch([entry]);
+  if (converting) await converting;
+  const old = resource.form.read(entry);
+  checkUid(job, proposal.uid, old.metadata.uid);
+
+  const isScale = job.subresource === 'scale';
+  const shownOld = isScale ? scaleOf(resource, old, true) : old;
+  const proposed = await proposal.make(shownOld);
+  if (!proposed) return entry;
+  const shown = await mutate(job, proposed, shownOld);
+  const object = isScale ? withScale(resource, old, shown as Scale, core.flags) : shown;
+  checkRevision(job, object, entry);
+
+  const write = { ...job, old };
+  let settle = job.part ? undefined : await resource.kind.reserve?.(object, write);
+  let stored: Entry | undefined;
+  try {
+    await applyRules(job, object, write);
+    const [next, previous] = isScale ? [scaleOf(resource, object, false), scaleOf(resource, old, false)] : [object, old];
+    await admit(job, 'validate', admissionRequestOf(job, 'UPDATE', next, previous));
+    stored = await store(job, entry, object, old);
+    return stored;
+  } catch (error) {
+    if (!isKnownToHaveFailed(error)) settle = undefined;
+    throw error;
+  } finally {
+    if (settle) await settle(stored !== undefined);
+  }
+}
+
+export function updateObject(job: Job, proposal: Proposal): Promise<Updated> {
+  return withCurrentEntry(job, async (current) => {
+    const entry = await (current ? tryUpdate(job, current, proposal) : tryCreate(job, proposal));
+    return entry && { entry, isCreated: !current };
+  });
+}
