@@ -139,16 +139,18 @@ export class Cache {
   async #load(): Promise<void> {
     const { revision, values } = await readAll(this.store, ROOT, { signal: this.#closing.signal });
     if (this.revision === 0) {
-      for (const { key, value, revision: written } of values) {
+      for (const { key, value, revision: written, problem } of values) {
         const prefix = prefixOf(key);
         const id = key.slice(prefix.length);
-        this.collection(prefix).replace(id, new Entry(id, value, written));
+        this.collection(prefix).replace(id, new Entry(id, value, written, problem));
       }
     } else {
       // Watches end first, as net changes are not the changes that they were promised.
       this.forgetHistory();
       for (const change of this.#differencesFrom(values, revision)) this.#apply(change);
     }
+    // A store that was restored from a backup may have gone back.
+    this.revision = revision;
     this.#advance(revision);
     this.forgetHistory();
     this.#unfollow = this.store.follow(revision, {
@@ -178,14 +180,18 @@ export class Cache {
       .flatMap((collection) => collection.range().map(({ id }) => collection.prefix + id))
       .filter((key) => !keys.has(key))
       .map((key) => ({ key, value: undefined, revision }));
-    return [...values.filter((value) => this.record(value.key)?.revision !== value.revision), ...deletions];
+    const isKnown = (value: StoredValue): boolean => {
+      const entry = this.record(value.key);
+      return entry?.revision === value.revision && entry.bytes.equals(value.value);
+    };
+    return [...values.filter((value) => !isKnown(value)), ...deletions];
   }
 
-  #apply({ key, value, revision }: Change): void {
+  #apply({ key, value, revision, problem }: Change): void {
     const prefix = prefixOf(key);
     const id = key.slice(prefix.length);
     const collection = this.collection(prefix);
-    const current = value && new Entry(id, value, revision);
+    const current = value && new Entry(id, value, revision, problem);
     const known = this.#expected.get(key);
     if (current && known?.bytes.equals(current.bytes)) {
       current.memo = known.memo;

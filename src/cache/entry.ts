@@ -13,11 +13,14 @@ export class Entry {
   readonly id: string;
   readonly bytes: Buffer;
   readonly revision: number;
+  /** Why the store could not give its bytes, such as a missing encryption key. */
+  readonly problem: string | undefined;
   memo: Memo | undefined;
   /** Whether the cache holds it as the key's present value. */
   isCurrent = false;
 
-  constructor(id: string, bytes: Buffer, revision: number) {
+  constructor(id: string, bytes: Buffer, revision: number, problem?: string) {
+    this.problem = problem;
     this.id = id;
     this.bytes = bytes;
     this.revision = revision;

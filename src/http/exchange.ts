@@ -56,7 +56,7 @@ export class Exchange implements Caller {
   user: User = NOBODY;
   annotations: Map<string, string> | undefined;
   /** Set by whoever wants to see the objects that come in and go out. */
-  recorder: { request(object: unknown): void; response(object: unknown): void } | undefined;
+  recorder: { readonly wantsResponse: boolean; request(object: unknown): void; response(object: unknown): void } | undefined;
   /** 0 until the reply's headers have gone out. */
   status = 0;
   error: ApiError | undefined;
@@ -188,7 +188,7 @@ export class Exchange implements Caller {
   open(status: number, headers?: OutgoingHttpHeaders): Writable {
     if (this.isAnswered || this.isEnded) throw this.signal.reason ?? new Error('the request has been answered already');
     const all = headers ? Object.assign(this.#replyHeaders, headers) : this.#replyHeaders;
-    if (this.#warnings) all.warning = warningHeaders(this.#warnings);
+    if (this.#warnings) this.setHeader('warning', warningHeaders(this.#warnings));
     const output = this.#transport.respond(status, all);
     this.#answered(status);
     return output;

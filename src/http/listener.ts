@@ -21,6 +21,7 @@ const CANCELLATIONS_FORGIVEN_PER_MS = 0.03;
 
 export interface ListenerOptions {
   readonly tls: TlsOptions;
+  readonly servesHttp2: boolean;
   readonly maxStreams: number;
   readonly clock: Clock;
   onExchange(exchange: Exchange): void;
@@ -28,9 +29,11 @@ export interface ListenerOptions {
 
 const ignore = (): void => {};
 
-// A resumed session would report a client as authorized without showing its certificate.
-const withoutResumption = (options: TlsOptions): TlsOptions => ({
+const secured = (options: TlsOptions): TlsOptions => ({
   ...options,
+  // As in Go, an intermediate authority in a CA file is trusted by itself.
+  allowPartialTrustChain: true,
+  // A resumed session would report a client as authorized without showing its certificate.
   secureOptions: (options.secureOptions ?? 0) | cryptoConstants.SSL_OP_NO_TICKET,
 });
 
@@ -38,13 +41,16 @@ export class Listener {
   readonly #options: ListenerOptions;
   readonly #server: tls.Server;
   readonly #http1: http.Server;
+  readonly #http2: http2.Http2Server;
+  /** Connections that wait for the server to be ready. */
+  #early: TLSSocket[] | undefined = [];
   readonly #sockets = new Set<Socket>();
   readonly #sessions = new Set<ServerHttp2Session>();
 
   constructor(options: ListenerOptions) {
     this.#options = options;
     this.#http1 = this.#makeHttp1Server();
-    const http2Server = http2.createServer({
+    this.#http2 = http2.createServer({
       // Replies are bounded by back-pressure; the default would refuse other requests during a large list.
       maxSessionMemory: 1024,
       maxHeaderListPairs: 2048,
@@ -56,8 +62,8 @@ export class Listener {
       },
     });
     this.#server = tls.createServer({
-      ALPNProtocols: ['h2', 'http/1.1'],
-      ...withoutResumption(options.tls),
+      ALPNProtocols: options.servesHttp2 ? ['h2', 'http/1.1'] : ['http/1.1'],
+      ...secured(options.tls),
       requestCert: true,
       rejectUnauthorized: false,
       handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
@@ -70,23 +76,30 @@ export class Listener {
     this.#server.on('tlsClientError', (_error, socket) => socket.destroy());
     this.#server.on('secureConnection', (socket) => {
       socket.on('error', ignore);
-      if (socket.alpnProtocol !== 'h2') return this.#http1.emit('connection', socket);
-      http2Server.once('session', (session) => this.#serveSession(session, socket));
-      http2Server.emit('connection', socket);
+      if (this.#early) this.#early.push(socket);
+      else this.#serveConnection(socket);
     });
   }
 
-  /** Binds the port. Without a host it listens on every address, IPv6 too where the machine has it. */
-  async listen(port: number, host: string | undefined): Promise<AddressInfo> {
+  /** Takes the port, and gives its number. Without a host that is on every address, IPv6 too where the machine has it. */
+  async bind(port: number, host: string | undefined): Promise<number> {
     await once(this.#server.listen({ port, host, backlog: 4096 }), 'listening');
+    return (this.#server.address() as AddressInfo).port;
+  }
+
+  /** Begins to serve, first those who connected since `bind`. Gives the address. */
+  accept(): string {
     // This starts the HTTP/1.1 server's checks for idle connections and slow headers.
     this.#http1.emit('listening');
-    return this.#server.address() as AddressInfo;
+    for (const socket of this.#early ?? []) if (!socket.destroyed) this.#serveConnection(socket);
+    this.#early = undefined;
+    const { address, family, port } = this.#server.address() as AddressInfo;
+    return `${family === 'IPv6' ? `[${address}]` : address}:${port}`;
   }
 
   /** Applies to new connections. */
   updateTls(options: TlsOptions): void {
-    this.#server.setSecureContext(withoutResumption(options));
+    this.#server.setSecureContext(secured(options));
   }
 
   /** Takes no more connections, and closes each one when its requests are done. */
@@ -97,9 +110,24 @@ export class Listener {
     await closed;
   }
 
-  destroyConnections(): void {
+  closeIdleConnections(): void {
+    this.#http1.closeIdleConnections();
+  }
+
+  close(): void {
+    this.#server.close();
+    this.#http1.close();
     for (const session of this.#sessions) session.destroy();
     for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #serveConnection(socket: TLSSocket): void {
+    if (socket.alpnProtocol === 'h2') {
+      this.#http2.once('session', (session) => this.#serveSession(session, socket));
+      this.#http2.emit('connection', socket);
+    } else {
+      this.#http1.emit('connection', socket);
+    }
   }
 
   #serveSession(session: ServerHttp2Session, socket: TLSSocket): void {

@@ -146,6 +146,8 @@ export interface Deletion<T> {
   readonly hasNoDependents?: boolean;
   /** Whether delete-collection is not served. */
   readonly isOneByOne?: boolean;
+  /** Throws for an object that may never be deleted. */
+  check?(name: string): void;
   /** Makes deletion graceful: the seconds to wait, given those that were asked for. */
   gracePeriod?(object: T, requested: number | undefined): number;
   /** Makes the first DELETE only mark the object: it gets a deletionTimestamp and this change. */
@@ -157,6 +159,7 @@ export interface Deletion<T> {
 }
 
 export interface Column<T> {
+  /** Empty for a cell that the real server sends with no column. */
   readonly name: string;
   /** Defaults to `string`. */
   readonly type?: string;

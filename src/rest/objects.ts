@@ -14,10 +14,12 @@ import { deleteObject } from './write/delete.ts';
 import { bodyTypeOf, decodeValue, type Job, track } from './write/job.ts';
 import { updateObject } from './write/update.ts';
 
+export type { Stored, View } from './view.ts';
+
 const SERVER_USER: User = { name: 'system:apiserver', groups: ['system:masters', 'system:authenticated'] };
 const OWN_TIMEOUT_MS = 60_000;
 
-export type DeepPartial<T> = T extends object ? { [K in keyof T]?: DeepPartial<T[K]> } : T;
+export type DeepPartial<T> = { [K in keyof T]?: DeepPartial<T[K]> };
 
 export interface OwnWriteOptions<T = ApiObject> {
   readonly subresource?: string;
@@ -71,7 +73,7 @@ export class Objects {
     return catchUp(this.#core.cache, caller);
   }
 
-  async create<T extends ApiObject>(id: string, object: DeepPartial<T>, options: OwnWriteOptions<T> = {}): Promise<T> {
+  async create<T extends ApiObject>(id: string, object: NoInfer<DeepPartial<T>>, options: OwnWriteOptions<T> = {}): Promise<T> {
     const job = this.#jobOf(id, (object as Partial<ApiObject>).metadata?.namespace ?? '', '', options);
     const { apiVersion, kind } = job.type;
     return this.#read(job, await createObject(job, decodeValue(job.type, { apiVersion, kind, ...object } as Json)));

@@ -29,6 +29,7 @@ export class Served implements Memo, JsonHolder {
   isJsonInUse = true;
   /** For the server's own readers. */
   object: ApiObject | undefined;
+  handle: unknown;
 
   constructor(owner: Representation) {
     this.owner = owner;
@@ -65,13 +66,13 @@ export class Representation {
   /** Runs the conversions that need another server. Until then the other methods cannot read those entries. */
   prefetch(entries: readonly (Entry | undefined)[]): Promise<void> | undefined {
     if (!this.#kind.storage?.isRemote) return undefined;
-    const missing = [...new Set(entries)].filter((entry): entry is Entry => entry !== undefined && !this.#served(entry).json);
+    const missing = [...new Set(entries)].filter((entry): entry is Entry => entry !== undefined && !this.served(entry).json);
     return missing.length > 0 ? this.#convertRemotely(missing) : undefined;
   }
 
   /** A fresh object, with its resourceVersion. Only a custom one has a kind and apiVersion. */
   read(entry: Entry): ApiObject {
-    const converted = this.#kind.storage?.isRemote && this.#served(entry).json;
+    const converted = this.#kind.storage?.isRemote && this.served(entry).json;
     if (converted) return parseJson(converted) as unknown as ApiObject;
     const object = this.#kind.custom ? this.#readCustom(entry) : this.#readBuiltIn(entry);
     if (entry.revision !== 0) object.metadata.resourceVersion = String(entry.revision);
@@ -80,7 +81,7 @@ export class Representation {
 
   /** The object, parsed once and shared for as long as the entry is current. */
   readShared(entry: Entry): ApiObject {
-    const served = this.#served(entry);
+    const served = this.served(entry);
     const object = served.object ?? this.read(entry);
     if (entry.isCurrent) served.object = object;
     return object;
@@ -94,7 +95,7 @@ export class Representation {
 
   /** The entry's labels and selectable fields. */
   summary(entry: Entry): Served {
-    const served = this.#served(entry);
+    const served = this.served(entry);
     return served.fields ? served : this.#summarize(served, served.object ?? this.read(entry));
   }
 
@@ -104,7 +105,7 @@ export class Representation {
 
   /** The JSON of a list item. It is kept, within a budget, when it is likely to be read again. */
   json(entry: Entry, isWorthKeeping: boolean): Buffer {
-    const served = this.#served(entry);
+    const served = this.served(entry);
     served.isJsonInUse = true;
     if (served.json) return served.json;
     const json = Buffer.from(stringifyJson(this.read(entry)));
@@ -114,7 +115,7 @@ export class Representation {
 
   /** Enveloped protobuf whose resourceVersion is empty. */
   protobuf(entry: Entry): Buffer {
-    const served = this.#served(entry);
+    const served = this.served(entry);
     if (served.protobuf) return served.protobuf;
     if (this.#isServedAsStored(entry)) {
       served.protobuf = entry.bytes;
@@ -153,7 +154,7 @@ export class Representation {
     return encodeEnveloped(apiVersion, kind.kind, schema, stored);
   }
 
-  #served(entry: Entry): Served {
+  served(entry: Entry): Served {
     for (let memo = entry.memo; memo; memo = memo.next) if (memo.owner === this) return memo as Served;
     const served = new Served(this);
     // Each change of a definition retires its versions, whose memos would otherwise pile up.
@@ -176,7 +177,7 @@ export class Representation {
 
   /** Another server on a shared store may be of another release, and so have left out defaults. */
   #isServedAsStored(entry: Entry): boolean {
-    if (this.#served(entry).protobuf === entry.bytes) return true;
+    if (this.served(entry).protobuf === entry.bytes) return true;
     if (!this.#isStorageVersion || this.#resource.cache.store.isShared) return false;
     if (!this.#envelopeStart) {
       const { apiVersion, kind } = this.#kind;
@@ -235,10 +236,10 @@ export class Representation {
   /** It is outside the budget, as it cannot be made again at once. */
   #keepConverted(entry: Entry, object: ApiObject): void {
     const metadata = { ...object.metadata, resourceVersion: entry.revision === 0 ? undefined : String(entry.revision) };
-    this.#served(entry).json = Buffer.from(stringifyJson({ ...object, apiVersion: this.#kind.apiVersion, metadata }));
+    this.served(entry).json = Buffer.from(stringifyJson({ ...object, apiVersion: this.#kind.apiVersion, metadata }));
   }
 
   #unreadable(entry: Entry, cause: unknown): Error {
-    return internalError(`the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${messageOf(cause)}`);
+    return internalError(`the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${entry.problem ?? messageOf(cause)}`);
   }
 }

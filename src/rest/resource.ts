@@ -5,7 +5,7 @@ import { type ApiObject, splitApiVersion, type TypeName } from '../api/object.ts
 import type { Cache } from '../cache/cache.ts';
 import { ROOT } from '../cache/cache.ts';
 import type { Collection } from '../cache/collection.ts';
-import type { Action, Connector, Kind, Part } from '../kinds/kind.ts';
+import type { Action, Connector, Kind, Part, Subresource } from '../kinds/kind.ts';
 import { builtinSchema } from '../schema/builtin.ts';
 import type { ObjectSchema } from '../schema/schema.ts';
 import { FieldIndex } from './field-index.ts';
@@ -40,7 +40,7 @@ export function storagePrefixOf({ storage, custom, apiVersion, resource }: Kind)
 
 function endpointsOf(kind: Kind): Map<string, Endpoint> {
   const own = { apiVersion: kind.apiVersion, kind: kind.kind };
-  const declared = { ...(kind.status && { status: kind.status }), ...kind.subresources };
+  const declared: Record<string, Subresource<ApiObject>> = { ...(kind.status && { status: kind.status }), ...kind.subresources };
   const endpoints = Object.entries(declared).map(([name, subresource]): Endpoint => {
     if ('accepts' in subresource) return { name, type: subresource.accepts, verbs: ['create'], action: subresource };
     if (!('connect' in subresource)) return { name, type: own, verbs: subresource.verbs ?? READ_AND_WRITE, part: subresource };

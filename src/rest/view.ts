@@ -11,7 +11,14 @@ export class Stored<T> {
   readonly #resource: Resource;
   readonly #entry: Entry;
 
-  constructor(resource: Resource, entry: Entry) {
+  /** The same object for the same revision, so that readers can key what they remember on it. */
+  static of<T>(resource: Resource, entry: Entry): Stored<T> {
+    const served = resource.form.served(entry);
+    served.handle ??= new Stored(resource, entry);
+    return served.handle as Stored<T>;
+  }
+
+  private constructor(resource: Resource, entry: Entry) {
     this.#resource = resource;
     this.#entry = entry;
   }
@@ -84,13 +91,13 @@ export class View<T> {
 
   entries(namespace = ''): Stored<T>[] {
     const resource = this.#resource;
-    return resource?.collection.range(namespace).map((entry) => new Stored<T>(resource, entry)) ?? [];
+    return resource?.collection.range(namespace).map((entry) => Stored.of<T>(resource, entry)) ?? [];
   }
 
   /** Those whose `indexedBy` field has this value. */
   indexed(value: string): Stored<T>[] {
     const resource = this.#resource;
-    return resource?.index.find(value).map((entry) => new Stored<T>(resource, entry)) ?? [];
+    return resource?.index.find(value).map((entry) => Stored.of<T>(resource, entry)) ?? [];
   }
 
   /** Runs the conversion webhook of a custom kind, if it has one, so that its objects can be read. */
@@ -131,6 +138,6 @@ export class View<T> {
   }
 
   #wrap(entry: Entry | undefined): Stored<T> | undefined {
-    return entry && new Stored<T>(this.#resource ?? (this.#lastServed as Resource), entry);
+    return entry && Stored.of<T>(this.#resource ?? (this.#lastServed as Resource), entry);
   }
 }

@@ -11,6 +11,8 @@ import type { Objects } from '../rest/objects.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 
+type ResourceRequest = Pick<RequestInfo, 'verb' | 'group' | 'version' | 'resource' | 'namespace' | 'name'>;
+
 export interface Core {
   readonly flags: Flags;
   readonly log: Logger;
@@ -30,7 +32,7 @@ export interface Core {
   readonly stopping: AbortSignal;
 
   /** Throws the 403 unless the caller may make such a request too. */
-  demand(caller: Caller, request: RequestInfo): MaybePromise<void>;
+  demand(caller: Caller, request: ResourceRequest): MaybePromise<void>;
   /** This server's one instance of a part, made on first use: `core.use(authorizer).authorize(…)`. */
   use<T>(make: (core: Core) => T): T;
   /** Runs at shutdown, latest first, after requests have ended and before the store closes. */

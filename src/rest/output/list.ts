@@ -128,7 +128,7 @@ export async function sendList(exchange: Exchange, format: Format, resource: Res
   const { entries } = page;
   const shape = shapeOf(exchange, format, resource, page);
   const writer = await writerOf(exchange, format, resource, shape, page);
-  exchange.recorder?.response({ ...shape.frame, [shape.member]: entries.map(shape.item) });
+  if (exchange.recorder?.wantsResponse) exchange.recorder.response({ ...shape.frame, [shape.member]: entries.map(shape.item) });
 
   const reply = new ChunkedReply(exchange, format.type);
   reply.append(writer.head);

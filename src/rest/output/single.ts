@@ -59,7 +59,7 @@ export function sendObjectAs(
 export function sendEntry(exchange: Exchange, format: Format, status: number, resource: Resource, entry: Entry): MaybePromise<void> {
   const converting = resource.form.prefetch([entry]);
   if (converting) return converting.then(() => sendEntry(exchange, format, status, resource, entry));
-  if (!format.as && !exchange.recorder) {
+  if (!format.as && !exchange.recorder?.wantsResponse) {
     if (format.type === PROTOBUF_TYPE) return sendBytes(exchange, status, PROTOBUF_TYPE, wholeProtobuf(resource, entry));
     if (format.type === JSON_TYPE && !wantsPrettyJson(exchange)) {
       return sendBytes(exchange, status, JSON_TYPE, wholeJson(resource, entry, exchange.method === 'GET'));

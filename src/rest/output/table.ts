@@ -35,7 +35,7 @@ export class Tabulator {
 
   /** A Table without its rows. */
   frame(metadata: object, hasColumns = true): object {
-    const definitions = this.#columns.map(({ name, type = 'string', format = '', description, priority = 0 }) => ({
+    const definitions = this.#columns.filter(({ name }) => name).map(({ name, type = 'string', format = '', description, priority = 0 }) => ({
       name,
       type,
       format,

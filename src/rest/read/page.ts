@@ -58,7 +58,7 @@ async function readPast(resource: Resource, namespace: string, revision: number,
   const prefix = collection.prefix + idOf(namespace, '');
   const options = { revision, from: from ? collection.prefix + from : undefined, signal: caller.signal };
   const { values } = await waitForStorage(caller, readAll(cache.store, prefix, options));
-  return values.map(({ key, value, revision: written }) => new Entry(key.slice(collection.prefix.length), value, written));
+  return values.map(({ key, value, revision: written, problem }) => new Entry(key.slice(collection.prefix.length), value, written, problem));
 }
 
 function tooOld(token: Token | undefined): Error {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { alreadyExists, unclassified } from '../../api/errors.ts';
+import { generateName } from '../../api/generate-name.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { type Entry, idOf } from '../../cache/entry.ts';
 import { formatTime } from '../../runtime/clock.ts';
@@ -8,16 +9,11 @@ import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, track } from './job.ts';
 import { applyRules } from './rules.ts';
 
-/** No vowels or look-alike digits, so that no suffix spells a word. */
-const SUFFIX_ALPHABET = 'bcdfghjklmnpqrstvwxz2456789';
-const SUFFIX_LENGTH = 5;
-const MAX_GENERATED_LENGTH = 63;
 const NAMING_ATTEMPTS = 8;
 
-function generateName({ resource, namespace }: Job, prefix: string): string {
+function unusedName({ resource, namespace }: Job, prefix: string): string {
   for (let attempt = 1; ; attempt++) {
-    let name = prefix.slice(0, MAX_GENERATED_LENGTH - SUFFIX_LENGTH);
-    for (let count = 0; count < SUFFIX_LENGTH; count++) name += SUFFIX_ALPHABET[Math.floor(Math.random() * SUFFIX_ALPHABET.length)];
+    const name = generateName(prefix);
     const id = idOf(namespace, name);
     if (attempt === NAMING_ATTEMPTS || (!resource.collection.get(id) && !resource.claimedIds.has(id))) return name;
   }
@@ -40,7 +36,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
   metadata.uid = randomUUID();
   metadata.creationTimestamp = formatTime(core.clock.now());
   const isGenerated = !metadata.name && Boolean(metadata.generateName);
-  if (isGenerated) metadata.name = generateName(job, metadata.generateName ?? '');
+  if (isGenerated) metadata.name = unusedName(job, metadata.generateName ?? '');
   const id = idOf(job.namespace, metadata.name ?? '');
   if (isGenerated) resource.claimedIds.add(id);
 

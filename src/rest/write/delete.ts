@@ -130,6 +130,7 @@ async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promis
 }
 
 export function deleteObject(job: Job, options: DeleteOptions): Promise<Deleted> {
+  job.resource.kind.deletion?.check?.(job.name);
   return withCurrentEntry(job, async (entry) => {
     if (!entry) throw notFound(job.resource, job.name);
     return tryDelete(job, entry, options);

@@ -3,7 +3,7 @@ import type { AdmissionRequest } from '../../admission/plugin.ts';
 import { badRequest } from '../../api/errors.ts';
 import type { Json, JsonObject } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
-import { problemsOfManagedFields, type Tracking, trackUpdate } from '../../apply/index.ts';
+import { readEntries, type Tracking, trackUpdate } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
 import type { Kind, Operation, Part } from '../../kinds/kind.ts';
 import { formatTime } from '../../runtime/clock.ts';
@@ -64,17 +64,20 @@ export function ensureNamespace({ namespace }: Job, { metadata }: ApiObject): vo
 }
 
 function inVersion({ core, resource }: Job, apiVersion: string): ReturnType<NonNullable<Tracking['inVersion']>> {
-  const other = core.catalog.versionsOf(resource).find((version) => version.apiVersion === apiVersion);
-  if (!other) return undefined;
-  // Tracking cannot wait for a webhook, so it takes such versions to have their fields in the same places.
-  const isLocal = !resource.kind.custom;
-  function convert(object: JsonObject): JsonObject {
-    if (!isLocal) return object;
-    const whole = conform<ApiObject>(resource.schema, object);
-    const stored = (resource.kind.storage?.toStored?.(whole) ?? whole) as ApiObject;
-    return ((other?.kind.storage?.fromStored?.([stored]) as ApiObject[] | undefined)?.[0] ?? stored) as unknown as JsonObject;
-  }
-  return { schema: other.schema, convert };
+  const versions = core.catalog.versionsOf(resource);
+  const target = versions.find((version) => version.apiVersion === apiVersion);
+  if (!target) return undefined;
+  const convert = (object: JsonObject): JsonObject => {
+    const source = versions.find((version) => version.apiVersion === object.apiVersion) ?? resource;
+    if (source === target) return object;
+    // Tracking cannot wait for a webhook, so it takes a custom kind's versions to have their fields in the same places.
+    if (resource.kind.custom) return { ...object, apiVersion };
+    const whole = conform<ApiObject>(source.schema, object);
+    const stored = (source.kind.storage?.toStored?.(whole) ?? whole) as ApiObject;
+    const [converted = stored] = (target.kind.storage?.fromStored?.([stored]) ?? []) as ApiObject[];
+    return { ...(converted as unknown as JsonObject), apiVersion, kind: target.kind.kind };
+  };
+  return { schema: target.schema, convert };
 }
 
 function ignoredPaths({ resource: { kind }, subresource, part }: Job): Tracking['ignored'] {
@@ -159,7 +162,7 @@ export async function mutate(job: Job, object: ApiObject, old: ApiObject | undef
   const mutated = request.object as ApiObject;
   if (mutated === object) return object;
   dropRepeatedOwners(job, mutated);
-  if (problemsOfManagedFields(mutated.metadata.managedFields).length > 0) {
+  if (readEntries(mutated.metadata.managedFields) === undefined) {
     job.caller.warn('.metadata.managedFields was in an invalid state after admission, so that change to it was undone');
     mutated.metadata.managedFields = managedFields;
   }

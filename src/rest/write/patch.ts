@@ -76,6 +76,8 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
     throw error instanceof DecodeError ? unreadable(error.message) : error;
   });
   exchange.recorder?.request(configuration);
+  const { kind } = isObject(configuration) ? configuration : job.type;
+  if (kind !== job.type.kind) throw badRequest(`invalid object type: the configuration must have the kind ${job.type.kind}`);
   return {
     make(current: ApiObject | undefined): ApiObject {
       const merged = applyConfiguration(current && documentOf(job, current), configuration, trackingOf(job), options.force ?? false);

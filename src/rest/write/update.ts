@@ -72,9 +72,10 @@ async function store(job: Job, entry: Entry, object: ApiObject, old: ApiObject):
   }
   const bytes = await encodeForStore(job, object);
   if (isFreeToGo(job, object, old)) return (await removeEntry(job, entry, object)) && new Entry(entry.id, bytes, entry.revision);
-  if (!bytes.equals(entry.bytes)) return put(job, entry.id, object, bytes, entry);
+  const { cache, collection } = job.resource;
+  if (!bytes.equals(entry.bytes) || cache.store.isStale?.(collection.prefix + entry.id)) return put(job, entry.id, object, bytes, entry);
   // Nothing is written, so nothing but a read can tell whether `entry` was current.
-  await catchUp(job.resource.cache, job.caller);
+  await catchUp(cache, job.caller);
   return entry.isCurrent ? entry : undefined;
 }
 

@@ -1,0 +1,29 @@
+// What a server is made of, in the order in which it starts, and the filters in the order in which a request meets them.
+import { startAdmission } from '../admission/chain.ts';
+import { startAuthentication } from '../authn/index.ts';
+import { ensureDefaultRoles, startAuthorization } from '../authz/index.ts';
+import { startBootstrap } from '../controllers/bootstrap/index.ts';
+import { startFlowControl } from '../flow/index.ts';
+import type { Filter } from '../http/exchange.ts';
+import { headerFilters } from '../http/header-policy.ts';
+import { startObserving } from '../observe/index.ts';
+import type { Core } from './core.ts';
+
+export async function startFeatures(core: Core): Promise<Filter[]> {
+  const { flags } = core;
+  const isAudited = flags['audit-policy-file'] || flags['audit-log-path'] || flags['audit-webhook-config-file'];
+
+  // These read their configuration, and refuse a wrong one before anything is written.
+  const observe = startObserving(core);
+  const headers = await headerFilters(flags);
+  const { authenticate, impersonate } = await startAuthentication(core);
+  const audit = isAudited ? await (await import('../audit/index.ts')).startAudit(core) : undefined;
+  const authorize = await startAuthorization(core);
+  await startAdmission(core);
+
+  // These write what a new cluster begins with, at once so that they share flushes.
+  const [limitFlow] = await Promise.all([startFlowControl(core), startBootstrap(core), ensureDefaultRoles(core)]);
+
+  const filters = [observe, ...headers, audit?.beforeAuthentication, authenticate, audit?.afterAuthentication, impersonate, limitFlow, authorize];
+  return filters.filter((filter) => filter !== undefined);
+}

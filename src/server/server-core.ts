@@ -1,0 +1,97 @@
+import { setMaxListeners } from 'node:events';
+import { admissionChain } from '../admission/chain.ts';
+import type { AdmissionChain } from '../admission/plugin.ts';
+import { messageOf } from '../api/errors.ts';
+import { type MaybePromise, splitApiVersion } from '../api/object.ts';
+import { demand } from '../authz/index.ts';
+import { Cache } from '../cache/cache.ts';
+import { applyRuntimeConfig } from '../config/features.ts';
+import type { Flags } from '../config/flags.ts';
+import { Routes } from '../http/routes.ts';
+import { builtinKinds } from '../kinds/index.ts';
+import { Catalog } from '../rest/catalog.ts';
+import { JsonBudget } from '../rest/json-budget.ts';
+import { Objects } from '../rest/objects.ts';
+import { type Clock, every } from '../runtime/clock.ts';
+import type { Logger } from '../runtime/logger.ts';
+import type { Stores } from '../store/open.ts';
+import type { Store } from '../store/store.ts';
+import { advertisedAddress } from './addresses.ts';
+import type { Core } from './core.ts';
+
+const JSON_SWEEP_INTERVAL_MS = 5 * 60_000;
+
+export class ServerCore implements Core {
+  readonly flags: Flags;
+  readonly log: Logger;
+  readonly clock: Clock;
+  readonly routes = new Routes();
+  readonly objects = new Objects(this);
+  readonly advertised: { address: string; port: number };
+  // Both are set by `open`, before any feature is given the core.
+  catalog!: Catalog;
+  cache!: Cache;
+  readonly #stopping = new AbortController();
+  readonly #parts = new Map<unknown, unknown>();
+  readonly #releases: (() => MaybePromise<void>)[] = [];
+
+  constructor(flags: Flags, log: Logger, clock: Clock) {
+    this.flags = flags;
+    this.log = log;
+    this.clock = clock;
+    this.advertised = { address: advertisedAddress(flags), port: flags['secure-port'] };
+    setMaxListeners(0, this.#stopping.signal);
+  }
+
+  get stopping(): AbortSignal {
+    return this.#stopping.signal;
+  }
+
+  get admission(): AdmissionChain {
+    return this.use(admissionChain);
+  }
+
+  readonly demand: Core['demand'] = (caller, request) => demand(this, caller, request);
+
+  use<T>(make: (core: Core) => T): T {
+    let part = this.#parts.get(make);
+    if (part === undefined) {
+      part = make(this);
+      this.#parts.set(make, part);
+    }
+    return part as T;
+  }
+
+  onStop(release: () => MaybePromise<void>): void {
+    this.#releases.push(release);
+  }
+
+  /** Takes over the stores, reads them into caches, and fills the catalog. */
+  async open({ main, overrides }: Stores): Promise<void> {
+    const stores = new Set([main, ...overrides.values()]);
+    const caches = new Map<Store, Cache>();
+    for (const store of stores) this.onStop(() => (caches.get(store) ?? store).close());
+    for (const store of stores) caches.set(store, await Cache.open(store, this.clock, this.log));
+    const cacheOf = (id: string): Cache => caches.get(overrides.get(id) ?? main) as Cache;
+
+    const jsonBudget = new JsonBudget();
+    this.onStop(every(this.clock, JSON_SWEEP_INTERVAL_MS, () => jsonBudget.sweep()));
+    const served = applyRuntimeConfig(this.flags, builtinKinds, ({ apiVersion, resource }) => ({ ...splitApiVersion(apiVersion), resource }));
+    this.cache = caches.get(main) as Cache;
+    this.catalog = new Catalog(served, builtinKinds, cacheOf, jsonBudget);
+  }
+
+  beginStopping(): void {
+    this.#stopping.abort();
+  }
+
+  async release(): Promise<void> {
+    for (let release = this.#releases.pop(); release; release = this.#releases.pop()) {
+      try {
+        await release();
+      } catch (error) {
+        this.log.error('A part of the server failed to stop', { err: messageOf(error) });
+      }
+    }
+  }
+}
