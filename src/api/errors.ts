@@ -84,8 +84,9 @@ export function notFound(target: GroupResource, name: string): ApiError {
 
 export const noSuchPath = (): ApiError => new ApiError(404, 'NotFound', 'the server could not find the requested resource', {});
 
-export function methodNotAllowed(): ApiError {
-  return new ApiError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', {});
+export function methodNotAllowed(target?: GroupResource): ApiError {
+  const details = target ? about(target.group, target.resource, '') : {};
+  return new ApiError(405, 'MethodNotAllowed', 'the server does not allow this method on the requested resource', details);
 }
 
 export function alreadyExists(target: GroupResource, name: string, prefix = ''): ApiError {

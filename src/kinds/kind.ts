@@ -40,6 +40,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   readonly shortNames?: readonly string[];
   readonly categories?: readonly string[];
   readonly isNamespaced: boolean;
+  /** Whether only the server itself uses this version: it has no URL and is not in discovery. */
+  readonly isHidden?: boolean;
   /** A warning for every request to it. */
   readonly deprecation?: string;
 
@@ -192,8 +194,8 @@ export interface Custom<T> {
   readonly schema: ObjectSchema;
   /** A fresh object from a request's JSON: checked for its metadata's types, pruned, and with unknown fields reported. */
   decode(value: Json, report?: (problem: string) => void): T;
-  /** Throws when the definition does not take new objects now. */
-  checkCreate?(): void;
+  /** Whether its definition is being deleted. */
+  isTerminating?(): boolean;
 }
 
 /** Checks a declaration against its own type, and then forgets that type so that all kinds fit in one list. */

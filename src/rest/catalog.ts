@@ -24,11 +24,12 @@ export class Catalog {
   }
 
   resources(): Resource[] {
-    return [...this.#byOwner.values()].flat();
+    return [...this.#byOwner.values()].flat().filter(({ kind }) => !kind.isHidden);
   }
 
   find(group: string, version: string, plural: string): Resource | undefined {
-    return this.#byPlural.get(plural)?.find((resource) => resource.group === group && resource.version === version);
+    const found = this.#byPlural.get(plural)?.find((resource) => resource.group === group && resource.version === version);
+    return found?.kind.isHidden ? undefined : found;
   }
 
   /** The resource in its storage version, or else in its first. */

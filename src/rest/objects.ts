@@ -19,7 +19,7 @@ export type { Stored, View } from './view.ts';
 const SERVER_USER: User = { name: 'system:apiserver', groups: ['system:masters', 'system:authenticated'] };
 const OWN_TIMEOUT_MS = 60_000;
 
-export type DeepPartial<T> = { [K in keyof T]?: DeepPartial<T[K]> };
+export type DeepPartial<T> = Json extends T ? T : { [K in keyof T]?: DeepPartial<T[K]> };
 
 export interface OwnWriteOptions<T = ApiObject> {
   readonly subresource?: string;
@@ -73,7 +73,7 @@ export class Objects {
     return catchUp(this.#core.cache, caller);
   }
 
-  async create<T extends ApiObject>(id: string, object: NoInfer<DeepPartial<T>>, options: OwnWriteOptions<T> = {}): Promise<T> {
+  async create<T extends ApiObject>(id: string, object: NoInfer<T | DeepPartial<T>>, options: OwnWriteOptions<T> = {}): Promise<T> {
     const job = this.#jobOf(id, (object as Partial<ApiObject>).metadata?.namespace ?? '', '', options);
     const { apiVersion, kind } = job.type;
     return this.#read(job, await createObject(job, decodeValue(job.type, { apiVersion, kind, ...object } as Json)));
@@ -98,7 +98,13 @@ export class Objects {
     return this.#read(job, entry);
   }
 
-  async delete(id: string, namespace: string, name: string, how: DeleteOptions = {}, options: OwnWriteOptions = {}): Promise<void> {
+  async delete(
+    id: string,
+    namespace: string,
+    name: string,
+    how: DeleteOptions = {},
+    options: OwnWriteOptions = {},
+  ): Promise<void> {
     const isDryRun = options.isDryRun || Boolean(how.dryRun?.length);
     await deleteObject({ ...this.#jobOf(id, namespace, name, options), options: how, isDryRun }, how);
   }

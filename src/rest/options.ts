@@ -42,7 +42,8 @@ function integerOf(query: URLSearchParams, name: string): number | undefined {
   return Number(text);
 }
 
-const booleanOf = (query: URLSearchParams, name: string): boolean | undefined => (query.has(name) ? isSet(query, name) : undefined);
+const booleanOf = (query: URLSearchParams, name: string): boolean | undefined =>
+  query.has(name) ? isSet(query, name) : undefined;
 const dryRunOf = (query: URLSearchParams): string[] | undefined => (query.has('dryRun') ? query.getAll('dryRun') : undefined);
 
 function checkDryRun(dryRun: Field<string[] | undefined>): void {
@@ -95,7 +96,8 @@ export function deleteOptionsOf(query: URLSearchParams): DeleteOptions {
 export function checkDeleteOptions(options: DeleteOptions, flags: Flags): DeleteOptions {
   return refuseIfInvalid('DeleteOptions', options, flags, (field) => {
     const policy = field.at('propagationPolicy');
-    if (policy.value !== undefined && options.orphanDependents !== undefined) policy.invalid('set this or orphanDependents, not both');
+    if (policy.value !== undefined && options.orphanDependents !== undefined)
+      policy.invalid('set this or orphanDependents, not both');
     policy.check(oneOf('Foreground', 'Background', 'Orphan'));
     checkDryRun(field.at('dryRun'));
   });
@@ -106,7 +108,8 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
   const match = field.at('resourceVersionMatch');
   if (match.value && field.value.continue) match.forbidden('may not be used with continue');
   if (isWatch) {
-    if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan') match.forbidden('must be NotOlderThan with sendInitialEvents');
+    if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan')
+      match.forbidden('must be NotOlderThan with sendInitialEvents');
     if (match.value && sendInitialEvents === undefined) match.forbidden('a watch takes it only with sendInitialEvents');
     match.check(unlessBlank(oneOf('NotOlderThan')));
     return;

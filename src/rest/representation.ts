@@ -240,6 +240,8 @@ export class Representation {
   }
 
   #unreadable(entry: Entry, cause: unknown): Error {
-    return internalError(`the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${entry.problem ?? messageOf(cause)}`);
+    return internalError(
+      `the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${entry.problem ?? messageOf(cause)}`,
+    );
   }
 }

@@ -1,5 +1,5 @@
 // From a request to its verb, for every resource alike.
-import { badRequest, methodNotAllowed, noSuchPath } from '../api/errors.ts';
+import { badRequest, methodNotAllowed, noSuchPath, notFound } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
@@ -30,7 +30,8 @@ function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
 }
 
 function checkSegment(what: string, segment: string): void {
-  if (segment === '.' || segment === '..' || segment.includes('%')) throw badRequest(`${what} parameter invalid: ${JSON.stringify(segment)}`);
+  if (segment === '.' || segment === '..' || segment.includes('%'))
+    throw badRequest(`${what} parameter invalid: ${JSON.stringify(segment)}`);
 }
 
 function resolve(core: Core, exchange: Exchange): Request | undefined {
@@ -41,6 +42,7 @@ function resolve(core: Core, exchange: Exchange): Request | undefined {
   const endpoint = resource.subresources.get(subresource);
   // A Namespace's own URL reads as if it were inside itself.
   const namespace = resource.id === 'namespaces' && exchange.info.namespace === name ? '' : exchange.info.namespace;
+  if (resource.kind.custom && !endpoint && subresource) throw notFound(resource, name);
   if (parts.length > 2 && (!endpoint || (parts.length > 3 && !endpoint.connector?.takesPath))) return undefined;
   if (resource.kind.isNamespaced ? name !== '' && namespace === '' : namespace !== '') return undefined;
   return { core, exchange, resource, endpoint, namespace, name };
@@ -65,7 +67,7 @@ export function route(core: Core, exchange: Exchange): MaybePromise<void> {
   const request = resolve(core, exchange);
   if (!request) return refuseUnknownPath(core, exchange);
   const verb = VERBS[exchange.info.verb];
-  if (!isServed(request)) throw methodNotAllowed();
+  if (!isServed(request)) throw methodNotAllowed(request.resource.kind.custom && request.resource);
   const { resource, endpoint, namespace, name } = request;
   if (resource.kind.deprecation) {
     exchange.warn(resource.kind.deprecation);

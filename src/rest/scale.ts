@@ -48,7 +48,8 @@ export function withScale(resource: Resource, parent: ApiObject, scale: Scale, f
   const field = new Field(scale, { object: scale, old: undefined, flags, problems });
   validateMetadata(field.at('metadata'), { name: dnsSubdomain, isNamespaced: resource.kind.isNamespaced });
   field.at('spec').at('replicas').check(nonNegative);
-  if (problems.length > 0 && !resource.kind.custom) throw invalid({ group: 'autoscaling', kind: 'Scale' }, scale.metadata.name ?? '', problems);
+  if (problems.length > 0 && !resource.kind.custom)
+    throw invalid({ group: 'autoscaling', kind: 'Scale' }, scale.metadata.name ?? '', problems);
 
   const { replicasPath } = scalingOf(resource);
   const { metadata } = parent;
@@ -62,7 +63,12 @@ export function withScale(resource: Resource, parent: ApiObject, scale: Scale, f
   }
   setMember(holder, replicasPath.at(-1) ?? '', scale.spec.replicas ?? 0);
   object.metadata.resourceVersion = scale.metadata.resourceVersion || metadata.resourceVersion;
-  object.metadata.managedFields = managedFieldsOfParent(metadata.managedFields, scale.metadata.managedFields, replicasPath, resource.apiVersion);
+  object.metadata.managedFields = managedFieldsOfParent(
+    metadata.managedFields,
+    scale.metadata.managedFields,
+    replicasPath,
+    resource.apiVersion,
+  );
   return object;
 }
 
@@ -72,5 +78,11 @@ export async function sendScale(exchange: Exchange, format: Format, resource: Re
   if (resource.kind.custom && wantedReplicas(resource, parent) === undefined) {
     throw internalError(`the spec replicas field ".${scalingOf(resource).replicasPath.join('.')}" does not exist`);
   }
-  await sendObjectAs(exchange, format, 200, { ...SCALE, columns: COLUMNS as readonly Column<ApiObject>[] }, scaleOf(resource, parent, false));
+  await sendObjectAs(
+    exchange,
+    format,
+    200,
+    { ...SCALE, columns: COLUMNS as readonly Column<ApiObject>[] },
+    scaleOf(resource, parent, false),
+  );
 }

@@ -10,7 +10,8 @@ function withSortedKeys(value: unknown, depth: number): unknown {
   if (depth > MAX_STORED_DEPTH) throw badRequest(`the object is nested more than ${MAX_STORED_DEPTH} levels deep; flatten it`);
   if (Array.isArray(value)) return value.map((item) => withSortedKeys(item, depth + 1));
   const sorted: Record<string, unknown> = {};
-  for (const key of Object.keys(value).sort(compareText)) setMember(sorted, key, withSortedKeys((value as JsonObject)[key], depth + 1));
+  for (const key of Object.keys(value).sort(compareText))
+    setMember(sorted, key, withSortedKeys((value as JsonObject)[key], depth + 1));
   return sorted;
 }
 

@@ -1,10 +1,10 @@
 // What every feature of one server is given. Nothing in it is shared with another server.
 import type { AdmissionChain } from '../admission/plugin.ts';
 import type { Caller } from '../api/caller.ts';
-import type { RequestInfo } from '../http/request-info.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Cache } from '../cache/cache.ts';
 import type { Flags } from '../config/flags.ts';
+import type { RequestInfo } from '../http/request-info.ts';
 import type { Routes } from '../http/routes.ts';
 import type { Catalog } from '../rest/catalog.ts';
 import type { Objects } from '../rest/objects.ts';

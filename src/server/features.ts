@@ -24,6 +24,15 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   // These write what a new cluster begins with, at once so that they share flushes.
   const [limitFlow] = await Promise.all([startFlowControl(core), startBootstrap(core), ensureDefaultRoles(core)]);
 
-  const filters = [observe, ...headers, audit?.beforeAuthentication, authenticate, audit?.afterAuthentication, impersonate, limitFlow, authorize];
+  const filters = [
+    observe,
+    ...headers,
+    audit?.beforeAuthentication,
+    authenticate,
+    audit?.afterAuthentication,
+    impersonate,
+    limitFlow,
+    authorize,
+  ];
   return filters.filter((filter) => filter !== undefined);
 }

@@ -67,11 +67,14 @@ export class Pipeline {
 
   #supervise(exchange: Exchange, timeoutMs: number): void {
     this.#active++;
-    const timer = setTimeout(() => {
-      const error = timedOut('request did not complete within the allotted timeout');
-      exchange.abort(error);
-      this.#fail(exchange, error);
-    }, timeoutMs || 2 ** 31 - 1);
+    const timer = setTimeout(
+      () => {
+        const error = timedOut('request did not complete within the allotted timeout');
+        exchange.abort(error);
+        this.#fail(exchange, error);
+      },
+      timeoutMs || 2 ** 31 - 1,
+    );
     exchange.onEnd(() => {
       clearTimeout(timer);
       if (--this.#active === 0) this.#onIdle?.();
@@ -87,9 +90,15 @@ export class Pipeline {
   #classify(exchange: Exchange, thrown: unknown): ApiError {
     if (thrown instanceof ApiError) return thrown;
     if (thrown instanceof StoreError) return errorOfStore(thrown);
-    if (thrown instanceof RangeError && thrown.message.includes('call stack')) return badRequest('the request is nested too deeply');
+    if (thrown instanceof RangeError && thrown.message.includes('call stack'))
+      return badRequest('the request is nested too deeply');
     const err = thrown instanceof Error ? thrown.stack : String(thrown);
-    this.#core.log.error('A request failed unexpectedly', { method: exchange.method, path: exchange.path, auditID: exchange.auditId, err });
+    this.#core.log.error('A request failed unexpectedly', {
+      method: exchange.method,
+      path: exchange.path,
+      auditID: exchange.auditId,
+      err,
+    });
     return internalError(messageOf(thrown));
   }
 }

@@ -76,7 +76,10 @@ export class ServerCore implements Core {
 
     const jsonBudget = new JsonBudget();
     this.onStop(every(this.clock, JSON_SWEEP_INTERVAL_MS, () => jsonBudget.sweep()));
-    const served = applyRuntimeConfig(this.flags, builtinKinds, ({ apiVersion, resource }) => ({ ...splitApiVersion(apiVersion), resource }));
+    const served = applyRuntimeConfig(this.flags, builtinKinds, ({ apiVersion, resource }) => ({
+      ...splitApiVersion(apiVersion),
+      resource,
+    }));
     this.cache = caches.get(main) as Cache;
     this.catalog = new Catalog(served, builtinKinds, cacheOf, jsonBudget);
   }

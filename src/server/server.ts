@@ -37,14 +37,22 @@ async function bind(core: ServerCore, onExchange: (exchange: Exchange) => void):
   const tls = await loadTls(flags, log, clock);
   core.onStop(tls.stop);
   const maxStreams = flags['http2-max-streams-per-connection'] || DEFAULT_MAX_STREAMS;
-  const listener = new Listener({ tls: tls.options, servesHttp2: !flags['disable-http2-serving'], maxStreams, clock, onExchange });
+  const listener = new Listener({
+    tls: tls.options,
+    servesHttp2: !flags['disable-http2-serving'],
+    maxStreams,
+    clock,
+    onExchange,
+  });
   tls.onChange((options) => listener.updateTls(options));
   try {
     core.advertised.port = await listener.bind(flags['secure-port'], boundHost(flags));
   } catch (error) {
     const where = hostAndPort(flags['bind-address'], flags['secure-port']);
     const isBusy = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
-    throw new ConfigurationError(`cannot listen on ${where}: ${isBusy ? 'address already in use; choose another --secure-port' : messageOf(error)}`);
+    throw new ConfigurationError(
+      `cannot listen on ${where}: ${isBusy ? 'address already in use; choose another --secure-port' : messageOf(error)}`,
+    );
   }
   core.onStop(() => listener.close());
   return listener;

@@ -51,7 +51,8 @@ export function connect(url, ca, { token, ...pair } = {}) {
     get: (path, headers) => request('GET', path, { headers }),
     post: (path, body, headers) => request('POST', path, { body, headers }),
     put: (path, body, headers) => request('PUT', path, { body, headers }),
-    patch: (path, type, body, headers) => request('PATCH', path, { body, headers: { 'content-type': PATCH_TYPES[type], ...headers } }),
+    patch: (path, type, body, headers) =>
+      request('PATCH', path, { body, headers: { 'content-type': PATCH_TYPES[type], ...headers } }),
     delete: (path, body) => request('DELETE', path, { body }),
 
     /** `path` is the whole URL, with `watch=true`. `next()` gives an event, or undefined once the watch has ended. */

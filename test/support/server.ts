@@ -51,7 +51,11 @@ export async function launch({ flags = {}, clock = systemClock, log = silentLogg
   const clients = [];
   /** A client for `{ user, groups }`, `{ cert, key }`, `{ token }`, or `{}` for an anonymous caller. */
   function as({ user, groups = [], ...credentials }) {
-    const client = connect(server.url, ca.cert, user ? issueCertificate(ca, { commonName: user, organizations: groups }) : credentials);
+    const client = connect(
+      server.url,
+      ca.cert,
+      user ? issueCertificate(ca, { commonName: user, organizations: groups }) : credentials,
+    );
     clients.push(client);
     return client;
   }

@@ -40,7 +40,12 @@ function shapeOf(exchange: Exchange, format: Format, resource: Resource, { metad
   if (format.as === 'Table') {
     const tabulator = new Tabulator(resource.kind, format.metaVersion, exchange.query);
     const item = (entry: Entry): object => tabulator.row(form.read(entry), exchange.receivedAt);
-    return { frame: tabulator.frame(metadata), member: 'rows', none: resource.kind.columns && !resource.kind.custom ? [] : null, item };
+    return {
+      frame: tabulator.frame(metadata),
+      member: 'rows',
+      none: resource.kind.columns && !resource.kind.custom ? [] : null,
+      item,
+    };
   }
   if (format.as) {
     const frame = { kind: format.as, apiVersion: format.metaVersion, metadata };
@@ -67,7 +72,12 @@ function jsonWriter({ frame, member, none }: Shape, isEmpty: boolean, item: (ent
 }
 
 /** For indented text: prints the list around one marker, and puts the items where the marker was. */
-function textWriter(shape: Shape, isEmpty: boolean, print: (value: unknown) => string, item: (object: object, position: number) => string): Writer {
+function textWriter(
+  shape: Shape,
+  isEmpty: boolean,
+  print: (value: unknown) => string,
+  item: (object: object, position: number) => string,
+): Writer {
   const marker = crypto.randomUUID();
   const text = print({ ...shape.frame, [shape.member]: isEmpty ? shape.none : [marker] });
   const [head = '', tail = ''] = text.split(new RegExp(`\\n {4}"${marker}"|- "?${marker}"?\\n`));
@@ -97,7 +107,11 @@ async function protobufWriter(exchange: Exchange, format: Format, resource: Reso
   // The v1beta1 list of partial objects has its two fields the other way round.
   const isSwapped = format.metaVersion.endsWith('beta1');
   return {
-    head: Buffer.concat([envelopeStart(shape.frame as TypeName), fieldStart(FIELD_2, length), field(isSwapped ? FIELD_2 : FIELD_1, metadata)]),
+    head: Buffer.concat([
+      envelopeStart(shape.frame as TypeName),
+      fieldStart(FIELD_2, length),
+      field(isSwapped ? FIELD_2 : FIELD_1, metadata),
+    ]),
     tail: ENVELOPE_END,
     writeItem(reply: ChunkedReply, _entry: Entry, position: number): void {
       const message = messages[position] as Splice | Buffer;
@@ -118,7 +132,9 @@ async function writerOf(exchange: Exchange, format: Format, resource: Resource, 
   }
   if (wantsPrettyJson(exchange)) {
     const print = (value: unknown): string => stringifyJson(value, true);
-    return textWriter(shape, isEmpty, print, (object, position) => `${position > 0 ? ',' : ''}\n${print(object)}`.replaceAll('\n', '\n    '));
+    return textWriter(shape, isEmpty, print, (object, position) =>
+      `${position > 0 ? ',' : ''}\n${print(object)}`.replaceAll('\n', '\n    '),
+    );
   }
   if (format.as) return jsonWriter(shape, isEmpty, (entry) => Buffer.from(stringifyJson(shape.item(entry))));
   return jsonWriter(shape, isEmpty, (entry) => resource.form.json(entry, true));

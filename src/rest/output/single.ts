@@ -56,7 +56,13 @@ export function sendObjectAs(
 }
 
 /** Sends a stored object, from its bytes where the format allows. */
-export function sendEntry(exchange: Exchange, format: Format, status: number, resource: Resource, entry: Entry): MaybePromise<void> {
+export function sendEntry(
+  exchange: Exchange,
+  format: Format,
+  status: number,
+  resource: Resource,
+  entry: Entry,
+): MaybePromise<void> {
   const converting = resource.form.prefetch([entry]);
   if (converting) return converting.then(() => sendEntry(exchange, format, status, resource, entry));
   if (!format.as && !exchange.recorder?.wantsResponse) {

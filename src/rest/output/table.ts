@@ -30,18 +30,21 @@ export class Tabulator {
     this.#columns = kind.columns ?? PLAIN_COLUMNS;
     this.#apiVersion = apiVersion;
     this.#included = query.get('includeObject') || 'Metadata';
-    if (!['Metadata', 'Object', 'None'].includes(this.#included)) throw badRequest('includeObject must be Metadata, Object or None');
+    if (!['Metadata', 'Object', 'None'].includes(this.#included))
+      throw badRequest('includeObject must be Metadata, Object or None');
   }
 
   /** A Table without its rows. */
   frame(metadata: object, hasColumns = true): object {
-    const definitions = this.#columns.filter(({ name }) => name).map(({ name, type = 'string', format = '', description, priority = 0 }) => ({
-      name,
-      type,
-      format,
-      description,
-      priority,
-    }));
+    const definitions = this.#columns
+      .filter(({ name }) => name)
+      .map(({ name, type = 'string', format = '', description, priority = 0 }) => ({
+        name,
+        type,
+        format,
+        description,
+        priority,
+      }));
     return { kind: 'Table', apiVersion: this.#apiVersion, metadata, columnDefinitions: hasColumns ? definitions : null };
   }
 

@@ -58,7 +58,9 @@ async function readPast(resource: Resource, namespace: string, revision: number,
   const prefix = collection.prefix + idOf(namespace, '');
   const options = { revision, from: from ? collection.prefix + from : undefined, signal: caller.signal };
   const { values } = await waitForStorage(caller, readAll(cache.store, prefix, options));
-  return values.map(({ key, value, revision: written, problem }) => new Entry(key.slice(collection.prefix.length), value, written, problem));
+  return values.map(
+    ({ key, value, revision: written, problem }) => new Entry(key.slice(collection.prefix.length), value, written, problem),
+  );
 }
 
 function tooOld(token: Token | undefined): Error {
@@ -79,7 +81,8 @@ async function readCandidates(
   const { resourceVersion, resourceVersionMatch: match } = options;
   const { cache } = resource;
   const token = options.continue ? decodeToken(options.continue) : undefined;
-  if (token && parseRevision(resourceVersion) > 0) throw badRequest('specifying resource version is not allowed when using continue');
+  if (token && parseRevision(resourceVersion) > 0)
+    throw badRequest('specifying resource version is not allowed when using continue');
   const isExact = match === 'Exact' || (!match && options.limit > 0);
   const exactRevision = token ? Math.max(token.rv, 0) : Number(isExact) * parseRevision(resourceVersion);
 

@@ -1,5 +1,11 @@
 import { badRequest } from '../../api/errors.ts';
-import { type FieldRequirement, matchesLabels, parseFieldSelector, parseLabelSelector, type Requirement } from '../../api/selectors.ts';
+import {
+  type FieldRequirement,
+  matchesLabels,
+  parseFieldSelector,
+  parseLabelSelector,
+  type Requirement,
+} from '../../api/selectors.ts';
 import type { Entry } from '../../cache/entry.ts';
 import type { Resource } from '../resource.ts';
 
@@ -9,7 +15,9 @@ const NAMESPACE = 'metadata.namespace';
 function unknownField(resource: Resource, field: string): Error {
   const known = [NAME, NAMESPACE, ...resource.form.fieldNames].map((name) => `"${name}"`).join(', ');
   const hasOwnFields = resource.kind.selectable !== undefined || resource.kind.custom !== undefined;
-  return badRequest(hasOwnFields ? `field label not supported: ${field}` : `"${field}" is not a known field selector: only ${known}`);
+  return badRequest(
+    hasOwnFields ? `field label not supported: ${field}` : `"${field}" is not a known field selector: only ${known}`,
+  );
 }
 
 /** The objects that a list or watch asks for. */
@@ -33,14 +41,16 @@ export class Selection {
     const fields = parseFieldSelector(query.get('fieldSelector') ?? '');
     const exactly = (wanted: string | undefined): string | undefined =>
       fields.find(({ field, isEqual }) => isEqual && field === wanted)?.value;
-    if (name && fields.length > 0 && exactly(NAME) !== name) throw badRequest("fieldSelector metadata.name doesn't match requested name");
+    if (name && fields.length > 0 && exactly(NAME) !== name)
+      throw badRequest("fieldSelector metadata.name doesn't match requested name");
     if (name && fields.length === 0) fields.push({ field: NAME, value: name, isEqual: true });
 
     this.#resource = resource;
     this.#labels = parseLabelSelector(query.get('labelSelector') ?? '');
     this.#fields = fields.map((requirement) => {
       const position = resource.form.fieldNames.indexOf(requirement.field);
-      if (position < 0 && requirement.field !== NAME && requirement.field !== NAMESPACE) throw unknownField(resource, requirement.field);
+      if (position < 0 && requirement.field !== NAME && requirement.field !== NAMESPACE)
+        throw unknownField(resource, requirement.field);
       return { ...requirement, position };
     });
     this.namespace = namespace;

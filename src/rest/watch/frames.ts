@@ -42,7 +42,8 @@ export class Framer {
 
   constructor(resource: Resource, format: Format, query: URLSearchParams, clock: Clock) {
     if (format.type === YAML_TYPE) throw notAcceptable('a watch is served as JSON or protobuf, not as YAML');
-    if (format.as === 'PartialObjectMetadataList') throw notAcceptable('a watch carries single objects: ask for PartialObjectMetadata');
+    if (format.as === 'PartialObjectMetadataList')
+      throw notAcceptable('a watch carries single objects: ask for PartialObjectMetadata');
     this.#resource = resource;
     this.#format = format;
     this.#clock = clock;

@@ -49,7 +49,9 @@ export async function watch(request: Request): Promise<void> {
 
   if (sendsState || asked === 0) await ensureFreshness(cache, options.resourceVersion, exchange);
   if (selection.indexed !== undefined) await resource.index.build();
-  const sink = asksForWebSocket(exchange) ? await webSocketSink(exchange, framer.isBinary) : streamSink(exchange, framer.isBinary);
+  const sink = asksForWebSocket(exchange)
+    ? await webSocketSink(exchange, framer.isBinary)
+    : streamSink(exchange, framer.isBinary);
   if (!sink) return;
 
   // Nothing below waits, so no change can fall between the backlog and the live events.

@@ -45,7 +45,10 @@ export class Watcher {
     if (this.#isBlocked) {
       this.#blockedSince ??= event.revision;
       // What has left the history is held for this client alone, which must not go on without bound.
-      if (this.#blockedSince <= this.#resource.collection.history.horizon) return this.#sink.drop();
+      if (this.#blockedSince <= this.#resource.collection.history.horizon) {
+ this.close();
+ this.#sink.drop();
+}
     }
     this.#enqueue(event);
   }
@@ -84,8 +87,11 @@ export class Watcher {
     if (this.#isBlocked || this.#isClosed) return;
     const batch = this.#queue.slice(this.#sent, this.#sent + MAX_EVENTS_PER_WRITE);
     const converting = this.#resource.kind.storage?.isRemote && this.#prefetch(batch);
-    if (converting) return this.#blockUntil(converting);
+    if (converting) this.#blockUntil(converting);
+    else this.#send(batch);
+  }
 
+  #send(batch: readonly Queued[]): void {
     const frames = this.#framesOf(batch);
     if (this.#sent * 2 >= this.#queue.length) {
       this.#queue = this.#queue.slice(this.#sent);
@@ -96,7 +102,8 @@ export class Watcher {
       this.#blockedSince = undefined;
       if (this.#isFinishing) {
         this.close();
-        return this.#sink.end();
+        this.#sink.end();
+ return;
       }
     }
     if (drained) this.#blockUntil(drained);

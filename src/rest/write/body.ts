@@ -44,7 +44,9 @@ export function bodyFormatOf(exchange: Exchange, type: BodyType): string {
   const contentType = contentTypeOf(exchange);
   const known = type.custom ? [JSON_TYPE, YAML_TYPE] : [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
   if (known.includes(contentType)) return contentType;
-  throw unsupportedMediaType(`the body of the request was in an unknown format - accepted media types include: ${known.join(', ')}`);
+  throw unsupportedMediaType(
+    `the body of the request was in an unknown format - accepted media types include: ${known.join(', ')}`,
+  );
 }
 
 export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<Json> {
@@ -57,7 +59,9 @@ export function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName
   if (type.custom && !kind) throw new DecodeError("Object 'Kind' is missing");
   if (kind && kind !== type.kind && !type.custom) throw new DecodeError(`its kind is ${JSON.stringify(kind)}`);
   if (apiVersion ? apiVersion !== type.apiVersion : type.custom) {
-    throw badRequest(`the API version in the data (${apiVersion ?? ''}) does not match the expected API version (${type.apiVersion})`);
+    throw badRequest(
+      `the API version in the data (${apiVersion ?? ''}) does not match the expected API version (${type.apiVersion})`,
+    );
   }
 }
 
@@ -75,7 +79,12 @@ export async function parseBody(bytes: Buffer, format: string, type: BodyType, f
 }
 
 /** The object of a create or update, with its defaults. */
-export async function decodeBody(exchange: Exchange, bytes: Buffer, type: BodyType, fieldValidation?: string): Promise<ApiObject> {
+export async function decodeBody(
+  exchange: Exchange,
+  bytes: Buffer,
+  type: BodyType,
+  fieldValidation?: string,
+): Promise<ApiObject> {
   const refusal = (why: string): ApiError =>
     badRequest(`${type.kind} in version "${type.apiVersion.split('/').at(-1)}" cannot be handled as a ${type.kind}: ${why}`);
   const findings = new Findings(fieldValidation);

@@ -24,11 +24,19 @@ export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffe
   // As on the real server, an object that fits only without its managedFields loses them.
   bytes = await form.encode({ ...object, metadata: { ...metadata, managedFields: undefined } }, job.caller);
   if (bytes.length <= MAX_STORED_BYTES) return bytes;
-  throw unclassified(`request is too large: the object takes ${bytes.length} bytes, and the store holds ${MAX_STORED_BYTES} at most`);
+  throw unclassified(
+    `request is too large: the object takes ${bytes.length} bytes, and the store holds ${MAX_STORED_BYTES} at most`,
+  );
 }
 
 /** Stores an object in place of `previous`. Resolves to undefined when another write got there first. */
-export async function put(job: Job, id: string, object: ApiObject, bytes: Buffer, previous: Entry | undefined): Promise<Entry | undefined> {
+export async function put(
+  job: Job,
+  id: string,
+  object: ApiObject,
+  bytes: Buffer,
+  previous: Entry | undefined,
+): Promise<Entry | undefined> {
   const { resource, caller, core } = job;
   const { collection, cache, form, kind } = resource;
   const expectedRevision = previous?.revision ?? 0;

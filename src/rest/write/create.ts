@@ -48,8 +48,10 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
     await applyRules(job, object, write);
     await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
     if (job.isDryRun) await catchUp(resource.cache, job.caller);
-    else if (Number(metadata.resourceVersion) > 0) throw unclassified('resourceVersion should not be set on objects to be created');
-    if (!job.isDryRun || !resource.collection.get(id)) entry = await put(job, id, object, await encodeForStore(job, object), undefined);
+    else if (Number(metadata.resourceVersion) > 0)
+      throw unclassified('resourceVersion should not be set on objects to be created');
+    if (!job.isDryRun || !resource.collection.get(id))
+      entry = await put(job, id, object, await encodeForStore(job, object), undefined);
     return entry;
   } catch (error) {
     // What an uncertain write reserved stays taken, until the repair loop sees what came of it.
@@ -64,7 +66,6 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
 /** Creates an object that has been decoded and defaulted. */
 export async function createObject(job: Job, decoded: ApiObject): Promise<Entry> {
   const { resource } = job;
-  resource.kind.custom?.checkCreate?.();
   clearSystemFields(decoded);
   ensureNamespace(job, decoded);
   const object = await mutate(job, track(job, undefined, decoded), undefined);

@@ -40,7 +40,10 @@ export async function removeEntry(job: Job, entry: Entry, object: ApiObject): Pr
 }
 
 function checkPreconditions({ resource, name }: Job, metadata: ObjectMeta, { preconditions }: DeleteOptions): void {
-  for (const [field, title] of [['uid', 'UID'], ['resourceVersion', 'ResourceVersion']] as const) {
+  for (const [field, title] of [
+    ['uid', 'UID'],
+    ['resourceVersion', 'ResourceVersion'],
+  ] as const) {
     const wanted = preconditions?.[field];
     if (wanted === undefined || wanted === metadata[field]) continue;
     const why = `the ${title} in the precondition (${wanted}) does not match the ${title} in record (${metadata[field]})`;

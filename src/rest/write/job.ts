@@ -127,7 +127,8 @@ export function admissionRequestOf(
     old,
     isDryRun,
     caller,
-    options: () => (optionsKind ? { kind: optionsKind, apiVersion: 'meta.k8s.io/v1', ...job.options, force: undefined } : undefined),
+    options: () =>
+      optionsKind ? { kind: optionsKind, apiVersion: 'meta.k8s.io/v1', ...job.options, force: undefined } : undefined,
     decode: (value) => decodeValue(type, value),
   };
 }
@@ -162,7 +163,7 @@ export async function mutate(job: Job, object: ApiObject, old: ApiObject | undef
   const mutated = request.object as ApiObject;
   if (mutated === object) return object;
   dropRepeatedOwners(job, mutated);
-  if (readEntries(mutated.metadata.managedFields) === undefined) {
+  if (readEntries(mutated.metadata.managedFields ?? []) === undefined) {
     job.caller.warn('.metadata.managedFields was in an invalid state after admission, so that change to it was undone');
     mutated.metadata.managedFields = managedFields;
   }

@@ -58,7 +58,8 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
 
       const object = refusing(invalidPatch, () => {
         const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
-        if (apiVersion && apiVersion !== job.type.apiVersion && type !== STRATEGIC_PATCH) throw new DecodeError('it changes apiVersion');
+        if (apiVersion && apiVersion !== job.type.apiVersion && type !== STRATEGIC_PATCH)
+          throw new DecodeError('it changes apiVersion');
         if (type !== STRATEGIC_PATCH) checkType(job.type, { kind, apiVersion } as ApiObject);
         return decodeValue(job.type, patched, findings.report);
       });
@@ -80,11 +81,17 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
   if (kind !== job.type.kind) throw badRequest(`invalid object type: the configuration must have the kind ${job.type.kind}`);
   return {
     make(current: ApiObject | undefined): ApiObject {
-      const merged = applyConfiguration(current && documentOf(job, current), configuration, trackingOf(job), options.force ?? false);
+      const merged = applyConfiguration(
+        current && documentOf(job, current),
+        configuration,
+        trackingOf(job),
+        options.force ?? false,
+      );
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged));
       const { uid } = object.metadata;
-      if (!current && uid) throw conflict(job.resource, job.name, `uid mismatch: the object gives the uid ${uid}, and none is stored`);
+      if (!current && uid)
+        throw conflict(job.resource, job.name, `uid mismatch: the object gives the uid ${uid}, and none is stored`);
       checkIdentity(job, object);
       return object;
     },

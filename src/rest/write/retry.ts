@@ -24,4 +24,3 @@ export async function withCurrentEntry<T>(job: Job, attempt: (entry: Entry | und
     job.caller.throwIfAborted();
   }
 }
-

@@ -51,7 +51,9 @@ function warnOfFinalizers({ resource, caller }: Job, object: ApiObject, old: Api
   const known = new Set(old?.metadata.finalizers);
   for (const finalizer of object.metadata.finalizers ?? []) {
     if (isQualifiedFinalizer(finalizer) || known.has(finalizer)) continue;
-    caller.warn(`metadata.finalizers: "${finalizer}": prefer a domain-qualified finalizer name, such as example.com/${finalizer}`);
+    caller.warn(
+      `metadata.finalizers: "${finalizer}": prefer a domain-qualified finalizer name, such as example.com/${finalizer}`,
+    );
   }
 }
 

@@ -57,7 +57,6 @@ async function tryCreate(job: Job, proposal: Proposal): Promise<Entry | undefine
   const { resource, name } = job;
   if (!proposal.authorizeCreate) throw notFound(resource, name);
   checkUid(job, proposal.uid);
-  resource.kind.custom?.checkCreate?.();
   const proposed = (await proposal.make(undefined)) as ApiObject;
   await proposal.authorizeCreate();
   clearSystemFields(proposed);
@@ -73,7 +72,8 @@ async function store(job: Job, entry: Entry, object: ApiObject, old: ApiObject):
   const bytes = await encodeForStore(job, object);
   if (isFreeToGo(job, object, old)) return (await removeEntry(job, entry, object)) && new Entry(entry.id, bytes, entry.revision);
   const { cache, collection } = job.resource;
-  if (!bytes.equals(entry.bytes) || cache.store.isStale?.(collection.prefix + entry.id)) return put(job, entry.id, object, bytes, entry);
+  if (!bytes.equals(entry.bytes) || cache.store.isStale?.(collection.prefix + entry.id))
+    return put(job, entry.id, object, bytes, entry);
   // Nothing is written, so nothing but a read can tell whether `entry` was current.
   await catchUp(cache, job.caller);
   return entry.isCurrent ? entry : undefined;

@@ -1,11 +1,12 @@
 // Create, update, patch, delete and delete-collection, from the request to the reply.
-import type { Connector } from '../../kinds/kind.ts';
+
 import { hasReason, unclassified } from '../../api/errors.ts';
 import { clone } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { DecodeError } from '../../codec/decode.ts';
 import { sendAs } from '../../http/reply.ts';
+import type { Connector } from '../../kinds/kind.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { DeleteOptions, Status } from '../../schema/types/meta-v1.ts';
@@ -117,7 +118,9 @@ export async function patch(request: Request): Promise<void> {
   const bytes = await exchange.readBody();
   const options = writeOptionsOf(exchange.query, 'PatchOptions', core.flags, isApply);
   const job = jobOf(request, options);
-  const proposal = isApply ? await applyProposal(job, exchange, bytes, options) : patchProposal(job, exchange, type, bytes, options);
+  const proposal = isApply
+    ? await applyProposal(job, exchange, bytes, options)
+    : patchProposal(job, exchange, type, bytes, options);
   await commitProposal(request, format, job, proposal, isApply);
 }
 
@@ -126,7 +129,11 @@ async function readDeleteOptions({ core, exchange }: Request): Promise<DeleteOpt
   const bytes = await exchange.readBody();
   if (bytes.length === 0) return checkDeleteOptions(deleteOptionsOf(exchange.query), core.flags);
   const type = { apiVersion: 'meta.k8s.io/v1', kind: 'DeleteOptions', schema: builtinSchema('meta.k8s.io/v1', 'DeleteOptions') };
-  const { kind, apiVersion: _, ...options } = await parseBody(bytes, bodyFormatOf(exchange, type), type, new Findings('Ignore')).catch((error) => {
+  const {
+    kind,
+    apiVersion: _,
+    ...options
+  } = await parseBody(bytes, bodyFormatOf(exchange, type), type, new Findings('Ignore')).catch((error) => {
     throw error instanceof DecodeError ? unclassified(`the delete options cannot be read: ${error.message}`) : error;
   });
   if (kind && kind !== type.kind) throw unclassified(`the body of a delete must be DeleteOptions, not ${kind}`);
@@ -169,7 +176,9 @@ export async function deleteCollection(request: Request): Promise<void> {
       if (shouldYield()) await nextTurn(exchange);
     }
   }
-  await Promise.all(Array.from({ length: Math.max(CONCURRENT_DELETIONS, core.flags['delete-collection-workers']) }, deleteRemaining));
+  await Promise.all(
+    Array.from({ length: Math.max(CONCURRENT_DELETIONS, core.flags['delete-collection-workers']) }, deleteRemaining),
+  );
   await sendList(exchange, format, resource, page);
 }
 
