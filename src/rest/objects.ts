@@ -11,7 +11,8 @@ import { catchUp } from './read/freshness.ts';
 import { View } from './view.ts';
 import { createObject } from './write/create.ts';
 import { deleteObject } from './write/delete.ts';
-import { bodyTypeOf, decodeValue, type Job, track } from './write/job.ts';
+import { bodyTypeOf, decodeValue, type Job } from './write/job.ts';
+import { track } from './write/tracking.ts';
 import { updateObject } from './write/update.ts';
 
 export type { Stored, View } from './view.ts';
@@ -73,7 +74,11 @@ export class Objects {
     return catchUp(this.#core.cache, caller);
   }
 
-  async create<T extends ApiObject>(id: string, object: NoInfer<T | DeepPartial<T>>, options: OwnWriteOptions<T> = {}): Promise<T> {
+  async create<T extends ApiObject>(
+    id: string,
+    object: NoInfer<T | DeepPartial<T>>,
+    options: OwnWriteOptions<T> = {},
+  ): Promise<T> {
     const job = this.#jobOf(id, (object as Partial<ApiObject>).metadata?.namespace ?? '', '', options);
     const { apiVersion, kind } = job.type;
     return this.#read(job, await createObject(job, decodeValue(job.type, { apiVersion, kind, ...object } as Json)));

@@ -6,8 +6,9 @@ import { type Entry, idOf } from '../../cache/entry.ts';
 import { formatTime } from '../../runtime/clock.ts';
 import { catchUp } from '../read/freshness.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
-import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, track } from './job.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate } from './job.ts';
 import { applyRules } from './rules.ts';
+import { track } from './tracking.ts';
 
 const NAMING_ATTEMPTS = 8;
 

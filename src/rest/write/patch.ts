@@ -11,7 +11,8 @@ import { applyMergePatch } from '../../patch/merge-patch.ts';
 import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
 import { checkType, contentTypeOf, Findings, parseYamlBody } from './body.ts';
-import { decodeValue, type Job, track, trackingOf } from './job.ts';
+import { decodeValue, type Job } from './job.ts';
+import { track, trackingOf } from './tracking.ts';
 import { checkIdentity, type Proposal } from './update.ts';
 
 const JSON_PATCH = 'application/json-patch+json';

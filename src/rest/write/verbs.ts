@@ -21,8 +21,9 @@ import type { Request } from '../request.ts';
 import { bodyFormatOf, decodeBody, Findings, parseBody } from './body.ts';
 import { clearSystemFields, createObject } from './create.ts';
 import { deleteObject } from './delete.ts';
-import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate, track } from './job.ts';
+import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate } from './job.ts';
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from './patch.ts';
+import { track } from './tracking.ts';
 import { checkIdentity, type Proposal, updateObject } from './update.ts';
 
 /** How many deletions of one collection share a flush. */
