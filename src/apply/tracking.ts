@@ -1,6 +1,7 @@
 // What updates and applies share: how a write looks to each manager, in the API version that the manager last wrote.
 import type { Json, JsonObject } from '../api/json.ts';
-import type { ObjectSchema, Schema } from '../schema/schema.ts';
+import { zeroMaker } from '../codec/zero.ts';
+import type { ObjectSchema } from '../schema/schema.ts';
 import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
 import { compare, type Difference } from './compare.ts';
 import { type Entries, entryWith, fieldsOfEntry } from './entries.ts';
@@ -38,22 +39,13 @@ const UNOWNED = readFieldSet({
   'f:metadata': { '.': {}, ...Object.fromEntries(UNOWNED_METADATA.map((name) => [`f:${name}`, {}])) },
 });
 
-function zeroValue(schema: Schema): Json {
-  if (schema.type === 'object') return emptyObject(schema);
-  if (schema.type === 'string') return '';
-  if (schema.type === 'boolean') return false;
-  if (schema.type === 'quantity') return '0';
-  return ['int32', 'int64', 'number', 'intOrString'].includes(schema.type) ? 0 : null;
-}
-
 const emptyObjects = new WeakMap<ObjectSchema, JsonObject>();
 
 /** What a create is compared with. So the creator does not own the fields that every object of a built-in kind has. */
 export function emptyObject(schema: ObjectSchema): JsonObject {
   let empty = emptyObjects.get(schema);
   if (!empty) {
-    const always = [...schema.fields.values()].filter((field) => field.presence === 'always');
-    empty = Object.fromEntries(always.map((field) => [field.name, field.isPointer ? null : zeroValue(field.schema)]));
+    empty = zeroMaker(schema)() as JsonObject;
     emptyObjects.set(schema, empty);
   }
   return empty;

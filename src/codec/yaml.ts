@@ -2,10 +2,12 @@
 import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { badRequest, messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
+import { parseJson } from './json.ts';
 import { MAX_DEPTH, YamlReader } from './yaml-reader.ts';
 
 export { stringifyYaml } from './yaml-writer.ts';
 
+const OPEN_BRACE = 0x7b;
 const MAX_REPARSED_CHARACTERS = 4_000_000;
 const EXTRA_INDENT = ' '.repeat(40);
 
@@ -55,9 +57,24 @@ function readDocuments(text: string, report?: (problem: string) => void): Json[]
   }
 }
 
+/** Most applied configurations are JSON. One that only looks so, or that repeats a key, is left to the YAML parser. */
+function tryJson(input: Buffer | string, mindsDuplicates: boolean): Json | undefined {
+  if (input[0] !== '{' && input[0] !== OPEN_BRACE) return undefined;
+  let hasDuplicates = false;
+  const noteDuplicate = (): void => {
+    hasDuplicates = true;
+  };
+  try {
+    const value = parseJson(input, mindsDuplicates ? noteDuplicate : undefined);
+    return hasDuplicates ? undefined : value;
+  } catch {
+    return undefined;
+  }
+}
+
 /** The first document, or null if there is none. Of duplicate keys the last wins, and each is reported. Throws a 400. */
 export function parseYaml(input: Buffer | string, report?: (problem: string) => void): Json {
-  return readDocuments(firstDocument(textOf(input)), report)[0] ?? null;
+  return tryJson(input, report !== undefined) ?? readDocuments(firstDocument(textOf(input)), report)[0] ?? null;
 }
 
 /** Every document that is not empty. Throws a 400. */
