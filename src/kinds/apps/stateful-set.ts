@@ -1,0 +1,160 @@
+// A StatefulSet runs numbered pods, each of which keeps its name and its volumes.
+import { isEqual } from '../../api/json.ts';
+import type {
+  StatefulSetPersistentVolumeClaimRetentionPolicy as RetentionPolicy,
+  RollingUpdateStatefulSetStrategy,
+  StatefulSet,
+  StatefulSetOrdinals,
+  StatefulSetSpec,
+  StatefulSetUpdateStrategy,
+} from '../../schema/types/apps-v1.ts';
+import type { PersistentVolumeClaim, PodTemplateSpec } from '../../schema/types/core-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { dnsLabel } from '../../validation/names.ts';
+import { each, fields, nonNegative, oneOf, satisfies, unlessBlank } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defaultClaim } from '../core/persistent-volume-claim.ts';
+import { defineKind } from '../kind.ts';
+import { defaultTemplate } from '../pod-spec/defaults.ts';
+import { isEquivalent } from '../pod-spec/equivalence.ts';
+import { drop, dropGatedFields } from '../pod-spec/gated.ts';
+import {
+  checkCollisionCount,
+  checkCounts,
+  containerColumns,
+  scaling,
+  selectedTemplate,
+  templateWarnings,
+} from '../pod-spec/workload.ts';
+import { claimSpec } from '../volumes/claim-spec.ts';
+import { claimWarnings } from '../volumes/warnings.ts';
+
+const rollingUpdate = fields<RollingUpdateStatefulSetStrategy>({ partition: nonNegative });
+
+const updateStrategy: Rule<StatefulSetUpdateStrategy> = (field) => {
+  if (field.value.type === 'RollingUpdate') field.at('rollingUpdate').check(rollingUpdate);
+  else if (field.value.type !== 'OnDelete') field.invalid("must be 'RollingUpdate' or 'OnDelete'");
+  else if (field.value.rollingUpdate) field.at('rollingUpdate').invalid("is only allowed when `type` is 'RollingUpdate'");
+};
+
+/** The template as its pods will be: each claim template adds a volume, or replaces the one of its name. */
+function withClaims({ template, volumeClaimTemplates }: StatefulSetSpec): PodTemplateSpec {
+  if (!volumeClaimTemplates) return template;
+  const names = new Set(volumeClaimTemplates.map(({ metadata }) => metadata.name ?? ''));
+  const claimed = [...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name } }));
+  const own = template.spec.volumes?.filter(({ name }) => !names.has(name)) ?? [];
+  return { ...template, spec: { ...template.spec, volumes: [...claimed, ...own] } };
+}
+
+const retention = oneOf('Retain', 'Delete');
+
+const spec = fields<StatefulSetSpec>(
+  {
+    replicas: nonNegative,
+    minReadySeconds: nonNegative,
+    ordinals: fields<StatefulSetOrdinals>({ start: nonNegative }),
+    serviceName: unlessBlank(dnsLabel),
+    podManagementPolicy: satisfies(
+      (policy) => policy === 'OrderedReady' || policy === 'Parallel',
+      "must be 'OrderedReady' or 'Parallel'",
+    ),
+    updateStrategy,
+    volumeClaimTemplates: each(fields<PersistentVolumeClaim>({ spec: claimSpec })),
+    persistentVolumeClaimRetentionPolicy: fields<RetentionPolicy>({ whenDeleted: retention, whenScaled: retention }),
+  },
+  (field) => selectedTemplate(field.with({ ...field.value, template: withClaims(field.value) })),
+);
+
+function keepsIdentity(spec: StatefulSetSpec, old: StatefulSetSpec): boolean {
+  const claims = spec.volumeClaimTemplates ?? [];
+  const oldClaims = old.volumeClaimTemplates ?? [];
+  return (
+    isEqual(
+      [spec.selector, spec.serviceName, spec.podManagementPolicy],
+      [old.selector, old.serviceName, old.podManagementPolicy],
+    ) &&
+    claims.length === oldClaims.length &&
+    claims.every((claim, position) => isEquivalent('PersistentVolumeClaim', claim, oldClaims[position]))
+  );
+}
+
+/** Protobuf has no room for the type of a nested object, so it is set again whenever one is read. */
+function typeClaims(object: StatefulSet): StatefulSet {
+  for (const claim of object.spec.volumeClaimTemplates ?? [])
+    Object.assign(claim, { apiVersion: 'v1', kind: 'PersistentVolumeClaim' });
+  return object;
+}
+
+export const statefulSet = defineKind<StatefulSet>({
+  apiVersion: 'apps/v1',
+  kind: 'StatefulSet',
+  resource: 'statefulsets',
+  shortNames: ['sts'],
+  categories: ['all'],
+  isNamespaced: true,
+  name: dnsLabel,
+  needsQualifiedFinalizers: true,
+
+  defaults(object) {
+    const { spec } = typeClaims(object);
+    spec.replicas ??= 1;
+    spec.revisionHistoryLimit ??= 10;
+    spec.podManagementPolicy ||= 'OrderedReady';
+    if (!spec.updateStrategy.type)
+      spec.updateStrategy = { type: 'RollingUpdate', rollingUpdate: spec.updateStrategy.rollingUpdate ?? {} };
+    if (spec.updateStrategy.type === 'RollingUpdate' && spec.updateStrategy.rollingUpdate)
+      spec.updateStrategy.rollingUpdate.partition ??= 0;
+    spec.persistentVolumeClaimRetentionPolicy ??= {};
+    spec.persistentVolumeClaimRetentionPolicy.whenDeleted ||= 'Retain';
+    spec.persistentVolumeClaimRetentionPolicy.whenScaled ||= 'Retain';
+    spec.volumeClaimTemplates?.forEach(defaultClaim);
+    defaultTemplate(spec.template);
+  },
+  prepare({ spec }) {
+    drop(spec.updateStrategy.rollingUpdate, 'maxUnavailable'); // Its feature gate is off.
+    dropGatedFields(spec.template.spec);
+  },
+  validate: fields<StatefulSet>({ spec }),
+  validateUpdate(object, old) {
+    if (!keepsIdentity(object.value.spec, old.spec))
+      object
+        .at('spec')
+        .forbidden(
+          'updates to statefulset spec may not change selector, serviceName, podManagementPolicy or volumeClaimTemplates',
+        );
+  },
+  warnings(object, write) {
+    const warnings = templateWarnings(object, write);
+    for (const [position, claim] of object.spec.volumeClaimTemplates?.entries() ?? [])
+      claimWarnings(claim.spec, `spec.volumeClaimTemplates[${position}].spec`, (path, text) => warnings.push(`${path}: ${text}`));
+    if ((object.spec.revisionHistoryLimit ?? 0) < 0)
+      warnings.push('spec.revisionHistoryLimit: a negative limit keeps every revision; 0 or more is safer');
+    return warnings;
+  },
+  generation: ({ spec }) => spec,
+
+  status: {
+    validate(object, old) {
+      const status = object.at('status');
+      checkCounts(status, {
+        readyReplicas: ['replicas'],
+        currentReplicas: ['replicas'],
+        updatedReplicas: ['replicas'],
+        availableReplicas: ['replicas', 'readyReplicas'],
+      });
+      checkCollisionCount(status, old.status);
+    },
+  },
+  scale: scaling,
+
+  columns: [
+    nameColumn,
+    column(
+      'Ready',
+      'The pods that are ready, of those wanted.',
+      ({ spec, status }) => `${status.readyReplicas ?? 0}/${spec.replicas}`,
+    ),
+    ageColumn,
+    ...containerColumns<StatefulSet>(({ spec }) => spec.template),
+  ],
+});

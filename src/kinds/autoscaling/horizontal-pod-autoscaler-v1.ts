@@ -1,0 +1,34 @@
+// Version 1 of the HorizontalPodAutoscaler: a view of the stored version 2, whose rules apply.
+import type { HorizontalPodAutoscaler as V1 } from '../../schema/types/autoscaling-v1.ts';
+import type { HorizontalPodAutoscaler as V2 } from '../../schema/types/autoscaling-v2.ts';
+import { setAnnotation } from '../annotate.ts';
+import { defineKind } from '../kind.ts';
+import { fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
+import { columns, defaults, dropGated, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
+
+function toStored(object: V1): V2 {
+  const stored = fromV1(object);
+  defaults(stored);
+  dropGated(stored);
+  return stored;
+}
+
+/** The annotations that carry a part of the object follow that part: a write to the other part leaves them as they were. */
+function keepAnnotations(keys: readonly string[], object: V1, old: V1 | undefined): void {
+  for (const key of keys) setAnnotation(object.metadata, key, old?.metadata.annotations?.[key]);
+}
+
+export const horizontalPodAutoscalerV1 = defineKind<V1>({
+  ...names,
+  apiVersion: 'autoscaling/v1',
+  storage: { apiVersion: 'autoscaling/v2', toStored, fromStored: (objects) => (objects as V2[]).map(toV1) },
+
+  defaults: (object) => void Object.assign(object, toV1(toStored(object))),
+  prepare: (object, { old }) => keepAnnotations(STATUS_ANNOTATIONS, object, old),
+  validate: (object) => specRule(object.with(toStored(object.value))),
+  status: {
+    prepare: (object, { old }) => keepAnnotations(SPEC_ANNOTATIONS, object, old),
+    validate: (object) => statusRule(object.with(toStored(object.value))),
+  },
+  columns: columns.map((column) => ({ ...column, cell: (object, now) => column.cell(fromV1(object), now) })),
+});

@@ -1,0 +1,101 @@
+// A HorizontalPodAutoscaler sets the replicas of a workload from its metrics. This is version 2, in which it is stored.
+import type {
+  HorizontalPodAutoscaler,
+  HorizontalPodAutoscalerBehavior,
+  HorizontalPodAutoscalerSpec,
+  HorizontalPodAutoscalerStatus,
+  HPAScalingPolicy,
+  HPAScalingRules,
+} from '../../schema/types/autoscaling-v2.ts';
+import type { Rule } from '../../validation/field.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { atLeast, between, each, fields, nonNegative, oneOf, required } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { type Column, defineKind } from '../kind.ts';
+import { drop } from '../pod-spec/gated.ts';
+import { cpuMetric, dropCarriedAnnotations } from './conversion.ts';
+import { formatMetrics, metricSpec, objectReference } from './metrics.ts';
+
+const DEFAULT_CPU_PERCENT = 80;
+
+const scalingRules = fields<HPAScalingRules>({
+  stabilizationWindowSeconds: between(0, 3600),
+  selectPolicy: oneOf('Disabled', 'Max', 'Min'),
+  policies: required(
+    each(fields<HPAScalingPolicy>({ type: oneOf('Percent', 'Pods'), value: atLeast(1), periodSeconds: between(1, 1800) })),
+  ),
+});
+
+const spec = fields<HorizontalPodAutoscalerSpec>(
+  {
+    scaleTargetRef: objectReference,
+    minReplicas: atLeast(1),
+    maxReplicas: atLeast(1),
+    metrics: each(metricSpec),
+    behavior: fields<HorizontalPodAutoscalerBehavior>({ scaleUp: scalingRules, scaleDown: scalingRules }),
+  },
+  (field) => {
+    const { minReplicas = 1, maxReplicas, metrics, scaleTargetRef } = field.value;
+    if (maxReplicas < minReplicas) field.at('maxReplicas').invalid('must be greater than or equal to minReplicas');
+    if (minReplicas === 0 && !metrics?.some(({ type }) => type === 'Object' || type === 'External'))
+      field.at('metrics').forbidden('scaling to zero needs an Object or External metric');
+    if (!scaleTargetRef.apiVersion?.match(/^[^/]+\//) && scaleTargetRef.kind !== 'ReplicationController')
+      field.at('scaleTargetRef').at('apiVersion').invalid("must have a group, as in 'apps/v1'");
+  },
+);
+
+export const specRule: Rule<HorizontalPodAutoscaler> = fields<HorizontalPodAutoscaler>({ spec });
+export const statusRule: Rule<HorizontalPodAutoscaler> = fields<HorizontalPodAutoscaler>({
+  status: fields<HorizontalPodAutoscalerStatus>({ currentReplicas: nonNegative, desiredReplicas: nonNegative }),
+});
+
+export function defaults({ metadata, spec }: HorizontalPodAutoscaler): void {
+  dropCarriedAnnotations(metadata);
+  spec.minReplicas ??= 1;
+  spec.metrics ??= [cpuMetric(DEFAULT_CPU_PERCENT)];
+  if (!spec.behavior) return;
+  const doubling = { type: 'Percent', value: 100, periodSeconds: 15 };
+  const fourPods = { type: 'Pods', value: 4, periodSeconds: 15 };
+  const { scaleUp, scaleDown } = spec.behavior;
+  spec.behavior = {
+    scaleUp: { stabilizationWindowSeconds: 0, selectPolicy: 'Max', policies: [fourPods, doubling], ...scaleUp },
+    scaleDown: { selectPolicy: 'Max', policies: [{ ...doubling }], ...scaleDown },
+  };
+}
+
+/** The feature gate for `tolerance` is off. */
+export function dropGated({ spec }: HorizontalPodAutoscaler): void {
+  drop(spec.behavior?.scaleUp, 'tolerance');
+  drop(spec.behavior?.scaleDown, 'tolerance');
+}
+
+/** What both versions declare alike. */
+export const names = {
+  kind: 'HorizontalPodAutoscaler',
+  resource: 'horizontalpodautoscalers',
+  shortNames: ['hpa'],
+  categories: ['all'],
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+};
+
+export const columns: Column<HorizontalPodAutoscaler>[] = [
+  nameColumn,
+  column('Reference', 'The workload that it scales.', ({ spec }) => `${spec.scaleTargetRef.kind}/${spec.scaleTargetRef.name}`),
+  column('Targets', 'Its metrics, each as current/target.', formatMetrics),
+  column('MinPods', 'The fewest replicas that it may set.', ({ spec }) => String(spec.minReplicas)),
+  column('MaxPods', 'The most replicas that it may set.', ({ spec }) => spec.maxReplicas),
+  column('Replicas', 'The replicas that it last saw.', ({ status }) => status.currentReplicas ?? 0),
+  ageColumn,
+];
+
+export const horizontalPodAutoscaler = defineKind<HorizontalPodAutoscaler>({
+  ...names,
+  apiVersion: 'autoscaling/v2',
+  defaults,
+  prepare: dropGated,
+  validate: specRule,
+  status: { validate: statusRule },
+  columns,
+});

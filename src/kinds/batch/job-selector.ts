@@ -1,0 +1,43 @@
+// A Job finds its pods by its own uid, unless `manualSelector` says that its author chose the labels.
+import { selects } from '../../api/selectors.ts';
+import type { Job } from '../../schema/types/batch-v1.ts';
+import type { Field } from '../../validation/field.ts';
+import { labelSelector } from '../../validation/labels.ts';
+import { required } from '../../validation/rules.ts';
+import { isWellFormed, selectsOwnPods } from '../pod-spec/workload.ts';
+
+const UID_LABEL = 'batch.kubernetes.io/controller-uid';
+
+function generatedLabels({ metadata: { name = '', uid = '' } }: Job): Record<string, string> {
+  return { [UID_LABEL]: uid, 'batch.kubernetes.io/job-name': name, 'controller-uid': uid, 'job-name': name };
+}
+
+export function generateSelector(job: Job): void {
+  const { metadata } = job.spec.template;
+  // In place: a Job without labels of its own shares this map, and so gets them too.
+  metadata.labels = Object.assign(metadata.labels ?? {}, { ...generatedLabels(job), ...metadata.labels });
+  job.metadata.labels ??= metadata.labels;
+  job.spec.selector = {
+    ...job.spec.selector,
+    matchLabels: { [UID_LABEL]: job.metadata.uid ?? '', ...job.spec.selector?.matchLabels },
+  };
+}
+
+export function checkGeneratedSelector(job: Field<Job>): void {
+  const spec = job.at('spec');
+  const expected = generatedLabels(job.value);
+  const labels = spec.at('template').at('metadata').at('labels');
+  for (const [key, value] of Object.entries(expected)) {
+    const label = labels.index(key, labels.value?.[key]);
+    if (label.value === undefined) label.required(`must be '${value}'`);
+    else if (label.value !== value) label.invalid(`must be '${value}'`);
+  }
+  if (isWellFormed(spec.at('selector')) && !selects(spec.value.selector, expected))
+    spec.at('selector').invalid('`selector` not auto-generated: leave it out, or set manualSelector');
+}
+
+export function checkSelector(job: Field<Job>): void {
+  const spec = job.at('spec');
+  spec.at('selector').check(required(labelSelector));
+  if (isWellFormed(spec.at('selector'))) selectsOwnPods(spec);
+}

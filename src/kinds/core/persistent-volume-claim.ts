@@ -1,0 +1,179 @@
+// A PersistentVolumeClaim asks for storage, and is bound to a volume that has it.
+import type { ApiObject } from '../../api/object.ts';
+import type {
+  PersistentVolumeClaim,
+  PersistentVolumeClaimSpec,
+  PersistentVolumeClaimStatus,
+  TypedLocalObjectReference,
+} from '../../schema/types/core-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../validation/names.ts';
+import { eachValue, fields } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn, WIDE } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { isEquivalent } from '../pod-spec/equivalence.ts';
+import { compareAmounts, isNativeResource, nonNegativeQuantity, roundResources } from '../pod-spec/resources.ts';
+import { claimSpec } from '../volumes/claim-spec.ts';
+import { defaultClaimSpec } from '../volumes/defaults.ts';
+import { claimWarnings } from '../volumes/warnings.ts';
+
+/** The older way to name a storage class, which wins over the field. */
+export const CLASS_ANNOTATION = 'volume.beta.kubernetes.io/storage-class';
+
+const SHORT_MODES = { ReadWriteOnce: 'RWO', ReadOnlyMany: 'ROX', ReadWriteMany: 'RWX', ReadWriteOncePod: 'RWOP' };
+const RESIZE_STATES = [
+  'ControllerResizeInProgress',
+  'ControllerResizeInfeasible',
+  'NodeResizePending',
+  'NodeResizeInProgress',
+  'NodeResizeInfeasible',
+];
+
+export function formatAccessModes(modes: string[] = []): string {
+  return Object.entries(SHORT_MODES)
+    .flatMap(([mode, short]) => (modes.includes(mode) ? [short] : []))
+    .join(',');
+}
+
+export function storageClassOf({ metadata, spec }: ApiObject & { spec: { storageClassName?: string } }): string {
+  return metadata.annotations?.[CLASS_ANNOTATION] ?? spec.storageClassName ?? '';
+}
+
+export function defaultClaim({ spec, status }: PersistentVolumeClaim): void {
+  defaultClaimSpec(spec);
+  status.phase ||= 'Pending';
+  roundResources(status.capacity);
+  roundResources(status.allocatedResources);
+}
+
+const isClaimOrSnapshot = ({ apiGroup, kind }: TypedLocalObjectReference): boolean =>
+  apiGroup ? apiGroup === 'snapshot.storage.k8s.io' && kind === 'VolumeSnapshot' : kind === 'PersistentVolumeClaim';
+
+/** `dataSource` and `dataSourceRef` say the same. The older one alone can only name a claim or a snapshot. */
+function alignDataSources(spec: PersistentVolumeClaimSpec, old: PersistentVolumeClaimSpec | undefined): void {
+  // A source in another namespace needs a feature gate that is off.
+  if (spec.dataSourceRef?.namespace) spec.dataSourceRef = undefined;
+  const isInUse = old?.dataSource ?? old?.dataSourceRef ?? spec.dataSourceRef;
+  if (spec.dataSource && !isInUse && !isClaimOrSnapshot(spec.dataSource)) spec.dataSource = undefined;
+  const source = spec.dataSource ?? spec.dataSourceRef;
+  if (!source) return;
+  spec.dataSource ??= { apiGroup: source.apiGroup, kind: source.kind, name: source.name };
+  spec.dataSourceRef ??= { ...source };
+}
+
+const requestOf = ({ spec }: PersistentVolumeClaim): string => spec.resources.requests?.storage ?? '0';
+
+/** A claim gets its volume and its class once. When it is bound it can be resized, and given other attributes. */
+function checkSpecChanges(object: Field<PersistentVolumeClaim>, old: PersistentVolumeClaim): void {
+  const { metadata, spec, status } = object.value;
+  const annotated = old.metadata.annotations?.[CLASS_ANNOTATION];
+  const annotation = object.at('metadata').at('annotations').index(CLASS_ANNOTATION, metadata.annotations?.[CLASS_ANNOTATION]);
+  const gainsClass = old.spec.storageClassName === undefined && spec.storageClassName === (annotated ?? spec.storageClassName);
+  const movesClassToField = gainsClass && annotated !== undefined && (annotation.value ?? annotated) === annotated;
+  if (!movesClassToField && (annotation.value ?? '') !== (annotated ?? ''))
+    object.at('metadata').child('annotations').child(CLASS_ANNOTATION, annotation.value).invalid('field is immutable');
+
+  const allowed: PersistentVolumeClaimSpec = {
+    ...old.spec,
+    volumeName: old.spec.volumeName ?? spec.volumeName,
+    ...(gainsClass && { storageClassName: spec.storageClassName }),
+    ...(status.phase === 'Bound' && { volumeAttributesClassName: spec.volumeAttributesClassName }),
+  };
+  if (status.phase === 'Bound' && spec.resources.requests)
+    allowed.resources = { ...old.spec.resources, requests: { ...old.spec.resources.requests, storage: requestOf(object.value) } };
+  if (!isEquivalent('PersistentVolumeClaimSpec', spec, allowed))
+    object
+      .at('spec')
+      .forbidden(
+        'spec is immutable after creation, but a bound claim may change its storage request and its volumeAttributesClassName',
+      );
+}
+
+function validateUpdate(object: Field<PersistentVolumeClaim>, old: PersistentVolumeClaim): void {
+  const spec = object.at('spec');
+  const request = requestOf(object.value);
+  checkSpecChanges(object, old);
+  if (compareAmounts(request, requestOf(old)) < 0 && compareAmounts(request, old.status.capacity?.storage ?? '0') <= 0)
+    spec.at('resources').at('requests').child('storage').forbidden('can only be lowered to more than status.capacity');
+  if (spec.value.volumeMode !== old.spec.volumeMode)
+    object.child('volumeMode', spec.value.volumeMode).invalid('field is immutable');
+  if (
+    old.spec.volumeAttributesClassName !== spec.value.volumeAttributesClassName &&
+    !spec.value.volumeAttributesClassName &&
+    old.status.currentVolumeAttributesClassName !== undefined
+  )
+    spec.at('volumeAttributesClassName').forbidden('cannot be removed once a class has been applied');
+}
+
+/** The rule for the amounts of a map whose keys are `storage` or a vendor's resources. */
+function byStorageResource(rule: Rule<string>): Rule<Record<string, string>> {
+  return (map) => {
+    for (const [name, value] of Object.entries(map.value)) {
+      const entry = map.index(name, value);
+      if (!isQualifiedName(name)) qualifiedName(entry.with(name));
+      else if (isNativeResource(name) && name !== 'storage') entry.with(name).notSupported(['storage']);
+      else rule(entry);
+    }
+  };
+}
+
+const status = fields<PersistentVolumeClaimStatus>({
+  capacity: eachValue(nonNegativeQuantity),
+  allocatedResources: byStorageResource(nonNegativeQuantity),
+  allocatedResourceStatuses: byStorageResource((state) => {
+    if (!RESIZE_STATES.includes(state.value)) state.notSupported(RESIZE_STATES);
+  }),
+});
+
+export const persistentVolumeClaim = defineKind<PersistentVolumeClaim>({
+  apiVersion: 'v1',
+  kind: 'PersistentVolumeClaim',
+  resource: 'persistentvolumeclaims',
+  shortNames: ['pvc'],
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  defaults: defaultClaim,
+  prepare(claim, { old }) {
+    if (!old) claim.status = { phase: 'Pending' };
+    alignDataSources(claim.spec, old?.spec);
+  },
+  validate: fields<PersistentVolumeClaim>({ spec: claimSpec }),
+  validateUpdate,
+  warnings({ metadata, spec }) {
+    const found: string[] = [];
+    claimWarnings(spec, 'spec', (path, text) => found.push(`${path}: ${text}`));
+    if (metadata.annotations?.[CLASS_ANNOTATION] !== undefined)
+      found.push(`metadata.annotations[${CLASS_ANNOTATION}]: is deprecated; use the "storageClassName" field`);
+    return found;
+  },
+
+  status: { validate: fields<PersistentVolumeClaim>({ status }) },
+  deletion: { answersWithObject: true },
+
+  columns: [
+    nameColumn,
+    column('Status', 'Its phase.', ({ metadata, status }) => (metadata.deletionTimestamp ? 'Terminating' : (status.phase ?? ''))),
+    column('Volume', 'The volume that it is bound to.', ({ spec }) => spec.volumeName ?? ''),
+    column('Capacity', 'The size of that volume.', ({ spec, status }) =>
+      spec.volumeName ? (status.capacity?.storage ?? '0') : '',
+    ),
+    column('Access Modes', 'The ways in which that volume can be mounted.', ({ spec, status }) =>
+      spec.volumeName ? formatAccessModes(status.accessModes) : '',
+    ),
+    column('StorageClass', 'The class of storage that it asks for.', storageClassOf),
+    column(
+      'VolumeAttributesClass',
+      'The class of attributes that it asks for.',
+      ({ spec }) => spec.volumeAttributesClassName ?? '<unset>',
+    ),
+    ageColumn,
+    column(
+      'VolumeMode',
+      'Whether it asks for a file system or a block device.',
+      ({ spec }) => spec.volumeMode ?? '<unset>',
+      WIDE,
+    ),
+  ],
+});

@@ -1,0 +1,63 @@
+// A Binding assigns a pod to a node. The scheduler posts it to pods/binding, or to the older collection `bindings`.
+import { badRequest, conflict, unclassified } from '../../api/errors.ts';
+import { formatTime } from '../../runtime/clock.ts';
+import type { Binding, Pod } from '../../schema/types/core-v1.ts';
+import { defineAction, defineKind, type Operation } from '../kind.ts';
+import { setCondition } from './pod-status.ts';
+
+export const PODS = { group: '', resource: 'pods' };
+export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 };
+
+function obstacle({ metadata, spec }: Pod): string | undefined {
+  if (metadata.deletionTimestamp) return 'is being deleted, and cannot be assigned to a node';
+  if (spec.nodeName) return `is already assigned to node "${spec.nodeName}"`;
+  return spec.schedulingGates && 'still has scheduling gates';
+}
+
+async function bind({ metadata, target }: Binding, { core, caller, namespace, isDryRun }: Operation): Promise<object> {
+  const { name = '' } = metadata;
+  // The real server answers these two mistakes with 500.
+  if (target.kind && target.kind !== 'Node')
+    throw unclassified(`target.kind: Unsupported value: "${target.kind}": must be "Node" or empty`);
+  if (!target.name) throw unclassified('target.name: Required value');
+  if (!name) throw badRequest('metadata.name must name the pod to bind');
+
+  const assign = (pod: Pod): void => {
+    for (const key of ['uid', 'resourceVersion'] as const)
+      if (metadata[key] && metadata[key] !== pod.metadata[key])
+        throw conflict(
+          PODS,
+          name,
+          `Precondition failed: the binding has ${key} ${metadata[key]}, and the pod has ${pod.metadata[key]}`,
+        );
+    const why = obstacle(pod);
+    if (why) throw conflict({ group: '', resource: 'pods/binding' }, name, `pod ${name} ${why}`);
+    pod.spec.nodeName = target.name;
+    if (metadata.annotations) pod.metadata.annotations = { ...pod.metadata.annotations, ...metadata.annotations };
+    setCondition(pod.status, { type: 'PodScheduled' }, formatTime(core.clock.now()));
+  };
+  await core.objects.update<Pod>('pods', namespace, name, assign, {
+    part: {},
+    caller,
+    isDryRun,
+    skipAdmission: true,
+    manager: false,
+  });
+  return CREATED;
+}
+
+export const bindingAction = defineAction<Binding>({
+  accepts: { apiVersion: 'v1', kind: 'Binding' },
+  run(body, operation) {
+    if (body.metadata.name !== operation.name) throw badRequest('the name in the URL does not match the name in the Binding');
+    return bind(body, operation);
+  },
+});
+
+export const binding = defineKind<Binding>({
+  apiVersion: 'v1',
+  kind: 'Binding',
+  resource: 'bindings',
+  isNamespaced: true,
+  answer: bind,
+});

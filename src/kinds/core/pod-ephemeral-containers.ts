@@ -1,0 +1,33 @@
+// pods/ephemeralcontainers adds containers to a running pod, to debug it.
+import { clone } from '../../api/json.ts';
+import type { Pod, PodSpec } from '../../schema/types/core-v1.ts';
+import type { Part } from '../kind.ts';
+import { MIRROR } from '../pod-spec/annotations.ts';
+import { isEquivalent } from '../pod-spec/equivalence.ts';
+import { dropGatedFields } from '../pod-spec/gated.ts';
+import { checkPod } from './pod-rules.ts';
+
+/** Makes `pod` the stored one again, but for `changes` to its spec and the record of who made them. */
+export function keepOnly(changes: Partial<PodSpec>, pod: Pod, old: Pod): void {
+  const { managedFields, resourceVersion, uid } = pod.metadata;
+  pod.metadata = { ...clone(old.metadata), managedFields, resourceVersion, uid };
+  pod.spec = { ...clone(old.spec), ...changes };
+  pod.status = old.status;
+  dropGatedFields(pod.spec);
+}
+
+export const isStatic = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR] !== undefined;
+
+export const ephemeralContainersPart: Part<Pod> = {
+  only: [['spec', 'ephemeralContainers']],
+  prepare: (pod, { old }) => keepOnly({ ephemeralContainers: pod.spec.ephemeralContainers }, pod, old),
+  validate(pod, old) {
+    if (isStatic(old)) return pod.absolute('[]').forbidden('a static pod cannot have ephemeral containers');
+    checkPod(pod);
+    const list = pod.at('spec').at('ephemeralContainers');
+    const byName = new Map(list.value?.map((container) => [container.name, container]));
+    for (const container of old.spec.ephemeralContainers ?? [])
+      if (!isEquivalent('EphemeralContainer', byName.get(container.name), container))
+        list.forbidden(`the ephemeral container "${container.name}" exists, and cannot be changed or removed`);
+  },
+};

@@ -1,0 +1,24 @@
+// What holds for a Pod after every write to its spec, beyond what holds for a template too.
+import type { Container, Pod } from '../../schema/types/core-v1.ts';
+import type { Field } from '../../validation/field.ts';
+import { each, fields } from '../../validation/rules.ts';
+import { checkPodAnnotations } from '../pod-spec/annotations.ts';
+import { unpadded } from '../pod-spec/security.ts';
+import { podSpec } from '../pod-spec/spec.ts';
+import { checkGeneratedClaims } from '../volumes/pod-volumes.ts';
+
+const exactImages = each(fields<Container>({ image: unpadded }));
+
+export function checkPod(pod: Field<Pod>): void {
+  const spec = pod.at('spec');
+  checkPodAnnotations(pod.at('metadata').at('annotations'), spec.value);
+  podSpec(spec);
+  spec.at('containers').check(exactImages);
+  spec.at('initContainers').check(exactImages);
+  checkGeneratedClaims(spec.at('volumes'), pod.value.metadata.name ?? '');
+  if (spec.value.serviceAccountName) return;
+  for (const volume of spec.at('volumes').items())
+    for (const source of volume.at('projected').at('sources').items())
+      if (source.value.serviceAccountToken)
+        source.at('serviceAccountToken').forbidden('needs the pod to have a serviceAccountName');
+}

@@ -1,0 +1,34 @@
+// A PodTemplate stores a description of pods, for a controller to make copies of.
+import { isEqual } from '../../api/json.ts';
+import type { PodTemplate } from '../../schema/types/core-v1.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { fields } from '../../validation/rules.ts';
+import { column, formatLabels, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { defaultTemplate } from '../pod-spec/defaults.ts';
+import { dropGatedFields } from '../pod-spec/gated.ts';
+import { podTemplate } from '../pod-spec/spec.ts';
+import { podWarnings } from '../pod-spec/warnings.ts';
+import { containerColumns } from '../pod-spec/workload.ts';
+
+export const podTemplateKind = defineKind<PodTemplate>({
+  apiVersion: 'v1',
+  kind: 'PodTemplate',
+  resource: 'podtemplates',
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  defaults: ({ template }) => defaultTemplate(template),
+  prepare: ({ template }) => dropGatedFields(template.spec),
+  validate: fields<PodTemplate>({ template: podTemplate }),
+  warnings: ({ template }, { old }) => (isEqual(template, old?.template) ? [] : podWarnings(template, 'template.')),
+  generation: ({ template }) => template,
+  deletion: { answersWithObject: true },
+
+  columns: [
+    nameColumn,
+    ...containerColumns<PodTemplate>(({ template }) => template, {}),
+    column('Pod Labels', 'The labels that its pods get.', ({ template }) => formatLabels(template.metadata.labels)),
+  ],
+});

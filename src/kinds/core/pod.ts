@@ -1,0 +1,119 @@
+// A Pod is a group of containers that run together on one node. The rules of its spec, which templates share, are in pod-spec/.
+import { formatTime } from '../../runtime/clock.ts';
+import type { Pod, PodStatus } from '../../schema/types/core-v1.ts';
+import type { Field } from '../../validation/field.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { defineKind } from '../kind.ts';
+import { checkProfilesAgree, copyAppArmorAnnotations } from '../pod-spec/annotations.ts';
+import { startedContainers } from '../pod-spec/container-lists.ts';
+import { defaultTemplate } from '../pod-spec/defaults.ts';
+import { dropGatedFields } from '../pod-spec/gated.ts';
+import { mergeLabelKeys } from '../pod-spec/label-keys.ts';
+import { defaultRequests, qosClassOf } from '../pod-spec/pod-resources.ts';
+import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
+import { bindingAction } from './pod-binding.ts';
+import { podColumns, podRowConditions } from './pod-columns.ts';
+import { ephemeralContainersPart } from './pod-ephemeral-containers.ts';
+import { evictionAction } from './pod-eviction.ts';
+import { resizePart } from './pod-resize.ts';
+import { checkPod } from './pod-rules.ts';
+import { defaultPodStatus, isFinished, podStatusPart } from './pod-status.ts';
+import { checkPodUpdate } from './pod-update.ts';
+
+function defaults(pod: Pod): void {
+  const { spec } = pod;
+  defaultTemplate(pod);
+  defaultRequests(spec);
+  spec.enableServiceLinks ??= true;
+  if ((spec.terminationGracePeriodSeconds ?? 0) < 0) spec.terminationGracePeriodSeconds = 1;
+  if (spec.hostNetwork)
+    for (const port of startedContainers(spec).flatMap(({ ports }) => ports ?? []))
+      port.hostPort ||= port.containerPort || undefined;
+  defaultPodStatus(pod.status);
+}
+
+function firstStatus({ spec }: Pod, now: number): PodStatus {
+  const status: PodStatus = { phase: 'Pending', qosClass: qosClassOf(spec) };
+  if (!spec.schedulingGates) return status;
+  const gated = {
+    type: 'PodScheduled',
+    status: 'False',
+    lastProbeTime: null,
+    lastTransitionTime: formatTime(now),
+    reason: 'SchedulingGated',
+    message: 'Scheduling is blocked due to non-empty scheduling gates',
+  };
+  return { ...status, conditions: [gated] };
+}
+
+function checkNewPod(pod: Field<Pod>): void {
+  const spec = pod.at('spec');
+  if (spec.value.ephemeralContainers)
+    spec.at('ephemeralContainers').forbidden('add them to a running pod, through its ephemeralcontainers subresource');
+  if (spec.value.nodeName && spec.value.schedulingGates)
+    spec.at('nodeName').forbidden('cannot be set while there are schedulingGates');
+  checkProfilesAgree(pod);
+}
+
+export const pod = defineKind<Pod>({
+  apiVersion: 'v1',
+  kind: 'Pod',
+  resource: 'pods',
+  shortNames: ['po'],
+  categories: ['all'],
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  defaults,
+  prepare(pod, { old, core }) {
+    dropGatedFields(pod.spec);
+    if (old) return;
+    pod.status = firstStatus(pod, core.clock.now());
+    mergeLabelKeys(pod);
+    copyAppArmorAnnotations(pod);
+  },
+  validate(pod, { old }) {
+    checkPod(pod);
+    if (!old) checkNewPod(pod);
+  },
+  validateUpdate: checkPodUpdate,
+  warnings: (pod, { old }) => (old ? [] : [...hostnameWarnings(pod.metadata), ...podWarnings(pod)]),
+  // Only a binding can set the node, and that is no new generation.
+  generation: ({ spec }) => ({ ...spec, nodeName: undefined }),
+
+  status: podStatusPart,
+  subresources: {
+    binding: bindingAction,
+    ephemeralcontainers: ephemeralContainersPart,
+    eviction: evictionAction,
+    resize: resizePart,
+  },
+  deletion: {
+    answersWithObject: true,
+    /** There is nothing to wait for when no node runs it. */
+    gracePeriod({ spec, status }, requested) {
+      const seconds = requested ?? Number(spec.terminationGracePeriodSeconds ?? 0);
+      if (!spec.nodeName || isFinished(status)) return 0;
+      return seconds < 0 ? 1 : seconds;
+    },
+  },
+
+  selectable: {
+    'spec.nodeName': ({ spec }) => spec.nodeName ?? '',
+    'spec.restartPolicy': ({ spec }) => spec.restartPolicy ?? '',
+    'spec.schedulerName': ({ spec }) => spec.schedulerName ?? '',
+    'spec.serviceAccountName': ({ spec }) => spec.serviceAccountName ?? '',
+    'spec.hostNetwork': ({ spec }) => String(spec.hostNetwork ?? false),
+    'status.phase': ({ status }) => status.phase ?? '',
+    'status.podIP': ({ status }) => status.podIP ?? '',
+    // The real server accepts this one, and gives it no value.
+    'status.podIPs': () => '',
+    'status.nominatedNodeName': ({ status }) => status.nominatedNodeName ?? '',
+    // The name that spec.nodeName once had.
+    'spec.host': ({ spec }) => spec.nodeName ?? '',
+  },
+  indexedBy: 'spec.nodeName',
+  columns: podColumns,
+  rowConditions: podRowConditions,
+});

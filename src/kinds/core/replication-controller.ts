@@ -1,0 +1,71 @@
+// A ReplicationController is the forerunner of the ReplicaSet. Its selector is a plain set of labels.
+import { isEqual } from '../../api/json.ts';
+import { formatSelector } from '../../api/selectors.ts';
+import type { ReplicationController, ReplicationControllerSpec } from '../../schema/types/core-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { fields, nonNegative, required } from '../../validation/rules.ts';
+import { checkReplicaCounts, replicaColumns } from '../apps/replica-set.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { defaultTemplate } from '../pod-spec/defaults.ts';
+import { dropGatedFields } from '../pod-spec/gated.ts';
+import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
+import { containerColumns, lastingTemplate, selectorColumn, selectsOwnPods } from '../pod-spec/workload.ts';
+
+const selectsTemplate: Rule<ReplicationControllerSpec> = (spec) => {
+  const { selector, template } = spec.value;
+  if (template) selectsOwnPods(spec.with({ selector: { matchLabels: selector }, template }));
+};
+
+const spec = fields<ReplicationControllerSpec>(
+  { replicas: nonNegative, minReadySeconds: nonNegative, selector: required(), template: required(lastingTemplate) },
+  selectsTemplate,
+);
+
+export const replicationController = defineKind<ReplicationController>({
+  apiVersion: 'v1',
+  kind: 'ReplicationController',
+  resource: 'replicationcontrollers',
+  shortNames: ['rc'],
+  categories: ['all'],
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+  storage: { prefix: 'controllers' },
+
+  defaults({ metadata, spec }) {
+    spec.replicas ??= 1;
+    if (!spec.template) return;
+    defaultTemplate(spec.template);
+    const { labels } = spec.template.metadata;
+    if (!labels) return;
+    spec.selector ??= { ...labels };
+    metadata.labels ??= { ...labels };
+  },
+  prepare({ spec }) {
+    if (spec.template) dropGatedFields(spec.template.spec);
+  },
+  validate: fields<ReplicationController>({ spec }),
+  warnings({ metadata, spec }, { old }) {
+    if (!spec.template || isEqual(spec, old?.spec)) return [];
+    return [...(old ? [] : hostnameWarnings(metadata)), ...podWarnings(spec.template, 'spec.template.')];
+  },
+  generation: ({ spec }) => spec,
+
+  status: { validate: checkReplicaCounts },
+  scale: {
+    replicasPath: ['spec', 'replicas'],
+    status: ({ spec, status }) => ({ replicas: status.replicas, selector: formatSelector({ matchLabels: spec.selector }) }),
+  },
+  deletion: { orphansByDefault: true },
+
+  selectable: { 'status.replicas': ({ status }) => String(status.replicas) },
+  columns: [
+    nameColumn,
+    ...replicaColumns,
+    ageColumn,
+    ...containerColumns<ReplicationController>(({ spec }) => spec.template),
+    selectorColumn<ReplicationController>(({ spec }) => ({ matchLabels: spec.selector })),
+  ],
+});

@@ -1,0 +1,41 @@
+// How a pod resolves names.
+import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../schema/types/core-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { ipAddress } from '../../validation/ip.ts';
+import { dnsSubdomain, isDnsSubdomain } from '../../validation/names.ts';
+import { all, each, fields, satisfies } from '../../validation/rules.ts';
+
+/** A label may begin with an underscore and have more inside, and the domain may end with a dot. */
+function isSearchDomain(text: string): boolean {
+  const domain = text.replace(/\.$/, '');
+  const plain = domain.split('.').map((label) => label.replace(/^_/, '').replaceAll('_', '-'));
+  return text === '.' || (domain.length <= 253 && isDnsSubdomain(plain.join('.')));
+}
+
+const namedOption: Rule<PodDNSConfigOption> = (option) => {
+  if (!option.value.name) option.required('must have a name');
+};
+
+export const dnsConfig: Rule<PodDNSConfig> = fields<PodDNSConfig>({
+  nameservers: all(
+    satisfies((list) => list.length <= 3, 'must have at most 3 servers'),
+    each(ipAddress),
+  ),
+  searches: all(
+    satisfies(
+      (list) => list.length <= 32 && list.join(' ').length <= 2048,
+      'must be at most 32 domains, and 2048 characters with spaces between them',
+    ),
+    each(satisfies(isSearchDomain, "must be '.', or a lowercase domain of at most 253 characters")),
+  ),
+  options: each(namedOption),
+});
+
+export const hasNameservers: Rule<PodSpec> = (spec) => {
+  if (spec.value.dnsPolicy !== 'None') return;
+  const config = spec.at('dnsConfig');
+  if (!config.value) config.required('must be given when dnsPolicy is None');
+  else if (!config.value.nameservers) config.at('nameservers').required('must have a server when dnsPolicy is None');
+};
+
+export const hostAliases: Rule<readonly HostAlias[]> = each(fields<HostAlias>({ ip: ipAddress, hostnames: each(dnsSubdomain) }));

@@ -1,0 +1,44 @@
+// The environment of a container.
+import type { ConfigMapKeySelector, EnvFromSource, EnvVar, EnvVarSource } from '../../schema/types/core-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { configKey, dnsSubdomain } from '../../validation/names.ts';
+import { all, each, fields, orZero, required, satisfies } from '../../validation/rules.ts';
+import { variableFieldRef, variableResourceRef } from './downward.ts';
+
+const VARIABLE_NAME = /^[ -<>-~]+$/;
+
+const variableName: Rule<string> = satisfies((name) => VARIABLE_NAME.test(name), "must be printable ASCII without '='");
+
+const keyRef = fields<ConfigMapKeySelector>({ name: orZero('', dnsSubdomain), key: required(configKey) });
+
+const valueFrom = fields<EnvVarSource>({
+  fieldRef: variableFieldRef,
+  resourceFieldRef: variableResourceRef,
+  configMapKeyRef: keyRef,
+  secretKeyRef: keyRef,
+});
+
+const hasOneSource: Rule<EnvVar> = (variable) => {
+  const { value, valueFrom: from } = variable.value;
+  if (!from) return;
+  const count = [from.fieldRef, from.resourceFieldRef, from.configMapKeyRef, from.secretKeyRef].filter(Boolean).length;
+  if (count !== 1)
+    variable
+      .child('valueFrom', '')
+      .invalid('must have exactly one of fieldRef, resourceFieldRef, configMapKeyRef and secretKeyRef');
+  else if (value) variable.child('valueFrom', '').invalid('may not be given together with `value`');
+};
+
+export const env: Rule<readonly EnvVar[]> = each(fields<EnvVar>({ name: required(variableName), valueFrom }, hasOneSource));
+
+/** The real server checks these names as it does a `generateName`, so they may end with a dash. */
+const sourceName: Rule<string> = (name) => dnsSubdomain(name.with(name.value.replace(/.-$/, 'a')));
+const sourceRef = fields<{ name?: string }>({ name: required(sourceName) });
+
+export const envFrom: Rule<readonly EnvFromSource[]> = all(
+  each(fields<EnvFromSource>({ prefix: variableName, configMapRef: sourceRef, secretRef: sourceRef })),
+  (list) => {
+    if (list.value.some(({ configMapRef, secretRef }) => !configMapRef === !secretRef))
+      list.with('').invalid('each item must have exactly one of configMapRef and secretRef');
+  },
+);

@@ -1,0 +1,59 @@
+// `matchLabelKeys` and `mismatchLabelKeys`: labels whose values a selector takes from the pod that it is in.
+import { getMember } from '../../api/json.ts';
+import type { Affinity, PodAffinityTerm, PodTemplateSpec } from '../../schema/types/core-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { qualifiedName } from '../../validation/names.ts';
+import { each } from '../../validation/rules.ts';
+
+type Keyed = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>;
+
+const OPERATORS = [
+  ['matchLabelKeys', 'In'],
+  ['mismatchLabelKeys', 'NotIn'],
+] as const;
+
+function podAffinityTerms(affinity: Affinity | undefined): PodAffinityTerm[] {
+  return [affinity?.podAffinity, affinity?.podAntiAffinity].flatMap((side) => [
+    ...(side?.requiredDuringSchedulingIgnoredDuringExecution ?? []),
+    ...(side?.preferredDuringSchedulingIgnoredDuringExecution ?? []).map(({ podAffinityTerm }) => podAffinityTerm),
+  ]);
+}
+
+/** Writes a new pod's own values for those labels into the selectors. */
+export function mergeLabelKeys({ metadata, spec }: PodTemplateSpec): void {
+  if (!spec.affinity && !spec.topologySpreadConstraints) return;
+  const terms: Keyed[] = [...podAffinityTerms(spec.affinity), ...(spec.topologySpreadConstraints ?? [])];
+  for (const term of terms) {
+    for (const [list, operator] of OPERATORS) {
+      for (const key of term[list] ?? []) {
+        const value = getMember(metadata.labels, key);
+        if (value === undefined || !term.labelSelector) continue;
+        term.labelSelector.matchExpressions ??= [];
+        term.labelSelector.matchExpressions.push({ key, operator, values: [value] });
+      }
+    }
+  }
+}
+
+/** The keys that a selector names more than once. One mention may be the result of the merge. */
+function repeatedKeys({ labelSelector }: Keyed): Set<string> {
+  const seen = new Set(Object.keys(labelSelector?.matchLabels ?? {}));
+  const repeated = new Set<string>();
+  for (const { key } of labelSelector?.matchExpressions ?? []) (seen.has(key) ? repeated : seen).add(key);
+  return repeated;
+}
+
+export const labelKeys: Rule<Keyed> = (term) => {
+  for (const [list] of OPERATORS) {
+    if (!term.value[list]) continue;
+    if (term.value.labelSelector) term.at(list).check(each(qualifiedName));
+    else term.at(list).forbidden('needs a labelSelector beside it');
+  }
+  if (!term.value.matchLabelKeys) return;
+  const repeated = repeatedKeys(term.value);
+  const mismatched = new Set(term.value.mismatchLabelKeys);
+  for (const [key, position] of new Map(term.value.matchLabelKeys.map((key, position) => [key, position])))
+    if (repeated.has(key)) term.index(position, key).invalid('is in both matchLabelKeys and labelSelector');
+  for (const key of term.at('matchLabelKeys').items())
+    if (mismatched.has(key.value)) key.invalid('is in both matchLabelKeys and mismatchLabelKeys');
+};

@@ -1,0 +1,113 @@
+// The volumes of a pod.
+import type {
+  CinderVolumeSource,
+  CSIVolumeSource,
+  EmptyDirVolumeSource,
+  EphemeralVolumeSource,
+  GitRepoVolumeSource,
+  LocalObjectReference,
+  PersistentVolumeClaimTemplate,
+  Volume,
+} from '../../schema/types/core-v1.ts';
+import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { annotations, labels } from '../../validation/labels.ts';
+import { dnsLabel, dnsSubdomain, driverName, isDnsSubdomain } from '../../validation/names.ts';
+import { all, fields, required } from '../../validation/rules.ts';
+import { exactlyOne } from '../../validation/union.ts';
+import { claimSpec } from './claim-spec.ts';
+import { checkInitiator, diskSources as disks, needs, SOURCE_SPELLINGS, secretRefWith } from './disk-sources.ts';
+import { configMap, downwardAPI, projected, secret } from './file-sources.ts';
+import { descendingPath } from './paths.ts';
+
+const emptyDir = fields<EmptyDirVolumeSource>({
+  sizeLimit: (limit) => {
+    if (limit.value.startsWith('-')) limit.forbidden('may not be negative');
+  },
+});
+
+const onlyLabelsAndAnnotations: Rule<ObjectMeta> = (metadata) => {
+  for (const [name, value] of Object.entries(metadata.value))
+    if (name !== 'labels' && name !== 'annotations' && value !== undefined && value !== null)
+      metadata.child(name).forbidden('the template of a claim can only have labels and annotations');
+};
+
+const claimTemplate = fields<PersistentVolumeClaimTemplate>({
+  metadata: fields<ObjectMeta>({ labels, annotations }, onlyLabelsAndAnnotations),
+  spec: claimSpec,
+});
+
+/** The order decides which source counts when a volume has several. */
+const source = exactlyOne<Volume>(
+  'volume type',
+  {
+    emptyDir,
+    hostPath: disks.hostPath,
+    gitRepo: fields<GitRepoVolumeSource>({ repository: required(), directory: descendingPath }),
+    gcePersistentDisk: disks.gcePersistentDisk,
+    awsElasticBlockStore: disks.awsElasticBlockStore,
+    secret,
+    nfs: disks.nfs,
+    iscsi: disks.iscsi,
+    glusterfs: disks.glusterfs,
+    flocker: disks.flocker,
+    persistentVolumeClaim: needs('claimName'),
+    rbd: disks.rbd,
+    cinder: all<CinderVolumeSource>(disks.cinder, secretRefWith('name')),
+    cephfs: disks.cephfs,
+    quobyte: disks.quobyte,
+    downwardAPI,
+    fc: disks.fc,
+    flexVolume: disks.flexVolume,
+    configMap,
+    azureFile: disks.azureFile,
+    vsphereVolume: disks.vsphereVolume,
+    photonPersistentDisk: disks.photonPersistentDisk,
+    portworxVolume: disks.portworxVolume,
+    azureDisk: disks.azureDisk,
+    storageos: all(disks.storageos, secretRefWith('name')),
+    projected,
+    scaleIO: disks.scaleIO,
+    csi: fields<CSIVolumeSource>({
+      driver: driverName,
+      nodePublishSecretRef: fields<LocalObjectReference>({ name: required(dnsSubdomain) }),
+    }),
+    ephemeral: fields<EphemeralVolumeSource>({ volumeClaimTemplate: required(claimTemplate) }),
+  },
+  SOURCE_SPELLINGS,
+);
+
+const volumeName = required(dnsLabel);
+const NO_VOLUMES: ReadonlyMap<string, Volume> = new Map();
+
+/** Returns the valid ones by name. A container can mount only those. */
+export function checkVolumes(list: Field<Volume[] | undefined>): ReadonlyMap<string, Volume> {
+  if (!list.value) return NO_VOLUMES;
+  const { problems } = list.scope;
+  const valid = new Map<string, Volume>();
+  for (const volume of list.items()) {
+    const problemsBefore = problems.length;
+    const name = volume.at('name');
+    source(volume);
+    if (volume.value.iscsi) checkInitiator(volume.with(volume.value.iscsi), name.value);
+    volumeName(name);
+    if (valid.has(name.value)) name.duplicate();
+    if (problems.length === problemsBefore) valid.set(name.value, volume.value);
+  }
+  return valid;
+}
+
+/** An ephemeral volume gets a claim named `<pod>-<volume>`, which must be a valid name and no other volume's claim. */
+export function checkGeneratedClaims(list: Field<Volume[] | undefined>, podName: string): void {
+  if (!podName || !list.value?.some(({ ephemeral }) => ephemeral)) return;
+  const generated = new Set(
+    list.value.filter(({ ephemeral, name }) => ephemeral && name).map(({ name }) => `${podName}-${name}`),
+  );
+  for (const volume of list.items()) {
+    const { ephemeral, name } = volume.value;
+    if (ephemeral && name && !isDnsSubdomain(`${podName}-${name}`))
+      volume.at('name').invalid(`its claim would be named "${podName}-${name}", which is not a valid name`);
+    const claimName = volume.at('persistentVolumeClaim').at('claimName');
+    if (generated.has(claimName.value ?? '')) claimName.invalid('this claim belongs to an ephemeral volume of the pod');
+  }
+}
