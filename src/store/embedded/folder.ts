@@ -20,9 +20,7 @@ export async function claimFolder(directory: string, log: Logger): Promise<() =>
   const readers = database.readerList().match(/^ *\d+ /gm) ?? [];
   if (readers.length === 1) return release;
   await release();
-  throw new Error(
-    `The data folder ${directory} is in use by another Pinnace (process ${Number(readers[0])}): stop it, or choose another folder`,
-  );
+  throw new Error(`the folder is in use by another Pinnace (process ${Number(readers[0])}): stop it, or choose another folder`);
 }
 
 function makePrivate(directory: string, log: Logger): void {

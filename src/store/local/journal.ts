@@ -1,5 +1,6 @@
 // A local store is a numbered list of writes. A commit of n writes takes the next n positions, and the last of them is
 // its revision. Where the list is kept, in memory or on disk, is all that tells the two local stores apart.
+import type { StoredValue } from '../store.ts';
 
 /** One write to one key. */
 export interface JournalRecord {
@@ -12,6 +13,12 @@ export interface JournalRecord {
   readonly key: string;
   /** Undefined for a deletion. */
   readonly value: Buffer | undefined;
+}
+
+/** For a record that is not a deletion. */
+export function storedValueOf({ key, value, revision, expiresAt }: JournalRecord): StoredValue {
+  if (!value) throw new Error(`${key} is deleted`);
+  return expiresAt === 0 ? { key, value, revision } : { key, value, revision, expiresAt };
 }
 
 export interface JournalBounds {

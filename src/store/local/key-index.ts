@@ -44,14 +44,14 @@ export class KeyIndex {
     if (this.#heads.get(key)?.position === position) this.#heads.delete(key);
   }
 
-  /** The keys that begin with `prefix`, from `from` on, in order. */
-  *scan(prefix: string, from: string): Generator<[key: string, head: Head]> {
+  /** The heads of the keys that begin with `prefix`, from `from` on, in order. */
+  *scan(prefix: string, from: string): Generator<Head> {
     const keys = this.#sortedKeys();
     for (let at = lowerBound(keys, compareKeys(from, prefix) > 0 ? from : prefix); ; at++) {
       const key = keys[at];
       if (!key?.startsWith(prefix)) return;
       const head = this.#heads.get(key);
-      if (head) yield [key, head];
+      if (head) yield head;
     }
   }
 

@@ -13,7 +13,7 @@ import {
 import { Batch } from './batch.ts';
 import { CompactionSchedule, planCompaction } from './compaction.ts';
 import { Expiry } from './expiry.ts';
-import type { Journal, JournalRecord } from './journal.ts';
+import { type Journal, type JournalRecord, storedValueOf } from './journal.ts';
 import { KeyIndex } from './key-index.ts';
 
 /** Bounds the time that delivering one flush can hold the event loop. */
@@ -85,13 +85,12 @@ export class LocalStore implements Store {
     if (revision < this.#compacted) throw new CompactedError(`Revision ${revision} has been compacted`);
     if (revision > this.#revision) throw new StoreError('unavailable', `Revision ${revision} is in the future`);
     const values: StoredValue[] = [];
-    for (const [key, head] of this.#index.scan(prefix, from)) {
+    for (const head of this.#index.scan(prefix, from)) {
       let record = this.#journal.read(head.position);
       while (record && record.revision > revision) record = this.#journal.read(record.previous);
       if (!record?.value) continue;
       if (limit && values.length === limit) return { revision, values, hasMore: true };
-      const stored = { key, value: record.value, revision: record.revision };
-      values.push(record.expiresAt === 0 ? stored : { ...stored, expiresAt: record.expiresAt });
+      values.push(storedValueOf(record));
     }
     return { revision, values, hasMore: false };
   }

@@ -1,0 +1,62 @@
+// What the commands that copy a store share: their flags, their progress, and how they end.
+import { ConfigurationError, messageOf } from '../../api/errors.ts';
+import { storage } from '../../config/flags/storage.ts';
+import { type Flags, resolveFlags } from '../../config/flags.ts';
+import { systemClock } from '../../runtime/clock.ts';
+import { silentLogger } from '../../runtime/logger.ts';
+import { clientOptions } from '../../store/etcd/options.ts';
+import type { EtcdStoreOptions } from '../../store/etcd.ts';
+import type { StoreContext } from '../../store/open.ts';
+import { type Progress, type Source, type Target, transfer } from '../../store/transfer/transfer.ts';
+
+export const storeFlags = {
+  'data-dir': { ...storage['data-dir'], help: 'The folder of the embedded store.' },
+  'etcd-servers': storage['etcd-servers'],
+  'etcd-prefix': storage['etcd-prefix'],
+  'etcd-cafile': storage['etcd-cafile'],
+  'etcd-certfile': storage['etcd-certfile'],
+  'etcd-keyfile': storage['etcd-keyfile'],
+};
+
+export const context: StoreContext = { clock: systemClock, log: { ...silentLogger, warn: (message) => console.error(message) } };
+
+export function etcdOptions(given: Partial<Flags>): EtcdStoreOptions {
+  const flags = resolveFlags({ ...given, 'data-dir': undefined });
+  return {
+    ...clientOptions('etcd-servers', flags['etcd-servers'], flags, context.log),
+    clock: context.clock,
+    prefix: flags['etcd-prefix'],
+    compactionIntervalMs: 0,
+    leaseReuseSeconds: flags['lease-reuse-duration-seconds'],
+  };
+}
+
+const PROGRESS_INTERVAL_MS = 1000;
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
+
+const describe = ({ keys, bytes }: Progress): string => `${keys} keys (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
+
+/** Reports as it goes. An interrupt lets the target undo its work, and a second one ends the process at once. */
+export async function copyStore(
+  done: string,
+  openSource: () => Source | Promise<Source>,
+  openTarget: (revision: number) => Promise<Target>,
+): Promise<void> {
+  const interruption = new AbortController();
+  const interrupt = (): void => interruption.abort(new Error('interrupted; nothing was changed'));
+  for (const name of SIGNALS) process.once(name, interrupt);
+  let reportedAt = performance.now();
+  function onProgress(progress: Progress): void {
+    if (performance.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
+    reportedAt = performance.now();
+    console.error(`Copied ${describe(progress)} so far`);
+  }
+  try {
+    const result = await transfer(await openSource(), openTarget, { signal: interruption.signal, onProgress });
+    console.log(`${done}: ${describe(result)}, at revision ${result.revision}`);
+  } catch (error) {
+    throw new ConfigurationError(messageOf(error));
+  } finally {
+    for (const name of SIGNALS) process.off(name, interrupt);
+  }
+}

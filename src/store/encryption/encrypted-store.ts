@@ -1,0 +1,114 @@
+import type { KeyPrefix } from '../etcd/keys.ts';
+import type { Cancellable, Change, CommitResult, FeedListener, Range, RangeOptions, Store, Write } from '../store.ts';
+import type { ProvidersOf } from './configuration.ts';
+import { describeSealing, type Provider } from './providers.ts';
+
+/** Encrypts on the way into any store, and decrypts on the way out. */
+export class EncryptedStore implements Store {
+  readonly isShared: boolean;
+  readonly #inner: Store;
+  readonly #prefix: KeyPrefix;
+  readonly #onClose: () => void;
+  /** What each key's newest value was encrypted with. Keys whose values are plain are left out. */
+  readonly #sealings = new Map<string, { readonly prefix: string; readonly revision: number }>();
+  readonly #followers = new Map<FeedListener, () => void>();
+  #providersOf: ProvidersOf;
+  #hasMetUnreadable = false;
+
+  constructor(inner: Store, providersOf: ProvidersOf, prefix: KeyPrefix, onClose: () => void) {
+    this.isShared = inner.isShared;
+    this.#inner = inner;
+    this.#providersOf = providersOf;
+    this.#prefix = prefix;
+    this.#onClose = onClose;
+  }
+
+  /** Followers who were handed an unreadable value start again, since a new key may open it. */
+  reconfigure(providersOf: ProvidersOf): void {
+    this.#providersOf = providersOf;
+    if (!this.#hasMetUnreadable) return;
+    this.#hasMetUnreadable = false;
+    for (const [listener, stop] of [...this.#followers]) {
+      stop();
+      listener.onLost(new Error('The encryption keys have changed'));
+    }
+  }
+
+  commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
+    const sealed = writes.map((write) => {
+      const { key, value } = write;
+      return { ...write, value: value && this.#writerOf(key).seal(value, this.#prefix.toEtcd(key)) };
+    });
+    return this.#inner.commit(sealed, caller);
+  }
+
+  async range(prefix: string, options?: RangeOptions): Promise<Range> {
+    const range = await this.#inner.range(prefix, options);
+    return { ...range, values: range.values.map((stored) => this.#open(stored)) };
+  }
+
+  follow(after: number, listener: FeedListener): () => void {
+    const stopInner = this.#inner.follow(after, {
+      onChanges: (changes, revision) =>
+        listener.onChanges(
+          changes.map((change) => this.#open(change)),
+          revision,
+        ),
+      onLost: (error) => {
+        this.#followers.delete(listener);
+        listener.onLost(error);
+      },
+    });
+    const stop = (): void => {
+      if (this.#followers.get(listener) === stop) this.#followers.delete(listener);
+      stopInner();
+    };
+    this.#followers.set(listener, stop);
+    return stop;
+  }
+
+  isStale(key: string): boolean {
+    return (this.#sealings.get(key)?.prefix ?? '') !== this.#writerOf(key).prefix;
+  }
+
+  catchUp(caller?: Cancellable): Promise<void> | undefined {
+    return this.#inner.catchUp(caller);
+  }
+
+  compact(revision: number): Promise<void> {
+    return this.#inner.compact(revision);
+  }
+
+  checkHealth(caller?: Cancellable): Promise<void> {
+    return this.#inner.checkHealth(caller);
+  }
+
+  close(): Promise<void> {
+    this.#onClose();
+    return this.#inner.close();
+  }
+
+  #writerOf(key: string): Provider {
+    return this.#providersOf(key)[0] as Provider;
+  }
+
+  #open<T extends Change>(stored: T): T {
+    const { key, value, revision } = stored;
+    if (!value) {
+      this.#sealings.delete(key);
+      return stored;
+    }
+    for (const provider of this.#providersOf(key)) {
+      const plain = provider.open(value, this.#prefix.toEtcd(key));
+      if (!plain) continue;
+      if (revision >= (this.#sealings.get(key)?.revision ?? 0)) {
+        if (provider.prefix) this.#sealings.set(key, { prefix: provider.prefix, revision });
+        else this.#sealings.delete(key);
+      }
+      return plain === value ? stored : { ...stored, value: plain };
+    }
+    this.#hasMetUnreadable = true;
+    const problem = `${key} was written with ${describeSealing(value)}, and --encryption-provider-config has nothing that opens it`;
+    return { ...stored, value: Buffer.alloc(0), problem };
+  }
+}

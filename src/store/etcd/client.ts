@@ -1,0 +1,165 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { SecureContextOptions } from 'node:tls';
+import { messageOf } from '../../api/errors.ts';
+import { systemClock } from '../../runtime/clock.ts';
+import type { Logger } from '../../runtime/logger.ts';
+import { StallMonitor } from '../stall-monitor.ts';
+import { StoreError } from '../store.ts';
+import { Connection } from './connection.ts';
+import { CallError, countRequest, RANGE } from './protocol.ts';
+import type { Fields, Message } from './wire.ts';
+
+const HEARTBEAT_MS = 1000;
+/** How long a member may keep silent before the others are tried. */
+const PATIENCE_MS = 1500;
+const RETRY_MS = 100;
+/** The limit of a call whose caller sets none. */
+const DEFAULT_TIMEOUT_MS = 20_000;
+
+export interface ClientOptions {
+  readonly endpoints: readonly string[];
+  /** Asked for every new connection, so that renewed certificates are picked up. */
+  readonly tls?: () => SecureContextOptions;
+  readonly log: Logger;
+}
+
+/**
+ * Talks to one member at a time, and moves to another when that one stops proving that it is part of a quorum.
+ * Its waits are for a real network, so they take real time whatever the server's clock says.
+ */
+export class EtcdClient {
+  readonly #options: ClientOptions;
+  /** A key that this client is allowed to read. */
+  readonly #probeKey: string;
+  readonly #stalls: StallMonitor;
+  readonly #closed = new AbortController();
+  #current: Connection | undefined;
+  #lastProblem = 'no member has answered';
+  #wake: (() => void) | undefined;
+
+  constructor(options: ClientOptions, probeKey: string) {
+    this.#options = options;
+    this.#probeKey = probeKey;
+    this.#stalls = new StallMonitor(systemClock, options.log, options.endpoints.join(','));
+    setMaxListeners(0, this.#closed.signal);
+    void this.#keepConnected();
+  }
+
+  get closed(): AbortSignal {
+    return this.#closed.signal;
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.#stalls.stop();
+    this.#current?.destroy();
+    this.#wake?.();
+  }
+
+  /** For a call that is safe to repeat: tries until it gets an answer or the signal aborts. */
+  read(method: string, request: Message, signal?: AbortSignal): Promise<Fields> {
+    return this.#call(method, request, signal, true);
+  }
+
+  /** Never repeats a call that may have had an effect. Rejects with a `StoreError` when nothing can have happened. */
+  write(method: string, request: Message, signal?: AbortSignal): Promise<Fields> {
+    return this.#call(method, request, signal, false);
+  }
+
+  /** A linearizable read of nothing. Its revision covers every write that was acknowledged before it. */
+  probe(signal?: AbortSignal): Promise<Fields> {
+    return this.read(RANGE, countRequest(this.#probeKey), signal);
+  }
+
+  /** Waits for a member that works. */
+  async connection(signal: AbortSignal): Promise<Connection> {
+    for (;;) {
+      if (this.closed.aborted) throw new StoreError('unavailable', 'The store is closed');
+      if (signal.aborted) throw new StoreError('unavailable', `etcd is not available: ${this.#lastProblem}`);
+      if (this.#current?.isOpen) return this.#current;
+      if (this.#current) this.#wake?.();
+      await sleep(this.#current ? RETRY_MS / 4 : 2);
+    }
+  }
+
+  async #call(method: string, request: Message, given: AbortSignal | undefined, isRepeatable: boolean): Promise<Fields> {
+    const signal = given ?? AbortSignal.timeout(DEFAULT_TIMEOUT_MS);
+    for (;;) {
+      const connection = this.#current?.isOpen && !signal.aborted ? this.#current : await this.connection(signal);
+      if (!connection.isOpen || signal.aborted) continue;
+      try {
+        return await connection.call(method, request, signal);
+      } catch (error) {
+        if (!(error instanceof CallError && (isRepeatable ? error.isPassing : error.isPassingRefusal))) throw error;
+        this.#lastProblem = error.message;
+        if (!signal.aborted) await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  async #keepConnected(): Promise<void> {
+    while (!this.closed.aborted) {
+      this.#stalls.asked();
+      const isAnswered = (this.#current?.isOpen && (await this.#answers(this.#current))) || (await this.#chooseMember());
+      if (this.closed.aborted) return;
+      if (isAnswered) this.#stalls.answered();
+      await new Promise<void>((resume) => {
+        const timer = setTimeout(resume, isAnswered ? HEARTBEAT_MS : RETRY_MS * 2);
+        this.#wake = (): void => {
+          if (!isAnswered && !this.closed.aborted) return;
+          clearTimeout(timer);
+          resume();
+        };
+      });
+    }
+  }
+
+  async #answers(connection: Connection): Promise<boolean> {
+    try {
+      await connection.call(RANGE, countRequest(this.#probeKey), AbortSignal.timeout(PATIENCE_MS));
+      return true;
+    } catch (error) {
+      this.#lastProblem = messageOf(error);
+      return false;
+    }
+  }
+
+  /**
+   * Takes the first member that answers. The present connection runs in the race too and stays when no one wins,
+   * because dropping it leaves its writes with an unknown outcome.
+   */
+  async #chooseMember(): Promise<boolean> {
+    if (this.closed.aborted) return false;
+    const present = this.#current?.isOpen ? this.#current : undefined;
+    const fresh = this.#options.endpoints.flatMap((url) => this.#dial(url));
+    const hangUp = (): void => {
+      for (const connection of fresh) if (connection !== this.#current) connection.destroy();
+    };
+    this.closed.addEventListener('abort', hangUp);
+    const race = (present ? [present, ...fresh] : fresh).map(async (connection) => {
+      if (!(await this.#answers(connection))) throw new Error('no answer');
+      // When a stalled member wakes, its old connection should win over its new one.
+      if (connection !== present && connection.url === present?.url) await sleep(PATIENCE_MS / 3);
+      return connection;
+    });
+    const winner = await Promise.any(race).catch(() => undefined);
+    if (winner && winner !== present && !this.closed.aborted) {
+      if (this.#current) this.#options.log.info('Connected to etcd again', { member: winner.url, reason: this.#lastProblem });
+      this.#current?.destroy();
+      this.#current = winner;
+    }
+    this.closed.removeEventListener('abort', hangUp);
+    hangUp();
+    return winner !== undefined;
+  }
+
+  #dial(url: string): Connection[] {
+    try {
+      return [new Connection(url, this.#options.tls?.() ?? {})];
+    } catch (error) {
+      this.#lastProblem = messageOf(error);
+      return [];
+    }
+  }
+}

@@ -1,0 +1,20 @@
+// Writes to an embedded store until it is killed or refused, and prints each key once that is acknowledged.
+import { systemClock } from '../../src/runtime/clock.ts';
+import { silentLogger } from '../../src/runtime/logger.ts';
+import { openEmbeddedStore } from '../../src/store/embedded.ts';
+
+const store = await openEmbeddedStore({
+  directory: process.argv[2],
+  clock: systemClock,
+  log: silentLogger,
+  compactionIntervalMs: 0,
+});
+try {
+  for (let serial = 0; ; serial++) {
+    const key = `/registry/a/${serial}`;
+    await store.commit([{ key, value: Buffer.alloc(10_000), expectedRevision: 0 }]);
+    console.log(key);
+  }
+} catch (error) {
+  console.log(`${error.kind}, with ${(await store.range('/registry/')).values.length} readable`);
+}
