@@ -1,9 +1,24 @@
+// What every cluster begins with, and gets back when it is deleted.
+import type { PriorityClass } from '../../schema/types/scheduling-v1.ts';
 import type { Core } from '../../server/core.ts';
+import { ensure, startLoop, wakeOnDeletion } from '../loop.ts';
+import { publishAuthenticationInfo } from './authentication-info.ts';
+import { holdIdentityLease } from './identity-lease.ts';
 
+const INTERVAL_MS = 60_000;
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
+const SYSTEM_PRIORITY_CLASSES = [
+  { metadata: { name: 'system-node-critical' }, value: 2_000_001_000, description: 'For pods that their node cannot do without.' },
+  { metadata: { name: 'system-cluster-critical' }, value: 2_000_000_000, description: 'For pods that the cluster needs, on any node.' },
+];
 
-export async function startBootstrap({ objects, catalog }: Core): Promise<void> {
-  if (!catalog.byId('namespaces')) return;
-  const missing = SYSTEM_NAMESPACES.filter((name) => !objects.view('namespaces').entry('', name));
-  await Promise.all(missing.map((name) => objects.create('namespaces', { metadata: { name } }, { skipAdmission: true })));
+export async function startBootstrap(core: Core): Promise<void> {
+  const basics = startLoop(core, 'system objects', INTERVAL_MS, () =>
+    Promise.all([
+      ...SYSTEM_NAMESPACES.map((name) => ensure(core, 'namespaces', { metadata: { name } })),
+      ...SYSTEM_PRIORITY_CLASSES.map((wanted) => ensure<PriorityClass>(core, 'priorityclasses.scheduling.k8s.io', wanted)),
+    ]),
+  );
+  wakeOnDeletion(core, basics, 'namespaces', '', SYSTEM_NAMESPACES);
+  await Promise.all([basics.started, publishAuthenticationInfo(core), holdIdentityLease(core)]);
 }

@@ -1,0 +1,89 @@
+// The two shapes of the server's own housekeeping: a loop that reconciles, and an object that is kept as it should be.
+import { hasReason, messageOf } from '../api/errors.ts';
+import { isEqual } from '../api/json.ts';
+import type { ApiObject } from '../api/object.ts';
+import type { DeepPartial } from '../rest/objects.ts';
+import type { Core } from '../server/core.ts';
+
+const FIRST_RETRY_MS = 200;
+
+/** No webhook or policy may keep the server from its own objects. */
+export const OWN_WRITE = { skipAdmission: true } as const;
+
+export interface Loop {
+  /** Settles after the first run, whether or not that succeeded. */
+  readonly started: Promise<void>;
+  /** Runs it again soon. */
+  wake(): void;
+}
+
+/** Runs `reconcile` now and then every `intervalMs`, never twice at once, and sooner after a failure. */
+export function startLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): Loop {
+  let cancel = (): void => {};
+  let running: Promise<void> | undefined;
+  let isWanted = false;
+  let retryMs = FIRST_RETRY_MS;
+
+  async function attempt(): Promise<number> {
+    try {
+      await reconcile();
+      retryMs = FIRST_RETRY_MS;
+      return intervalMs;
+    } catch (error) {
+      const isRace = hasReason(error, 'AlreadyExists') || hasReason(error, 'Conflict');
+      if (!isRace && !core.stopping.aborted) core.log.warn('Housekeeping failed, and will be tried again', { task: name, err: messageOf(error) });
+      retryMs = Math.min(retryMs * 2, intervalMs);
+      return retryMs;
+    }
+  }
+
+  async function run(): Promise<void> {
+    let delayMs: number;
+    do {
+      // A change wakes the loop from inside its commit, which must finish first.
+      await new Promise(setImmediate);
+      isWanted = false;
+      delayMs = await attempt();
+    } while (isWanted && !core.stopping.aborted);
+    running = undefined;
+    if (!core.stopping.aborted) cancel = core.clock.after(delayMs, wake);
+  }
+
+  function wake(): void {
+    isWanted = true;
+    if (running || core.stopping.aborted) return;
+    cancel();
+    running = run();
+  }
+
+  core.onStop(() => {
+    cancel();
+    return running;
+  });
+  wake();
+  return { started: running ?? Promise.resolve(), wake };
+}
+
+/** Wakes a loop when one of the named objects is deleted. Edits wait for the next round, so that two servers cannot race for ever. */
+export function wakeOnDeletion(core: Core, loop: Loop, id: string, namespace: string, names: readonly string[]): void {
+  core.objects.view(id).onChange((current, previous) => {
+    if (!current && previous?.namespace === namespace && names.includes(previous.name)) loop.wake();
+  });
+}
+
+/** Creates the object when it is missing. When it is there, `mend` may change it. */
+export async function ensure<T extends ApiObject>(
+  { objects, catalog }: Core,
+  id: string,
+  wanted: DeepPartial<T>,
+  mend?: (object: T) => void,
+): Promise<void> {
+  if (!catalog.byId(id)) return;
+  const { namespace = '', name = '' } = (wanted as Partial<ApiObject>).metadata ?? {};
+  const stored = objects.view<T>(id).entry(namespace, name);
+  if (!stored) await objects.create<T>(id, wanted, OWN_WRITE);
+  if (!stored || !mend) return;
+  const mended = stored.read();
+  mend(mended);
+  if (!isEqual(mended, stored.object)) await objects.update(id, namespace, name, mend, OWN_WRITE);
+}
