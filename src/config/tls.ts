@@ -4,6 +4,8 @@ import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { createSecureContext, type SecureContext, type SecureContextOptions, type TlsOptions } from 'node:tls';
 import { ConfigurationError } from '../api/errors.ts';
+import { trustedForClients } from '../pki/certificates.ts';
+import { keepSelfSigned } from '../pki/self-signed.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { protocolOptions } from './cipher-suites.ts';
@@ -61,10 +63,9 @@ function contextsByHost(pairs: readonly NamedPair[], shared: SecureContextOption
 }
 
 /** The files of the serving certificate. Without --tls-cert-file they are in --cert-dir, and are made if missing. */
-async function servingFiles(flags: Flags, log: Logger): Promise<PairFiles> {
+function servingFiles(flags: Flags, log: Logger): PairFiles {
   if (flags['tls-cert-file']) return { certPath: flags['tls-cert-file'], keyPath: flags['tls-private-key-file'] };
   const stem = join(flags['cert-dir'], 'apiserver');
-  const { keepSelfSigned } = await import('../pki/self-signed.ts');
   keepSelfSigned(stem, flags, log);
   return { certPath: `${stem}.crt`, keyPath: `${stem}.key` };
 }
@@ -73,7 +74,7 @@ export async function loadTls(flags: Flags, log: Logger, clock: Clock): Promise<
   const protocol = protocolOptions(flags, log);
   const named = flags[SNI].map(parseNamedPair);
   const caFlags = CA_FLAGS.filter((flag) => flags[flag]);
-  const serving = await servingFiles(flags, log);
+  const serving = servingFiles(flags, log);
   const listeners: ((options: TlsOptions) => void)[] = [];
   let contexts = new Map<string, SecureContext>();
 
@@ -83,7 +84,7 @@ export async function loadTls(flags: Flags, log: Logger, clock: Clock): Promise<
   }
 
   function read(): TlsOptions {
-    const shared = { ...protocol, ca: caFlags.flatMap((flag) => readCertificates(flag, flags[flag]).map(String)) };
+    const shared = { ...protocol, ca: caFlags.flatMap((flag) => readCertificates(flag, flags[flag]).map(trustedForClients)) };
     const pair = readKeyPair('tls-cert-file', serving.certPath, 'tls-private-key-file', serving.keyPath);
     contexts = contextsByHost(named, shared);
     return { ...shared, ...pair, ...(named.length > 0 && { SNICallback: chooseContext }) };

@@ -4,7 +4,12 @@ import type { Endpoint } from '../config/kubeconfig.ts';
 
 const MAX_REPLY_BYTES = 3 * 1024 * 1024;
 
-async function readReply(response: IncomingMessage): Promise<{ status: number; body: Buffer }> {
+interface Reply {
+  readonly status: number;
+  readonly body: Buffer;
+}
+
+async function readReply(response: IncomingMessage): Promise<Reply> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of response) {
@@ -15,7 +20,7 @@ async function readReply(response: IncomingMessage): Promise<{ status: number; b
   return { status: response.statusCode ?? 0, body: Buffer.concat(chunks) };
 }
 
-/** Posts JSON to the service that a kubeconfig names, over connections that are kept alive. */
+/** Exchanges JSON with the service that a kubeconfig names, over connections that are kept alive. */
 export class EndpointClient {
   readonly #endpoint: Endpoint;
   readonly #protocol: typeof http | typeof https;
@@ -28,19 +33,31 @@ export class EndpointClient {
   }
 
   /** Resolves to any reply, whatever its status. Rejects when none comes. */
-  async post(json: string, signal: AbortSignal): Promise<{ status: number; body: Buffer }> {
-    const authorization = this.#endpoint.authorization();
-    const headers = { 'content-type': 'application/json', accept: 'application/json', ...(authorization && { authorization }) };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      this.#protocol
-        .request(this.#endpoint.url, { method: 'POST', agent: this.#agent, headers, signal }, resolve)
-        .on('error', reject)
-        .end(json);
-    });
-    return readReply(response);
+  post(json: string, signal: AbortSignal): Promise<Reply> {
+    return this.#request('POST', signal, json);
+  }
+
+  get(signal: AbortSignal): Promise<Reply> {
+    return this.#request('GET', signal);
   }
 
   close(): void {
     this.#agent.destroy();
+  }
+
+  async #request(method: string, signal: AbortSignal, json?: string): Promise<Reply> {
+    const authorization = this.#endpoint.authorization();
+    const headers = {
+      accept: 'application/json',
+      ...(json && { 'content-type': 'application/json' }),
+      ...(authorization && { authorization }),
+    };
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      this.#protocol
+        .request(this.#endpoint.url, { method, agent: this.#agent, headers, signal }, resolve)
+        .on('error', reject)
+        .end(json);
+    });
+    return readReply(response);
   }
 }

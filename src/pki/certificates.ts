@@ -46,6 +46,10 @@ const privatePem = (key: KeyObject): string => key.export({ type: 'sec1', format
 const publicDer = (key: KeyObject): Buffer => key.export({ type: 'spki', format: 'der' });
 const keyId = (key: KeyObject): Buffer => createHash('sha256').update(publicDer(key)).digest().subarray(0, 20);
 
+function pem(label: string, bytes: Buffer): string {
+  return `-----BEGIN ${label}-----\n${bytes.toString('base64').replace(/.{1,64}/g, '$&\n')}-----END ${label}-----\n`;
+}
+
 function distinguishedName({ commonName, organizations = [] }: Subject): Buffer {
   const attribute = (type: string, value: string): Buffer =>
     der.set(der.sequence(der.objectIdentifier(type), der.utf8String(value)));
@@ -91,8 +95,7 @@ function signDraft({ subject, issuer, publicKey, lifetimeMs, extensions }: Draft
     ...[version3, serialNumber, algorithm, distinguishedName(issuer), validity, distinguishedName(subject), publicDer(publicKey)],
     der.explicit(3, der.sequence(...extensions)),
   );
-  const base64 = der.sequence(body, algorithm, der.bitString(sign('sha256', body, issuerKey))).toString('base64');
-  return `-----BEGIN CERTIFICATE-----\n${base64.replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----\n`;
+  return pem('CERTIFICATE', der.sequence(body, algorithm, der.bitString(sign('sha256', body, issuerKey))));
 }
 
 /** A self-signed authority that lasts ten years. */
@@ -128,3 +131,11 @@ export function issueCertificate(authority: KeyPair, subject: Subject): KeyPair 
 
 /** A private key in PEM, for signing service account tokens. */
 export const createSigningKey = (): string => privatePem(newKeys().privateKey);
+
+/**
+ * An authority in OpenSSL's own format, marked as trusted for clients. Unmarked, one that is not self-signed would count
+ * only together with its root, whereas Go accepts it alone.
+ */
+export function trustedForClients({ raw }: X509Certificate): string {
+  return pem('TRUSTED CERTIFICATE', Buffer.concat([raw, der.sequence(der.sequence(der.objectIdentifier(PURPOSE.client)))]));
+}

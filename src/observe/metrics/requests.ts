@@ -101,7 +101,7 @@ export class RequestMetrics {
   #observeCertificate({ socket, receivedAt }: Exchange): void {
     let expiry = this.#certificateExpiry.get(socket);
     if (expiry === undefined) {
-      expiry = socket.authorized ? Date.parse(socket.getPeerX509Certificate()?.validTo ?? '') : 0;
+      expiry = socket.authorized ? Date.parse(socket.getPeerCertificate()?.valid_to) : 0;
       this.#certificateExpiry.set(socket, expiry);
     }
     if (expiry) this.#certificates.observe((expiry - receivedAt) / 1000);
