@@ -1,6 +1,7 @@
 // Bundles the command and the library into dist/. Code behind a dynamic import becomes a chunk that loads on first use.
-import { rmSync } from 'node:fs';
+import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { LICENSE_FILE, readDescriptions } from './descriptions.mjs';
 
 rmSync('dist', { recursive: true, force: true });
 await build({
@@ -14,3 +15,5 @@ await build({
   packages: 'external',
   logLevel: 'warning',
 });
+writeFileSync('dist/descriptions.json', JSON.stringify(readDescriptions()));
+copyFileSync(LICENSE_FILE, 'dist/descriptions.LICENSE');

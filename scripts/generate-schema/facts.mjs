@@ -1,6 +1,8 @@
 // Joins what Go's structs say (order, pointers, omitempty, protobuf numbers) with what OpenAPI says (list types, enums, defaults).
 // The result has the form that src/schema/facts.ts describes.
 
+import { isOmittedWhenEmpty } from './go-types.mjs';
+
 const META = 'k8s.io/apimachinery/pkg/apis/meta/v1';
 const EXTENSIONS = 'k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1';
 
@@ -18,6 +20,7 @@ const SPECIAL_STRUCTS = {
   [`${EXTENSIONS}.JSONSchemaPropsOrStringArray`]: 'schemaOrNames',
 };
 const SCALARS = { bool: 'boolean', int: 'int32', float64: 'number', interface: 'rawJson' };
+const SAME_AS = { [`${EXTENSIONS}beta1.JSONSchemaProps`]: `${EXTENSIONS}.JSONSchemaProps` };
 /** Lists that protobuf wraps in a message. */
 const WRAPPED_LISTS = ['ExtraValue', 'Verbs'];
 
@@ -25,6 +28,8 @@ const WRAPPED_LISTS = ['ExtraValue', 'Verbs'];
 const EXTRA_ROOTS = {
   [META]: ['Table', 'PartialObjectMetadataList', 'CreateOptions', 'UpdateOptions', 'PatchOptions', 'GetOptions', 'ListOptions'],
   [EXTENSIONS]: ['ConversionReview'],
+  [`${EXTENSIONS}beta1`]: ['CustomResourceDefinition'],
+  'k8s.io/api/discovery/v1beta1': ['EndpointSlice'],
   'k8s.io/api/admission/v1': ['AdmissionReview'],
   'k8s.io/api/apidiscovery/v2': ['APIGroupDiscoveryList'],
   'k8s.io/api/core/v1': ['RangeAllocation'],
@@ -33,6 +38,8 @@ const EXTRA_ROOTS = {
 };
 const EXTRA_API_VERSIONS = {
   'meta-v1': 'meta.k8s.io/v1',
+  'apiextensions-v1beta1': 'apiextensions.k8s.io/v1beta1',
+  'discovery-v1beta1': 'discovery.k8s.io/v1beta1',
   'admission-v1': 'admission.k8s.io/v1',
   'apidiscovery-v2': 'apidiscovery.k8s.io/v2',
   'flowcontrol-v1beta2': 'flowcontrol.apiserver.k8s.io/v1beta2',
@@ -53,7 +60,8 @@ function servedKinds(structs, definitions) {
   });
 }
 
-export function collectFacts(structs, definitions) {
+/** `historyOf` tells how a field differed in earlier releases. */
+export function collectFacts(structs, definitions, historyOf) {
   const packages = {};
 
   function typeText(type, from, inherited) {
@@ -62,23 +70,22 @@ export function collectFacts(structs, definitions) {
     if (type.kind === 'slice') return type.element.kind === 'uint8' ? 'bytes' : `[]${typeText(type.element, from)}`;
     if (type.kind !== 'struct') return SCALARS[type.kind] ?? type.kind;
     if (SPECIAL_STRUCTS[type.name]) return SPECIAL_STRUCTS[type.name];
-    const { id, name } = visit(type.name, inherited);
+    const { id, name } = visit(SAME_AS[type.name] ?? type.name, inherited);
     return id === from ? name : `${id}.${name}`;
   }
 
-  function describeField({ name: goName, tags, type }, from, definition) {
-    const [name, ...options] = tags.json;
+  function describeField(field, owner, from, definition) {
+    const { name: goName, tags, type } = field;
+    const [name] = tags.json;
     const number = tags.protobuf && Number(tags.protobuf[1]);
     if (name === '') return [goName, { type: typeText(type, from, definition), number, inline: true }];
     const property = definition?.properties?.[name] ?? {};
     const text = typeText(type, from);
-    // `omitempty` has no effect on a struct.
-    const isOmitted = options.includes('omitzero') || (options.includes('omitempty') && type.kind !== 'struct');
     const facts = {
       type: text,
       number,
       pointer: type.kind === 'pointer' || undefined,
-      omitEmpty: isOmitted || undefined,
+      omitEmpty: isOmittedWhenEmpty(field) || undefined,
       wrapped: WRAPPED_LISTS.includes((type.kind === 'map' ? type.element : type).name) || undefined,
       required: definition?.required?.includes(name) || undefined,
       default: property.default,
@@ -88,6 +95,7 @@ export function collectFacts(structs, definitions) {
       mapType: property['x-kubernetes-map-type'],
       patch: tags.patchStrategy?.join(','),
       patchKey: tags.patchMergeKey?.[0],
+      ...historyOf(owner, field),
     };
     return [name, facts];
   }
@@ -98,14 +106,15 @@ export function collectFacts(structs, definitions) {
     packages[id] ??= { prefix, apiVersion: EXTRA_API_VERSIONS[id], types: {} };
     const found = packages[id];
     if (found.types[name]) return { id, name };
-    const own = definitions[`${prefix}.${name}`] ?? definitions[`${prefix.replace(/v1beta\d$/, 'v1')}.${name}`];
+    // The betas that earlier releases serve are described as their v1 is.
+    const own = definitions[`${prefix.replace(/(?<=flowcontrol\.v1)beta\d$/, '')}.${name}`];
     const [kind] = own?.['x-kubernetes-group-version-kind'] ?? [];
     if (kind) found.apiVersion ??= kind.group ? `${kind.group}/${kind.version}` : kind.version;
     const facts = { mapType: own?.['x-kubernetes-map-type'], unions: own?.['x-kubernetes-unions'] };
     found.types[name] = facts;
     // An empty struct has no field table by which to find it.
     const fields = (structs.get(goName)?.() ?? []).filter(({ tags }) => tags.json && tags.json[0] !== '-');
-    facts.fields = Object.fromEntries(fields.map((field) => describeField(field, id, own ?? inherited)));
+    facts.fields = Object.fromEntries(fields.map((field) => describeField(field, goName, id, own ?? inherited)));
     return { id, name };
   }
 

@@ -83,3 +83,9 @@ export function readGoStructs(path) {
   }
   return structs;
 }
+
+/** Whether JSON leaves out a field's zero value. `omitempty` has no effect on a struct. */
+export function isOmittedWhenEmpty({ tags, type }) {
+  const options = tags.json.slice(1);
+  return options.includes('omitzero') || (options.includes('omitempty') && type.kind !== 'struct');
+}

@@ -1,11 +1,14 @@
 // Writes src/schema/data and src/schema/types from a real kube-apiserver: its OpenAPI documents and the types in its binary.
 //
 //   kubectl proxy --port 8001 &
-//   node scripts/generate-schema/main.mjs http://127.0.0.1:8001 path/to/kube-apiserver
+//   node scripts/generate-schema/main.mjs http://127.0.0.1:8001 1.34/kube-apiserver 1.33/kube-apiserver … 1.29/kube-apiserver
+//
+// The server and the first binary are of the newest release. Each further binary is one release older.
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { collectFacts } from './facts.mjs';
 import { readGoStructs } from './go-types.mjs';
+import { EARLIER_BINARIES, readHistory } from './history.mjs';
 import { byName, printData, printIndex, printTypes } from './print.mjs';
 
 async function fetchDefinitions(url) {
@@ -15,13 +18,13 @@ async function fetchDefinitions(url) {
   return definitions;
 }
 
-const [url, binary] = process.argv.slice(2);
-if (!binary) {
-  console.error('usage: node scripts/generate-schema/main.mjs SERVER_URL KUBE_APISERVER_BINARY');
+const [url, binary, ...earlier] = process.argv.slice(2);
+if (earlier.length !== EARLIER_BINARIES) {
+  console.error('usage: node scripts/generate-schema/main.mjs SERVER_URL BINARY_1.34 BINARY_1.33 … BINARY_1.29');
   process.exit(2);
 }
 
-const packages = byName(collectFacts(readGoStructs(binary), await fetchDefinitions(url)));
+const packages = byName(collectFacts(readGoStructs(binary), await fetchDefinitions(url), readHistory(earlier)));
 for (const [id, facts] of packages) {
   writeFileSync(`src/schema/data/${id}.json`, printData(facts));
   writeFileSync(`src/schema/types/${id}.ts`, printTypes(facts));

@@ -8,8 +8,10 @@ export type Report = (problem: string) => void;
 export const MAX_REPORTS = 100;
 /** How deeply objects and arrays may nest in a document. */
 export const MAX_NESTING = 10_000;
-/** How deeply a built-in type may contain itself, as the schema in a CRD does. */
-export const MAX_TYPE_NESTING = 1000;
+/** How many objects of built-in types may lie around one another, as they can in the schema of a CRD. */
+export const MAX_TYPE_NESTING = 500;
+
+export const typeTooDeep = (): DecodeError => new DecodeError(`exceeded max depth: nest at most ${MAX_TYPE_NESTING} schemas`);
 
 export type Path = readonly (string | number)[];
 

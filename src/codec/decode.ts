@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import { builtinSchema } from '../schema/builtin.ts';
 import type { AnySchema, ListSchema, MapSchema, ObjectSchema, Schema } from '../schema/schema.ts';
-import { DecodeError, formatPath, MAX_REPORTS, MAX_TYPE_NESTING, type Report } from './decode-error.ts';
+import { DecodeError, formatPath, MAX_REPORTS, MAX_TYPE_NESTING, type Report, typeTooDeep } from './decode-error.ts';
 import { parseJson } from './json.ts';
 import { SCALAR_CONFORMERS, wrongType } from './scalars.ts';
 import { sortedKeys } from './sorted-keys.ts';
@@ -15,6 +15,7 @@ interface Walk {
   readonly path: (string | number)[];
   report: Report | undefined;
   reports: number;
+  depth: number;
 }
 
 /** Never given `null`, whose meaning depends on what holds it. */
@@ -79,8 +80,7 @@ function objectConformer(schema: ObjectSchema): Conformer {
 
   return (value, walk) => {
     if (!isObject(value)) return wrongType(value, 'object');
-    if (walk.path.length > MAX_TYPE_NESTING)
-      throw new DecodeError(`exceeded max depth: nest at most ${MAX_TYPE_NESTING} levels here`);
+    if (walk.depth++ > MAX_TYPE_NESTING) throw typeTooDeep();
     if (!byName) {
       members = compileMembers(schema);
       byName = new Map(members.map((member) => [member.name, member]));
@@ -102,6 +102,7 @@ function objectConformer(schema: ObjectSchema): Conformer {
       const settled = member.settle(given);
       if (settled !== undefined) result[member.name] = settled;
     }
+    walk.depth--;
     return result;
   };
 }
@@ -160,7 +161,7 @@ function freeFormConformer({ form }: AnySchema): Conformer {
 
 /** Builds a fresh value in canonical shape. Unknown fields are reported and dropped; a wrong type throws a `DecodeError`. */
 export function conform<T>(schema: Schema, value: Json, report?: Report): T {
-  const walk: Walk = { path: [], report, reports: 0 };
+  const walk: Walk = { path: [], report, reports: 0, depth: 0 };
   try {
     return (value === null ? zeroMaker(schema)() : conformerFor(schema)(value, walk)) as T;
   } catch (error) {

@@ -1,7 +1,5 @@
-import type { Cache } from '../cache/cache.ts';
 import type { Kind } from '../kinds/kind.ts';
-import type { JsonBudget } from './json-budget.ts';
-import { Resource, storagePrefixOf } from './resource.ts';
+import { Resource, type Surroundings, storagePrefixOf } from './resource.ts';
 
 const BUILT_IN = '';
 
@@ -9,17 +7,15 @@ const BUILT_IN = '';
 export class Catalog {
   /** Grows with every change. */
   generation = 0;
-  readonly #cacheOf: (id: string) => Cache;
-  readonly #jsonBudget: JsonBudget;
+  readonly #surroundings: Omit<Surroundings, 'relatives'>;
   readonly #byOwner = new Map<string, Resource[]>();
   readonly #byPlural = new Map<string, Resource[]>();
   readonly #byId = new Map<string, Resource>();
   readonly #listeners = new Set<() => void>();
 
   /** `declared` also has the versions that are not served, in which objects may still be stored. */
-  constructor(served: readonly Kind[], declared: readonly Kind[], cacheOf: (id: string) => Cache, jsonBudget: JsonBudget) {
-    this.#cacheOf = cacheOf;
-    this.#jsonBudget = jsonBudget;
+  constructor(served: readonly Kind[], declared: readonly Kind[], surroundings: Omit<Surroundings, 'relatives'>) {
+    this.#surroundings = surroundings;
     this.replace(BUILT_IN, served, declared);
   }
 
@@ -52,7 +48,7 @@ export class Catalog {
     const retired = this.#byOwner.get(owner) ?? [];
     const added = served.map((kind) => {
       const relatives = declared.filter((other) => other.kind === kind.kind && storagePrefixOf(other) === storagePrefixOf(kind));
-      return new Resource(kind, { cacheOf: this.#cacheOf, jsonBudget: this.#jsonBudget, relatives });
+      return new Resource(kind, { ...this.#surroundings, relatives });
     });
     if (added.length > 0) this.#byOwner.set(owner, added);
     else this.#byOwner.delete(owner);

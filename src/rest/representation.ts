@@ -150,7 +150,7 @@ export class Representation {
   #encodeStored(stored: ApiObject): Buffer {
     const { storageApiVersion: apiVersion, kind } = this.#resource;
     if (kind.custom) return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
-    const schema = this.#isStorageVersion ? this.#resource.schema : builtinSchema(apiVersion, kind.kind);
+    const schema = this.#isStorageVersion ? this.#resource.schema : builtinSchema(apiVersion, kind.kind, this.#resource.release);
     return encodeEnveloped(apiVersion, kind.kind, schema, stored);
   }
 
@@ -206,7 +206,7 @@ export class Representation {
     const { apiVersion } = envelope ?? this.#parse(entry);
     const writer = this.#relatives.find((relative) => relative.apiVersion === apiVersion);
     if (!writer) throw new Error(`it is stored as ${apiVersion}, which this server does not know`);
-    const schema = builtinSchema(writer.apiVersion, writer.kind);
+    const schema = builtinSchema(writer.apiVersion, writer.kind, this.#resource.release);
     if (envelope) return { writer, object: decodeProtobuf(schema, envelope.message) };
     const { kind: _kind, apiVersion: _apiVersion, ...object } = decodeJson<ApiObject>(schema, entry.bytes);
     return { writer, object };

@@ -32,6 +32,8 @@ export interface Surroundings {
   /** Every declared version that shares its stored objects, served or not. */
   readonly relatives: readonly Kind[];
   readonly jsonBudget: JsonBudget;
+  /** The minor number of the emulated release. */
+  readonly release: number;
 }
 
 export function storagePrefixOf({ storage, custom, apiVersion, resource }: Kind): string {
@@ -71,6 +73,7 @@ export class Resource {
   readonly subresources: ReadonlyMap<string, Endpoint>;
   readonly storageApiVersion: string;
   readonly isStored: boolean;
+  readonly release: number;
   readonly cache: Cache;
   readonly collection: Collection;
   readonly form: Representation;
@@ -95,6 +98,7 @@ export class Resource {
     this.verbs = verbsOf(kind);
     this.subresources = endpointsOf(kind);
     this.storageApiVersion = kind.storage?.apiVersion ?? kind.apiVersion;
+    this.release = surroundings.release;
     this.isStored = !kind.answer && !kind.compute;
     this.cache = surroundings.cacheOf(qualifiedName({ ...splitApiVersion(this.storageApiVersion), resource: kind.resource }));
     this.collection = this.cache.collection(`${ROOT}${storagePrefixOf(kind)}/`);
@@ -102,7 +106,7 @@ export class Resource {
   }
 
   get schema(): ObjectSchema {
-    this.#schema ??= this.kind.custom?.schema ?? builtinSchema(this.apiVersion, this.kind.kind);
+    this.#schema ??= this.kind.custom?.schema ?? builtinSchema(this.apiVersion, this.kind.kind, this.release);
     return this.#schema;
   }
 

@@ -1,4 +1,5 @@
 // The schemas of built-in types, made from the generated facts when first asked for.
+import { NEWEST_RELEASE } from '../release/span.ts';
 import { type FieldFacts, type FlatField, flatFields, kindTypeName, resolveTypeName, typeFacts } from './facts.ts';
 import type { AnySchema, FieldSchema, ListSchema, ObjectSchema, ScalarSchema, Schema } from './schema.ts';
 
@@ -16,35 +17,42 @@ const SCALARS = new Set([
 ]);
 const MAP_PREFIX = 'map[string]';
 
-const schemasByName = new Map<string, ObjectSchema>();
+const schemas = new Map<string, ObjectSchema>();
 
-/** The schema of a built-in kind. Those that every group shares, such as Status, are under `meta.k8s.io/v1`. */
-export function builtinSchema(apiVersion: string, kind: string): ObjectSchema {
-  const name = kindTypeName(apiVersion, kind);
-  if (!name) throw new Error(`${apiVersion} has no built-in kind ${kind}`);
-  return namedSchema(name);
-}
-
-/** The schema of a built-in type by its OpenAPI name, such as `io.k8s.api.core.v1.PodSpec`. */
-export function namedSchema(name: string): ObjectSchema {
-  let schema = schemasByName.get(name);
+/** A built-in kind as a release knows it. Those that every group shares, such as Status, are under `meta.k8s.io/v1`. */
+export function builtinSchema(apiVersion: string, kind: string, release = NEWEST_RELEASE): ObjectSchema {
+  const key = `${release} ${apiVersion} ${kind}`;
+  let schema = schemas.get(key);
   if (!schema) {
-    const fields = new Map<string, FieldSchema>();
-    schema = { type: 'object', name, fields, isAtomic: typeFacts(name).mapType === 'atomic' };
-    // Registered before its fields are made, since a type may contain itself.
-    schemasByName.set(name, schema);
-    for (const field of flatFields(name)) fields.set(field.name, fieldSchema(field));
+    const name = kindTypeName(apiVersion, kind);
+    if (!name) throw new Error(`${apiVersion} has no built-in kind ${kind}`);
+    schema = namedSchema(name, release);
+    schemas.set(key, schema);
   }
   return schema;
 }
 
-function fieldSchema({ name, facts, owner, numbers }: FlatField): FieldSchema {
+/** The schema of a built-in type by its OpenAPI name, such as `io.k8s.api.core.v1.PodSpec`. */
+export function namedSchema(name: string, release = NEWEST_RELEASE): ObjectSchema {
+  const key = `${release} ${name}`;
+  let schema = schemas.get(key);
+  if (!schema) {
+    const fields = new Map<string, FieldSchema>();
+    schema = { type: 'object', name, fields, isAtomic: typeFacts(name).mapType === 'atomic' };
+    // Registered before its fields are made, since a type may contain itself.
+    schemas.set(key, schema);
+    for (const field of flatFields(name, release)) fields.set(field.name, fieldSchema(field, release));
+  }
+  return schema;
+}
+
+function fieldSchema({ name, facts, owner, numbers }: FlatField, release: number): FieldSchema {
   const strategies = facts.patch?.split(',') ?? [];
   const whenEmpty = facts.pointer ? 'optional' : 'omitted';
   return {
     name,
-    schema: valueSchema(facts.type, owner, facts),
-    presence: facts.omitEmpty ? whenEmpty : 'always',
+    schema: valueSchema(facts.type, owner, release, facts),
+    presence: facts.omitEmpty && release >= (facts.omitEmptySince ?? 0) ? whenEmpty : 'always',
     default: facts.default,
     patchMerges: strategies.includes('merge'),
     patchMergeKey: facts.patchKey,
@@ -55,16 +63,21 @@ function fieldSchema({ name, facts, owner, numbers }: FlatField): FieldSchema {
   };
 }
 
-function valueSchema(type: string, owner: string, { listType, keys, mapType }: Partial<FieldFacts> = {}): Schema {
+function valueSchema(
+  type: string,
+  owner: string,
+  release: number,
+  { listType, keys, mapType }: Partial<FieldFacts> = {},
+): Schema {
   if (type.startsWith('[]')) {
-    const items = valueSchema(type.slice(2), owner);
+    const items = valueSchema(type.slice(2), owner, release);
     return { type: 'list', items, listType: (listType ?? 'atomic') as ListSchema['listType'], keys: keys ?? [] };
   }
   if (type.startsWith(MAP_PREFIX)) {
-    return { type: 'map', values: valueSchema(type.slice(MAP_PREFIX.length), owner), isAtomic: mapType === 'atomic' };
+    return { type: 'map', values: valueSchema(type.slice(MAP_PREFIX.length), owner, release), isAtomic: mapType === 'atomic' };
   }
   if (SCALARS.has(type)) return { type: type as ScalarSchema['type'] };
   if (/^[a-z]\w*$/.test(type)) return { type: 'any', isAtomic: type !== 'rawObject', form: type as AnySchema['form'] };
-  const schema = namedSchema(resolveTypeName(type, owner));
+  const schema = namedSchema(resolveTypeName(type, owner), release);
   return mapType ? { ...schema, isAtomic: mapType === 'atomic' } : schema;
 }

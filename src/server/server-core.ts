@@ -5,10 +5,11 @@ import { messageOf } from '../api/errors.ts';
 import { type MaybePromise, splitApiVersion } from '../api/object.ts';
 import { demand } from '../authz/index.ts';
 import { Cache } from '../cache/cache.ts';
-import { applyRuntimeConfig } from '../config/features.ts';
+import { applyRuntimeConfig, emulatedMinor } from '../config/features.ts';
 import type { Flags } from '../config/flags.ts';
 import { Routes } from '../http/routes.ts';
 import { builtinKinds } from '../kinds/index.ts';
+import { kindsOfRelease } from '../kinds/releases/index.ts';
 import { Catalog } from '../rest/catalog.ts';
 import { JsonBudget } from '../rest/json-budget.ts';
 import { Objects } from '../rest/objects.ts';
@@ -76,12 +77,14 @@ export class ServerCore implements Core {
 
     const jsonBudget = new JsonBudget();
     this.onStop(every(this.clock, JSON_SWEEP_INTERVAL_MS, () => jsonBudget.sweep()));
-    const served = applyRuntimeConfig(this.flags, builtinKinds, ({ apiVersion, resource }) => ({
+    const release = emulatedMinor(this.flags);
+    const kinds = kindsOfRelease(builtinKinds, release);
+    const served = applyRuntimeConfig(this.flags, kinds.served, ({ apiVersion, resource }) => ({
       ...splitApiVersion(apiVersion),
       resource,
     }));
     this.cache = caches.get(main) as Cache;
-    this.catalog = new Catalog(served, builtinKinds, cacheOf, jsonBudget);
+    this.catalog = new Catalog(served, kinds.declared, { cacheOf, jsonBudget, release });
   }
 
   beginStopping(): void {

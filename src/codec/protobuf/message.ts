@@ -2,6 +2,7 @@
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { AnySchema, FieldSchema, ListSchema, ObjectSchema, Schema } from '../../schema/schema.ts';
+import { MAX_TYPE_NESTING, typeTooDeep } from '../decode-error.ts';
 import { type Settle, settler } from '../zero.ts';
 import { fieldSet, rawJson } from './embedded-json.ts';
 import { type FieldCodec, listField, mapField, singleField } from './fields.ts';
@@ -123,7 +124,9 @@ function createMessageCodec(schema: ObjectSchema): MessageCodec {
   function readBare(reader: Reader): JsonObject {
     plan ??= compile(schema);
     const found = new Array<Json | undefined>(plan.members.length);
+    if (schema.name && reader.depth++ > MAX_TYPE_NESTING) throw typeTooDeep();
     readFields(reader, plan.layout, found);
+    if (schema.name) reader.depth--;
     const object: JsonObject = {};
     for (const member of plan.members) {
       const value = found[member.index];

@@ -1,6 +1,6 @@
 // Reads protobuf, and trusts no length in it.
 import type { Int64 } from '../../schema/schema.ts';
-import { DecodeError, MAX_TYPE_NESTING } from '../decode-error.ts';
+import { DecodeError } from '../decode-error.ts';
 import { narrowInteger } from '../scalars.ts';
 import { DELIMITED, FIXED32, FIXED64, VARINT } from './tags.ts';
 
@@ -15,7 +15,8 @@ export class Reader {
   private at: number;
   /** Where the innermost message ends. */
   private end: number;
-  private depth = 0;
+  /** How many objects are being read, one inside another. */
+  depth = 0;
 
   constructor(buffer: Buffer, start = 0) {
     this.at = start;
@@ -96,14 +97,11 @@ export class Reader {
     const start = this.advance(this.unsigned());
     this.end = this.at;
     this.at = start;
-    // A union or a map entry is a message of its own, so one level of JSON can be two here.
-    if (++this.depth > 2 * MAX_TYPE_NESTING + 10) throw malformed('its messages nest too deeply');
     return outerEnd;
   }
 
   leave(outerEnd: number): void {
     this.end = outerEnd;
-    this.depth--;
   }
 
   /** Passes over the value of a field that the type does not have. */

@@ -89,7 +89,12 @@ export class Writer {
 
   /** Makes a field of all that was written since `length` was `mark`. */
   messageField(number: number, mark: number): void {
-    this.delimit(mark);
+    this.fieldHeader(number, this.length - mark);
+  }
+
+  /** The start of a field whose bytes are elsewhere. */
+  fieldHeader(number: number, size: number): void {
+    this.unsigned(size);
     this.unsigned(tagOf(number, DELIMITED));
   }
 

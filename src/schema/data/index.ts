@@ -4,6 +4,7 @@ import admissionV1 from './admission-v1.json' with { type: 'json' };
 import admissionregistrationV1 from './admissionregistration-v1.json' with { type: 'json' };
 import apidiscoveryV2 from './apidiscovery-v2.json' with { type: 'json' };
 import apiextensionsV1 from './apiextensions-v1.json' with { type: 'json' };
+import apiextensionsV1beta1 from './apiextensions-v1beta1.json' with { type: 'json' };
 import apiregistrationV1 from './apiregistration-v1.json' with { type: 'json' };
 import appsV1 from './apps-v1.json' with { type: 'json' };
 import authenticationV1 from './authentication-v1.json' with { type: 'json' };
@@ -15,6 +16,7 @@ import certificatesV1 from './certificates-v1.json' with { type: 'json' };
 import coordinationV1 from './coordination-v1.json' with { type: 'json' };
 import coreV1 from './core-v1.json' with { type: 'json' };
 import discoveryV1 from './discovery-v1.json' with { type: 'json' };
+import discoveryV1beta1 from './discovery-v1beta1.json' with { type: 'json' };
 import eventsV1 from './events-v1.json' with { type: 'json' };
 import flowcontrolV1 from './flowcontrol-v1.json' with { type: 'json' };
 import flowcontrolV1beta2 from './flowcontrol-v1beta2.json' with { type: 'json' };
@@ -33,6 +35,7 @@ export const PACKAGES: Readonly<Record<string, PackageFacts>> = {
   'admissionregistration-v1': admissionregistrationV1,
   'apidiscovery-v2': apidiscoveryV2,
   'apiextensions-v1': apiextensionsV1,
+  'apiextensions-v1beta1': apiextensionsV1beta1,
   'apiregistration-v1': apiregistrationV1,
   'apps-v1': appsV1,
   'authentication-v1': authenticationV1,
@@ -44,6 +47,7 @@ export const PACKAGES: Readonly<Record<string, PackageFacts>> = {
   'coordination-v1': coordinationV1,
   'core-v1': coreV1,
   'discovery-v1': discoveryV1,
+  'discovery-v1beta1': discoveryV1beta1,
   'events-v1': eventsV1,
   'flowcontrol-v1': flowcontrolV1,
   'flowcontrol-v1beta2': flowcontrolV1beta2,

@@ -1,0 +1,58 @@
+// Kinds are declared as the newest release has them. This applies the data in release/ to give those of any release.
+import { qualifiedName } from '../../api/errors.ts';
+import { splitApiVersion } from '../../api/object.ts';
+import { SERVED, VERSIONS, type VersionHistory } from '../../release/resources.ts';
+import { isInRelease, NEWEST_RELEASE, type Span } from '../../release/span.ts';
+import type { Kind } from '../kind.ts';
+import { withGatedFields } from './gated-fields.ts';
+import { inVersion } from './versions.ts';
+
+export interface ReleaseKinds {
+  readonly served: Kind[];
+  /** Those, and the versions in which objects may only be stored. */
+  readonly declared: Kind[];
+}
+
+function lookUp<T>(table: Readonly<Record<string, T>>, kind: Kind): T | undefined {
+  const { group } = splitApiVersion(kind.apiVersion);
+  return table[qualifiedName({ group, resource: kind.resource })] ?? table[group];
+}
+
+function asReleased(kind: Kind, release: number): Kind {
+  if (release === NEWEST_RELEASE) return kind;
+  const subresources = Object.entries(kind.subresources ?? {}).filter(([name]) =>
+    isInRelease(SERVED[`${kind.resource}/${name}`] ?? {}, release),
+  );
+  return withGatedFields({ ...kind, subresources: Object.fromEntries(subresources) }, release);
+}
+
+function deprecationOf({ apiVersion, kind }: Kind, { served, deprecatedSince }: VersionHistory, successor: string): string {
+  const gone = (served?.until ?? NEWEST_RELEASE) + 1;
+  const { group } = splitApiVersion(apiVersion);
+  return `${apiVersion} ${kind} is deprecated in v1.${deprecatedSince}+, unavailable in v1.${gone}+; use ${group}/${successor} ${kind}`;
+}
+
+export function kindsOfRelease(kinds: readonly Kind[], release: number): ReleaseKinds {
+  const result: ReleaseKinds = { served: [], declared: [] };
+  const isNow = (span: Span | undefined): boolean => span !== undefined && isInRelease(span, release);
+
+  for (const newest of kinds.filter((kind) => isNow(lookUp(SERVED, kind) ?? {}))) {
+    const kind = asReleased(newest, release);
+    const history = lookUp(VERSIONS, kind);
+    if (!history) {
+      result.served.push(kind);
+      result.declared.push(kind);
+      continue;
+    }
+    const preferred = history.find(({ served }) => isNow(served))?.version ?? 'v1';
+    const storageVersion = history.find(({ stored }) => isNow(stored))?.version ?? preferred;
+    for (const entry of history) {
+      const versioned = inVersion(kind, entry.version, storageVersion, release, isNow(entry.served));
+      const isDeprecated = release >= (entry.deprecatedSince ?? Number.POSITIVE_INFINITY);
+      const declared = isDeprecated ? { ...versioned, deprecation: deprecationOf(versioned, entry, preferred) } : versioned;
+      result.declared.push(declared);
+      if (isNow(entry.served)) result.served.push(declared);
+    }
+  }
+  return result;
+}

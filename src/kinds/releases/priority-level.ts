@@ -1,0 +1,41 @@
+// The betas of PriorityLevelConfiguration. In both, zero shares mean the default, and v1beta2 has another name for them.
+
+import type { PriorityLevelConfiguration as V1 } from '../../schema/types/flowcontrol-v1.ts';
+import type { PriorityLevelConfiguration as V1beta2 } from '../../schema/types/flowcontrol-v1beta2.ts';
+import type { PriorityLevelConfiguration as V1beta3 } from '../../schema/types/flowcontrol-v1beta3.ts';
+import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
+import type { Conversion } from './conversion.ts';
+
+/** How v1beta3 says that zero really is meant. */
+const KEEPS_ZERO = 'flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares';
+
+function marked(metadata: ObjectMeta, keepsZero: boolean): ObjectMeta {
+  const { [KEEPS_ZERO]: _mark, ...annotations } = metadata.annotations ?? {};
+  if (keepsZero) annotations[KEEPS_ZERO] = '';
+  return { ...metadata, annotations: Object.keys(annotations).length > 0 ? annotations : undefined };
+}
+
+export const priorityLevelBeta3: Conversion<V1beta3, V1> = {
+  toDeclared({ metadata, spec, ...level }) {
+    const zero = metadata.annotations?.[KEEPS_ZERO] === undefined ? undefined : 0;
+    const limited = spec.limited && { ...spec.limited, nominalConcurrencyShares: spec.limited.nominalConcurrencyShares || zero };
+    return { ...level, metadata: marked(metadata, false), spec: { ...spec, limited } };
+  },
+  fromDeclared({ metadata, spec, ...level }) {
+    const limited = spec.limited && { ...spec.limited, nominalConcurrencyShares: spec.limited.nominalConcurrencyShares ?? 0 };
+    return { ...level, metadata: marked(metadata, spec.limited?.nominalConcurrencyShares === 0), spec: { ...spec, limited } };
+  },
+};
+
+export const priorityLevelBeta2: Conversion<V1beta2, V1> = {
+  toDeclared({ spec: { limited, ...spec }, ...level }) {
+    if (!limited) return { ...level, spec };
+    const { assuredConcurrencyShares, ...rest } = limited;
+    return { ...level, spec: { ...spec, limited: { nominalConcurrencyShares: assuredConcurrencyShares || undefined, ...rest } } };
+  },
+  fromDeclared({ spec: { limited, ...spec }, ...level }) {
+    if (!limited) return { ...level, spec };
+    const { nominalConcurrencyShares, ...rest } = limited;
+    return { ...level, spec: { ...spec, limited: { assuredConcurrencyShares: nominalConcurrencyShares ?? 0, ...rest } } };
+  },
+};

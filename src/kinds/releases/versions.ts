@@ -1,0 +1,71 @@
+// Makes a kind for each version that a resource has had, from the one that is declared.
+import type { Json } from '../../api/json.ts';
+import { type ApiObject, joinApiVersion, splitApiVersion } from '../../api/object.ts';
+import { conform } from '../../codec/decode.ts';
+import { builtinSchema } from '../../schema/builtin.ts';
+import type { Kind, Write } from '../kind.ts';
+import type { Conversion } from './conversion.ts';
+import { customResourceDefinitionBeta } from './custom-resource-definition.ts';
+import { endpointSliceBeta } from './endpoint-slice.ts';
+import { priorityLevelBeta2, priorityLevelBeta3 } from './priority-level.ts';
+
+/** A version that is not listed has the same fields as the declared one. */
+const CONVERSIONS: Readonly<Record<string, Conversion>> = {
+  'CustomResourceDefinition v1beta1': customResourceDefinitionBeta,
+  'EndpointSlice v1beta1': endpointSliceBeta,
+  'PriorityLevelConfiguration v1beta2': priorityLevelBeta2,
+  'PriorityLevelConfiguration v1beta3': priorityLevelBeta3,
+};
+
+interface Version {
+  readonly apiVersion: string;
+  readonly isSameShape: boolean;
+  toDeclared(object: ApiObject): ApiObject;
+  fromDeclared(object: ApiObject): ApiObject;
+}
+
+function versionOf(kind: Kind, version: string, release: number): Version {
+  const apiVersion = joinApiVersion(splitApiVersion(kind.apiVersion).group, version);
+  const conversion = CONVERSIONS[`${kind.kind} ${version}`];
+  if (!conversion) return { apiVersion, isSameShape: true, toDeclared: (object) => object, fromDeclared: (object) => object };
+  const canonical = (object: ApiObject, as: string): ApiObject =>
+    conform(builtinSchema(as, kind.kind, release), object as unknown as Json);
+  return {
+    apiVersion,
+    isSameShape: false,
+    toDeclared(object) {
+      const declared = canonical(conversion.toDeclared(object), kind.apiVersion);
+      kind.defaults?.(declared);
+      return declared;
+    },
+    fromDeclared(object) {
+      if (!conversion.fromDeclared) throw new Error(`${kind.kind} cannot be written as ${apiVersion}`);
+      return canonical(conversion.fromDeclared(object), apiVersion);
+    },
+  };
+}
+
+/** The declared kind's rules, each given the object in the declared version. */
+function convertedRules(kind: Kind, { toDeclared, fromDeclared }: Version): Partial<Kind> {
+  const withOld = (write: Write<ApiObject>): Write<ApiObject> => ({ ...write, old: write.old && toDeclared(write.old) });
+  return {
+    defaults: (object) => Object.assign(object, fromDeclared(toDeclared(object))),
+    validate: (field, write) => kind.validate?.(field.with(toDeclared(field.value)), withOld(write)),
+    columns: kind.columns?.map((column) => ({ ...column, cell: (object, now) => column.cell(toDeclared(object), now) })),
+  };
+}
+
+/** A kind in one of its versions, on a server that stores it in another, or in the same. */
+export function inVersion(kind: Kind, version: string, storageVersion: string, release: number, isServed: boolean): Kind {
+  const own = versionOf(kind, version, release);
+  const stored = versionOf(kind, storageVersion, release);
+  const storage = version !== storageVersion && {
+    ...kind.storage,
+    apiVersion: stored.apiVersion,
+    toStored: (object: ApiObject) => stored.fromDeclared(own.toDeclared(object)),
+    fromStored: (objects: ApiObject[]) => objects.map((object) => own.fromDeclared(stored.toDeclared(object))),
+  };
+  // A version that is only read gets its defaults as it is converted.
+  const rules = !own.isSameShape && (isServed ? convertedRules(kind, own) : { defaults: undefined });
+  return { ...kind, ...rules, apiVersion: own.apiVersion, ...(storage && { storage }) };
+}

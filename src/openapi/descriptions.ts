@@ -1,0 +1,25 @@
+// The documentation of built-in types and fields. It is Kubernetes' own text, which the build copies into dist (see NOTICE).
+import { readFile } from 'node:fs/promises';
+import { createRequire } from 'node:module';
+
+export interface TypeDescription {
+  readonly description?: string;
+  readonly fields: Readonly<Record<string, string>>;
+}
+
+/** Gives the text for a type by its OpenAPI name. */
+export type Descriptions = (name: string) => TypeDescription | undefined;
+
+const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** Read anew for each document that is built, so that it takes no memory in between. */
+export async function loadDescriptions(): Promise<Descriptions> {
+  const path = createRequire(import.meta.url).resolve('#descriptions');
+  const byModel: Record<string, TypeDescription> = JSON.parse(await readFile(path, 'utf8'));
+  return (name) => {
+    // The source knows only `V1Pod`, or `CoreV1Event` where two groups share a name, and has no flow control betas.
+    const [group = '', version = '', type = ''] = name.split('.').slice(-3).map(capitalized);
+    const model = version.replace(/beta\d$/, '') + type;
+    return byModel[group + model] ?? byModel[model];
+  };
+}

@@ -1,0 +1,115 @@
+// What one server's OpenAPI documents are made from.
+import type { JsonObject } from '../api/json.ts';
+import { splitApiVersion } from '../api/object.ts';
+import { emulatedMinor } from '../config/features.ts';
+import type { Listing } from '../discovery/directory.ts';
+import { digestOf } from '../discovery/etag.ts';
+import { gitVersion } from '../release/version.ts';
+import type { Resource } from '../rest/resource.ts';
+import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
+import type { CustomResourceDefinition } from '../schema/types/apiextensions-v1.ts';
+import type { Core } from '../server/core.ts';
+import { customDefinitions } from './custom-definitions.ts';
+import { Definitions } from './definitions.ts';
+import { loadDescriptions } from './descriptions.ts';
+import { type Dialect, META } from './dialect.ts';
+import { type Operation, resourceOperations } from './operations.ts';
+import { printPaths } from './paths.ts';
+
+/** A piece of a document. */
+export interface Part {
+  readonly paths: JsonObject;
+  readonly definitions: JsonObject;
+}
+
+const CRDS = 'customresourcedefinitions.apiextensions.k8s.io';
+
+export const builtinApiVersions = ({ versions }: Listing): string[] =>
+  [...versions.values()]
+    .filter(({ resources }) => resources.some(({ kind }) => !kind.custom))
+    .map(({ apiVersion }) => apiVersion);
+
+export class Sources {
+  readonly release: number;
+  private readonly core: Core;
+  /** The catalog replaces a custom resource whenever its definition changes. */
+  private readonly fingerprints = new WeakMap<Resource, string>();
+
+  constructor(core: Core) {
+    this.core = core;
+    this.release = emulatedMinor(core.flags);
+  }
+
+  get info(): JsonObject {
+    return { title: 'Kubernetes', version: `1.${this.release}` };
+  }
+
+  /** Identifies a document by what it would be made from, so that it need not be made. All servers of a cluster agree on it. */
+  async hash(resources: readonly Resource[], others: readonly string[]): Promise<string> {
+    const fingerprints = [gitVersion(this.release), ...others];
+    for (const resource of resources) {
+      if (shouldYield()) await nextTurn();
+      fingerprints.push(this.fingerprint(resource));
+    }
+    return digestOf(fingerprints.join('\n'));
+  }
+
+  /** The paths of a resource, and the definitions of its own types if it is a custom one. */
+  resourcePart(resource: Resource, dialect: Dialect): Part {
+    const definition = this.definitionOf(resource);
+    if (resource.kind.custom && !definition) return { paths: {}, definitions: {} };
+    const paths = printPaths(resourceOperations(resource), dialect, this.release);
+    return { paths, definitions: definition ? customDefinitions(resource, definition, dialect) : {} };
+  }
+
+  /** The definitions of all the built-in types that these need. */
+  async builtinDefinitions(
+    resources: readonly Resource[],
+    others: readonly Operation[],
+    dialect: Dialect,
+    listing: Listing,
+  ): Promise<JsonObject> {
+    const describe = await loadDescriptions();
+    const wanted = new Definitions({ dialect, release: this.release, describe, apiVersions: builtinApiVersions(listing) });
+    for (const { reply } of others) if (reply) wanted.want(reply);
+    for (const resource of resources) {
+      if (shouldYield()) await nextTurn();
+      for (const name of builtinTypesOf(resource)) wanted.want(name);
+    }
+    const definitions: JsonObject = {};
+    for (const [name, definition] of wanted.entries()) {
+      definitions[name] = definition;
+      if (shouldYield()) await nextTurn();
+    }
+    return definitions;
+  }
+
+  private fingerprint(resource: Resource): string {
+    let fingerprint = this.fingerprints.get(resource);
+    if (fingerprint === undefined) {
+      const { uid, generation } = this.definitionOf(resource)?.metadata ?? {};
+      fingerprint = [resource.apiVersion, resource.resource, resource.kind.kind, resource.listKind, uid, generation].join(' ');
+      this.fingerprints.set(resource, fingerprint);
+    }
+    return fingerprint;
+  }
+
+  private definitionOf({ kind: { custom } }: Resource): CustomResourceDefinition | undefined {
+    return custom && this.core.objects.view<CustomResourceDefinition>(CRDS).entry('', custom.definition)?.read();
+  }
+}
+
+function builtinTypesOf(resource: Resource): string[] {
+  if (!resource.kind.custom) return resourceOperations(resource).flatMap(({ body, reply }) => [body ?? [], reply ?? []].flat());
+  const meta = ['DeleteOptions', 'ListMeta', 'ObjectMeta', 'Patch', 'Status'].map((name) => `${META}.${name}`);
+  return resource.subresources.has('scale') ? [...meta, 'io.k8s.api.autoscaling.v1.Scale'] : meta;
+}
+
+/** The built-in paths that say what is below them, without their leading slash. */
+export function discoveryPaths(listing: Listing): string[] {
+  const paths = builtinApiVersions(listing).flatMap((apiVersion) => {
+    const { group } = splitApiVersion(apiVersion);
+    return group ? ['apis', `apis/${group}`, `apis/${apiVersion}`] : ['api', `api/${apiVersion}`];
+  });
+  return [...new Set(paths)];
+}
