@@ -4,7 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Server } from './cluster.ts';
 import type { Operation, WatchEvent } from './history.ts';
 
-export const COLLECTION = '/api/v1/namespaces/default/configmaps';
+export const NAMESPACE = 'drill';
+export const COLLECTION = `/api/v1/namespaces/${NAMESPACE}/configmaps`;
 const KEYS = ['a', 'b', 'c', 'd'];
 const OUTCOMES: Record<number, Operation['outcome']> = { 200: 'ok', 201: 'ok', 404: 'absent', 409: 'conflict' };
 

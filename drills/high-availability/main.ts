@@ -3,7 +3,7 @@ import { check } from './checker.ts';
 import { type Cluster, startCluster, until } from './cluster.ts';
 import { faults } from './faults.ts';
 import type { History, Operation, WatchEvent } from './history.ts';
-import { COLLECTION, type ConfigMap, runClient, runWatcher } from './load.ts';
+import { COLLECTION, type ConfigMap, NAMESPACE, runClient, runWatcher } from './load.ts';
 import { proveCheckerCanFail } from './tampering.ts';
 
 const CLIENTS = 8;
@@ -16,6 +16,7 @@ async function record(cluster: Cluster): Promise<History> {
   const bothServe = () =>
     until('both servers answer', async () => (await list(0)).status === 200 && (await list(1)).status === 200);
   await bothServe();
+  await servers[0].call('POST', '/api/v1/namespaces', { metadata: { name: NAMESPACE } });
   const from = Number((await list(0)).body?.metadata?.resourceVersion);
   const operations: Operation[] = [];
   const watchers = Array.from({ length: WATCHERS }, (): WatchEvent[] => []);
