@@ -94,6 +94,7 @@ export const statefulSet = defineKind<StatefulSet>({
   isNamespaced: true,
   name: dnsLabel,
   needsQualifiedFinalizers: true,
+  storage: { fromStored: (objects) => (objects as StatefulSet[]).map(typeClaims) },
 
   defaults(object) {
     const { spec } = typeClaims(object);
