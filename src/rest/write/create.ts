@@ -8,7 +8,7 @@ import { catchUp } from '../read/freshness.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { admissionRequestOf, admit, ensureNamespace, type Job, mutate } from './job.ts';
 import { applyRules } from './rules.ts';
-import { track } from './tracking.ts';
+import { trackCreate } from './tracking.ts';
 
 const NAMING_ATTEMPTS = 8;
 
@@ -69,7 +69,7 @@ export async function createObject(job: Job, decoded: ApiObject): Promise<Entry>
   const { resource } = job;
   clearSystemFields(decoded);
   ensureNamespace(job, decoded);
-  const object = await mutate(job, track(job, undefined, decoded), undefined);
+  const object = await mutate(job, trackCreate(job, decoded), undefined);
   const entry = await insert(job, object);
   if (entry) return entry;
 

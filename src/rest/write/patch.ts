@@ -1,8 +1,7 @@
 // Turns each type of patch into a proposal for the update loop.
 import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { applyConfiguration } from '../../apply/index.ts';
+import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { DecodeError } from '../../codec/decode.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
@@ -10,9 +9,9 @@ import { applyJsonPatch } from '../../patch/json-patch.ts';
 import { applyMergePatch } from '../../patch/merge-patch.ts';
 import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
-import { checkType, contentTypeOf, Findings, parseYamlBody } from './body.ts';
+import { contentTypeOf, Findings, parseYamlBody } from './body.ts';
 import { decodeValue, type Job } from './job.ts';
-import { track, trackingOf } from './tracking.ts';
+import { applyTo, track } from './tracking.ts';
 import { checkIdentity, type Proposal } from './update.ts';
 
 const JSON_PATCH = 'application/json-patch+json';
@@ -46,9 +45,17 @@ function documentOf({ type }: Job, current: ApiObject): JsonObject {
   return { kind: type.kind, apiVersion: type.apiVersion, ...current } as unknown as JsonObject;
 }
 
+/** For a custom kind this is left to validation. */
+function checkPatchedType({ type }: Job, patched: Json): void {
+  const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
+  if ((kind && kind !== type.kind) || (apiVersion && apiVersion !== type.apiVersion)) {
+    throw new DecodeError('a patch cannot change kind or apiVersion');
+  }
+}
+
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
-    make(current: ApiObject | undefined): ApiObject {
+    make(current: ApiObject | undefined): MaybePromise<ApiObject> {
       const findings = new Findings(options.fieldValidation);
       const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
       exchange.recorder?.request(patch);
@@ -58,10 +65,7 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       else patched = (type === JSON_PATCH ? applyJsonPatch : applyMergePatch)(document, patch);
 
       const object = refusing(invalidPatch, () => {
-        const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
-        if (apiVersion && apiVersion !== job.type.apiVersion && type !== STRATEGIC_PATCH)
-          throw new DecodeError('it changes apiVersion');
-        if (type !== STRATEGIC_PATCH) checkType(job.type, { kind, apiVersion } as ApiObject);
+        if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job, patched);
         return decodeValue(job.type, patched, findings.report);
       });
       findings.conclude(exchange, invalidPatch);
@@ -81,13 +85,8 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
   const { kind } = isObject(configuration) ? configuration : job.type;
   if (kind !== job.type.kind) throw badRequest(`invalid object type: the configuration must have the kind ${job.type.kind}`);
   return {
-    make(current: ApiObject | undefined): ApiObject {
-      const merged = applyConfiguration(
-        current && documentOf(job, current),
-        configuration,
-        trackingOf(job),
-        options.force ?? false,
-      );
+    async make(current: ApiObject | undefined): Promise<ApiObject> {
+      const merged = await applyTo(job, current && documentOf(job, current), configuration, options.force ?? false);
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged));
       const { uid } = object.metadata;

@@ -1,9 +1,10 @@
 // Tells the code that keeps managedFields about one write.
-import type { JsonObject } from '../../api/json.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { type Tracking, trackUpdate } from '../../apply/index.ts';
+import type { Json, JsonObject } from '../../api/json.ts';
+import type { ApiObject, MaybePromise } from '../../api/object.ts';
+import { applyConfiguration, type Tracking, trackRemotely, trackUpdate } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
 import { formatTime } from '../../runtime/clock.ts';
+import type { Resource } from '../resource.ts';
 import type { Job } from './job.ts';
 
 const STATUS = [['status']];
@@ -16,7 +17,6 @@ function inVersion({ core, resource }: Job, apiVersion: string): ReturnType<NonN
   const convert = (object: JsonObject): JsonObject => {
     const source = versions.find((version) => version.apiVersion === object.apiVersion) ?? resource;
     if (source === target) return object;
-    // Tracking cannot wait for a webhook, so it takes a custom kind's versions to have their fields in the same places.
     if (resource.kind.custom) return { ...object, apiVersion };
     const whole = conform<ApiObject>(source.schema, object);
     const stored = (source.kind.storage?.toStored?.(whole) ?? whole) as ApiObject;
@@ -31,7 +31,7 @@ function ignoredPaths({ resource: { kind }, subresource, part }: Job): Tracking[
   return part?.ignored ?? (subresource === 'status' && !part?.only ? SPEC : undefined);
 }
 
-export function trackingOf(job: Job): Tracking {
+function trackingOf(job: Job): Tracking {
   return {
     schema: job.type.schema,
     apiVersion: job.type.apiVersion,
@@ -44,9 +44,46 @@ export function trackingOf(job: Job): Tracking {
   };
 }
 
-/** Records the job's manager as the owner of what `object` changes. */
-export function track(job: Job, old: ApiObject | undefined, object: ApiObject): ApiObject {
-  if (job.manager === undefined) return object;
-  object.metadata.managedFields = trackUpdate(old as unknown as JsonObject, object as unknown as JsonObject, trackingOf(job));
+/** Whether some manager of the object wrote it in a version that only a webhook can convert to. */
+function needsWebhook({ core, resource, subresource }: Job, old: ApiObject | undefined): boolean {
+  if (!resource.kind.custom || subresource === 'scale') return false;
+  const hasForeignManager = old?.metadata.managedFields?.some(({ apiVersion }) => apiVersion !== resource.apiVersion);
+  return hasForeignManager === true && core.catalog.versionsOf(resource).some(({ kind }) => kind.storage?.isRemote);
+}
+
+function withWebhook<T>(job: Job, run: (tracking: Tracking) => T): Promise<T> {
+  const versions = job.core.catalog.versionsOf(job.resource);
+  const versionOf = (wanted: unknown): Resource => versions.find(({ apiVersion }) => apiVersion === wanted) ?? job.resource;
+  const convert = async (object: JsonObject, apiVersion: string): Promise<JsonObject> => {
+    const converted = await versionOf(object.apiVersion).convert(
+      object as unknown as ApiObject,
+      versionOf(apiVersion),
+      job.caller,
+    );
+    return converted as unknown as JsonObject;
+  };
+  return trackRemotely(trackingOf(job), convert, run);
+}
+
+function record(old: ApiObject | undefined, object: ApiObject, tracking: Tracking): ApiObject {
+  object.metadata.managedFields = trackUpdate(old as unknown as JsonObject, object as unknown as JsonObject, tracking);
   return object;
+}
+
+/** Records the job's manager as the owner of all that `object` sets. */
+export function trackCreate(job: Job, object: ApiObject): ApiObject {
+  return job.manager === undefined ? object : record(undefined, object, trackingOf(job));
+}
+
+/** Records the job's manager as the owner of what `object` changes. A webhook that is down does not stop the write. */
+export function track(job: Job, old: ApiObject | undefined, object: ApiObject): MaybePromise<ApiObject> {
+  if (job.manager === undefined) return object;
+  if (!needsWebhook(job, old)) return record(old, object, trackingOf(job));
+  return withWebhook(job, (tracking) => record(old, object, tracking)).catch(() => record(old, object, trackingOf(job)));
+}
+
+/** The object that server-side apply makes of `live`, which has its kind and apiVersion. */
+export function applyTo(job: Job, live: JsonObject | undefined, configuration: Json, force: boolean): MaybePromise<JsonObject> {
+  const run = (tracking: Tracking): JsonObject => applyConfiguration(live, configuration, tracking, force);
+  return needsWebhook(job, live as ApiObject | undefined) ? withWebhook(job, run) : run(trackingOf(job));
 }

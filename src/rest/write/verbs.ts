@@ -23,7 +23,7 @@ import { clearSystemFields, createObject } from './create.ts';
 import { deleteObject } from './delete.ts';
 import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate } from './job.ts';
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from './patch.ts';
-import { track } from './tracking.ts';
+import { track, trackCreate } from './tracking.ts';
 import { checkIdentity, type Proposal, updateObject } from './update.ts';
 
 /** How many deletions of one collection share a flush. */
@@ -63,7 +63,7 @@ async function answer(request: Request, format: Format, job: Job, body: ApiObjec
   const { exchange, resource, endpoint } = request;
   clearSystemFields(body);
   ensureNamespace(job, body);
-  const object = await mutate(job, track(job, undefined, body), undefined);
+  const object = await mutate(job, trackCreate(job, body), undefined);
   await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
   const result = await (endpoint?.action ? endpoint.action.run(object, job) : resource.kind.answer?.(object, job));
   const status = result as Status;
