@@ -44,8 +44,8 @@ export function formatLabels(labels: Readonly<Record<string, string>> | null | u
 }
 
 /** The first few items and a count of the others: `a,b,c + 2 more...`. */
-export function formatSome(items: readonly string[], max = 3): string {
-  return items.slice(0, max).join(',') + (items.length > max ? ` + ${items.length - max} more...` : '');
+export function formatSome(items: readonly string[], max = 3, count = items.length): string {
+  return items.slice(0, max).join(',') + (count > max ? ` + ${count - max} more...` : '');
 }
 
 /** `more` is for a column that is not plain text, or that only `-o wide` shows. */

@@ -1,6 +1,7 @@
 // The standard list of conditions that many kinds have in their status.
 import type { Condition } from '../schema/types/meta-v1.ts';
 import type { Rule } from './field.ts';
+import { distinctBy } from './lists.ts';
 import { qualifiedName } from './names.ts';
 import { all, each, fields, maxBytes, nonNegative, oneOf, required, satisfies } from './rules.ts';
 
@@ -20,12 +21,4 @@ const condition = fields<Condition>({
   message: maxBytes(32 * 1024),
 });
 
-const distinctTypes: Rule<readonly Condition[]> = (list) => {
-  const seen = new Set<string>();
-  for (const item of list.items()) {
-    if (seen.has(item.value.type)) item.at('type').duplicate();
-    seen.add(item.value.type);
-  }
-};
-
-export const conditions: Rule<readonly Condition[]> = all(distinctTypes, each(condition));
+export const conditions: Rule<readonly Condition[]> = all(distinctBy('type'), each(condition));

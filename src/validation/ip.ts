@@ -1,7 +1,8 @@
-// Rules and warnings for fields that hold IP addresses and ranges.
+// Rules and warnings for fields that hold IP addresses, ranges and ports.
 import { type Cidr, contains, formatCidr, formatIp, networkOf, parseCidr, parseIp } from '../api/ip.ts';
 import type { Rule } from './field.ts';
-import { between, satisfies } from './rules.ts';
+import { portName } from './names.ts';
+import { between, oneOf, satisfies } from './rules.ts';
 
 const NOT_AN_IP = 'must be an IP address, such as 10.9.8.7 or 2001:db8::7';
 const NOT_A_CIDR = 'must be a CIDR, such as 10.9.8.0/24 or 2001:db8::/64';
@@ -11,10 +12,19 @@ const LOCAL_RANGES = ['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/
 let localRanges: Cidr[] | undefined;
 
 export const portNumber: Rule<number | bigint> = between(1, 65535);
+export const protocol: Rule<string> = oneOf('SCTP', 'TCP', 'UDP');
+
+export const portNumberOrName: Rule<number | string> = (field) =>
+  typeof field.value === 'string' ? portName(field.with(field.value)) : portNumber(field.with(field.value));
 
 /** For the older fields, which take ambiguous spellings with a warning. */
 export const ipAddress: Rule<string> = satisfies((text) => parseIp(text) !== undefined, NOT_AN_IP);
 export const cidr: Rule<string> = satisfies((text) => parseCidr(text) !== undefined, NOT_A_CIDR);
+
+export const oneRangePerFamily: Rule<readonly string[]> = satisfies((ranges) => {
+  const families = ranges.map((range) => parseCidr(range)?.family);
+  return ranges.length < 2 || (ranges.length === 2 && families.includes('IPv4') && families.includes('IPv6'));
+}, 'may hold one IPv4 range and one IPv6 range');
 
 export const canonicalIp: Rule<string> = (field) => {
   const ip = parseIp(field.value);
@@ -34,6 +44,9 @@ export const canonicalCidr: Rule<string> = canonicalRange(networkOf);
 
 /** An address with the prefix length of its network, such as `10.9.8.7/24`. */
 export const interfaceAddress: Rule<string> = canonicalRange((range) => range);
+
+/** For a host name, which an IPv4 address would otherwise pass for. */
+export const notAnIp: Rule<string> = satisfies((text) => !parseIp(text), 'must be a DNS name, not an IP address');
 
 /** An address that another machine can reach. */
 export const routableIp: Rule<string> = (field) => {

@@ -52,12 +52,13 @@ const qualifiedFinalizers = each(qualifiedFinalizer);
 /** A prefix is judged as the start of a name, so it may end with a dash. */
 const completed = (prefix: string): string => (prefix.length > 1 && prefix.endsWith('-') ? `${prefix.slice(0, -2)}a` : prefix);
 
+/** A stored name cannot change, so it is not judged again. */
 function validateNames(metadata: Field<ObjectMeta>, rule: Rule<string> | undefined): void {
   const { name, generateName } = metadata.value;
   if (generateName && rule && rule !== pathSegment) rule(metadata.child('generateName', completed(generateName)));
   else if (generateName) pathSegment(metadata.child('generateName', `${generateName}a`));
   if (!name) metadata.child('name').required('name or generateName is required');
-  else (rule && isPathSegment(name) ? rule : pathSegment)(metadata.child('name', name));
+  else if (!metadata.scope.old) (rule && isPathSegment(name) ? rule : pathSegment)(metadata.child('name', name));
 }
 
 export function validateMetadata(metadata: Field<ObjectMeta>, rules: MetadataRules): void {

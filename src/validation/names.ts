@@ -85,7 +85,13 @@ export const fullyQualifiedDomain: Rule<string> = (field) => {
 
 /** The name of a CSI or device driver: a short subdomain, in any case. */
 export const driverName: Rule<string> = (field) => {
-  if (field.value === '') return field.required();
+  if (field.value === '') field.required();
   if (Buffer.byteLength(field.value) > 63) field.tooLong(63);
   field.with(field.value.toLowerCase()).check(dnsSubdomain);
 };
+
+/** A subdomain, which may begin with `*.`. */
+export const wildcardSubdomain: Rule<string> = satisfies(
+  (text) => text.length <= 253 && isDnsSubdomain(text.replace(/^\*\./, '')),
+  "must be a lowercase RFC 1123 subdomain, which may begin with '*.', such as '*.example.com'",
+);

@@ -1,0 +1,27 @@
+import type { Lease, LeaseSpec } from '../../schema/types/coordination-v1.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { atLeast, fields, nonNegative } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind, type Kind } from '../kind.ts';
+
+const lease = defineKind<Lease>({
+  apiVersion: 'coordination.k8s.io/v1',
+  kind: 'Lease',
+  resource: 'leases',
+  isNamespaced: true,
+  name: dnsSubdomain,
+  createsOnUpdate: true,
+  needsResourceVersion: true,
+
+  // Coordinated leader election is off.
+  prepare({ spec }, { old }) {
+    if (!old?.spec.strategy) spec.strategy = undefined;
+    if (!old?.spec.preferredHolder) spec.preferredHolder = undefined;
+  },
+
+  validate: fields<Lease>({ spec: fields<LeaseSpec>({ leaseDurationSeconds: atLeast(1), leaseTransitions: nonNegative }) }),
+
+  columns: [nameColumn, column('Holder', 'Who holds it now.', ({ spec }) => spec.holderIdentity ?? ''), ageColumn],
+});
+
+export const coordinationKinds: Kind[] = [lease];

@@ -1,0 +1,69 @@
+// The health of the store, and of a scheduler and a controller manager on this machine, asked afresh on each read.
+import { messageOf } from '../../api/errors.ts';
+import type { ComponentCondition, ComponentStatus } from '../../schema/types/core-v1.ts';
+import { column, nameColumn } from '../columns.ts';
+import { defineKind, type Operation } from '../kind.ts';
+
+const PROBE_TIMEOUT_MS = 20_000;
+const CONTROLLER_MANAGER_PORT = 10_257;
+const SCHEDULER_PORT = 10_259;
+
+/** These components sign their own certificates. Nothing secret is sent to them, and only the status code is used. */
+async function probe(port: number, signal: AbortSignal): Promise<void> {
+  const { get } = await import('node:https');
+  const options = {
+    host: '127.0.0.1',
+    port,
+    path: '/healthz',
+    rejectUnauthorized: false,
+    agent: false,
+    timeout: PROBE_TIMEOUT_MS,
+    signal,
+  };
+  await new Promise<void>((resolve, reject) => {
+    const request = get(options, ({ statusCode }) => {
+      if (statusCode === 200) resolve();
+      else reject(new Error(`its health check answered ${statusCode}`));
+      request.destroy();
+    });
+    request.on('error', reject).on('timeout', () => request.destroy(new Error('its health check did not answer in time')));
+  });
+}
+
+async function statusOf(name: string, check: () => Promise<void>): Promise<ComponentStatus> {
+  const condition = await check().then(
+    () => ({ type: 'Healthy', status: 'True', message: 'ok' }),
+    (error) => ({ type: 'Healthy', status: 'False', message: messageOf(error) }),
+  );
+  return { metadata: { name }, conditions: [condition] };
+}
+
+function compute({ core, caller, name }: Operation): Promise<ComponentStatus[]> {
+  const checks = {
+    'controller-manager': () => probe(CONTROLLER_MANAGER_PORT, caller.signal),
+    'etcd-0': () => core.cache.store.checkHealth(caller),
+    scheduler: () => probe(SCHEDULER_PORT, caller.signal),
+  };
+  const asked = Object.entries(checks).filter(([component]) => !name || name === component);
+  return Promise.all(asked.map(([component, check]) => statusOf(component, check)));
+}
+
+const healthOf = ({ conditions }: ComponentStatus): Partial<ComponentCondition> => conditions?.[0] ?? {};
+
+export const componentStatus = defineKind<ComponentStatus>({
+  apiVersion: 'v1',
+  kind: 'ComponentStatus',
+  resource: 'componentstatuses',
+  shortNames: ['cs'],
+  isNamespaced: false,
+  deprecation: 'v1 ComponentStatus is deprecated in v1.19+',
+
+  compute,
+
+  columns: [
+    nameColumn,
+    column('Status', 'Whether it is healthy.', (object) => (healthOf(object).status === 'True' ? 'Healthy' : 'Unhealthy')),
+    column('Message', 'What its health check said.', (object) => healthOf(object).message ?? ''),
+    column('Error', 'Why it could not be checked.', (object) => healthOf(object).error ?? ''),
+  ],
+});

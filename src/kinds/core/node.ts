@@ -1,0 +1,89 @@
+import { isEqual } from '../../api/json.ts';
+import type { Node, NodeAddress } from '../../schema/types/core-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { cidr, cidrWarnings, oneRangePerFamily } from '../../validation/ip.ts';
+import { distinct } from '../../validation/lists.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { atLeast, each } from '../../validation/rules.ts';
+import { defineKind } from '../kind.ts';
+import { type ResourceList, resourceAmount, roundResources } from '../pod-spec/resources.ts';
+import { nodeColumns } from './node-columns.ts';
+import { schedulingAnnotations, taints } from './node-taints.ts';
+
+const amounts: Rule<ResourceList> = (list) => {
+  for (const name in list.value) list.child(name, list.value[name]).check(resourceAmount(name));
+};
+
+const distinctAddresses = distinct<NodeAddress>((address) => JSON.stringify([address.type, address.address]));
+
+/** For every write, whether of the object or of its status. */
+function checkReported(object: Field<Node>): void {
+  object.at('metadata').at('annotations').check(schedulingAnnotations);
+  object.at('status').at('capacity').check(amounts);
+  object.at('status').at('allocatable').check(amounts);
+}
+
+function validate(object: Field<Node>): void {
+  const { spec, status } = object.value;
+  checkReported(object);
+  object.absolute('metadata.taints', spec.taints).check(taints);
+  object.absolute('status.nodeInfo.swap.capacity', status.nodeInfo.swap?.capacity).check(atLeast(1));
+  object.at('spec').at('podCIDRs').check(each(cidr), oneRangePerFamily);
+}
+
+function validateUpdate(object: Field<Node>, old: Node): void {
+  const spec = object.at('spec');
+  object.at('status').at('addresses').check(distinctAddresses);
+  for (const name of ['podCIDRs', 'providerID'] as const) {
+    if (old.spec[name] && !isEqual(spec.value[name], old.spec[name])) spec.at(name).forbidden('may not change once set');
+  }
+  if (spec.value.externalID !== old.spec.externalID) spec.at('externalID').forbidden('may not be updated');
+}
+
+export const node = defineKind<Node>({
+  apiVersion: 'v1',
+  kind: 'Node',
+  resource: 'nodes',
+  shortNames: ['no'],
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  defaults({ spec, status }) {
+    // The single field wins, for clients that know only that one.
+    if (spec.podCIDR && spec.podCIDR !== spec.podCIDRs?.[0]) spec.podCIDRs = [spec.podCIDR];
+    spec.podCIDR = spec.podCIDRs?.[0] || undefined;
+    status.allocatable ??= status.capacity && { ...status.capacity };
+    roundResources(status.capacity);
+    roundResources(status.allocatable);
+  },
+
+  // Dynamic kubelet configuration is gone.
+  prepare({ spec, status }, { old }) {
+    if (!old?.spec.configSource) spec.configSource = undefined;
+    if (!old) status.config = undefined;
+  },
+
+  validate,
+  validateUpdate,
+
+  warnings: ({ spec }) => [
+    ...(spec.externalID ? ['spec.externalID: deprecated, and used by nothing'] : []),
+    ...(spec.podCIDRs ?? []).flatMap((range, index) => cidrWarnings(`spec.podCIDRs[${index}]`, range)),
+  ],
+
+  status: {
+    isKeptOnCreate: true,
+    prepare({ status }, { old }) {
+      if (!old.status.config) status.config = undefined;
+    },
+    validate(object, old) {
+      checkReported(object);
+      validateUpdate(object, old);
+    },
+  },
+
+  selectable: { 'spec.unschedulable': ({ spec }) => String(spec.unschedulable ?? false) },
+  columns: nodeColumns,
+  storage: { prefix: 'minions' },
+});

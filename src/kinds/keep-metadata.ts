@@ -1,0 +1,7 @@
+import type { ApiObject } from '../api/object.ts';
+
+/** For a status subresource that may not change the metadata either. */
+export function keepMetadata(object: ApiObject, { old }: { readonly old: ApiObject }): void {
+  const { generation, labels, annotations, finalizers, ownerReferences, deletionTimestamp } = old.metadata;
+  Object.assign(object.metadata, { generation, labels, annotations, finalizers, ownerReferences, deletionTimestamp });
+}

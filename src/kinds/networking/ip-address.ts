@@ -1,0 +1,35 @@
+// An IPAddress is named after one address, and says who holds it. Cluster IPs are allocated by creating them.
+import type { IPAddress, IPAddressSpec, ParentReference } from '../../schema/types/networking-v1.ts';
+import { canonicalIp } from '../../validation/ip.ts';
+import { dnsSubdomain, pathSegment } from '../../validation/names.ts';
+import { fields, immutable, required } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+
+const parentRef = fields<ParentReference>({
+  group: dnsSubdomain,
+  resource: required(pathSegment),
+  namespace: pathSegment,
+  name: required(pathSegment),
+});
+
+function formatParent({ spec }: IPAddress): string {
+  const { group, resource, namespace, name } = spec.parentRef ?? {};
+  return [(group ? `${resource}.${group}` : resource)?.toLowerCase(), namespace, name].filter(Boolean).join('/') || '<none>';
+}
+
+export const ipAddress = defineKind<IPAddress>({
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'IPAddress',
+  resource: 'ipaddresses',
+  shortNames: ['ip'],
+  isNamespaced: false,
+  name: canonicalIp,
+  needsQualifiedFinalizers: true,
+
+  validate: fields<IPAddress>({ spec: fields<IPAddressSpec>({ parentRef: required(parentRef) }) }),
+  validateUpdate: (object, old) => immutable(object.at('spec'), old.spec, 'parentRef'),
+
+  // Its rows have an age, though the table has no column for it.
+  columns: [nameColumn, column('ParentRef', 'The object that holds the address.', formatParent), { ...ageColumn, name: '' }],
+});

@@ -1,0 +1,54 @@
+// A range from which Services get their cluster IPs.
+import { clone } from '../../api/json.ts';
+import type { ServiceCIDR } from '../../schema/types/networking-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { canonicalCidr, oneRangePerFamily } from '../../validation/ip.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { each, required } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { keepMetadata } from '../keep-metadata.ts';
+import { defineKind, type Part } from '../kind.ts';
+
+const ranges: Rule<readonly string[]> = (list) => {
+  if (list.value.length <= 2) list.check(each(canonicalCidr));
+  oneRangePerFamily(list);
+};
+
+/** The only change allowed is from one family to two. */
+function checkChange(list: Field<string[] | undefined>, old: string[]): void {
+  const now = list.items();
+  const gainsFamily = old.length === 1 && now.length === 2;
+  if (gainsFamily) list.check(ranges);
+  if (now.length !== old.length && !gainsFamily) list.invalid('field is immutable');
+  else
+    for (const [position, range] of old.entries())
+      if (now[position]?.value !== range) now[position]?.invalid('field is immutable');
+}
+
+const status: Part<ServiceCIDR> = {
+  ignored: [['spec']],
+  prepare(object, write) {
+    object.spec = clone(write.old.spec);
+    keepMetadata(object, write);
+  },
+};
+
+export const serviceCidr = defineKind<ServiceCIDR>({
+  apiVersion: 'networking.k8s.io/v1',
+  kind: 'ServiceCIDR',
+  resource: 'servicecidrs',
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  validate(object, { old }) {
+    const list = object.at('spec').at('cidrs');
+    if (old) checkChange(list, old.spec.cidrs ?? []);
+    else list.check(required(ranges));
+  },
+
+  // Unlike other kinds, it lets a write of the whole object change the status too.
+  subresources: { status },
+
+  columns: [nameColumn, column('CIDRs', 'Its ranges.', ({ spec }) => spec.cidrs?.join(',') ?? ''), ageColumn],
+});

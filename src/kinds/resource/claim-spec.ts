@@ -1,0 +1,131 @@
+// What a ResourceClaim, or a template for one, asks for.
+import type { Namespace } from '../../schema/types/core-v1.ts';
+import type {
+  DeviceClaim,
+  DeviceClaimConfiguration,
+  DeviceConstraint,
+  DeviceRequest,
+  DeviceSubRequest,
+  ExactDeviceRequest,
+  ResourceClaimSpec,
+} from '../../schema/types/resource-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { distinctBy, listOf } from '../../validation/lists.ts';
+import { dnsLabel, dnsSubdomain } from '../../validation/names.ts';
+import { all, atLeast, each, fields, oneOf, required, satisfies, unique } from '../../validation/rules.ts';
+import type { Operation } from '../kind.ts';
+import { attributeName, configuration } from './common.ts';
+import { checkSelectors } from './selectors.ts';
+
+type Demand = ExactDeviceRequest | DeviceSubRequest;
+
+const ADMIN_LABEL = 'resource.kubernetes.io/admin-access';
+const MAX_REQUESTS = 32;
+const MAX_ALTERNATIVES = 8;
+const ONE_FORM = 'needs exactly one of `exactly` and `firstAvailable`';
+
+function demandsOf({ devices }: ResourceClaimSpec): Demand[] {
+  return (
+    devices.requests?.flatMap(({ exactly, firstAvailable = [] }) => (exactly ? [exactly, ...firstAvailable] : firstAvailable)) ??
+    []
+  );
+}
+
+export function defaultClaimSpec(spec: ResourceClaimSpec): void {
+  for (const demand of demandsOf(spec)) {
+    demand.allocationMode ||= 'ExactCount';
+    if (demand.allocationMode === 'ExactCount') demand.count ||= 1;
+  }
+}
+
+/** Device taints and consumable capacity are off. A spec cannot change, so one that a peer stored with them keeps them. */
+export function dropDisabledFields(spec: ResourceClaimSpec, old: ResourceClaimSpec | undefined): void {
+  const stored = old ? demandsOf(old) : [];
+  for (const name of ['tolerations', 'capacity'] as const) {
+    if (!stored.some((demand) => demand[name])) for (const demand of demandsOf(spec)) demand[name] = undefined;
+  }
+  if (old?.devices.constraints?.some(({ distinctAttribute }) => distinctAttribute)) return;
+  for (const constraint of spec.devices.constraints ?? []) constraint.distinctAttribute = undefined;
+}
+
+const demand: Rule<Demand> = fields<Demand>(
+  { deviceClassName: required(dnsSubdomain), allocationMode: oneOf('All', 'ExactCount') },
+  (field) => {
+    const count = field.at('count');
+    if (field.value.allocationMode === 'ExactCount') count.check(atLeast(1));
+    if (field.value.allocationMode === 'All' && count.value) count.invalid("may not be given when allocationMode is 'All'");
+  },
+);
+
+const alternatives = listOf<DeviceSubRequest>(
+  MAX_ALTERNATIVES,
+  each(fields<DeviceSubRequest>({ name: dnsLabel }, demand)),
+  distinctBy('name'),
+);
+
+const request = fields<DeviceRequest>({ name: dnsLabel }, (field) => {
+  const { exactly, firstAvailable } = field.value;
+  if (exactly && firstAvailable) field.invalid(ONE_FORM);
+  else if (exactly) field.at('exactly').check(demand);
+  else if (firstAvailable) field.at('firstAvailable').check(alternatives);
+  else field.required(ONE_FORM);
+});
+
+/** The rule for naming one of these requests, as `request` or `request/alternative`. */
+export function requestReference({ requests }: DeviceClaim): Rule<string> {
+  const names = new Set(
+    requests?.flatMap(({ name, firstAvailable = [] }) => [
+      name,
+      ...firstAvailable.map((alternative) => `${name}/${alternative.name}`),
+    ]),
+  );
+  return (reference) => {
+    for (const part of reference.value.split('/', 2)) dnsLabel(reference.with(part));
+    if (!names.has(reference.value))
+      reference.invalid("must name a request of the claim, or an alternative as 'request/alternative'");
+  };
+}
+
+export const requestReferences = (reference: Rule<string>): Rule<readonly string[]> =>
+  listOf<string>(MAX_REQUESTS, each(reference), unique);
+
+const matchAttribute: Rule<string> = all(
+  attributeName,
+  satisfies((name) => name === '' || name.includes('/'), "must include a domain, as in 'example.com/name'"),
+);
+
+const namesAttribute: Rule<DeviceConstraint> = (constraint) => {
+  if ((constraint.value.matchAttribute ?? constraint.value.distinctAttribute) === undefined)
+    constraint.at('matchAttribute').required();
+};
+
+export function checkClaimSpec(spec: Field<ResourceClaimSpec>, isStored: boolean): Promise<void> {
+  const devices = spec.at('devices');
+  const requests = requestReferences(requestReference(devices.value));
+  devices.at('requests').check(listOf<DeviceRequest>(MAX_REQUESTS, each(request), distinctBy('name')));
+  devices.at('constraints').check(listOf(32, each(fields<DeviceConstraint>({ requests, matchAttribute }, namesAttribute))));
+  devices.at('config').check(listOf(32, each(fields<DeviceClaimConfiguration>({ requests }, configuration))));
+
+  const asked = devices.at('requests').items();
+  const selectors = (asked.length > MAX_REQUESTS ? [] : asked).flatMap((item) => {
+    const others = item.at('firstAvailable').items();
+    if (item.value.exactly) return others.length > 0 ? [] : [item.at('exactly').at('selectors')];
+    return others.length > MAX_ALTERNATIVES ? [] : others.map((alternative) => alternative.at('selectors'));
+  });
+  return checkSelectors(selectors, isStored);
+}
+
+/** Administrative access to devices is only for namespaces that are labelled for it. `field` is where it is first asked for. */
+export function checkAdminAccess(field: Field<unknown> | undefined, { core, namespace }: Operation): void {
+  if (!field) return;
+  const labels = core.objects.view<Namespace>('namespaces').get('', namespace)?.metadata.labels;
+  if (labels?.[ADMIN_LABEL] !== 'true')
+    field.child('adminAccess').forbidden(`admin access to devices needs the label \`${ADMIN_LABEL}: "true"\` on the namespace`);
+}
+
+export function firstAdminRequest(object: Field<unknown>, { devices }: ResourceClaimSpec): Field<unknown> | undefined {
+  return object
+    .absolute('spec.devices.requests', devices.requests)
+    .items()
+    .find(({ value }) => value.exactly?.adminAccess);
+}

@@ -1,0 +1,38 @@
+// The names and the driver settings that several kinds of this group have.
+import { isObject, type Json } from '../../api/json.ts';
+import { stringifyJson } from '../../codec/json.ts';
+import type { DeviceConfiguration, OpaqueDeviceConfiguration } from '../../schema/types/resource-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { dnsSubdomain, driverName } from '../../validation/names.ts';
+import { fields, maxBytes, required, satisfies } from '../../validation/rules.ts';
+
+const MAX_OBJECT_BYTES = 10 * 1024;
+
+export const poolName: Rule<string> = required(maxBytes(253), (name) => {
+  for (const part of name.value.split('/')) dnsSubdomain(name.with(part));
+});
+
+const identifier: Rule<string> = required(
+  maxBytes(32),
+  satisfies((text) => /^[A-Za-z_]\w*$/.test(text), "must be letters, digits or '_', and not begin with a digit"),
+);
+
+/** `name` or `example.com/name`. The real server lets a name with more slashes pass unchecked. */
+export const attributeName: Rule<string> = (name) => {
+  const [first = '', second, third] = name.value.split('/', 3);
+  if (third !== undefined) return;
+  if (second !== undefined) name.with(first).check(required(driverName));
+  name.with(second ?? first).check(identifier);
+};
+
+/** Free-form data that only a driver understands. */
+export const driverData: Rule<Json> = (data) => {
+  if (Buffer.byteLength(stringifyJson(data.value)) > MAX_OBJECT_BYTES) data.tooLong(MAX_OBJECT_BYTES);
+  else if (!isObject(data.value)) data.with('<value omitted>').invalid('must be a JSON object');
+};
+
+const opaque = fields<OpaqueDeviceConfiguration>({ driver: driverName, parameters: driverData }, (field) => {
+  if ((field.value.parameters ?? null) === null) field.at('parameters').required();
+});
+
+export const configuration: Rule<DeviceConfiguration> = fields<DeviceConfiguration>({ opaque: required(opaque) });

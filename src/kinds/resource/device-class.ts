@@ -1,0 +1,33 @@
+import { isEqual } from '../../api/json.ts';
+import type { DeviceClass } from '../../schema/types/resource-v1.ts';
+import { listOf } from '../../validation/lists.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { each } from '../../validation/rules.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { configuration } from './common.ts';
+import { checkSelectors } from './selectors.ts';
+
+export const deviceClass = defineKind<DeviceClass>({
+  apiVersion: 'resource.k8s.io/v1',
+  kind: 'DeviceClass',
+  resource: 'deviceclasses',
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  // Devices as extended resources are off.
+  prepare({ spec }, { old }) {
+    if (old?.spec.extendedResourceName === undefined) spec.extendedResourceName = undefined;
+  },
+
+  validate(object, { old }) {
+    const spec = object.at('spec');
+    spec.at('config').check(listOf(32, each(configuration)));
+    return checkSelectors([spec.at('selectors')], isEqual(spec.value.selectors, old?.spec.selectors));
+  },
+
+  generation: ({ spec }) => spec,
+  deletion: { answersWithObject: true },
+  columns: [nameColumn, ageColumn],
+});

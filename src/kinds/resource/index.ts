@@ -1,0 +1,8 @@
+// Dynamic allocation of devices.
+import type { Kind } from '../kind.ts';
+import { deviceClass } from './device-class.ts';
+import { resourceClaim } from './resource-claim.ts';
+import { resourceClaimTemplate } from './resource-claim-template.ts';
+import { resourceSlice } from './resource-slice.ts';
+
+export const resourceKinds: Kind[] = [deviceClass, resourceClaim, resourceClaimTemplate, resourceSlice];

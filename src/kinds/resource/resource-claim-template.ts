@@ -1,0 +1,39 @@
+import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
+import type { ResourceClaimTemplate } from '../../schema/types/resource-v1.ts';
+import { annotations, labels } from '../../validation/labels.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { fields, immutable } from '../../validation/rules.ts';
+import { ageColumn, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, dropDisabledFields, firstAdminRequest } from './claim-spec.ts';
+
+const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => {
+  for (const [name, value] of Object.entries(metadata.value)) {
+    const isSet = value !== undefined && value !== null;
+    if (isSet && name !== 'labels' && name !== 'annotations')
+      metadata.child(name).forbidden('a template has only labels and annotations');
+  }
+});
+
+export const resourceClaimTemplate = defineKind<ResourceClaimTemplate>({
+  apiVersion: 'resource.k8s.io/v1',
+  kind: 'ResourceClaimTemplate',
+  resource: 'resourceclaimtemplates',
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  defaults: ({ spec }) => defaultClaimSpec(spec.spec),
+  prepare: ({ spec }, { old }) => dropDisabledFields(spec.spec, old?.spec.spec),
+
+  validate(template, write) {
+    const claim = template.at('spec');
+    claimMetadata(claim.at('metadata'));
+    if (!write.old) checkAdminAccess(firstAdminRequest(template, claim.value.spec), write);
+    return checkClaimSpec(claim.at('spec'), write.old !== undefined);
+  },
+  validateUpdate: (template, old) => immutable(template, old, 'spec'),
+
+  deletion: { answersWithObject: true },
+  columns: [nameColumn, ageColumn],
+});

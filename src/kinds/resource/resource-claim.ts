@@ -1,0 +1,34 @@
+import type { ResourceClaim } from '../../schema/types/resource-v1.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { immutable } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, dropDisabledFields, firstAdminRequest } from './claim-spec.ts';
+import { claimStatus } from './claim-status.ts';
+
+function formatState({ metadata, status }: ResourceClaim): string {
+  const states = [metadata.deletionTimestamp && 'deleted', status.allocation && 'allocated', status.reservedFor && 'reserved'];
+  return states.filter(Boolean).join(',') || 'pending';
+}
+
+export const resourceClaim = defineKind<ResourceClaim>({
+  apiVersion: 'resource.k8s.io/v1',
+  kind: 'ResourceClaim',
+  resource: 'resourceclaims',
+  isNamespaced: true,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  defaults: ({ spec }) => defaultClaimSpec(spec),
+  prepare: ({ spec }, { old }) => dropDisabledFields(spec, old?.spec),
+
+  validate(claim, write) {
+    if (!write.old) checkAdminAccess(firstAdminRequest(claim, claim.value.spec), write);
+    return checkClaimSpec(claim.at('spec'), write.old !== undefined);
+  },
+  validateUpdate: (claim, old) => immutable(claim, old, 'spec'),
+
+  status: claimStatus,
+  deletion: { answersWithObject: true },
+  columns: [nameColumn, column('State', 'Whether it has its devices, and whether they are in use.', formatState), ageColumn],
+});

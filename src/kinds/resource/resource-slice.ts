@@ -1,0 +1,120 @@
+// A driver's list of the devices in one pool.
+import type { Device, DeviceAttribute, ResourcePool, ResourceSlice, ResourceSliceSpec } from '../../schema/types/resource-v1.ts';
+import type { Rule } from '../../validation/field.ts';
+import { distinctBy, listOf } from '../../validation/lists.ts';
+import { dnsLabel, dnsSubdomain, driverName } from '../../validation/names.ts';
+import { all, atLeast, each, eachValue, fields, immutable, maxBytes, nonNegative, satisfies } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { nodeSelector } from '../pod-spec/node-selector.ts';
+import { attributeName, poolName } from './common.ts';
+
+const MAX_PROPERTIES = 32;
+const ONE_WAY = 'needs exactly one of `nodeName`, `nodeSelector` and `allNodes`';
+const SEMANTIC_VERSION = /^(?:0|[1-9]\d*)\.(?:0|[1-9]\d*)\.(?:0|[1-9]\d*)(?:-([-\dA-Za-z.]+))?(?:\+([-\dA-Za-z.]+))?$/;
+
+/** Members of features that are off: device taints, partitions, binding conditions and consumable capacity. */
+const DISABLED_IN_DEVICE = [
+  'taints',
+  'consumesCounters',
+  'nodeName',
+  'nodeSelector',
+  'allNodes',
+  'bindsToNode',
+  'bindingConditions',
+  'bindingFailureConditions',
+  'allowMultipleAllocations',
+] as const;
+
+function isSemanticVersion(text: string): boolean {
+  const [matched, preRelease = 'a', build = 'a'] = SEMANTIC_VERSION.exec(text) ?? [];
+  const hasEmptyPart = `${preRelease}.${build}`.split('.').includes('');
+  return Boolean(matched) && !hasEmptyPart && !preRelease.split('.').some((part) => /^0\d+$/.test(part));
+}
+
+const attribute = fields<DeviceAttribute>(
+  { string: maxBytes(64), version: all(satisfies(isSemanticVersion, 'must be a semantic version such as 1.2.3'), maxBytes(64)) },
+  (field) => {
+    const count = Object.values(field.value).filter((value) => value !== undefined).length;
+    if (count === 0) field.required('needs one of int, bool, string and version');
+    if (count > 1) field.invalid('may have only one of int, bool, string and version');
+  },
+);
+
+const propertyNames: Rule<Device> = (device) => {
+  const { attributes = {}, capacity = {} } = device.value;
+  for (const name in attributes) attributeName(device.at('attributes').index(name, name));
+  for (const name in capacity) attributeName(device.at('capacity').index(name, name));
+  const count = Object.keys(attributes).length + Object.keys(capacity).length;
+  if (count > MAX_PROPERTIES) device.with(count).invalid(`may have at most ${MAX_PROPERTIES} attributes and capacities together`);
+};
+
+const oneWayToNodes: Rule<ResourceSliceSpec> = (spec) => {
+  const { nodeName, nodeSelector: selector, allNodes, perDeviceNodeSelection } = spec.value;
+  const count = [nodeName, selector, allNodes, perDeviceNodeSelection].filter(Boolean).length;
+  if (count === 0) spec.required(ONE_WAY);
+  if (count > 1) spec.with(count).invalid(ONE_WAY);
+  const terms = spec.at('nodeSelector').at('nodeSelectorTerms');
+  if (selector && terms.value?.length !== 1) terms.invalid('must have exactly one term');
+};
+
+const spec = fields<ResourceSliceSpec>(
+  {
+    driver: driverName,
+    pool: fields<ResourcePool>({ name: poolName, generation: nonNegative, resourceSliceCount: atLeast(1) }),
+    nodeName: dnsSubdomain,
+    nodeSelector,
+    allNodes: satisfies((isSet) => isSet, 'must be true, or left out'),
+    devices: listOf<Device>(
+      128,
+      each(fields<Device>({ name: dnsLabel, attributes: eachValue(attribute) }, propertyNames)),
+      distinctBy('name'),
+    ),
+  },
+  oneWayToNodes,
+);
+
+/** A member stays only while the stored slice, which a peer may have written, uses it. */
+function dropDisabledFields(now: ResourceSliceSpec, old: ResourceSliceSpec | undefined): void {
+  const [devices, stored] = [now.devices ?? [], old?.devices ?? []];
+  if (!old?.perDeviceNodeSelection) now.perDeviceNodeSelection = undefined;
+  if (!old?.sharedCounters) now.sharedCounters = undefined;
+  for (const name of DISABLED_IN_DEVICE) {
+    if (stored.every((device) => device[name] === undefined)) for (const device of devices) device[name] = undefined;
+  }
+  if (stored.some(({ allowMultipleAllocations }) => allowMultipleAllocations)) return;
+  for (const { capacity = {} } of devices) for (const amount of Object.values(capacity)) amount.requestPolicy = undefined;
+}
+
+export const resourceSlice = defineKind<ResourceSlice>({
+  apiVersion: 'resource.k8s.io/v1',
+  kind: 'ResourceSlice',
+  resource: 'resourceslices',
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  prepare: (slice, { old }) => dropDisabledFields(slice.spec, old?.spec),
+
+  validate: fields<ResourceSlice>({ spec }),
+  validateUpdate(slice, old) {
+    immutable(slice.at('spec'), old.spec, 'driver', 'nodeName');
+    immutable(slice.at('spec').at('pool'), old.spec.pool, 'name');
+  },
+
+  generation: (slice) => slice.spec,
+  deletion: { answersWithObject: true },
+
+  selectable: {
+    'spec.nodeName': (slice) => slice.spec.nodeName ?? '',
+    'spec.driver': (slice) => slice.spec.driver,
+  },
+  indexedBy: 'spec.nodeName',
+  columns: [
+    nameColumn,
+    column('Node', 'The node that has the devices, if only one does.', (slice) => slice.spec.nodeName ?? ''),
+    column('Driver', 'The driver that lists them.', (slice) => slice.spec.driver),
+    column('Pool', 'The pool that they belong to.', (slice) => slice.spec.pool.name),
+    ageColumn,
+  ],
+});

@@ -1,0 +1,49 @@
+import {
+  BOOL,
+  CompileError,
+  compile,
+  DYN,
+  describeType,
+  mapOf,
+  minorForNewExpressions,
+  objectOf,
+  STRING,
+  type Type,
+} from '../../cel/index.ts';
+import { namedType } from '../../cel/types.ts';
+import { emulatedMinor } from '../../config/features.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
+import type { Field } from '../../validation/field.ts';
+
+const MAX_COST = 1_000_000;
+
+const sized = (type: Type, maxSize: number): Type => ({ ...type, maxSize });
+
+/** Values by the domain of their name, and then by the rest of it. */
+const byName = (value: Type): Type => sized(mapOf(sized(STRING, 63), sized(mapOf(sized(STRING, 32), value), 32)), 32);
+
+const device = objectOf('kubernetes.DRADevice', {
+  driver: sized(STRING, 63),
+  attributes: byName(sized(DYN, 64)),
+  capacity: byName(namedType('kubernetes.Quantity')),
+});
+
+function checkExpression(expression: Field<string>, isStored: boolean): void {
+  const minor = isStored ? undefined : minorForNewExpressions(emulatedMinor(expression.scope.flags));
+  try {
+    const program = compile(expression.value, { variables: { device }, minor });
+    const result = describeType(program.type);
+    if (result !== BOOL.name && result !== DYN.name) expression.invalid(`must evaluate to bool, not ${result}`);
+    else if (!isStored && program.estimateCost(device) > MAX_COST) expression.forbidden('too complex, exceeds cost limit');
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    expression.invalid(`compilation failed: ${error.message}`);
+  }
+}
+
+export async function checkExpressions(expressions: readonly Field<string>[], isStored: boolean): Promise<void> {
+  for (const expression of expressions) {
+    if (shouldYield()) await nextTurn();
+    checkExpression(expression, isStored);
+  }
+}

@@ -1,0 +1,60 @@
+import { isEqual } from '../../api/json.ts';
+import type { CSINode, CSINodeDriver, CSINodeSpec, VolumeNodeResources } from '../../schema/types/storage-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { distinctBy } from '../../validation/lists.ts';
+import { dnsSubdomain, driverName, qualifiedName } from '../../validation/names.ts';
+import { all, each, fields, nonNegative, required, satisfies } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+
+/** A bad key is reported at its driver. */
+const topologyKeys: Rule<CSINodeDriver> = (driver) => {
+  const seen = new Set<string>();
+  for (const key of driver.value.topologyKeys ?? []) {
+    if (key === '') driver.required('a topology key may not be empty');
+    if (seen.has(key)) driver.with(key).duplicate();
+    seen.add(key);
+    qualifiedName(driver.with(key));
+  }
+};
+
+const driver = fields<CSINodeDriver>(
+  {
+    name: driverName,
+    nodeID: required(satisfies((id) => Buffer.byteLength(id) <= 256, 'may have at most 256 bytes')),
+    allocatable: fields<VolumeNodeResources>({ count: nonNegative }),
+  },
+  topologyKeys,
+);
+
+/** Drivers come and go, but only `allocatable` changes while one stays. */
+function validateUpdate(object: Field<CSINode>, old: CSINode): void {
+  const before = new Map(old.spec.drivers?.map((item) => [item.name, item]));
+  for (const item of object.value.spec.drivers ?? []) {
+    const { nodeID, topologyKeys: keys } = before.get(item.name) ?? item;
+    if (nodeID !== item.nodeID || !isEqual(keys ?? [], item.topologyKeys ?? []))
+      object.absolute('CSINodeDriver', item).invalid('field is immutable');
+  }
+}
+
+export const csiNode = defineKind<CSINode>({
+  apiVersion: 'storage.k8s.io/v1',
+  kind: 'CSINode',
+  resource: 'csinodes',
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+  needsResourceVersion: true,
+
+  validate: fields<CSINode>({
+    spec: fields<CSINodeSpec>({ drivers: all<readonly CSINodeDriver[]>(each(driver), distinctBy('name')) }),
+  }),
+  validateUpdate,
+  deletion: { answersWithObject: true },
+
+  columns: [
+    nameColumn,
+    column('Drivers', 'How many CSI drivers the node has.', ({ spec }) => spec.drivers?.length ?? 0, { type: 'integer' }),
+    ageColumn,
+  ],
+});

@@ -1,0 +1,22 @@
+import type { VolumeAttributesClass } from '../../schema/types/storage-v1.ts';
+import { dnsSubdomain } from '../../validation/names.ts';
+import { fields, required } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind } from '../kind.ts';
+import { forbidChanges, parameters, provisionerName } from './parameters.ts';
+
+export const volumeAttributesClass = defineKind<VolumeAttributesClass>({
+  apiVersion: 'storage.k8s.io/v1',
+  kind: 'VolumeAttributesClass',
+  resource: 'volumeattributesclasses',
+  shortNames: ['vac'],
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
+
+  validate: fields<VolumeAttributesClass>({ driverName: provisionerName, parameters: required(parameters) }),
+  validateUpdate: (object, old) => forbidChanges(object, old, 'driverName', 'parameters'),
+  deletion: { answersWithObject: true },
+
+  columns: [nameColumn, column('DriverName', 'The CSI driver that it is for.', ({ driverName }) => driverName), ageColumn],
+});
