@@ -10,14 +10,7 @@ import { dnsSubdomain } from '../../validation/names.ts';
 import { fields, isBlank } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
-import {
-  compareAmounts,
-  isStandardResource,
-  type ResourceList,
-  resourceAmount,
-  resourceName,
-  roundResources,
-} from '../pod-spec/resources.ts';
+import { compareAmounts, type ResourceList, resourceAmount, resourceName, roundResources } from '../pod-spec/resources.ts';
 
 const OF_PODS = ['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory'];
 
@@ -45,7 +38,7 @@ const amounts: Rule<ResourceList> = (list) => {
 /** Reports at `field` what is wrong with these scopes taken together. */
 function checkScopes(field: Field<unknown>, names: readonly string[], { hard = {} }: ResourceQuotaSpec): void {
   const scopes = new Set(names);
-  const limited = Object.keys(hard).filter((name) => isStandardResource(name) && name !== 'storage');
+  const limited = Object.keys(hard).filter((name) => !name.includes('/') && name !== 'storage');
   for (const scope of scopes) {
     const allowed = getMember(SCOPES, scope);
     if (allowed && limited.some((name) => !allowed.includes(name)))

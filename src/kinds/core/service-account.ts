@@ -1,5 +1,6 @@
 import type { ServiceAccount } from '../../schema/types/core-v1.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
+import { tokenRequest } from '../authentication/token-request.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
 
@@ -26,6 +27,7 @@ export const serviceAccount = defineKind<ServiceAccount>({
     return [`metadata.annotations[${ENFORCE_MOUNTABLE_SECRETS}]: deprecated in v1.32+; keep secrets apart with namespaces`];
   },
 
+  subresources: { token: tokenRequest },
   deletion: { answersWithObject: true },
   columns: [nameColumn, column('Secrets', 'How many Secrets it lists.', ({ secrets }) => secrets?.length ?? 0), ageColumn],
 });
