@@ -1,4 +1,5 @@
 // Every built-in kind. A group's index lists its own.
+import { apiextensionsKinds } from './apiextensions/index.ts';
 import { appsKinds } from './apps/index.ts';
 import { authenticationKinds } from './authentication/index.ts';
 import { authorizationKinds } from './authorization/index.ts';
@@ -10,6 +11,7 @@ import { policyKinds } from './policy/index.ts';
 import { rbacKinds } from './rbac/index.ts';
 
 export const builtinKinds: readonly Kind[] = [
+  ...apiextensionsKinds,
   ...appsKinds,
   ...authenticationKinds,
   ...authorizationKinds,

@@ -3,6 +3,7 @@ import { startAdmission } from '../admission/chain.ts';
 import { startAuthentication } from '../authn/index.ts';
 import { ensureDefaultRoles, startAuthorization } from '../authz/index.ts';
 import { startBootstrap } from '../controllers/bootstrap/index.ts';
+import { startCustomResources } from '../extension/crd/index.ts';
 import { startFlowControl } from '../flow/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
@@ -20,6 +21,7 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   const audit = isAudited ? await (await import('../audit/index.ts')).startAudit(core) : undefined;
   const authorize = await startAuthorization(core);
   await startAdmission(core);
+  startCustomResources(core);
 
   // These write what a new cluster begins with, at once so that they share flushes.
   const [limitFlow] = await Promise.all([startFlowControl(core), startBootstrap(core), ensureDefaultRoles(core)]);

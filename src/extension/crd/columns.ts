@@ -1,0 +1,41 @@
+// The table of a custom resource.
+import type { Json, JsonObject } from '../../api/json.ts';
+import type { ApiObject } from '../../api/object.ts';
+import { canonicalJson } from '../../apply/steps.ts';
+import { parseTime } from '../../codec/time.ts';
+import { ageColumn, humanDuration, nameColumn } from '../../kinds/columns.ts';
+import type { Column } from '../../kinds/kind.ts';
+import type { CustomResourceColumnDefinition } from '../../schema/types/apiextensions-v1.ts';
+import { compileJsonPath } from './json-path.ts';
+
+function ageOf(text: string, now: number): string {
+  if (text === '') return '<unknown>';
+  const time = parseTime(text);
+  return time === undefined ? '<invalid>' : humanDuration(now - time);
+}
+
+/** A value that is not of the column's type leaves the cell empty. */
+function cellOf(type: string, value: Json | undefined, now: number): Json {
+  if (value === undefined) return null;
+  if (type === 'string') return typeof value === 'string' ? value : value === null ? '<no value>' : canonicalJson(value);
+  if (type === 'date') return typeof value === 'string' ? ageOf(value, now) : null;
+  if (type === 'boolean') return typeof value === 'boolean' ? value : null;
+  if (typeof value === 'number') return type === 'integer' ? Math.trunc(value) : value;
+  return typeof value === 'bigint' ? value : null;
+}
+
+/** The table ends before the first column whose path is malformed. */
+export function columnsOf(definitions: readonly CustomResourceColumnDefinition[] | undefined): Column<ApiObject>[] {
+  if (!definitions) return [nameColumn, { ...ageColumn, type: 'date' }];
+  const columns = [nameColumn];
+  for (const { jsonPath, description = `The value at ${jsonPath}.`, ...heading } of definitions) {
+    const find = compileJsonPath(jsonPath);
+    if (!find) break;
+    columns.push({
+      ...heading,
+      description,
+      cell: (object, now) => cellOf(heading.type, find(object as unknown as JsonObject), now),
+    });
+  }
+  return columns;
+}

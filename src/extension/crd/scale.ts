@@ -1,0 +1,38 @@
+// The scale subresource of a custom resource.
+import type { ApiObject } from '../../api/object.ts';
+import type { Scaling } from '../../kinds/kind.ts';
+import type { CustomResourceSubresourceScale } from '../../schema/types/apiextensions-v1.ts';
+import type { Field } from '../../validation/field.ts';
+import { namesIn, UNREACHABLE, valueAt } from './paths.ts';
+
+const MAX_REPLICAS = 2 ** 31 - 1;
+
+export function scalingOf(paths: CustomResourceSubresourceScale): Scaling<ApiObject> {
+  return {
+    replicasPath: namesIn(paths.specReplicasPath),
+    status(object) {
+      const replicas = valueAt(object, namesIn(paths.statusReplicasPath));
+      const selector = paths.labelSelectorPath && valueAt(object, namesIn(paths.labelSelectorPath));
+      return {
+        replicas: typeof replicas === 'number' ? replicas : 0,
+        ...(typeof selector === 'string' && selector && { selector }),
+      };
+    },
+  };
+}
+
+function checkAt(object: Field<unknown>, path: string, isValid: (value: unknown) => boolean, explanation: string): void {
+  const value = valueAt(object.value, namesIn(path));
+  if (value !== undefined && !isValid(value)) object.absolute(path, value === UNREACHABLE ? null : value).invalid(explanation);
+}
+
+function checkReplicas(object: Field<unknown>, path: string): void {
+  const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= MAX_REPLICAS;
+  checkAt(object, path, isCount, `should be a non-negative integer, up to ${MAX_REPLICAS}`);
+}
+
+export function checkScale(object: Field<unknown>, paths: CustomResourceSubresourceScale, isStatusWrite: boolean): void {
+  if (!isStatusWrite) checkReplicas(object, paths.specReplicasPath);
+  checkReplicas(object, paths.statusReplicasPath);
+  if (paths.labelSelectorPath) checkAt(object, paths.labelSelectorPath, (value) => typeof value === 'string', 'must be a string');
+}

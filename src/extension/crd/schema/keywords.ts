@@ -1,0 +1,161 @@
+// The OpenAPI keywords that look at one value and not inside it. Each node compiles to the few checks that it asks for.
+import type { RE2JS } from 're2js';
+import { getMember, isEqual, isObject, type Json, type JsonObject } from '../../../api/json.ts';
+import type { Problem } from '../../../api/problems.ts';
+import { compilePattern } from '../../../cel/regex.ts';
+import type { Int64 } from '../../../schema/schema.ts';
+import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
+import { formatTest } from './formats.ts';
+import type { SchemaNode } from './node.ts';
+
+/** A problem that has yet to be given its path. `complaint` continues "spec.size in body …", which clients look for. */
+export interface Finding extends Omit<Problem, 'field'> {
+  readonly complaint?: string;
+}
+
+export type Check<T extends Json = Json> = (value: T) => Finding | undefined;
+
+const invalid = (value: unknown, complaint: string): Finding => ({ reason: 'FieldValueInvalid', value, complaint });
+
+function wrongType(wanted: string, found: string): Finding {
+  return { reason: 'FieldValueTypeInvalid', value: found, complaint: `must be of type ${wanted}: ${JSON.stringify(found)}` };
+}
+
+const isInteger = (value: Json): boolean => typeof value === 'bigint' || Number.isSafeInteger(value);
+const isNumber = (value: Json): value is Int64 => typeof value === 'number' || typeof value === 'bigint';
+const isString = (value: Json): value is string => typeof value === 'string';
+
+function typeOf(value: Json): string {
+  if (isNumber(value)) return isInteger(value) ? 'integer' : 'number';
+  return value === null ? 'null' : Array.isArray(value) ? 'array' : typeof value;
+}
+
+function typeCheck({ type, isNullable, keywords }: SchemaNode): Check | undefined {
+  if (!type) return undefined;
+  const accepted = type.split(',');
+  if (type === 'number') accepted.push('integer');
+  if (isNullable) accepted.push('null');
+  // kube-apiserver lets a list through wherever a string format is asked for.
+  if (type === 'string' && formatTest(keywords.format ?? '')) accepted.push('array');
+  return (value) => (accepted.includes(typeOf(value)) ? undefined : wrongType(type, typeOf(value)));
+}
+
+function enumCheck({ enum: allowed }: JSONSchemaProps): Check | undefined {
+  if (!allowed?.length) return undefined;
+  const scalars = new Set(allowed.filter((option) => typeof option !== 'object'));
+  const structures = allowed.filter((option) => typeof option === 'object' && option !== null);
+  let explanation: string | undefined;
+  return (value) => {
+    if (typeof value === 'object' ? structures.some((option) => isEqual(option, value)) : scalars.has(value)) return undefined;
+    explanation ??= `supported values: ${allowed.map((option) => JSON.stringify(isObject(option) ? '{…}' : String(option))).join(', ')}`;
+    return { reason: 'FieldValueNotSupported', value, explanation };
+  };
+}
+
+function countCodePoints(text: string): number {
+  let count = text.length;
+  for (let index = 0; index < text.length; index++) if ((text.charCodeAt(index) & 0xfc00) === 0xdc00) count--;
+  return count;
+}
+
+/** Only the first of these three complaints is made. */
+function textCheck({ minLength, maxLength, pattern }: JSONSchemaProps): Check<string> | undefined {
+  if (minLength === undefined && maxLength === undefined && !pattern) return undefined;
+  let compiled: RE2JS | undefined;
+  return (text) => {
+    const length = countCodePoints(text);
+    if (length > (maxLength ?? length))
+      return { reason: 'FieldValueTooLong', explanation: `may not be more than ${maxLength} bytes` };
+    if (length < (minLength ?? length)) return invalid(text, `should be at least ${minLength} chars long`);
+    if (!pattern) return undefined;
+    compiled ??= compilePattern(pattern);
+    return compiled.test(text) ? undefined : invalid(text, `should match '${pattern}'`);
+  };
+}
+
+function formatCheck({ format = '' }: JSONSchemaProps): Check<string> | undefined {
+  const test = formatTest(format);
+  return test && ((text) => (test(text) ? undefined : wrongType(format, text)));
+}
+
+/** An integer is compared with the whole part of a bound or factor, as in kube-apiserver. */
+const seenBy = (value: Int64, operand: number): number => (isInteger(value) ? Math.trunc(operand) : operand);
+
+function boundCheck(
+  bound: number | undefined,
+  isExclusive: boolean | undefined,
+  side: 'greater' | 'less',
+): Check<Int64> | undefined {
+  if (bound === undefined) return undefined;
+  return (value) => {
+    const limit = seenBy(value, bound);
+    const [low, high] = side === 'greater' ? [limit, value] : [value, limit];
+    if (isExclusive ? low < high : low <= high) return undefined;
+    return invalid(value, `should be ${side} than ${isExclusive ? '' : 'or equal to '}${limit}`);
+  };
+}
+
+function isMultiple(value: Int64, factor: number): boolean {
+  if (factor <= 0) return false;
+  if (isInteger(value)) return BigInt(value) % BigInt(factor) === 0n;
+  const times = Math.abs(factor < 1 ? (1 / factor) * Number(value) : Number(value) / factor);
+  const whole = Math.trunc(times);
+  return Number.isSafeInteger(whole) && (times - whole) / (times + whole) < 1e-9;
+}
+
+function multipleCheck({ multipleOf }: JSONSchemaProps): Check<Int64> | undefined {
+  if (multipleOf === undefined) return undefined;
+  return (value) =>
+    isMultiple(value, seenBy(value, multipleOf)) ? undefined : invalid(value, `should be a multiple of ${multipleOf}`);
+}
+
+function countChecks<T extends Json>(
+  min: Int64 | undefined,
+  max: Int64 | undefined,
+  noun: string,
+  count: (value: T) => number,
+): Check<T>[] {
+  const checks: Check<T>[] = [];
+  if (min !== undefined)
+    checks.push((value) => (count(value) < min ? invalid(count(value), `should have at least ${min} ${noun}`) : undefined));
+  if (max !== undefined) {
+    const explanation = `must have at most ${max} items`;
+    checks.push((value) => (count(value) > max ? { reason: 'FieldValueTooMany', value: count(value), explanation } : undefined));
+  }
+  return checks;
+}
+
+const countMembers = (object: JsonObject): number => Object.values(object).filter((member) => member !== undefined).length;
+
+function closedCheck({ additionalProperties, properties }: JSONSchemaProps): Check<JsonObject> | undefined {
+  if (additionalProperties !== false) return undefined;
+  return (object) => {
+    const extra = Object.keys(object).find((name) => !getMember(properties, name));
+    return extra === undefined ? undefined : invalid(extra, 'may have no properties');
+  };
+}
+
+function onlyFor<T extends Json>(applies: (value: Json) => value is T, ...checks: (Check<T> | undefined)[]): Check[] {
+  return checks.flatMap((check) => (check ? [(value: Json) => (applies(value) ? check(value) : undefined)] : []));
+}
+
+export function compileChecks(node: SchemaNode): Check[] {
+  const { keywords: schema } = node;
+  return [
+    typeCheck(node),
+    ...onlyFor(isString, textCheck(schema), formatCheck(schema)),
+    ...onlyFor(
+      isNumber,
+      multipleCheck(schema),
+      boundCheck(schema.minimum, schema.exclusiveMinimum, 'greater'),
+      boundCheck(schema.maximum, schema.exclusiveMaximum, 'less'),
+    ),
+    ...onlyFor<Json[]>(Array.isArray, ...countChecks<Json[]>(schema.minItems, schema.maxItems, 'items', (list) => list.length)),
+    enumCheck(schema),
+    ...onlyFor(
+      isObject,
+      ...countChecks(schema.minProperties, schema.maxProperties, 'properties', countMembers),
+      closedCheck(schema),
+    ),
+  ].filter((check) => check !== undefined);
+}

@@ -1,0 +1,137 @@
+// Makes a value fit the shape of its schema in one pass: unknown fields and stray nulls go, and defaults come in.
+// A value of the wrong type is left for validation to refuse.
+import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../../../api/json.ts';
+import { conform } from '../../../codec/decode.ts';
+import { DecodeError, formatPath, MAX_REPORTS, type Report } from '../../../codec/decode-error.ts';
+import { sortedKeys } from '../../../codec/sorted-keys.ts';
+import { builtinSchema } from '../../../schema/builtin.ts';
+import { compileNode, type SchemaNode } from './node.ts';
+
+export interface Normalizing {
+  readonly addsDefaults: boolean;
+  /** For what is read from storage or from a webhook, where nobody could be told: malformed metadata is dropped. */
+  readonly isLenient?: boolean;
+  /** Keeps unknown fields, as definitions from before structural schemas may ask. */
+  readonly keepsUnknown?: boolean;
+  readonly report?: Report | undefined;
+}
+
+const NOTHING_DECLARED = compileNode({ nullable: true });
+
+const conformMetadata = (value: Json, report?: Report): JsonObject =>
+  conform(builtinSchema('meta.k8s.io/v1', 'ObjectMeta'), value, report);
+
+function wellFormedMetadata(value: Json): JsonObject {
+  const members = Object.entries(isObject(value) ? value : {}).map(([name, member]) => {
+    try {
+      return conformMetadata({ [name]: member });
+    } catch {
+      return {};
+    }
+  });
+  return Object.assign({}, ...members);
+}
+
+class Normalizer {
+  readonly #options: Normalizing;
+  readonly #path: (string | number)[] = [];
+  #reports = 0;
+
+  constructor(options: Normalizing) {
+    this.#options = options;
+  }
+
+  /** The items of an open list are open too. */
+  value(node: SchemaNode, value: Json, isOpen: boolean): Json {
+    if (typeof value !== 'object' || value === null) return value;
+    if (!Array.isArray(value)) return this.#object(node, value, isOpen);
+    if (isOpen && !node.items) return value;
+    const items = node.items ?? NOTHING_DECLARED;
+    return value.map((item, index) => this.#child(items, index, item, isOpen) ?? null);
+  }
+
+  #child(node: SchemaNode, step: string | number, given: Json | undefined, isOpen: boolean): Json | undefined {
+    const isMissing = given === undefined || (given === null && !node.isNullable);
+    if (isMissing && (node.default === undefined || !this.#options.addsDefaults)) {
+      return node.default === undefined ? undefined : given;
+    }
+    const value = isMissing ? clone(node.default) : given;
+    if (typeof value !== 'object') return value;
+    this.#path.push(step);
+    const normalized = this.value(node, value, isOpen || node.isOpen || this.#options.keepsUnknown === true);
+    this.#path.pop();
+    return normalized;
+  }
+
+  #object(node: SchemaNode, object: JsonObject, isOpen: boolean): JsonObject {
+    const result: JsonObject = node.isResource ? this.#identity(node, object) : {};
+    for (const [name, property] of node.properties) {
+      if (node.isResource && result[name] !== undefined && Object.hasOwn(result, name)) continue;
+      const value = this.#child(property, name, getMember(object, name), node.isResource && name === 'metadata');
+      if (value !== undefined) setMember(result, name, value);
+    }
+    for (const name of node.others || isOpen ? sortedKeys(object) : Object.keys(object)) {
+      const given = object[name];
+      if (given === undefined || node.properties.has(name) || (node.isResource && Object.hasOwn(result, name))) continue;
+      const value = node.others ? this.#child(node.others, name, given, false) : isOpen ? given : this.#drop(name);
+      if (value !== undefined) setMember(result, name, value);
+    }
+    return result;
+  }
+
+  #drop(name: string): undefined {
+    this.#report(formatPath([...this.#path, name]));
+  }
+
+  #report(path: string): void {
+    if (this.#reports++ < MAX_REPORTS) this.#options.report?.(`unknown field ${JSON.stringify(path)}`);
+  }
+
+  /** The three fields that a resource has whether or not its schema declares them. */
+  #identity(node: SchemaNode, object: JsonObject): JsonObject {
+    const identity: JsonObject = {};
+    for (const name of ['apiVersion', 'kind']) {
+      const value = object[name];
+      if (typeof value === 'string') identity[name] = value;
+      else if (value !== undefined && !this.#options.isLenient) this.#refuse(name, 'must be a string');
+    }
+    if (object.metadata === undefined) return identity;
+    const isRoot = this.#path.length === 0;
+    const metadata = isRoot && this.#options.isLenient ? object.metadata : this.#metadata(object.metadata);
+    const declared = isRoot ? undefined : node.properties.get('metadata');
+    identity.metadata = declared
+      ? new Normalizer({ ...this.#options, keepsUnknown: true }).value(declared, metadata, true)
+      : metadata;
+    return identity;
+  }
+
+  #metadata(value: Json): JsonObject {
+    const report: Report = (problem) =>
+      this.#report(formatPath([...this.#path, 'metadata', JSON.parse(problem.slice(problem.indexOf('"')))]));
+    try {
+      return conformMetadata(value, this.#options.report && report);
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      return this.#options.isLenient ? wellFormedMetadata(value) : this.#refuse('metadata', error.message);
+    }
+  }
+
+  #refuse(name: string, why: string): never {
+    throw new MalformedResource(formatPath([...this.#path, name]), why);
+  }
+}
+
+/** The apiVersion, kind or metadata of a resource has the wrong type. */
+export class MalformedResource extends DecodeError {
+  readonly field: string;
+
+  constructor(field: string, why: string) {
+    super(`${field}: ${why}`);
+    this.field = field;
+  }
+}
+
+/** A fresh value, apart from open content, which is shared with the argument. */
+export function normalize(node: SchemaNode, value: Json, options: Normalizing): Json {
+  return new Normalizer(options).value(node, value, node.isOpen || options.keepsUnknown === true);
+}

@@ -1,0 +1,150 @@
+// Validates a value against its schema. On an update, a part that has not changed is spared ("ratcheting"), so that a
+// stricter schema does not lock the objects that were stored before it.
+import { getMember, isEqual, isObject, type Json, type JsonObject } from '../../../api/json.ts';
+import type { Problem } from '../../../api/problems.ts';
+import { formatPath } from '../../../codec/decode-error.ts';
+import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
+import { type Check, compileChecks, type Finding } from './keywords.ts';
+import { identityOfItem } from './list-types.ts';
+import { compileNode, type SchemaNode } from './node.ts';
+
+/** The field of a problem that belongs to no field. */
+export const NO_FIELD = '<nil>';
+const MAX_PROBLEMS = 10_000;
+
+interface Compiled {
+  readonly checks: readonly Check[];
+  readonly required: readonly string[];
+  readonly junctors: Readonly<Record<'allOf' | 'anyOf' | 'oneOf' | 'not', readonly SchemaNode[]>> | undefined;
+}
+
+/** The outcome of one branch of a junctor. Of failed branches, the one that looked at most values is reported. */
+interface Attempt {
+  readonly problems: Problem[];
+  readonly visits: number;
+}
+
+const compiledNodes = new WeakMap<SchemaNode, Compiled>();
+
+function compiled(node: SchemaNode): Compiled {
+  let result = compiledNodes.get(node);
+  if (!result) {
+    const { allOf, anyOf, oneOf, not, required = [] } = node.keywords;
+    const nodes = (schemas: JSONSchemaProps[] = []): SchemaNode[] => schemas.map((schema) => compileNode(schema));
+    const junctors = (allOf ?? anyOf ?? oneOf ?? not) && {
+      allOf: nodes(allOf),
+      anyOf: nodes(anyOf),
+      oneOf: nodes(oneOf),
+      not: nodes(not && [not]),
+    };
+    result = { checks: compileChecks(node), required, junctors };
+    compiledNodes.set(node, result);
+  }
+  return result;
+}
+
+const hasPassed = (attempt: Attempt): boolean => attempt.problems.length === 0;
+const furthest = (attempts: Attempt[]): Attempt => attempts.reduce((best, next) => (next.visits > best.visits ? next : best));
+
+class Validation {
+  readonly problems: Problem[] = [];
+  visits = 0;
+  readonly #prefix: string;
+  readonly #path: (string | number)[];
+
+  constructor(prefix: string, path: (string | number)[]) {
+    this.#prefix = prefix;
+    this.#path = path;
+  }
+
+  value(node: SchemaNode, value: Json, old: Json | undefined): void {
+    const { checks, required, junctors } = compiled(node);
+    const problemsBefore = this.problems.length;
+    this.visits++;
+    for (const check of checks) {
+      const finding = check(value);
+      if (finding) this.#report(finding);
+    }
+    if (junctors && value !== null) this.#junctors(junctors, value);
+    if (isObject(value)) this.#members(node, required, value, isObject(old) ? old : undefined);
+    else if (Array.isArray(value) && node.items) this.#items(node, node.items, value, old);
+    if (this.problems.length > problemsBefore && isEqual(value, old)) this.problems.length = problemsBefore;
+  }
+
+  #child(node: SchemaNode, step: string | number, value: Json, old: Json | undefined): void {
+    this.#path.push(step);
+    this.value(node, value, old);
+    this.#path.pop();
+  }
+
+  #members(node: SchemaNode, required: readonly string[], object: JsonObject, old: JsonObject | undefined): void {
+    for (const name in object) {
+      const child = node.properties.get(name) ?? node.others;
+      const value = object[name];
+      if (child && value !== undefined) this.#child(child, name, value, getMember(old, name));
+    }
+    for (const name of required) {
+      if (getMember(object, name) !== undefined) continue;
+      this.#path.push(name);
+      this.#report({ reason: 'FieldValueRequired' });
+      this.#path.pop();
+    }
+  }
+
+  /** Only the items of a keyed list can be matched with their old selves. */
+  #items(list: SchemaNode, node: SchemaNode, items: Json[], old: Json | undefined): void {
+    const isMatched = list.listType === 'map' && Array.isArray(old);
+    const oldItems = isMatched ? new Map(old.map((item) => [identityOfItem(list, item), item])) : undefined;
+    for (const [index, item] of items.entries()) this.#child(node, index, item, oldItems?.get(identityOfItem(list, item)));
+  }
+
+  #junctors({ allOf, anyOf, oneOf, not }: NonNullable<Compiled['junctors']>, value: Json): void {
+    const attempt = (node: SchemaNode): Attempt => {
+      const branch = new Validation(this.#prefix, this.#path);
+      branch.value(node, value, undefined);
+      return branch;
+    };
+    if (anyOf.length > 0) {
+      const attempts = anyOf.map(attempt);
+      const passed = attempts.find(hasPassed);
+      this.#adopt([passed ?? furthest(attempts)], !passed && 'must validate at least one schema (anyOf)');
+    }
+    if (oneOf.length > 0) {
+      const attempts = oneOf.map(attempt);
+      const passed = attempts.filter(hasPassed);
+      const complaint = passed.length !== 1 && `must validate one and only one schema (oneOf), but ${passed.length} fit`;
+      this.#adopt([passed[0] ?? furthest(attempts)], complaint);
+    }
+    const all = allOf.map(attempt);
+    this.#adopt(all, !all.every(hasPassed) && 'must validate all the schemas (allOf)');
+    this.#adopt([], not.map(attempt).some(hasPassed) && 'must not validate the schema (not)');
+  }
+
+  #adopt(attempts: readonly Attempt[], complaint: string | false): void {
+    if (complaint) {
+      const explanation = `${JSON.stringify(formatPath(this.#path))} ${complaint}`;
+      this.#add({ reason: 'FieldValueInvalid', field: this.#prefix || NO_FIELD, value: '', explanation });
+    }
+    for (const { problems, visits } of attempts) {
+      this.visits += visits;
+      for (const problem of problems) this.#add(problem);
+    }
+  }
+
+  #report({ complaint, ...finding }: Finding): void {
+    const path = formatPath(this.#path);
+    const field = [this.#prefix, path].filter(Boolean).join('.') || NO_FIELD;
+    this.#add({ ...finding, field, ...(complaint && { explanation: `${path} in body ${complaint}`.trimStart() }) });
+  }
+
+  #add(problem: Problem): void {
+    if (this.problems.length < MAX_PROBLEMS) this.problems.push(problem);
+  }
+}
+
+/** `prefix` is the path of the value, and empty for a whole object. */
+export function validateValue(node: SchemaNode, value: Json, old: Json | undefined, prefix: string): Problem[] {
+  const validation = new Validation(prefix, []);
+  validation.value(node, value, old);
+  return validation.problems;
+}

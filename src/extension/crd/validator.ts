@@ -1,0 +1,65 @@
+// Everything that a custom resource of one version must satisfy, besides the rules for all metadata.
+// It is loaded with the first write of a custom resource, and brings in CEL only for a schema that has rules.
+import type { Caller } from '../../api/caller.ts';
+import type { JsonObject } from '../../api/json.ts';
+import type { Problem, ProblemReason } from '../../api/problems.ts';
+import { Field } from '../../validation/field.ts';
+import { checkEmbeddedResource } from './schema/embedded.ts';
+import { listTypeRule } from './schema/list-types.ts';
+import { type SchemaNode, someNode } from './schema/node.ts';
+import { NO_FIELD, validateValue } from './schema/validate.ts';
+import { compileVisitor, type Visitor } from './schema/visit.ts';
+
+export type Validator = (object: Field<JsonObject>, old: JsonObject | undefined, isStatusWrite: boolean, caller: Caller) => void;
+
+/** After one of these, the object may not have the shape or size that the rules were checked for. */
+const BLOCKS_RULES: readonly ProblemReason[] = [
+  'FieldValueNotSupported',
+  'FieldValueRequired',
+  'FieldValueTooLong',
+  'FieldValueTooMany',
+  'FieldValueTypeInvalid',
+];
+
+function reportAll(object: Field<unknown>, problems: readonly Problem[]): void {
+  for (const { field, reason, explanation, value } of problems) object.absolute(field).report(reason, explanation, value);
+}
+
+function problemsFound(visit: Visitor, value: JsonObject, { scope }: Field<unknown>): Problem[] {
+  const problems: Problem[] = [];
+  visit(new Field(value, { ...scope, problems }));
+  return problems;
+}
+
+/** An object that already repeats items somewhere may go on doing so. */
+function checkLists(visit: Visitor, object: Field<JsonObject>, old: JsonObject | undefined): void {
+  const problems = problemsFound(visit, object.value, object);
+  if (problems.length > 0 && !(old && problemsFound(visit, old, object).length > 0)) reportAll(object, problems);
+}
+
+export async function compileValidator(root: SchemaNode): Promise<Validator> {
+  const lists = compileVisitor(root, listTypeRule);
+  const resources = compileVisitor(root, (node) => (node.isResource && node !== root ? checkEmbeddedResource : undefined));
+  const status = root.properties.get('status');
+  const hasRules = someNode(root, (node) => node.keywords['x-kubernetes-validations'] !== undefined);
+  const rules = hasRules ? (await import('../../cel/crd-rules/index.ts')).compileRules(root.keywords as JsonObject) : undefined;
+
+  return (object, old, isStatusWrite, caller) => {
+    const { value } = object;
+    if (!isStatusWrite) {
+      reportAll(object, validateValue(root, value, old, ''));
+      resources?.(object);
+    } else if (status && value.status !== undefined) {
+      reportAll(object, validateValue(status, value.status, old?.status, 'status'));
+    }
+    if (lists) checkLists(lists, object, old);
+    if (!rules) return;
+    if (object.scope.problems.some(({ reason }) => BLOCKS_RULES.includes(reason))) {
+      object.absolute(NO_FIELD).invalid('some validation rules were not checked: fix the other problems first');
+      return;
+    }
+    const { problems, warnings } = rules.validate(value, old);
+    reportAll(object, problems);
+    for (const warning of warnings) caller.warn(warning);
+  };
+}

@@ -1,0 +1,50 @@
+// The rules for `spec.conversion`. Problems are reported under the field names of the API before v1, as clients expect.
+import { X509Certificate } from 'node:crypto';
+import type {
+  CustomResourceConversion,
+  CustomResourceDefinition,
+  WebhookClientConfig,
+} from '../../schema/types/apiextensions-v1.ts';
+import type { Field } from '../../validation/field.ts';
+import { dns1035Label } from '../../validation/names.ts';
+import { oneOf, required } from '../../validation/rules.ts';
+import { hasCondition, REVIEW_VERSIONS } from './conditions.ts';
+
+function checkReviewVersions(list: Field<string[]>): void {
+  const seen = new Set<string>();
+  for (const version of list.items()) {
+    if (seen.has(version.value)) version.invalid('is listed twice');
+    else version.check(dns1035Label);
+    seen.add(version.value);
+  }
+  if (!REVIEW_VERSIONS.some((known) => seen.has(known)))
+    list.invalid(`must include at least one of ${REVIEW_VERSIONS.join(', ')}`);
+}
+
+function isUsableBundle(config: WebhookClientConfig | undefined): boolean {
+  try {
+    return !config?.caBundle || Boolean(new X509Certificate(Buffer.from(config.caBundle, 'base64').toString()));
+  } catch {
+    return false;
+  }
+}
+
+/** A definition may be created with a placeholder for its CA bundle, but a working one may not be broken. */
+function checkBundle(config: Field<WebhookClientConfig | undefined>, old: CustomResourceDefinition | undefined): void {
+  const wasWorking = old && hasCondition(old, 'Established') && isUsableBundle(old.spec.conversion?.webhook?.clientConfig);
+  if (wasWorking && !isUsableBundle(config.value)) config.child('caBundle', '').invalid('must be certificates in PEM');
+}
+
+export function checkConversion(conversion: Field<CustomResourceConversion>, old: CustomResourceDefinition | undefined): void {
+  const { strategy, webhook } = conversion.value;
+  const config = conversion.child('webhookClientConfig', webhook?.clientConfig);
+  const reviewVersions = conversion.child('conversionReviewVersions', webhook?.conversionReviewVersions);
+  conversion.at('strategy').check(required(oneOf('None', 'Webhook')));
+  if (strategy === 'Webhook') {
+    config.check(required());
+    checkBundle(config, old);
+    reviewVersions.check(required(checkReviewVersions));
+  } else {
+    for (const field of [config, reviewVersions]) if (field.value) field.forbidden('is only for the strategy Webhook');
+  }
+}

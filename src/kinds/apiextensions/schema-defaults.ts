@@ -1,0 +1,69 @@
+// A default must be a value that its own schema would keep and accept.
+import { isEqual, type Json, type JsonObject } from '../../api/json.ts';
+import { describeProblems, type Problem } from '../../api/problems.ts';
+import { checkEmbeddedResource } from '../../extension/crd/schema/embedded.ts';
+import { compileNode, RESOURCE_FIELDS, type SchemaNode } from '../../extension/crd/schema/node.ts';
+import { MalformedResource, normalize } from '../../extension/crd/schema/normalize.ts';
+import { validateValue } from '../../extension/crd/schema/validate.ts';
+import { compileVisitor } from '../../extension/crd/schema/visit.ts';
+import { Field } from '../../validation/field.ts';
+import type { SchemaField } from './schema-children.ts';
+
+/** Puts a value where it would be in a resource, for a node inside that resource's apiVersion, kind or metadata. */
+type Placement = (value: Json) => JsonObject;
+
+const ANY_RESOURCE = compileNode({ 'x-kubernetes-preserve-unknown-fields': true }, true);
+
+function checkResources(node: SchemaNode, field: Field<Json>): void {
+  const visit = compileVisitor(node, (below) => (below.isResource ? checkEmbeddedResource : undefined));
+  try {
+    visit?.(field.with(normalize(node, field.value, { addsDefaults: false })));
+  } catch (error) {
+    if (!(error instanceof MalformedResource)) throw error;
+    field.child(error.field).invalid(error.message);
+  }
+}
+
+function checkInMetadata(field: Field<Json>, place: Placement): void {
+  const problems: Problem[] = [];
+  checkResources(ANY_RESOURCE, new Field({ apiVersion: 'v1', kind: 'Any', ...place(field.value) }, { ...field.scope, problems }));
+  if (problems.length > 0) field.invalid(`must give valid metadata: ${describeProblems(problems)}`);
+}
+
+/** Unknown fields of metadata are let through: a later release may know them. */
+function checkPruning(node: SchemaNode, field: Field<Json>): void {
+  const unknown: string[] = [];
+  const pruned = normalize(node, field.value, {
+    addsDefaults: false,
+    isLenient: true,
+    report: (problem) => unknown.push(problem),
+  });
+  const strays = isEqual(pruned, field.value) ? [] : unknown.filter((problem) => !/[".]metadata\./.test(problem));
+  if (strays.length > 0) field.invalid(`must not have unknown fields: ${strays.join(', ')}`);
+}
+
+function checkDefault(node: SchemaNode, field: Field<Json>, place: Placement | undefined): void {
+  const { problems } = field.scope;
+  if (!place) checkPruning(node, field);
+  const known = problems.length;
+  if (place) checkInMetadata(field, place);
+  else checkResources(node, field);
+  if (problems.length > known) return;
+  for (const problem of validateValue(node, field.value, undefined, field.path)) {
+    field.absolute(problem.field).report(problem.reason, problem.explanation, problem.value);
+  }
+}
+
+/** Like kube-apiserver, this does not look below additionalProperties. */
+function checkBelow(node: SchemaNode, field: Field<unknown>, place: Placement | undefined): void {
+  if (node.default !== undefined) checkDefault(node, field.child('default', node.default), place);
+  if (node.items) checkBelow(node.items, field.child('items'), place && ((value) => place([value])));
+  for (const [name, property] of node.properties) {
+    const outer = node.isResource && RESOURCE_FIELDS.includes(name) ? (value: Json) => value as JsonObject : place;
+    checkBelow(property, field.child('properties').index(name), outer && ((value) => outer({ [name]: value })));
+  }
+}
+
+export function checkDefaults(root: SchemaField): void {
+  checkBelow(compileNode(root.value, true), root, undefined);
+}

@@ -1,0 +1,107 @@
+// Which keywords a CRD's schema may use, and where. These rules hold for every node, also inside anyOf and its like.
+import { getMember } from '../../api/json.ts';
+import { itemsOf, RESOURCE_FIELDS, valuesOf } from '../../extension/crd/schema/node.ts';
+import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
+import type { Field } from '../../validation/field.ts';
+import { oneOf } from '../../validation/rules.ts';
+import { branchesOf, propertiesOf, type SchemaField } from './schema-children.ts';
+
+const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
+const UNSUPPORTED = ['id', '$ref', 'additionalItems', 'patternProperties', 'definitions', 'dependencies', 'uniqueItems'] as const;
+const LIST_TYPE = 'x-kubernetes-list-type';
+const LIST_KEYS = 'x-kubernetes-list-map-keys';
+const MAP_TYPE = 'x-kubernetes-map-type';
+
+interface Place {
+  readonly isRoot?: boolean;
+  /** Whether this is, or is inside, the apiVersion, kind or metadata of a resource. */
+  readonly isInMetadata?: boolean;
+  /** Why a default is not allowed here. */
+  readonly noDefault?: string | undefined;
+}
+
+/** Required when it is missing, and invalid when it is something else. */
+export function expectWord(field: Field<string | undefined>, word: string, why: string): void {
+  if (field.value === undefined) field.required(`must be ${word} ${why}`);
+  else if (field.value !== word) field.invalid(`must be ${word} ${why}`);
+}
+
+function checkSetItems(items: SchemaField): void {
+  const why = 'must be atomic, since it is an item of a set';
+  if (items.value.type === 'array' && (items.value[LIST_TYPE] ?? 'atomic') !== 'atomic') items.at(LIST_TYPE).invalid(why);
+  if (items.value.type === 'object' && items.value[MAP_TYPE] !== 'atomic') items.at(MAP_TYPE).invalid(why);
+}
+
+function checkListKeys(list: SchemaField, items: SchemaField): void {
+  const keys = list.value[LIST_KEYS] ?? [];
+  const required = new Set(items.value.required);
+  if (new Set(keys).size < keys.length) list.at(LIST_KEYS).invalid('must not name a key twice');
+  if (keys.some((key) => !getMember(items.value.properties, key)))
+    list.at(LIST_KEYS).invalid('must name properties of the items');
+  for (const name of keys) {
+    const key = items.at('properties').index(name, getMember(items.value.properties, name));
+    if (!key.value) continue;
+    if (key.value.type === 'array' || key.value.type === 'object') key.at('type').invalid('a key of a list must be a scalar');
+    if (!required.has(name) && key.value.default === undefined)
+      key.at('default').required('a key of a list must be required or have a default');
+    if (key.value.nullable) key.at('nullable').forbidden('a key of a list cannot be nullable');
+  }
+}
+
+function checkListType(field: SchemaField): void {
+  const { [LIST_TYPE]: listType, [LIST_KEYS]: keys } = field.value;
+  if (keys) expectWord(field.at(LIST_TYPE), 'map', `when ${LIST_KEYS} is given`);
+  if (listType === undefined) return;
+  expectWord(field.at('type'), 'array', `when ${LIST_TYPE} is given`);
+  field.at(LIST_TYPE).check(oneOf('atomic', 'set', 'map'));
+  if (listType === 'map' && !keys) field.at(LIST_KEYS).required('a list of type map needs its keys');
+  if (listType === 'map' && !field.value.items) field.at('items').required('a list of type map needs a schema for its items');
+  if (listType === 'map' && Array.isArray(field.value.items)) field.at('items').invalid('must be one schema');
+  const schema = itemsOf(field.value);
+  if (!schema || (listType !== 'set' && listType !== 'map')) return;
+  const items = field.child('items', schema);
+  if (schema.nullable) items.at('nullable').forbidden(`an item of a list of type ${listType} cannot be nullable`);
+  if (listType === 'set') checkSetItems(items);
+  else if (schema.type === 'object') checkListKeys(field, items);
+  else items.at('type').invalid('must be object in a list of type map');
+}
+
+function checkNode(field: SchemaField, place: Place): void {
+  const schema: JSONSchemaProps = field.value;
+  for (const name of UNSUPPORTED) if (schema[name] !== undefined) field.at(name).forbidden(`${name} is not supported`);
+  field.at('type').check(oneOf(...TYPES));
+  if (schema.type === 'null') field.at('type').forbidden('use nullable instead of the type null');
+  if (Array.isArray(schema.items)) field.at('items').forbidden('must be one schema, not a list of them');
+  if (schema.properties && (schema.additionalProperties ?? true) !== true) {
+    field.at('additionalProperties').forbidden('additionalProperties and properties exclude each other');
+  }
+  if (place.noDefault && schema.default !== undefined) field.at('default').forbidden(`must not be set ${place.noDefault}`);
+  if (place.isInMetadata && schema['x-kubernetes-embedded-resource']) {
+    field.at('x-kubernetes-embedded-resource').forbidden("must not be used inside a resource's metadata");
+  }
+  if (schema['x-kubernetes-preserve-unknown-fields'] === false) {
+    field.at('x-kubernetes-preserve-unknown-fields').invalid('must be true or left out');
+  }
+  if (schema[MAP_TYPE] !== undefined) expectWord(field.at('type'), 'object', `when ${MAP_TYPE} is given`);
+  field.at(MAP_TYPE).check(oneOf('atomic', 'granular'));
+  checkListType(field);
+}
+
+function placeOfProperty(parent: JSONSchemaProps, name: string, { isRoot, isInMetadata, noDefault }: Place): Place {
+  if (!RESOURCE_FIELDS.includes(name) || !(isRoot || parent['x-kubernetes-embedded-resource']))
+    return { isInMetadata, noDefault };
+  return { isInMetadata: true, noDefault: isRoot ? `in the top-level ${name}` : noDefault };
+}
+
+export function checkKeywords(field: SchemaField, place: Place = { isRoot: true }): void {
+  checkNode(field, place);
+  const below = { ...place, isRoot: false };
+  const [items, values] = [itemsOf(field.value), valuesOf(field.value)];
+  if (items) checkKeywords(field.child('items', items), below);
+  if (values) {
+    const noDefault = place.isInMetadata ? "inside additionalProperties in a resource's metadata" : place.noDefault;
+    checkKeywords(field.child('additionalProperties', values), { ...below, noDefault });
+  }
+  for (const [name, property] of propertiesOf(field)) checkKeywords(property, placeOfProperty(field.value, name, place));
+  for (const branch of branchesOf(field)) checkKeywords(branch, below);
+}

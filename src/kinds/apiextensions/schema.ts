@@ -1,0 +1,64 @@
+// The checks of one version's schema. Each stage runs only on a schema that has passed those before it.
+import type { JsonObject } from '../../api/json.ts';
+import { formatTest } from '../../extension/crd/schema/formats.ts';
+import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
+import { everyNode, type SchemaField } from './schema-children.ts';
+import { checkDefaults } from './schema-defaults.ts';
+import { checkKeywords } from './schema-keywords.ts';
+import { checkStructure } from './schema-structure.ts';
+
+/** With a status subresource, `status` is validated alone, so the root may not tie it to other fields. */
+const ROOT_KEYWORDS_WITH_STATUS = new Set(
+  `description type format title maximum exclusiveMaximum minimum exclusiveMinimum maxLength minLength pattern maxItems minItems
+  uniqueItems multipleOf required items properties externalDocs example x-kubernetes-preserve-unknown-fields
+  x-kubernetes-validations`.split(/\s+/),
+);
+
+const UNREADABLE = ['id', '$ref', 'additionalItems', 'patternProperties', 'definitions', 'dependencies'] as const;
+
+export interface SchemaContext {
+  readonly hasStatus: boolean;
+  /** The schemas that the definition had before this write. */
+  readonly previous: readonly JSONSchemaProps[];
+}
+
+function survey(root: SchemaField): { isReadable: boolean; namesDialect: boolean; hasRules: boolean } {
+  const found = { isReadable: true, namesDialect: false, hasRules: false };
+  everyNode(root, ({ value }) => {
+    const isUnreadable = UNREADABLE.some((name) => value[name] !== undefined) || Array.isArray(value.items);
+    if (isUnreadable || value['x-kubernetes-preserve-unknown-fields'] === false) found.isReadable = false;
+    if (value.$schema) found.namesDialect = true;
+    if (value['x-kubernetes-validations']) found.hasRules = true;
+  });
+  return found;
+}
+
+export async function checkSchema(root: SchemaField, { hasStatus, previous }: SchemaContext): Promise<void> {
+  const { problems } = root.scope;
+  const atStart = problems.length;
+  const stray = hasStatus && Object.keys(root.value).find((name) => !ROOT_KEYWORDS_WITH_STATUS.has(name));
+  if (stray) root.with(stray).invalid('this keyword cannot be used at the root of a schema that has the status subresource');
+  if (root.value.nullable) root.at('nullable').forbidden('the root cannot be nullable');
+  checkKeywords(root);
+
+  const { isReadable, namesDialect, hasRules } = survey(root);
+  if (namesDialect && problems.length === atStart) root.with('').invalid('$schema is not supported');
+  if (!isReadable || namesDialect) return;
+  const beforeStructure = problems.length;
+  checkStructure(root);
+  if (problems.length > beforeStructure) return;
+  checkDefaults(root);
+  if (!hasRules) return;
+  const { checkRules } = await import('../../cel/crd-rules/index.ts');
+  for (const problem of checkRules(root.value as JsonObject, root.path, { previous: previous as JsonObject[] }))
+    problems.push(problem);
+}
+
+/** The formats of strings that are accepted in a schema but not checked. */
+export function unknownFormats(root: SchemaField): Set<string> {
+  const formats = new Set<string>();
+  everyNode(root, ({ value: { type, format } }) => {
+    if (type === 'string' && format && !formatTest(format)) formats.add(format);
+  });
+  return formats;
+}
