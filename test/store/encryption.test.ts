@@ -131,6 +131,12 @@ describe('an encryption configuration', () => {
     expect(() => parseEncryptionConfiguration(text)).toThrow(message);
   });
 
+  test("leaves the servers' own records plain", () => {
+    const providersOf = parseEncryptionConfiguration(configuration(entry(['*.*'], keyed('aescbc', 'all'))));
+    const providers = ['/registry/masterleases/192.0.2.1', '/registry/ranges/servicenodeports'].flatMap(providersOf);
+    expect(providers.map(({ prefix }) => prefix)).toEqual(['', '']);
+  });
+
   test('that does not parse is not quoted', () => {
     expect(() => parseEncryptionConfiguration('secret: "hunter2\n  - : [')).toThrow(
       /^it is not valid YAML or JSON( \(line \d+\))?$/,

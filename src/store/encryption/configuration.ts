@@ -9,6 +9,8 @@ import { resourceOfKey } from './resource-of-key.ts';
 export type ProvidersOf = (key: string) => readonly Provider[];
 
 const UNENCRYPTED = [identity];
+/** kube-apiserver keeps its own records plain, even under a wildcard. */
+const NEVER_ENCRYPTED = /^\/registry\/(masterleases|ranges)\//;
 const NOT_RESOURCES = ['apiserveripinfo', 'serviceipallocations', 'servicenodeportallocations'];
 
 const keys = record({ keys: listOf(record({ name: needed(text), secret: needed(text) })) });
@@ -39,6 +41,7 @@ export function parseEncryptionConfiguration(contents: string): ProvidersOf {
     for (const name of names) byName.set(name, [...(byName.get(name) ?? []), ...providers]);
   }
   return (key) => {
+    if (NEVER_ENCRYPTED.test(key)) return UNENCRYPTED;
     const { group, resource } = resourceOfKey(key);
     return byName.get(`${resource}.${group}`) ?? byName.get(`*.${group}`) ?? byName.get('*.*') ?? UNENCRYPTED;
   };
