@@ -189,16 +189,22 @@ export class Representation {
 
   #readBuiltIn(entry: Entry): ApiObject {
     try {
-      if (this.#isServedAsStored(entry)) return decodeProtobuf(this.#resource.schema, unwrap(entry.bytes).message);
+      if (this.#isServedAsStored(entry)) {
+        const object = decodeProtobuf<ApiObject>(this.#resource.schema, unwrap(entry.bytes).message);
+        return this.#isStorageVersion ? this.#fromStored(object) : object;
+      }
       const { writer, object } = this.#decodeAnyVersion(entry);
       writer.defaults?.(object);
       if (writer === this.#kind) return object;
       // A built-in kind's conversions are synchronous.
-      const stored = (writer.storage?.toStored?.(object) ?? object) as ApiObject;
-      return (this.#kind.storage?.fromStored?.([stored]) as ApiObject[] | undefined)?.[0] ?? stored;
+      return this.#fromStored((writer.storage?.toStored?.(object) ?? object) as ApiObject);
     } catch (error) {
       throw this.#unreadable(entry, error);
     }
+  }
+
+  #fromStored(stored: ApiObject): ApiObject {
+    return (this.#kind.storage?.fromStored?.([stored]) as ApiObject[] | undefined)?.[0] ?? stored;
   }
 
   #decodeAnyVersion(entry: Entry): { writer: Kind; object: ApiObject } {
