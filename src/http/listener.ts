@@ -31,8 +31,6 @@ const ignore = (): void => {};
 
 const secured = (options: TlsOptions): TlsOptions => ({
   ...options,
-  // As in Go, an intermediate authority in a CA file is trusted by itself.
-  allowPartialTrustChain: true,
   // A resumed session would report a client as authorized without showing its certificate.
   secureOptions: (options.secureOptions ?? 0) | cryptoConstants.SSL_OP_NO_TICKET,
 });

@@ -35,7 +35,7 @@ function refuseIfInvalid<T>(kind: string, options: T, flags: Flags, check: (opti
   return options;
 }
 
-function integerOf(query: URLSearchParams, name: string): number | undefined {
+export function integerOf(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
   if (text === null) return undefined;
   if (!/^[+-]?\d{1,18}$/.test(text)) throw badRequest(`${name} must be a whole number, not ${JSON.stringify(text)}`);

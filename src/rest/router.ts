@@ -21,7 +21,7 @@ const VERBS: Record<string, (request: Request) => MaybePromise<void>> = {
 const COLLECTION_VERBS = new Set(['list', 'create', 'deletecollection']);
 
 /** The real server answers in Status for the groups that its main part serves, and in plain text for all others. */
-function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
+export function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
   const [, root, group] = exchange.path.split('/');
   const isMainGroup = (): boolean => catalog.resources().some((resource) => resource.group === group && !resource.kind.custom);
   if (root === 'api' || (root === 'apis' && isMainGroup())) throw noSuchPath();

@@ -8,6 +8,11 @@ import { startFlowControl } from '../flow/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
 import { startObserving } from '../observe/index.ts';
+import { checkClientIdentities } from '../proxy/client-identity.ts';
+import { serveDiscovery } from '../discovery/index.ts';
+import { serveOpenApi } from '../openapi/index.ts';
+import { startAllocation } from '../allocation/index.ts';
+import { keepKubernetesService } from '../controllers/bootstrap/kubernetes-service.ts';
 import type { Core } from './core.ts';
 
 export async function startFeatures(core: Core): Promise<Filter[]> {
@@ -22,9 +27,12 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   const authorize = await startAuthorization(core);
   await startAdmission(core);
   startCustomResources(core);
+  checkClientIdentities(core);
+  serveDiscovery(core);
+  serveOpenApi(core);
 
   // These write what a new cluster begins with, at once so that they share flushes.
-  const [limitFlow] = await Promise.all([startFlowControl(core), startBootstrap(core), ensureDefaultRoles(core)]);
+  const [limitFlow] = await Promise.all([startFlowControl(core), startBootstrap(core), ensureDefaultRoles(core), startAllocation(core).then(() => keepKubernetesService(core))]);
 
   const filters = [
     observe,

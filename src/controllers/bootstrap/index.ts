@@ -1,4 +1,5 @@
 // What every cluster begins with, and gets back when it is deleted.
+import { SYSTEM_PRIORITIES } from '../../kinds/scheduling/index.ts';
 import type { PriorityClass } from '../../schema/types/scheduling-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { ensure, startLoop, wakeOnDeletion } from '../loop.ts';
@@ -7,10 +8,7 @@ import { holdIdentityLease } from './identity-lease.ts';
 
 const INTERVAL_MS = 60_000;
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
-const SYSTEM_PRIORITY_CLASSES = [
-  { metadata: { name: 'system-node-critical' }, value: 2_000_001_000, description: 'For pods that their node cannot do without.' },
-  { metadata: { name: 'system-cluster-critical' }, value: 2_000_000_000, description: 'For pods that the cluster needs, on any node.' },
-];
+const SYSTEM_PRIORITY_CLASSES = [...SYSTEM_PRIORITIES].map(([name, value]) => ({ metadata: { name }, value, description: 'For pods that the system cannot do without.' }));
 
 export async function startBootstrap(core: Core): Promise<void> {
   const basics = startLoop(core, 'system objects', INTERVAL_MS, () =>

@@ -1,7 +1,7 @@
 // Where the frames of a watch go: into a streamed reply, or a WebSocket.
-import type { IncomingMessage } from 'node:http';
 import { JSON_TYPE, PROTOBUF_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
+import { acceptWebSocket, offeredProtocols, sendMessage } from '../../http/websocket.ts';
 import { LENGTH_PREFIX_BYTES } from './frames.ts';
 
 const MAX_UNREAD_BYTES = 64 * 1024;
@@ -26,26 +26,18 @@ export function streamSink(exchange: Exchange, isBinary: boolean): Sink {
   };
 }
 
-export const asksForWebSocket = (exchange: Exchange): boolean =>
-  exchange.upgrade !== undefined && exchange.header('upgrade')?.toLowerCase() === 'websocket';
-
 /** Each event is one message. Resolves to undefined when the handshake was refused. */
 export async function webSocketSink(exchange: Exchange, isBinary: boolean): Promise<Sink | undefined> {
-  const { WebSocketServer } = await import('ws');
-  const { socket, head } = exchange.takeSocket();
-  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: MAX_UNREAD_BYTES });
-  return new Promise((resolve) => {
-    exchange.onEnd(() => resolve(undefined));
-    server.handleUpgrade(exchange.input as IncomingMessage, socket, head, (client) => {
-      client.on('error', () => client.terminate());
-      resolve({
-        write(frames: Buffer[]): Promise<void> | undefined {
-          for (const frame of frames) client.send(isBinary ? frame.subarray(LENGTH_PREFIX_BYTES) : frame, { binary: isBinary });
-          return client.bufferedAmount < MAX_UNREAD_BYTES ? undefined : new Promise((drained) => socket.once('drain', drained));
-        },
-        end: () => client.close(1000),
-        drop: () => client.terminate(),
-      });
-    });
-  });
+  // A browser sends its token as one subprotocol, and fails unless the server picks another.
+  const client = await acceptWebSocket(exchange, offeredProtocols(exchange));
+  if (!client) return undefined;
+  return {
+    write(frames: Buffer[]): Promise<void> | undefined {
+      const messages = frames.map((frame) => (isBinary ? frame.subarray(LENGTH_PREFIX_BYTES) : frame.toString()));
+      const written = messages.map((message) => sendMessage(client, message)).at(-1);
+      return client.bufferedAmount < MAX_UNREAD_BYTES ? undefined : written;
+    },
+    end: () => client.close(1000),
+    drop: () => client.terminate(),
+  };
 }

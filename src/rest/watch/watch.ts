@@ -9,7 +9,8 @@ import { candidatesOf } from '../read/page.ts';
 import { Selection } from '../read/selection.ts';
 import type { Request } from '../request.ts';
 import { Framer } from './frames.ts';
-import { asksForWebSocket, streamSink, webSocketSink } from './sinks.ts';
+import { asksForWebSocket } from '../../http/websocket.ts';
+import { streamSink, webSocketSink } from './sinks.ts';
 import { Watcher } from './watcher.ts';
 
 const BOOKMARK_INTERVAL_MS = 60_000;

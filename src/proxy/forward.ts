@@ -1,0 +1,64 @@
+// Passes a client's request on to another server, and that server's reply back, upgrades included.
+import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { Duplex, Readable } from 'node:stream';
+import { isIdentityHeader } from '../authn/identity-headers.ts';
+import type { Flags } from '../config/flags.ts';
+import type { Exchange } from '../http/exchange.ts';
+import { offeredProtocols } from '../http/websocket.ts';
+import type { UpstreamReply, UpstreamRequest } from './upstream.ts';
+
+const HOP_BY_HOP = new Set(['connection', 'keep-alive', 'proxy-authenticate', 'proxy-authorization', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade', 'http2-settings']);
+
+/** Without those that concern only the connection on which they came. */
+export function endToEndHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
+  const named = new Set(headers.connection?.toLowerCase().split(',').map((name) => name.trim()));
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !name.startsWith(':') && !HOP_BY_HOP.has(name) && !named.has(name)));
+}
+
+/** The client's request for another server. Nothing in it says who the client is, or proves it. */
+export function requestFor(exchange: Exchange, flags: Flags, path: string): UpstreamRequest & { headers: OutgoingHttpHeaders } {
+  const headers = endToEndHeaders(exchange.headers);
+  for (const name of Object.keys(headers)) {
+    if (isIdentityHeader(flags, name) || ['host', 'expect', 'sec-websocket-protocol'].includes(name)) delete headers[name];
+  }
+  const protocols = offeredProtocols(exchange);
+  if (protocols.length > 0) headers['sec-websocket-protocol'] = protocols.join(', ');
+  if (headers['x-stream-protocol-version']) headers['x-stream-protocol-version'] = exchange.headerValues('x-stream-protocol-version');
+  headers['x-forwarded-for'] = [exchange.header('x-forwarded-for'), exchange.remoteAddress].filter(Boolean).join(', ');
+  if (exchange.upgrade) Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.header('upgrade'), 'content-length': 0 });
+
+  const { input, method, signal } = exchange;
+  const hasBody = exchange.isHttp2 ? !(input as { endAfterHeaders?: boolean }).endAfterHeaders : Boolean(exchange.headers['transfer-encoding'] ?? headers['content-length']);
+  // Node would send the body of a GET or DELETE with no framing, where the other server would take it for a request.
+  if (hasBody && headers['content-length'] === undefined) headers['transfer-encoding'] = 'chunked';
+  return { method, path, headers, signal, body: hasBody ? input : undefined };
+}
+
+/** Joins two connections. Each waits for the other to read, and when either closes the other follows. */
+export function join(left: Duplex, right: Duplex): void {
+  for (const [from, to] of [[left, right], [right, left]] as const) {
+    from.on('error', () => to.destroy()).pipe(to);
+    from.on('close', () => to.end(() => to.destroy()));
+  }
+}
+
+/** Sends a body on as it comes, and breaks off the reply when its source breaks off. */
+export function streamBody(exchange: Exchange, status: number, headers: OutgoingHttpHeaders, body: Readable): void {
+  body.on('error', () => exchange.reset()).pipe(exchange.open(status, headers));
+}
+
+function switchProtocols(exchange: Exchange, { rawHeaders }: IncomingMessage, upstream: Duplex): void {
+  const { socket, head } = exchange.takeSocket();
+  const lines = rawHeaders.map((text, at) => (at % 2 === 0 ? `${text}: ` : `${text}\r\n`));
+  socket.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
+  socket.unshift(head);
+  join(socket, upstream);
+}
+
+export function relay(exchange: Exchange, { response, socket }: UpstreamReply, headers = endToEndHeaders(response.headers)): void {
+  if (socket) switchProtocols(exchange, response, socket);
+  else streamBody(exchange, response.statusCode ?? 502, headers, response);
+}
+
+export const isRedirect = ({ statusCode = 0, headers }: IncomingMessage): boolean =>
+  statusCode >= 300 && statusCode < 400 && headers.location !== undefined;

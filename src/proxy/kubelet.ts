@@ -1,0 +1,70 @@
+// Finds the kubelet of a node or a pod, and the container that a request means.
+import https from 'node:https';
+import { badRequest, messageOf, notFound, unclassified } from '../api/errors.ts';
+import { readCertificates } from '../config/pem.ts';
+import type { Operation } from '../kinds/kind.ts';
+import type { KeyPair } from '../pki/certificates.ts';
+import type { Node, Pod } from '../schema/types/core-v1.ts';
+import type { Core } from '../server/core.ts';
+import { kubeletClientIdentity } from './client-identity.ts';
+import { send, type Upstream, type UpstreamReply, type UpstreamRequest } from './upstream.ts';
+
+const DEFAULT_PORT = 10250;
+
+export interface Kubelet extends Upstream {
+  readonly nodeName: string;
+  readonly agent: https.Agent;
+}
+
+/** Gives the agent for the client certificate that is now in force. */
+function kubeletAgents(core: Core): () => https.Agent {
+  const identity = core.use(kubeletClientIdentity);
+  const caFile = core.flags['kubelet-certificate-authority'];
+  const ca = caFile ? readCertificates('kubelet-certificate-authority', caFile).map(String) : undefined;
+  let current: { pair: KeyPair | undefined; agent: https.Agent } | undefined;
+  core.onStop(() => current?.agent.destroy());
+  return () => {
+    const pair = identity();
+    if (!current || current.pair !== pair) current = { pair, agent: new https.Agent({ ...pair, ca, rejectUnauthorized: ca !== undefined }) };
+    return current.agent;
+  };
+}
+
+export async function readObject<T>({ core, caller }: Operation, resource: string, namespace: string, name: string): Promise<T> {
+  await core.objects.catchUp(caller);
+  const object = core.objects.view<T>(resource).entry(namespace, name)?.read();
+  if (!object) throw notFound({ group: '', resource }, name);
+  return object;
+}
+
+export async function kubeletOf(operation: Operation, nodeName: string): Promise<Kubelet> {
+  const { core } = operation;
+  const { addresses = [], daemonEndpoints } = (await readObject<Node>(operation, 'nodes', '', nodeName)).status;
+  const preferred = core.flags['kubelet-preferred-address-types'];
+  const [host] = preferred.flatMap((wanted) => addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
+  if (!host) throw unclassified(`no preferred addresses found: the node ${nodeName} has none of the types ${preferred.join(', ')}`);
+  const port = daemonEndpoints.kubeletEndpoint.Port || DEFAULT_PORT;
+  return { nodeName, host, port, agent: core.use(kubeletAgents)(), connectTimeoutMs: core.flags['kubelet-timeout'] };
+}
+
+export function askKubelet(kubelet: Kubelet, request: UpstreamRequest): Promise<UpstreamReply> {
+  return send(kubelet, request).catch((error) => {
+    throw unclassified(`error dialing backend: the kubelet of the node ${kubelet.nodeName} cannot be reached: ${messageOf(error)}`);
+  });
+}
+
+/** The container that was named, or the pod's only one. */
+export function containerOf({ metadata, spec }: Pod, name: string | undefined): string {
+  const main = spec.containers ?? [];
+  const names = [...(spec.initContainers ?? []), ...main, ...(spec.ephemeralContainers ?? [])].map((container) => container.name);
+  if (name && names.includes(name)) return name;
+  if (name) throw badRequest(`container ${name} is not valid for pod ${metadata.name}`);
+  if (main.length === 1 && main[0]) return main[0].name;
+  throw badRequest(`a container name must be specified for pod ${metadata.name}, choose one of: [${names.join(' ')}]`);
+}
+
+/** A kubelet's path for a pod, such as `/exec/namespace/pod/container`. */
+export function kubeletPath(action: string, { namespace, name }: Operation, container: string | undefined, query: URLSearchParams): string {
+  const segments = [action, namespace, name, ...(container ? [container] : [])];
+  return `/${segments.map(encodeURIComponent).join('/')}${query.size > 0 ? `?${query}` : ''}`;
+}

@@ -1,0 +1,72 @@
+import type { IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { ApiError, badRequest, internalError, invalid } from '../api/errors.ts';
+import type { Problem } from '../api/problems.ts';
+import { parseTime } from '../codec/time.ts';
+import type { Exchange } from '../http/exchange.ts';
+import { isSet } from '../http/request-info.ts';
+import { acceptWebSocket, asksForWebSocket, sendMessage } from '../http/websocket.ts';
+import type { Operation } from '../kinds/kind.ts';
+import { integerOf } from '../rest/options.ts';
+import { formatTime } from '../runtime/clock.ts';
+import type { Pod } from '../schema/types/core-v1.ts';
+import { Field } from '../validation/field.ts';
+import { atLeast } from '../validation/rules.ts';
+import { streamBody } from './forward.ts';
+import { askKubelet, containerOf, kubeletOf, kubeletPath, readObject } from './kubelet.ts';
+import { readText } from './upstream.ts';
+
+const MAX_ERROR_BYTES = 50_000;
+const MINIMUMS = { tailLines: 0, limitBytes: 1, sinceSeconds: 1 };
+const REASONS: Record<number, string> = { 401: 'Unauthorized', 403: 'Forbidden', 404: 'NotFound', 429: 'TooManyRequests', 503: 'ServiceUnavailable' };
+
+/** The options that a kubelet understands, each in one spelling. */
+function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSearchParams {
+  const forwarded = new URLSearchParams();
+  const problems: Problem[] = [];
+  const options = new Field({}, { object: {}, old: undefined, flags: core.flags, problems });
+  for (const option of ['follow', 'previous', 'timestamps']) if (isSet(query, option)) forwarded.set(option, 'true');
+  for (const [option, minimum] of Object.entries(MINIMUMS)) {
+    const value = integerOf(query, option);
+    options.child(option, value).check(atLeast(minimum));
+    if (value !== undefined) forwarded.set(option, String(value));
+  }
+  const sinceTime = query.get('sinceTime');
+  if (sinceTime) {
+    const since = parseTime(sinceTime);
+    if (since === undefined) throw badRequest('sinceTime must be a time such as 2025-01-31T12:00:00Z');
+    if (forwarded.has('sinceSeconds')) options.forbidden('give sinceTime or sinceSeconds, not both');
+    forwarded.set('sinceTime', formatTime(since));
+  }
+  if (problems.length > 0) throw invalid({ group: '', kind: 'PodLogOptions' }, name, problems);
+  return forwarded;
+}
+
+async function refusalOf(response: IncomingMessage, name: string): Promise<ApiError> {
+  const { statusCode: code = 500 } = response;
+  const text = await readText(response, MAX_ERROR_BYTES);
+  if (code === 500) return internalError(text);
+  if (code === 400) return badRequest(text);
+  const reason = REASONS[code] ?? (code >= 500 ? 'InternalError' : '');
+  return new ApiError(code < 400 ? 502 : code, reason, `the kubelet answered ${code}: ${text} (pods/log ${name})`, { name, kind: 'pods/log' });
+}
+
+export async function log(exchange: Exchange, operation: Operation): Promise<void> {
+  const query = kubeletQueryOf(exchange, operation);
+  const pod = await readObject<Pod>(operation, 'pods', operation.namespace, operation.name);
+  const container = containerOf(pod, exchange.query.get('container') ?? undefined);
+  if (!pod.spec.nodeName) return exchange.send(204, undefined, '');
+
+  const kubelet = await kubeletOf(operation, pod.spec.nodeName);
+  const agent = isSet(exchange.query, 'insecureSkipTLSVerifyBackend') ? new https.Agent({ ...kubelet.agent.options, rejectUnauthorized: false }) : kubelet.agent;
+  const path = kubeletPath('containerLogs', operation, container, query);
+  const { response } = await askKubelet({ ...kubelet, agent }, { method: 'GET', path, signal: exchange.signal });
+  if ((response.statusCode ?? 500) > 206) throw await refusalOf(response, operation.name);
+  if (!asksForWebSocket(exchange)) return streamBody(exchange, 200, { 'content-type': 'text/plain' }, response);
+
+  const client = await acceptWebSocket(exchange, ['binary.k8s.io', 'base64.binary.k8s.io']);
+  if (!client) return;
+  const isText = client.protocol.startsWith('base64');
+  for await (const chunk of response) await sendMessage(client, isText ? chunk.toString('base64') : chunk);
+  client.close(1000);
+}

@@ -1,0 +1,88 @@
+// Exec, attach and port forwarding. Most protocols pass through to the kubelet as they are; the newest are translated.
+import type { Duplex } from 'node:stream';
+import { createWebSocketStream } from 'ws';
+import { badRequest, internalError } from '../api/errors.ts';
+import type { Exchange } from '../http/exchange.ts';
+import { isSet } from '../http/request-info.ts';
+import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../http/websocket.ts';
+import type { Connector, Operation } from '../kinds/kind.ts';
+import type { Pod } from '../schema/types/core-v1.ts';
+import { isRedirect, join, relay, requestFor } from './forward.ts';
+import { askKubelet, containerOf, type Kubelet, kubeletOf, kubeletPath, readObject } from './kubelet.ts';
+import { type Streams, translateRemoteCommand } from './remote-command.ts';
+import { readText, type UpstreamReply } from './upstream.ts';
+
+const V5 = 'v5.channel.k8s.io';
+const V4 = 'v4.channel.k8s.io';
+const TUNNEL_PREFIX = 'SPDY/3.1+';
+const MAX_ERROR_BYTES = 4096;
+const KUBELET_NAMES = { stdin: 'input', stdout: 'output', stderr: 'error', tty: 'tty' } as const;
+
+async function kubeletOfPod(exchange: Exchange, operation: Operation, pod: Pod): Promise<Kubelet> {
+  if (!pod.spec.nodeName) throw badRequest(`pod ${operation.name} does not have a host assigned`);
+  const kubelet = await kubeletOf(operation, pod.spec.nodeName);
+  if (!exchange.upgrade) throw badRequest('Upgrade request required');
+  return kubelet;
+}
+
+function relayUnlessRedirect(exchange: Exchange, reply: UpstreamReply): void {
+  const { statusCode = 0 } = reply.response;
+  if (!reply.socket && (statusCode < 400 || isRedirect(reply.response))) {
+    throw internalError(`invalid upgrade response: the kubelet answered ${statusCode}`);
+  }
+  relay(exchange, reply);
+}
+
+function askForSpdy(exchange: Exchange, kubelet: Kubelet, path: string, protocols: string[]): Promise<UpstreamReply> {
+  const headers = { connection: 'Upgrade', upgrade: 'SPDY/3.1', 'x-stream-protocol-version': protocols, 'content-length': 0 };
+  return askKubelet(kubelet, { method: exchange.method, path, headers, signal: exchange.signal });
+}
+
+async function socketOf({ response, socket }: UpstreamReply): Promise<Duplex> {
+  if (socket) return socket;
+  throw new Error(`unable to upgrade connection: ${await readText(response, MAX_ERROR_BYTES)}`);
+}
+
+function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['connect'] {
+  return async (exchange, operation, admit) => {
+    const { query } = exchange;
+    const asked = Object.keys(KUBELET_NAMES).filter((stream) => isSet(query, stream));
+    const options: Partial<Streams> & { container?: string; command?: string[] | null } = {
+      ...{ kind, apiVersion: 'v1', ...Object.fromEntries(asked.map((stream) => [stream, true])) },
+      container: query.get('container') || undefined,
+      command: action === 'exec' ? (query.has('command') ? query.getAll('command') : null) : undefined,
+    };
+    await admit(options);
+    const pod = await readObject<Pod>(operation, 'pods', operation.namespace, operation.name);
+    const container = containerOf(pod, options.container);
+    const kubelet = await kubeletOfPod(exchange, operation, pod);
+
+    const forwarded = new URLSearchParams(options.command?.map((word): [string, string] => ['command', word]));
+    for (const [stream, name] of Object.entries(KUBELET_NAMES)) if (options[stream as keyof Streams]) forwarded.set(name, '1');
+    const path = kubeletPath(action, operation, container, forwarded);
+    if (!asksForWebSocket(exchange) || !offeredProtocols(exchange).includes(V5)) {
+      return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
+    }
+    const client = await acceptWebSocket(exchange, [V5]);
+    const streams = { stdin: false, stdout: false, stderr: false, tty: false, ...options };
+    if (client) await translateRemoteCommand(client, streams, () => askForSpdy(exchange, kubelet, path, [V4]).then(socketOf));
+  };
+}
+
+export const exec = remoteCommand('exec', 'PodExecOptions');
+export const attach = remoteCommand('attach', 'PodAttachOptions');
+
+export const portForward: Connector['connect'] = async (exchange, operation, admit) => {
+  const ports = exchange.query.getAll('ports').flatMap((list) => list.split(','));
+  if (!ports.every((port) => /^\d{1,5}$/.test(port) && Number(port) < 65_536)) throw badRequest('ports must be port numbers, separated by commas');
+  await admit({ kind: 'PodPortForwardOptions', apiVersion: 'v1', ports: ports.length > 0 ? ports.map(Number) : undefined });
+  const kubelet = await kubeletOfPod(exchange, operation, await readObject<Pod>(operation, 'pods', operation.namespace, operation.name));
+  const path = kubeletPath('portForward', operation, undefined, new URLSearchParams(ports.length > 0 ? { port: ports.join() } : {}));
+
+  const tunnelled = asksForWebSocket(exchange) ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX)) : [];
+  if (tunnelled.length === 0) return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
+  const reply = await askForSpdy(exchange, kubelet, path, tunnelled.map((offer) => offer.slice(TUNNEL_PREFIX.length)));
+  if (!reply.socket) return relayUnlessRedirect(exchange, reply);
+  const client = await acceptWebSocket(exchange, [TUNNEL_PREFIX + reply.response.headers['x-stream-protocol-version']]);
+  if (client) join(createWebSocketStream(client), reply.socket);
+};

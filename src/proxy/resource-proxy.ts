@@ -1,0 +1,146 @@
+// The proxy subresource of pods, services and nodes.
+import { lookup } from 'node:dns/promises';
+import http from 'node:http';
+import https from 'node:https';
+import { BlockList, isIP } from 'node:net';
+import { badRequest, messageOf, unavailable } from '../api/errors.ts';
+import type { Exchange } from '../http/exchange.ts';
+import type { Connector, Operation } from '../kinds/kind.ts';
+import type { Endpoints, EndpointAddress, Pod, Service } from '../schema/types/core-v1.ts';
+import { hostAndPort } from '../server/addresses.ts';
+import { endToEndHeaders, relay, requestFor } from './forward.ts';
+import { kubeletOf, readObject } from './kubelet.ts';
+import { rewriteHtml, rewriteLink } from './links.ts';
+import { send, type Upstream } from './upstream.ts';
+
+/** A larger page, or one of unknown length past this, goes through with its links as they are. */
+const MAX_REWRITTEN_BYTES = 4 * 1024 * 1024;
+
+/** What `name`, `name:port` or `scheme:name:port` in a URL says. */
+interface Address {
+  readonly scheme: string;
+  readonly name: string;
+  readonly port: string;
+}
+
+function parseAddress(text: string): Address {
+  const parts = text.split(':');
+  const [scheme = '', name = '', port = ''] = parts.length === 3 ? parts : ['', ...parts];
+  if (parts.length > 3 || !name || !['', 'http', 'https'].includes(scheme)) {
+    throw badRequest(`invalid request ${JSON.stringify(text)}: write name, name:port, http:name:port or https:name:port`);
+  }
+  return { scheme, name, port };
+}
+
+function portNumberOf(port: string): number {
+  if (/^\d{1,5}$/.test(port) && Number(port) < 65_536) return Number(port);
+  throw badRequest(`the port must be a number, not ${JSON.stringify(port)}`);
+}
+
+/** Refuses what would reach this server's own machine or link, such as a cloud's metadata service. */
+function checkProxyable(address: string): string {
+  const refused = new BlockList();
+  for (const network of ['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/4', '255.255.255.255/32', '::/127', 'fe80::/10', 'ff00::/8']) {
+    const [start = '', bits] = network.split('/');
+    refused.addSubnet(start, Number(bits), start.includes(':') ? 'ipv6' : 'ipv4');
+  }
+  const family = isIP(address);
+  if (family === 0 || refused.check(address, family === 6 ? 'ipv6' : 'ipv4')) throw badRequest('address not allowed');
+  return address;
+}
+
+/** As on the real server, a pod's certificate is not checked, and none is shown to it. */
+const agentFor = (scheme: string): http.Agent => (scheme === 'https' ? new https.Agent({ rejectUnauthorized: false }) : new http.Agent());
+
+async function locatePod(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
+  const { spec, status } = await readObject<Pod>(operation, 'pods', operation.namespace, name);
+  const declared = spec.containers?.find(({ ports }) => ports?.length)?.ports?.[0]?.containerPort;
+  const host = checkProxyable(status.podIPs?.[0]?.ip ?? '');
+  return { host, port: port ? portNumberOf(port) : (declared ?? (scheme === 'https' ? 443 : 80)), agent: agentFor(scheme) };
+}
+
+/** Anyone who may write Endpoints could otherwise aim this server at any address. */
+function belongsToPod({ core, namespace }: Operation, { ip, targetRef }: EndpointAddress): boolean {
+  if (targetRef?.kind !== 'Pod') return false;
+  const pod = core.objects.view<Pod>('pods').entry(targetRef.namespace || namespace, targetRef.name ?? '');
+  return pod?.read().status.podIPs?.some((own) => own.ip === ip) ?? false;
+}
+
+async function locateService(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
+  let portName = port;
+  if (/^\d+$/.test(port)) {
+    const { spec } = await readObject<Service>(operation, 'services', operation.namespace, name);
+    const declared = spec.ports?.find((candidate) => candidate.port === Number(port));
+    if (!declared) throw unavailable(`no service port ${port} found for service "${name}"`);
+    portName = declared.name ?? '';
+  }
+  const { subsets = [] } = await readObject<Endpoints>(operation, 'endpoints', operation.namespace, name);
+  const candidates = subsets.flatMap(({ addresses = [], ports = [] }) => {
+    const target = ports.find((candidate) => (candidate.name ?? '') === portName);
+    return target ? addresses.map((address) => ({ address, port: target.port })) : [];
+  });
+  const first = Math.floor(Math.random() * candidates.length);
+  const chosen = [...candidates.slice(first), ...candidates.slice(0, first)].find(({ address }) => belongsToPod(operation, address));
+  if (!chosen) throw unavailable(`no endpoints available for service "${name}"`);
+  return { host: checkProxyable(chosen.address.ip), port: chosen.port, agent: agentFor(scheme) };
+}
+
+async function locateNode(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
+  const kubelet = await kubeletOf(operation, name);
+  const found = await lookup(kubelet.host, { all: true }).catch((error) => Promise.reject(badRequest(messageOf(error))));
+  const [address = ''] = found.map((entry) => checkProxyable(entry.address));
+  // The address that was checked is the one that is dialled, whatever the name means by then.
+  if (port && portNumberOf(port) !== kubelet.port) return { host: address, port: Number(port), agent: agentFor(scheme) };
+  return { ...kubelet, host: address, agent: new https.Agent({ ...kubelet.agent.options, servername: isIP(kubelet.host) ? '' : kubelet.host }) };
+}
+
+/** Gives the page, or puts back what it has read of one that is too long. */
+async function readPage(response: http.IncomingMessage): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of response.iterator({ destroyOnReturn: false })) {
+    length += chunk.length;
+    chunks.push(chunk);
+    if (length <= MAX_REWRITTEN_BYTES) continue;
+    response.unshift(Buffer.concat(chunks));
+    return undefined;
+  }
+  return Buffer.concat(chunks).toString('latin1');
+}
+
+async function proxy(exchange: Exchange, { core }: Operation, upstream: Upstream): Promise<void> {
+  const [, prefix = '', path = '', query = ''] = /^(\/api\/v1\/(?:namespaces\/[^/]+\/)?[^/]+\/[^/]+\/proxy)([^?]*)(.*)$/s.exec(exchange.target) ?? [];
+  if (!prefix) throw badRequest('write the path of a proxy without escaping its slashes');
+  if (!path && !exchange.upgrade && exchange.info.verb === 'get') {
+    exchange.setHeader('location', `${prefix}/${query}`);
+    return exchange.send(301, undefined, '');
+  }
+  const request = requestFor(exchange, core.flags, (path || '/') + query);
+  // Links can be rewritten only in a page that is not compressed.
+  if (exchange.header('accept')?.includes('text/html')) delete request.headers['accept-encoding'];
+  request.headers['x-forwarded-uri'] = prefix + path;
+  const reply = await send(upstream, request).catch((error) => Promise.reject(unavailable(`error trying to reach service: ${messageOf(error)}`)));
+
+  const { response } = reply;
+  const ownHosts = [hostAndPort(upstream.host, upstream.port), exchange.header(':authority') ?? exchange.header('host') ?? ''];
+  const headers = endToEndHeaders(response.headers);
+  for (const name of Object.keys(headers)) if (name.startsWith('access-control-allow-')) delete headers[name];
+  if (response.headers.location) headers.location = rewriteLink(response.headers.location, prefix, ownHosts);
+  const isPage = response.headers['content-type']?.startsWith('text/html') && !headers['content-encoding'] && exchange.method !== 'HEAD';
+  const page = isPage && !reply.socket ? await readPage(response) : undefined;
+  if (!page) return relay(exchange, reply, headers);
+  const body = Buffer.from(rewriteHtml(page, prefix, ownHosts), 'latin1');
+  exchange.open(response.statusCode ?? 200, { ...headers, 'content-length': body.length }).end(body);
+}
+
+function proxyTo(kind: string, locate: (operation: Operation, address: Address) => Promise<Upstream>): Connector['connect'] {
+  return async (exchange, operation, admit) => {
+    const rest = exchange.info.parts.slice(3).join('/');
+    await admit({ kind, apiVersion: 'v1', path: rest ? `/${rest}` : undefined });
+    await proxy(exchange, operation, await locate(operation, parseAddress(operation.name)));
+  };
+}
+
+export const proxyToPod = proxyTo('PodProxyOptions', locatePod);
+export const proxyToService = proxyTo('ServiceProxyOptions', locateService);
+export const proxyToNode = proxyTo('NodeProxyOptions', locateNode);
