@@ -1,4 +1,8 @@
 // The built-in plugins, in the order in which they run. Every mutating step comes before any validating one.
+import { certificateSubjectRestriction } from './plugins/certificates.ts';
+import { certificateSigning } from './plugins/certificates.ts';
+import { certificateApproval } from './plugins/certificates.ts';
+import { nodeRestriction } from './plugins/node-restriction/index.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Core } from '../server/core.ts';
 import type { AdmissionPlugin } from './plugin.ts';
@@ -23,7 +27,7 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'NamespaceLifecycle', make: namespaceLifecycle },
   { name: 'LimitRanger' },
   { name: 'ServiceAccount', make: serviceAccount },
-  { name: 'NodeRestriction', isOptIn: true },
+  { name: 'NodeRestriction', make: nodeRestriction, isOptIn: true },
   { name: 'TaintNodesByCondition' },
   { name: 'AlwaysPullImages', isOptIn: true },
   { name: 'PodSecurity' },
@@ -34,10 +38,10 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'OwnerReferencesPermissionEnforcement', isOptIn: true },
   { name: 'PersistentVolumeClaimResize' },
   { name: 'RuntimeClass' },
-  { name: 'CertificateApproval' },
-  { name: 'CertificateSigning' },
+  { name: 'CertificateApproval', make: certificateApproval },
+  { name: 'CertificateSigning', make: certificateSigning },
   { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
-  { name: 'CertificateSubjectRestriction' },
+  { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
   { name: 'DefaultIngressClass' },
   { name: 'PodTopologyLabels', make: dormant('mutate'), since: 33 },
   { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), since: 32 },

@@ -3,7 +3,8 @@
 import { X509Certificate } from 'node:crypto';
 import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
 import type { User } from '../api/caller.ts';
-import { parseFile, watchFiles } from '../config/files.ts';
+import { watchFiles } from '../config/files.ts';
+import { readCertificates } from '../config/pem.ts';
 import type { Core } from '../server/core.ts';
 import { CredentialError } from './credentials.ts';
 import { asAuthenticated, CREDENTIAL_ID } from './users.ts';
@@ -17,12 +18,6 @@ interface Finding {
   readonly user?: User;
   readonly refusal?: CredentialError;
   readonly expiresAt: number;
-}
-
-function parseAuthorities(text: string): X509Certificate[] {
-  const blocks = text.split(/(?=-----BEGIN )/).filter((block) => block.startsWith('-----BEGIN CERTIFICATE-----'));
-  if (blocks.length === 0) throw new Error('it holds no PEM certificate');
-  return blocks.map((block) => new X509Certificate(block));
 }
 
 const isSignedBy = (certificate: X509Certificate, issuer: X509Certificate): boolean =>
@@ -66,10 +61,10 @@ export function certificateVerifier(
 ): (socket: TLSSocket) => User | undefined {
   const path = core.flags[flag];
   const findings = new WeakMap<TLSSocket, Finding>();
-  let roots = parseFile(flag, path, parseAuthorities);
+  let roots = readCertificates(flag, path);
   core.onStop(
     watchFiles([path], core, () => {
-      roots = parseFile(flag, path, parseAuthorities);
+      roots = readCertificates(flag, path);
     }),
   );
 

@@ -1,4 +1,5 @@
 // Finds out who is calling: a front proxy's word comes first, then a client certificate, then a bearer token.
+import { anonymousPolicy } from './configuration.ts';
 import type { User } from '../api/caller.ts';
 import { messageOf, unauthorized } from '../api/errors.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
@@ -33,10 +34,11 @@ async function requestAuthenticator(core: Core): Promise<Authenticator<Exchange,
 
 export async function startAuthentication(core: Core): Promise<{ authenticate: Filter; impersonate: Filter }> {
   const identify = await requestAuthenticator(core);
+  const allowsAnonymous = anonymousPolicy(core.flags);
   serveIssuerDocuments(core);
 
   function accept(exchange: Exchange, user: User | undefined): void {
-    if (!user && !core.flags['anonymous-auth']) throw unauthorized();
+    if (!user && !allowsAnonymous(exchange.path)) throw unauthorized();
     exchange.user = user ?? ANONYMOUS;
   }
 

@@ -1,4 +1,5 @@
 // What service account tokens and OpenID Connect tokens share.
+import type { KeyObject } from 'node:crypto';
 import { isObject, type JsonObject } from '../api/json.ts';
 import { CredentialError } from './credentials.ts';
 
@@ -26,4 +27,21 @@ export function momentIn(claims: JsonObject, name: string): number | undefined {
   const seconds = claims[name] ?? undefined;
   if (seconds !== undefined && typeof seconds !== 'number') throw new CredentialError(`the claim ${name} must be a number`);
   return seconds === undefined ? undefined : seconds * 1000;
+}
+
+export interface VerifyingKey {
+  readonly id: string;
+  readonly key: KeyObject;
+  readonly algorithms: readonly string[];
+}
+
+/** Tries the key that the token names, or every key when it names none of them. */
+export async function isSignedByOneOf(token: string, keys: readonly VerifyingKey[]): Promise<boolean> {
+  const { compactVerify, decodeProtectedHeader } = await import('jose');
+  const { kid } = decodeProtectedHeader(token);
+  const named = keys.filter(({ id }) => id === kid);
+  for (const { key, algorithms } of named.length > 0 ? named : keys) {
+    if (await compactVerify(token, key, { algorithms: [...algorithms] }).catch(() => false)) return true;
+  }
+  return false;
 }

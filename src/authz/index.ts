@@ -68,7 +68,8 @@ function enforce(exchange: Exchange, access: Attributes, decision: Decision): vo
 
 export async function startAuthorization(core: Core): Promise<Filter> {
   const chain = core.use(authorizer);
-  chain.authorizers = await authorizersFromFlags(core);
+  if (core.flags['authorization-config']) await (await import('./configuration.ts')).followConfiguration(core, chain);
+  else chain.authorizers = await authorizersFromFlags(core);
   return (exchange): MaybePromise<void> => {
     const access = accessOf(exchange);
     const answer = chain.authorize(access);

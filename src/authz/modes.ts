@@ -1,4 +1,5 @@
 // The authorizers that --authorization-mode names.
+import { readKubeconfig } from '../config/kubeconfig.ts';
 import { ConfigurationError } from '../api/errors.ts';
 import type { Core } from '../server/core.ts';
 import { type Authorizer, allowed, noOpinion } from './attributes.ts';
@@ -21,9 +22,23 @@ export const LOCAL_MODES = new Map<string, (core: Core) => Authorizer>([
   ['AlwaysDeny', alwaysDeny],
 ]);
 
+async function webhookFromFlags(core: Core): Promise<Authorizer> {
+  const { flags } = core;
+  const { webhookAuthorizer } = await import('./webhook/authorizer.ts');
+  return webhookAuthorizer(core, {
+    endpoint: readKubeconfig('authorization-webhook-config-file', flags['authorization-webhook-config-file']),
+    version: flags['authorization-webhook-version'],
+    timeoutMs: 30_000,
+    allowedLifetimeMs: flags['authorization-webhook-cache-authorized-ttl'],
+    refusedLifetimeMs: flags['authorization-webhook-cache-unauthorized-ttl'],
+    onFailure: 'no-opinion',
+  });
+}
+
 async function authorizerFor(core: Core, mode: string): Promise<Authorizer> {
   const local = LOCAL_MODES.get(mode);
   if (local) return core.use(local);
+  if (mode === 'Webhook') return webhookFromFlags(core);
   throw new ConfigurationError(
     `--authorization-mode: ${JSON.stringify(mode)} is not one of ${[...LOCAL_MODES.keys()].join(', ')}, Webhook`,
   );

@@ -12,9 +12,9 @@ import {
   type TokenHolder,
   type TokenQuestion,
 } from '../credentials.ts';
-import { unverifiedClaims } from '../jwt.ts';
+import { isSignedByOneOf, unverifiedClaims } from '../jwt.ts';
 import { boundToken } from './bound-token.ts';
-import { type AccountKey, accountKeys } from './keys.ts';
+import { accountKeys } from './keys.ts';
 import { LEGACY_ISSUER, legacyToken } from './legacy-token.ts';
 
 const MAX_REMEMBERED = 16_384;
@@ -26,17 +26,9 @@ export interface VerifiedToken {
   objection(caller: Caller): string | undefined;
 }
 
-async function verifySignature(token: string, keys: readonly AccountKey[]): Promise<void> {
-  const { compactVerify, decodeProtectedHeader } = await import('jose');
-  const named = keys.filter(({ id }) => id === decodeProtectedHeader(token).kid);
-  for (const { key, algorithm } of named.length > 0 ? named : keys) {
-    if (await compactVerify(token, key, { algorithms: [algorithm] }).catch(() => false)) return;
-  }
-  throw new CredentialError('the service account token is not signed by any key in --service-account-key-file');
-}
-
 export function serviceAccountTokens(core: Core): TokenAuthenticator {
   const issuers = [LEGACY_ISSUER, ...core.flags['service-account-issuer']];
+  const keys = core.use(accountKeys).accepted.map((key) => ({ ...key, algorithms: [key.algorithm] }));
   const remembered = new ExpiringMap<VerifiedToken>(core.clock, MAX_REMEMBERED);
 
   /** On a shared store, the owner may have been made through another server a moment ago. */
@@ -53,7 +45,7 @@ export function serviceAccountTokens(core: Core): TokenAuthenticator {
 
   async function verify(question: TokenQuestion, claims: JsonObject): Promise<TokenHolder> {
     const { token } = question;
-    await verifySignature(token, core.use(accountKeys).accepted);
+    if (!(await isSignedByOneOf(token, keys))) throw new CredentialError('the token is not signed by any key in --service-account-key-file');
     const verified = claims.iss === LEGACY_ISSUER ? legacyToken(core, token, claims) : boundToken(core, claims);
     remembered.set(token, verified, Infinity);
     return holderOf(verified, question);

@@ -10,7 +10,7 @@ const ALGORITHM_BY_CURVE = new Map([
   ['secp521r1', 'ES512'],
 ]);
 
-export interface AccountKey {
+interface AccountKey {
   readonly key: KeyObject;
   readonly id: string;
   readonly algorithm: string;

@@ -1,6 +1,7 @@
 // The `token` subresource of a ServiceAccount.
+import { mustExist } from '../../rest/must-exist.ts';
 import { randomUUID } from 'node:crypto';
-import { badRequest, conflict, invalid, notFound, unavailable } from '../../api/errors.ts';
+import { badRequest, conflict, invalid, unavailable } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
 import type { Binding, Owner } from '../../authn/service-accounts/bound-token.ts';
 import { accountKeys } from '../../authn/service-accounts/keys.ts';
@@ -20,12 +21,6 @@ const YEAR_SECONDS = 365 * 24 * 3600;
 /** What the token volume of a pod asks for. The odd number marks a token whose life may be stretched. */
 export const PROJECTED_TOKEN_SECONDS = 3607;
 
-function stored<T extends ApiObject>(core: Core, resource: string, namespace: string, name: string): T {
-  const entry = core.objects.view<T>(resource).entry(namespace, name);
-  if (!entry) throw notFound({ group: '', resource }, name);
-  return entry.read();
-}
-
 function refuse(name: string, field: string, value: unknown, explanation: string): never {
   throw invalid(TYPE, name, [{ reason: 'FieldValueInvalid', field, value, explanation }]);
 }
@@ -42,7 +37,7 @@ function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectRefer
       `cannot bind token to object of type ${JSON.stringify(`${apiVersion} ${kind}`)}: only to a Pod, Secret or Node`,
     );
   }
-  const object = stored<Pod>(core, `${kind.toLowerCase()}s`, kind === 'Node' ? '' : namespace, name);
+  const object = mustExist<Pod>(core, `${kind.toLowerCase()}s`, kind === 'Node' ? '' : namespace, name);
   if (kind === 'Pod' && object.spec.serviceAccountName !== operation.name) {
     throw badRequest(`cannot bind token for serviceaccount "${operation.name}" to a pod that runs as another service account`);
   }
@@ -77,7 +72,7 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
   if (metadata.name && metadata.name !== name)
     refuse(name, 'metadata.name', metadata.name, "must be the service account's name, if given");
   await core.objects.catchUp(caller);
-  const { uid } = stored(core, 'serviceaccounts', namespace, name).metadata;
+  const { uid } = mustExist(core, 'serviceaccounts', namespace, name).metadata;
   if (metadata.uid && metadata.uid !== uid) {
     throw conflict({ group: TYPE.group, resource: TYPE.kind }, name, `the service account's UID is not ${metadata.uid}`);
   }

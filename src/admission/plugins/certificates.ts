@@ -1,0 +1,48 @@
+// The three plugins that guard certificate signing requests.
+import { messageOf } from '../../api/errors.ts';
+import { isEqual } from '../../api/json.ts';
+import { may } from '../../authz/index.ts';
+import { parseRequest, type RequestedSubject } from '../../kinds/certificates/pem.ts';
+import type { CertificateSigningRequest } from '../../schema/types/certificates-v1.ts';
+import type { Core } from '../../server/core.ts';
+import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
+import { created, refusal } from '../requests.ts';
+
+const resources = ['certificatesigningrequests.certificates.k8s.io'];
+
+/** The right may be held for the signer itself, or for its whole domain. */
+async function demandOverSigner(core: Core, request: AdmissionRequest, verb: string): Promise<void> {
+  const { signerName } = (request.old as CertificateSigningRequest).spec;
+  for (const name of [signerName, `${signerName.split('/')[0]}/*`]) {
+    if (await may(core, request.caller.user, { verb, group: 'certificates.k8s.io', version: '*', resource: 'signers', name })) return;
+  }
+  throw refusal(request, `user not permitted to ${verb} requests with signerName ${JSON.stringify(signerName)}`);
+}
+
+export function subjectOf(request: AdmissionRequest, { spec }: CertificateSigningRequest): Promise<RequestedSubject> {
+  return parseRequest(spec.request).catch((error) => Promise.reject(refusal(request, `spec.request ${messageOf(error)}`)));
+}
+
+export const certificateApproval = (core: Core): AdmissionPlugin => ({
+  resources,
+  validate: (request) => (request.subresource === 'approval' ? demandOverSigner(core, request, 'approve') : undefined),
+});
+
+export const certificateSigning = (core: Core): AdmissionPlugin => ({
+  resources,
+  validate(request: AdmissionRequest<CertificateSigningRequest>) {
+    const isSigning = request.subresource === 'status' && !isEqual(request.object?.status, request.old?.status);
+    return isSigning ? demandOverSigner(core, request, 'sign') : undefined;
+  },
+});
+
+export const certificateSubjectRestriction = (): AdmissionPlugin => ({
+  resources,
+  async validate(request) {
+    const signingRequest = created<CertificateSigningRequest>(request);
+    if (signingRequest?.spec.signerName !== 'kubernetes.io/kube-apiserver-client') return;
+    if ((await subjectOf(request, signingRequest)).organizations.includes('system:masters')) {
+      throw refusal(request, 'a client certificate in the group system:masters could never be revoked, and so may not be requested');
+    }
+  },
+});

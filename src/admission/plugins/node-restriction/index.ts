@@ -1,0 +1,72 @@
+// Limits what a kubelet writes to its own node, the pods on it, and what belongs to those.
+import { isEqual } from '../../../api/json.ts';
+import type { ApiObject } from '../../../api/object.ts';
+import { nodeNameOf } from '../../../authn/users.ts';
+import { emulatedMinor } from '../../../config/features.ts';
+import type { CertificateSigningRequest } from '../../../schema/types/certificates-v1.ts';
+import type { PersistentVolumeClaim } from '../../../schema/types/core-v1.ts';
+import type { ResourceSlice } from '../../../schema/types/resource-v1.ts';
+import type { Core } from '../../../server/core.ts';
+import type { AdmissionPlugin } from '../../plugin.ts';
+import { created, refusal } from '../../requests.ts';
+import { subjectOf } from '../certificates.ts';
+import { nodeObjection } from './nodes.ts';
+import { podObjection } from './pods.ts';
+import type { Restriction } from './restriction.ts';
+import { tokenObjection } from './tokens.ts';
+
+const KUBELET_SIGNERS = ['kubernetes.io/kubelet-serving', 'kubernetes.io/kube-apiserver-client-kubelet'];
+
+const namesake: Restriction = ({ name, object }, node) =>
+  (name || object?.metadata.name) === node ? undefined : 'may write only the object that has its own name';
+
+const leaseObjection: Restriction = (request, node, core) =>
+  request.namespace === 'kube-node-lease' ? namesake(request, node, core) : 'may write leases only in kube-node-lease';
+
+/** All of a claim but what a kubelet reports as it resizes the volume. */
+function withoutResizeStatus(object: ApiObject | undefined): object {
+  const claim = object as PersistentVolumeClaim;
+  const reported = { capacity: undefined, conditions: undefined, allocatedResources: undefined, allocatedResourceStatuses: undefined };
+  const metadata = { ...claim.metadata, resourceVersion: undefined, managedFields: undefined };
+  return { metadata, spec: claim.spec, status: { ...claim.status, ...reported } };
+}
+
+const claimObjection: Restriction = ({ subresource, object, old }) =>
+  subresource === 'status' && isEqual(withoutResizeStatus(object), withoutResizeStatus(old))
+    ? undefined
+    : 'may change only the capacity, conditions and allocated resources in the status of a claim';
+
+const sliceObjection: Restriction = ({ object, old }, node) =>
+  ((old ?? object) as ResourceSlice).spec.nodeName === node ? undefined : 'may write only resource slices with its own nodeName';
+
+const certificateObjection: Restriction = async (request, node, core) => {
+  const signingRequest = created<CertificateSigningRequest>(request);
+  if (!signingRequest || !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) || emulatedMinor(core.flags) < 31) return undefined;
+  const { commonName } = await subjectOf(request, signingRequest);
+  return commonName === `system:node:${node}` ? undefined : `may request a kubelet certificate only with CN=system:node:${node}`;
+};
+
+const RESTRICTIONS: Readonly<Record<string, Restriction>> = {
+  nodes: (request, node, core) => namesake(request, node, core) ?? nodeObjection(request),
+  pods: podObjection,
+  serviceaccounts: tokenObjection,
+  persistentvolumeclaims: claimObjection,
+  'leases.coordination.k8s.io': leaseObjection,
+  'csinodes.storage.k8s.io': namesake,
+  'resourceslices.resource.k8s.io': sliceObjection,
+  'certificatesigningrequests.certificates.k8s.io': certificateObjection,
+};
+
+export const nodeRestriction = (core: Core): AdmissionPlugin => ({
+  resources: Object.keys(RESTRICTIONS),
+  mutate(request) {
+    const node = nodeNameOf(request.caller.user);
+    if (node === undefined || request.operation === 'CONNECT') return;
+    if (node === '') throw refusal(request, 'the user name does not say which node it is');
+    function enforce(objection: string | undefined): void {
+      if (objection) throw refusal(request, `node ${JSON.stringify(node)} ${objection}`);
+    }
+    const answer = RESTRICTIONS[request.resource.id]?.(request, node, core);
+    return answer instanceof Promise ? answer.then(enforce) : enforce(answer);
+  },
+});
