@@ -1,0 +1,24 @@
+// An image that one tenant has pulled to a node is of no use to another without the credentials for it.
+import { allContainers } from '../../kinds/pod-spec/container-lists.ts';
+import type { Container, Pod } from '../../schema/types/core-v1.ts';
+import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
+import { refusal, written } from '../requests.ts';
+
+/** None for an update that brings in no new image. */
+function containersToPull(request: AdmissionRequest): readonly Container[] {
+  const pod = written<Pod>(request);
+  const containers = pod ? allContainers(pod.spec) : [];
+  const oldImages = new Set(request.old && allContainers((request.old as Pod).spec).map(({ image }) => image));
+  return containers.every(({ image }) => oldImages.has(image)) ? [] : containers;
+}
+
+export const alwaysPullImages = (): AdmissionPlugin => ({
+  resources: ['pods'],
+  mutate(request) {
+    for (const container of containersToPull(request)) container.imagePullPolicy = 'Always';
+  },
+  validate(request) {
+    const exception = containersToPull(request).find(({ imagePullPolicy }) => imagePullPolicy !== 'Always');
+    if (exception) throw refusal(request, `the container ${exception.name} must have imagePullPolicy: Always`);
+  },
+});
