@@ -1,15 +1,24 @@
 // The built-in plugins, in the order in which they run. Every mutating step comes before any validating one.
-import { certificateSubjectRestriction } from './plugins/certificates.ts';
-import { certificateSigning } from './plugins/certificates.ts';
-import { certificateApproval } from './plugins/certificates.ts';
-import { nodeRestriction } from './plugins/node-restriction/index.ts';
+
 import type { MaybePromise } from '../api/object.ts';
 import type { Core } from '../server/core.ts';
 import type { AdmissionPlugin } from './plugin.ts';
+import { alwaysPullImages } from './plugins/always-pull-images.ts';
+import { certificateApproval, certificateSigning, certificateSubjectRestriction } from './plugins/certificates.ts';
+import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
 import { defaultTolerationSeconds } from './plugins/default-toleration-seconds.ts';
+import { limitRanger } from './plugins/limit-ranger.ts';
 import { namespaceLifecycle } from './plugins/namespace-lifecycle.ts';
+import { nodeRestriction } from './plugins/node-restriction/index.ts';
+import { ownerReferencesPermission } from './plugins/owner-references-permission.ts';
+import { persistentVolumeClaimResize } from './plugins/persistent-volume-claim-resize.ts';
+import { podSecurity } from './plugins/pod-security/index.ts';
 import { priority } from './plugins/priority.ts';
+import { resourceQuota } from './plugins/resource-quota/index.ts';
+import { runtimeClass } from './plugins/runtime-class.ts';
 import { serviceAccount } from './plugins/service-account.ts';
+import { storageObjectInUseProtection } from './plugins/storage-object-in-use-protection.ts';
+import { taintNodesByCondition } from './plugins/taint-nodes-by-condition.ts';
 
 export interface BuiltInPlugin {
   readonly name: string;
@@ -25,24 +34,24 @@ const dormant = (phase: 'mutate' | 'validate') => (): AdmissionPlugin => ({ reso
 
 export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'NamespaceLifecycle', make: namespaceLifecycle },
-  { name: 'LimitRanger' },
+  { name: 'LimitRanger', make: limitRanger },
   { name: 'ServiceAccount', make: serviceAccount },
   { name: 'NodeRestriction', make: nodeRestriction, isOptIn: true },
-  { name: 'TaintNodesByCondition' },
-  { name: 'AlwaysPullImages', isOptIn: true },
-  { name: 'PodSecurity' },
+  { name: 'TaintNodesByCondition', make: taintNodesByCondition },
+  { name: 'AlwaysPullImages', make: alwaysPullImages, isOptIn: true },
+  { name: 'PodSecurity', make: podSecurity },
   { name: 'Priority', make: priority },
   { name: 'DefaultTolerationSeconds', make: defaultTolerationSeconds },
-  { name: 'DefaultStorageClass' },
-  { name: 'StorageObjectInUseProtection' },
-  { name: 'OwnerReferencesPermissionEnforcement', isOptIn: true },
-  { name: 'PersistentVolumeClaimResize' },
-  { name: 'RuntimeClass' },
+  { name: 'DefaultStorageClass', make: defaultStorageClass },
+  { name: 'StorageObjectInUseProtection', make: storageObjectInUseProtection },
+  { name: 'OwnerReferencesPermissionEnforcement', make: ownerReferencesPermission, isOptIn: true },
+  { name: 'PersistentVolumeClaimResize', make: persistentVolumeClaimResize },
+  { name: 'RuntimeClass', make: runtimeClass },
   { name: 'CertificateApproval', make: certificateApproval },
   { name: 'CertificateSigning', make: certificateSigning },
   { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
   { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
-  { name: 'DefaultIngressClass' },
+  { name: 'DefaultIngressClass', make: defaultIngressClass },
   { name: 'PodTopologyLabels', make: dormant('mutate'), since: 33 },
   { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), since: 32 },
 
@@ -50,7 +59,7 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'ValidatingAdmissionPolicy' },
   { name: 'ValidatingAdmissionWebhook' },
 
-  { name: 'ResourceQuota' },
+  { name: 'ResourceQuota', make: resourceQuota },
 ];
 
 /** Opt-in plugins of the real server that are refused here. */
