@@ -2,7 +2,7 @@
 // of Kubernetes, oddities included, since they decide which CustomResourceDefinitions are accepted.
 import type { Checked } from './checker.ts';
 import type { Bound } from './libraries/overload.ts';
-import { LIST_COST, LOOP_COSTS, MAP_COST } from './loop-costs.ts';
+import { LIST_COST, LOOP_COSTS, MAP_COST } from './costs.ts';
 import type { Call, Index, Loop, Node, Select } from './syntax/tree.ts';
 import { contentOf, keyOf, type Type } from './types.ts';
 import { sizeOf } from './values/value.ts';
@@ -17,8 +17,8 @@ interface Estimate {
   readonly cost: number;
   readonly place?: Place;
   readonly size?: number | undefined;
-  /** The sizes of the keys and values of a computed list or map. */
-  readonly entry?: { readonly key: number; readonly value: number } | undefined;
+  /** The size of the values in a computed list or map. */
+  readonly entry?: number | undefined;
 }
 
 const total = (all: readonly Estimate[]): number => all.reduce((sum, { cost }) => sum + cost, 0);
@@ -28,7 +28,7 @@ const itemOf = (type: Type): Type | undefined => (type.name === 'list' || type.n
 const mapKeyOf = (type: Type): Type | undefined => (type.name === 'map' ? keyOf(type) : undefined);
 
 function mergeEntries({ entry: left }: Estimate, { entry: right }: Estimate): Estimate['entry'] {
-  return left && right && { key: Math.max(left.key, right.key), value: Math.max(left.value, right.value) };
+  return left === undefined || right === undefined ? undefined : Math.max(left, right);
 }
 
 function fixedSize(type: Type): number | undefined {
@@ -86,13 +86,13 @@ class Estimator {
         return {
           cost: LIST_COST + total(items),
           size: items.length,
-          entry: { key: 1, value: largest(items.map(({ size }) => size)) },
+          entry: largest(items.map(({ size }) => size)),
         };
       }
       case 'map': {
         const keys = node.entries.map(({ key }) => this.estimate(key));
         const values = node.entries.map(({ value }) => this.estimate(value));
-        const entry = { key: largest(keys.map(({ size }) => size)), value: largest(values.map(({ size }) => size)) };
+        const entry = largest(values.map(({ size }) => size));
         return { cost: MAP_COST + total(keys) + total(values), size: keys.length, entry };
       }
       case 'loop':
@@ -112,7 +112,7 @@ class Estimator {
     const owner = this.estimate(operand);
     const cost = owner.cost + this.estimate(key).cost + 1;
     if (isOptional || this.checked.typeOf(operand).name === 'optional_type') return { cost };
-    return { cost, size: owner.entry?.value, place: this.inside(owner.place, itemOf) };
+    return { cost, size: owner.entry, place: this.inside(owner.place, itemOf) };
   }
 
   private bound(node: Node, { size, place }: Estimate): Bound {
@@ -141,12 +141,12 @@ class Estimator {
     };
   }
 
-  private loopVariables(node: Loop, { place, entry }: Estimate): Estimate[] {
+  private loopVariables(node: Loop, { place }: Estimate): Estimate[] {
     const type = this.checked.typeOf(node.range);
-    const value = this.withSize({ cost: 0, size: entry?.value, place: this.inside(place, itemOf) }, contentOf(type));
-    const key = this.withSize({ cost: 0, size: entry?.key, place: this.inside(place, mapKeyOf) }, keyOf(type));
+    const value = this.withSize({ cost: 0,  place: this.inside(place, itemOf) }, contentOf(type));
+    const key = this.withSize({ cost: 0,  place: this.inside(place, mapKeyOf) }, keyOf(type));
     if (node.variables.length === 2) return [type.name === 'list' ? { cost: 0, size: 1 } : key, value];
-    if (type.name === 'optional_type') return [{ cost: 0, place: this.root }];
+    if (type.name === 'optional_type') return [{ cost: 0 }];
     return [type.name === 'list' ? value : key];
   }
 
@@ -163,7 +163,7 @@ class Estimator {
     const rounds = range.size ?? UNBOUNDED;
     const cost = Math.min(range.cost + once + rounds * (each + filter + body.cost), UNBOUNDED);
     if (node.action === 'all' || node.action === 'exists' || node.action === 'existsOne') return { cost };
-    return { cost, size: rounds, entry: node.action === 'list' ? { key: 1, value: body.size ?? UNBOUNDED } : undefined };
+    return { cost, size: rounds, entry: node.action === 'list' ? (body.size ?? UNBOUNDED) : undefined };
   }
 }
 

@@ -51,8 +51,10 @@ export class Program {
     try {
       outcome = this.step(frame);
     } catch (error) {
-      if (!(error instanceof EvaluationError)) throw error;
-      outcome = error;
+      // A policy's variables can be chained deeper than the stack goes.
+      if (error instanceof RangeError) outcome = new LimitError('a value is too large, or nested too deeply');
+      else if (error instanceof EvaluationError) outcome = error;
+      else throw error;
     }
     budget.remaining -= frame.cost;
     return budget.remaining < 0 ? new LimitError('the expressions together went over their cost budget') : outcome;

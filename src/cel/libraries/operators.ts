@@ -7,16 +7,16 @@ import { A, B, type Bound, func, type Overload, scan, type Traits } from './over
 
 export const ORDERED_TYPES: readonly Type[] = [INT, UINT, DOUBLE, BOOL, STRING, BYTES, DURATION, TIMESTAMP];
 const NUMBER_TYPES: readonly Type[] = [INT, UINT, DOUBLE];
-/** Values of these types are compared at once, however large their text. */
-const FLAT_TYPES = new Set(['net.IP', 'net.CIDR', 'kubernetes.Quantity', 'kubernetes.Semver', 'kubernetes.NamedFormat']);
+/** What comparing two values of a library's type costs, however long their text was. */
+const EQUALITY_COSTS = new Map(Object.entries({ 'net.IP': 1, 'net.CIDR': 1, 'kubernetes.Quantity': 1, 'kubernetes.Semver': 1, 'kubernetes.NamedFormat': 7 }));
 
 const scanShorter = (left: number, right: number): number => scan(Math.min(left, right));
 const sizeOfBoth = (left: Bound, right: Bound): number => left.size + right.size;
 const JOINS: Traits = { cost: (left, right) => scan(left + right), maxSize: sizeOfBoth };
 
 function maxEqualityCost(left: Bound, right: Bound): number {
-  if (left.type.name === right.type.name && (FLAT_TYPES.has(left.type.name) || left.type.name === 'kubernetes.URL')) return 1;
-  return scanShorter(left.size, right.size);
+  const name = left.type.name === right.type.name ? left.type.name : '';
+  return name === 'kubernetes.URL' ? scan(right.size) : (EQUALITY_COSTS.get(name) ?? scanShorter(left.size, right.size));
 }
 
 const nonZero = (divisor: bigint): bigint => (divisor === 0n ? fail('division by zero') : divisor);

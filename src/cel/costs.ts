@@ -13,6 +13,6 @@ export const LOOP_COSTS: Readonly<Record<LoopAction, { once: number; each: numbe
   map: { once: MAP_COST + 1, each: 3 },
   entries: { once: MAP_COST + 1, each: 2 },
   sortBy: { once: 2 * LIST_COST + 4, each: LIST_COST + 2 },
-  optMap: { once: LIST_COST + 4, each: 0 },
-  optFlatMap: { once: LIST_COST + 3, each: 0 },
+  optMap: { once: LIST_COST + 3, each: 0 },
+  optFlatMap: { once: LIST_COST + 2, each: 0 },
 };

@@ -1,0 +1,13 @@
+// The ValidatingAdmissionPolicy plugin. A policy does nothing until a binding names it.
+import type { Core } from '../../server/core.ts';
+import type { AdmissionPlugin } from '../plugin.ts';
+import { whenConfigured } from '../when-configured.ts';
+
+export const POLICIES = 'validatingadmissionpolicies.admissionregistration.k8s.io';
+export const BINDINGS = 'validatingadmissionpolicybindings.admissionregistration.k8s.io';
+
+export function validatingPolicies(core: Core): AdmissionPlugin {
+  // Earlier releases do not serve policies.
+  if (!core.catalog.byId(BINDINGS)) return { resources: [], validate() {} };
+  return { validate: whenConfigured(core, BINDINGS, async () => (await import('./enforce.ts')).enforcePolicies(core)) };
+}

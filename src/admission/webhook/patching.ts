@@ -1,0 +1,42 @@
+// Applies a mutating webhook's patch to the request's object.
+import { ApiError, internalError, messageOf } from '../../api/errors.ts';
+import { clone, isEqual, isObject, type Json } from '../../api/json.ts';
+import type { ApiObject } from '../../api/object.ts';
+import { DecodeError } from '../../codec/decode.ts';
+import { parseJson } from '../../codec/json.ts';
+import { WebhookError } from '../../extension/webhook-client.ts';
+import { applyJsonPatch } from '../../patch/json-patch.ts';
+import type { Resource } from '../../rest/resource.ts';
+import type { AdmissionResponse } from '../../schema/types/admission-v1.ts';
+import { needsConversion } from '../review.ts';
+import type { Call } from './dispatcher.ts';
+
+export function readPatch({ patch, patchType }: AdmissionResponse): Json[] {
+  if (!patch) return [];
+  let operations: Json;
+  try {
+    operations = parseJson(Buffer.from(patch, 'base64')) ?? [];
+  } catch (error) {
+    throw new WebhookError(`its patch is not JSON: ${messageOf(error)}`);
+  }
+  if (!Array.isArray(operations) || !operations.every(isObject)) throw new WebhookError('its patch is not a list of operations');
+  if (operations.length > 0 && patchType !== 'JSONPatch') throw new WebhookError('its patchType must be JSONPatch');
+  return operations;
+}
+
+/** Gives whether the object changed. `version` is the one that the webhook was shown. */
+export async function applyPatch({ hook, request, review }: Call, version: Resource, patch: Json[]): Promise<boolean> {
+  const culprit = `admission webhook "${hook.webhook.name}"`;
+  if (!review.object) throw internalError(`${culprit} returned a patch, but a ${request.operation} has no object to change`);
+  let patched: ApiObject;
+  try {
+    const json = applyJsonPatch(clone(review.object), patch);
+    patched = needsConversion(request, version) ? await version.convert(version.decode(json), request.resource, request.caller) : request.decode(json);
+  } catch (error) {
+    if (error instanceof ApiError || error instanceof DecodeError) throw internalError(`the patch of ${culprit} cannot be applied: ${error.message}`);
+    throw error;
+  }
+  const hasChanged = !isEqual(patched, request.object);
+  request.object = patched;
+  return hasChanged;
+}

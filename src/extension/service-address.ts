@@ -1,0 +1,39 @@
+// Where the server dials to reach a Service: a webhook's, or an aggregated API's.
+import type { Service } from '../schema/types/core-v1.ts';
+import type { EndpointSlice } from '../schema/types/discovery-v1.ts';
+import type { Core } from '../server/core.ts';
+
+export interface Address {
+  readonly host: string;
+  readonly port: number;
+}
+
+function readyEndpoints(core: Core, namespace: string, name: string, portName: string): Address[] {
+  const slices = core.objects.view<EndpointSlice>('endpointslices.discovery.k8s.io').entries(namespace);
+  return slices
+    .filter(({ labels }) => labels?.['kubernetes.io/service-name'] === name)
+    .flatMap(({ object }) => {
+      const port = object.ports?.find((candidate) => (candidate.name ?? '') === portName)?.port;
+      return (object.endpoints ?? []).flatMap(({ addresses, conditions }) => {
+        const host = addresses?.[0];
+        return host && port && conditions?.ready !== false ? [{ host, port }] : [];
+      });
+    });
+}
+
+/** Its cluster IP, or one of its endpoints under --enable-aggregator-routing. Throws an Error that says what is missing. */
+export function serviceAddress(core: Core, namespace: string, name: string, port: number): Address {
+  const spec = core.objects.view<Service>('services').get(namespace, name)?.spec;
+  if (!spec) throw new Error(`service "${name}" not found`);
+  if (spec.type === 'ExternalName' && spec.externalName) return { host: spec.externalName, port };
+  const declared = spec.ports?.find((candidate) => candidate.port === port);
+  if (!declared) throw new Error(`no service port ${port} found for service "${name}"`);
+  if (core.flags['enable-aggregator-routing']) {
+    const endpoints = readyEndpoints(core, namespace, name, declared.name ?? '');
+    const chosen = endpoints[Math.floor(Math.random() * endpoints.length)];
+    if (!chosen) throw new Error(`no endpoints available for service "${name}"`);
+    return chosen;
+  }
+  if (!spec.clusterIP || spec.clusterIP === 'None') throw new Error(`service "${name}" has no cluster IP`);
+  return { host: spec.clusterIP, port };
+}

@@ -1,0 +1,100 @@
+import { isEqual } from '../../api/json.ts';
+import { splitApiVersion } from '../../api/object.ts';
+import type { AuditAnnotation, ExpressionWarning, MatchResources, ParamKind, ValidatingAdmissionPolicy as Policy, ValidatingAdmissionPolicySpec as Spec, ValidatingAdmissionPolicyStatus as Status, Validation, Variable } from '../../schema/types/admissionregistration-v1.ts';
+import { conditions } from '../../validation/conditions.ts';
+import type { Field, Rule } from '../../validation/field.ts';
+import { dnsSubdomain, isDns1035Label, isDnsSubdomain, qualifiedName } from '../../validation/names.ts';
+import { each, fields, isBlank, oneOf, required, satisfies } from '../../validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../columns.ts';
+import { defineKind, type Write } from '../kind.ts';
+import { API_VERSION, defaultMatching, failurePolicy, matchConditions, matchResources, notBlank } from './matching.ts';
+import { checkParameterAccess } from './parameter-access.ts';
+
+const MAX_ANNOTATIONS = 20;
+const MAX_ANNOTATION_EXPRESSION_BYTES = 5 * 1024;
+
+function isApiVersion(text: string): boolean {
+  const { group, version } = splitApiVersion(text);
+  return (group === '' || isDnsSubdomain(group)) && isDns1035Label(version);
+}
+
+const paramKind = fields<ParamKind>({
+  apiVersion: required(satisfies(isApiVersion, 'must be a version with an optional group, such as v1 or example.com/v1')),
+  kind: required(satisfies((kind) => isDns1035Label(kind.toLowerCase()), "must be letters, digits or '-', and start with a letter")),
+});
+
+const validation = fields<Validation>({
+  expression: notBlank,
+  message: satisfies((message) => /^[^\r\n]+$/.test(message.trim()), 'must be one line that is not blank'),
+  messageExpression: satisfies((source) => source.trim() !== '', 'may not be blank'),
+  reason: oneOf('Forbidden', 'Invalid', 'RequestEntityTooLarge'),
+});
+
+function auditAnnotations(policyName: string | undefined): Rule<readonly AuditAnnotation[]> {
+  return (list) => {
+    if (list.value.length > MAX_ANNOTATIONS) list.invalid(`may have at most ${MAX_ANNOTATIONS} items`);
+    const seen = new Set<string>();
+    for (const annotation of list.items()) {
+      const key = annotation.at('key');
+      const expression = annotation.at('valueExpression');
+      if (policyName) key.with(`${policyName}/${key.value}`).check(qualifiedName);
+      else key.invalid("needs the policy's metadata.name, which is its prefix");
+      if (seen.has(key.value)) key.duplicate();
+      seen.add(key.value);
+      expression.check(notBlank);
+      if (Buffer.byteLength(expression.value.trim()) > MAX_ANNOTATION_EXPRESSION_BYTES) expression.required(`must be at most ${MAX_ANNOTATION_EXPRESSION_BYTES} bytes`);
+    }
+  };
+}
+
+const specRules = fields<Spec>(
+  {
+    failurePolicy,
+    paramKind,
+    matchConstraints: required(matchResources, fields<MatchResources>({ resourceRules: required() })),
+    matchConditions,
+    variables: each(fields<Variable>({ name: notBlank, expression: notBlank })),
+    validations: each(validation),
+  },
+  (spec) => {
+    if (!isBlank(spec.value.validations) || !isBlank(spec.value.auditAnnotations)) return;
+    for (const name of ['validations', 'auditAnnotations']) spec.child(name).required('give validations or auditAnnotations');
+  },
+);
+
+async function validate(policy: Field<Policy>, write: Write<Policy>): Promise<void> {
+  const spec = policy.at('spec');
+  spec.check(specRules);
+  spec.at('auditAnnotations').check(auditAnnotations(policy.value.metadata.name));
+  (await import('./expressions.ts')).checkPolicyExpressions(spec, write.old?.spec);
+  const kind = spec.at('paramKind');
+  if (kind.value && !isEqual(kind.value, write.old?.spec.paramKind)) await checkParameterAccess(kind, write, kind.value);
+}
+
+const statusRules = fields<Status>({
+  typeChecking: fields({ expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: notBlank, warning: required() })) }),
+  conditions,
+});
+
+export const validatingAdmissionPolicy = defineKind<Policy>({
+  apiVersion: API_VERSION,
+  kind: 'ValidatingAdmissionPolicy',
+  resource: 'validatingadmissionpolicies',
+  categories: ['api-extensions'],
+  isNamespaced: false,
+  name: dnsSubdomain,
+  needsResourceVersion: true,
+  defaults({ spec }) {
+    spec.failurePolicy ??= 'Fail';
+    if (spec.matchConstraints) defaultMatching(spec.matchConstraints);
+  },
+  validate,
+  generation: ({ spec }) => spec,
+  status: { validate: (policy) => policy.at('status').check(statusRules) },
+  columns: [
+    nameColumn,
+    column('Validations', 'How many validations it has.', ({ spec }) => spec.validations?.length ?? 0, { type: 'integer' }),
+    column('ParamKind', 'The kind of its parameters.', ({ spec: { paramKind } }) => (paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>')),
+    ageColumn,
+  ],
+});

@@ -1,0 +1,42 @@
+// Where a webhook is, as admission configurations and CustomResourceDefinitions say it.
+import { parseUrl } from '../api/url.ts';
+import type { ServiceReference, WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
+import type { Rule } from './field.ts';
+import { portNumber } from './ip.ts';
+import { dns1035Label, isDnsSubdomain } from './names.ts';
+import { fields, required, satisfies } from './rules.ts';
+
+const webhookUrl: Rule<string> = (field) => {
+  const url = parseUrl(field.value);
+  const form = 'the form is https://host[:port][/path]';
+  if (!url) field.required(`it is not a URL; ${form}`);
+  else if (url.user !== undefined) field.with('<hidden>').invalid(`may not hold a user name or password; ${form}`);
+  else if (url.scheme !== 'https' || !url.host || url.query || url.fragment) field.invalid(`${form}, with no query or fragment`);
+};
+
+function isServicePath(path: string): boolean {
+  return path === '' || path === '/' || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(isDnsSubdomain));
+}
+
+const service = fields<ServiceReference>({
+  name: required(),
+  namespace: required(),
+  port: portNumber,
+  path: satisfies(isServicePath, "must start with '/', and its segments must be lower-case letters, digits, '-' or '.'"),
+});
+
+export const webhookClientConfig: Rule<WebhookClientConfig> = (config) => {
+  if ((config.value.url === undefined) === (config.value.service === undefined)) config.required('give exactly one of url and service');
+  else config.check(fields({ url: webhookUrl, service }));
+};
+
+/** The versions of a review that a webhook takes, of which the server must know one. */
+export const reviewVersions: Rule<readonly string[]> = required((list) => {
+  const seen = new Set<string>();
+  for (const version of list.items()) {
+    if (seen.has(version.value)) version.invalid('is listed twice');
+    else version.check(dns1035Label);
+    seen.add(version.value);
+  }
+  if (!seen.has('v1') && !seen.has('v1beta1')) list.invalid('must include v1 or v1beta1');
+});
