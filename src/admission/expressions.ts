@@ -95,8 +95,8 @@ export async function evaluate({ source, program }: Expression, bindings: Bindin
 }
 
 function ask(core: Core, question: AccessQuestion): MaybePromise<AccessAnswer> {
-  const { user, verb = '', path, resource = '', fieldSelector, labelSelector } = question;
-  const access = path ? accessToPath(user, verb, path) : accessTo(user, { ...question, verb, resource, version: '*', ...parseSelectors(fieldSelector, labelSelector) });
+  const { user, verb = '', path, resource = '', fieldSelector, labelSelector, ...target } = question;
+  const access = path ? accessToPath(user, verb, path) : accessTo(user, { ...target, verb, resource, version: '*', ...parseSelectors(fieldSelector, labelSelector) });
   const answer = ({ verdict, reason, error }: Decision): AccessAnswer => ({ isAllowed: verdict === 'allow', reason, error });
   const decision = core.use(authorizer).authorize(access);
   return decision instanceof Promise ? decision.then(answer) : answer(decision);

@@ -71,7 +71,7 @@ export class Matcher {
   #selectsNamespace({ resource, subresource, namespace, object }: AdmissionRequest): boolean {
     const isNamespace = resource.id === 'namespaces';
     if (this.#namespaces.length === 0 || (namespace === '' && !isNamespace)) return true;
-    const owner = isNamespace && object && !subresource ? object : this.core.objects.view('namespaces').get('', namespace);
+    const owner = isNamespace && object && !subresource ? object : this.core.objects.view<ApiObject>('namespaces').get('', namespace);
     if (!owner) throw notFound({ group: '', resource: 'namespaces' }, namespace);
     return matchesLabels(this.#namespaces, owner.metadata.labels);
   }

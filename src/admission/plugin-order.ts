@@ -19,6 +19,8 @@ import { runtimeClass } from './plugins/runtime-class.ts';
 import { serviceAccount } from './plugins/service-account.ts';
 import { storageObjectInUseProtection } from './plugins/storage-object-in-use-protection.ts';
 import { taintNodesByCondition } from './plugins/taint-nodes-by-condition.ts';
+import { validatingPolicies } from './policy/index.ts';
+import { mutatingWebhooks, validatingWebhooks } from './webhook/index.ts';
 
 export interface BuiltInPlugin {
   readonly name: string;
@@ -55,9 +57,9 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'PodTopologyLabels', make: dormant('mutate'), since: 33 },
   { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), since: 32 },
 
-  { name: 'MutatingAdmissionWebhook' },
-  { name: 'ValidatingAdmissionPolicy' },
-  { name: 'ValidatingAdmissionWebhook' },
+  { name: 'MutatingAdmissionWebhook', make: mutatingWebhooks },
+  { name: 'ValidatingAdmissionPolicy', make: validatingPolicies },
+  { name: 'ValidatingAdmissionWebhook', make: validatingWebhooks },
 
   { name: 'ResourceQuota', make: resourceQuota },
 ];

@@ -49,6 +49,9 @@ export interface Checked {
 const isOptional = (type: Type): boolean => type.name === 'optional_type';
 const isUnknown = (type: Type): boolean => type.name === 'dyn' || type.isVariable === true;
 
+/** A quick way to rule out most overloads. */
+const cannotFit = (given: Type, wanted: Type): boolean => given.name !== wanted.name && !isUnknown(given) && !isUnknown(wanted) && given.name !== 'null_type';
+
 class Checker implements Checked {
   readonly references = new Map<Node, Reference>();
   private readonly types = new Map<Node, Type>();
@@ -61,7 +64,8 @@ class Checker implements Checked {
   constructor(private readonly environment: Environment) {}
 
   typeOf(node: Node): Type {
-    return this.unifier.resolve(this.types.get(node) ?? DYN, DYN);
+    this.unifier.allowOneNode();
+ return this.unifier.resolve(this.types.get(node) ?? DYN, DYN);
   }
 
   callOf(node: Call): ResolvedCall {
@@ -69,7 +73,8 @@ class Checker implements Checked {
   }
 
   check(node: Node): Type {
-    const type = this.unifier.resolve(this.infer(node));
+    this.unifier.allowOneNode();
+ const type = this.unifier.resolve(this.infer(node));
     this.types.set(node, type);
     return type;
   }
@@ -190,7 +195,7 @@ class Checker implements Checked {
   }
 
   private resultOf({ parameters, result }: Overload, args: readonly Type[]): Type | undefined {
-    if (parameters.length !== args.length) return undefined;
+    if (parameters.length !== args.length || args.some((arg, index) => cannotFit(arg, parameters[index] ?? DYN))) return undefined;
     const [own = DYN, ...wanted] = this.unifier.instantiate([result, ...parameters]);
     return this.unifier.unifyAll(args, wanted) ? this.unifier.resolve(own) : undefined;
   }

@@ -49,8 +49,8 @@ class Estimator {
   }
 
   private withSize(estimate: Estimate, type: Type): Estimate {
-    const { size, place } = estimate;
-    return { ...estimate, size: size ?? (place ? (place.maxSize ?? 0) : fixedSize(type)) };
+    const { cost, place, size, entry } = estimate;
+ return { cost, place, entry, size: size ?? (place ? (place.maxSize ?? 0) : fixedSize(type)) };
   }
 
   /** The first step into a computed value lands on the root. */

@@ -3,7 +3,8 @@ import { CompileError } from './errors.ts';
 import { DYN, type Type, typeVariable } from './types.ts';
 
 /** Types can double in size with each loop of an expression, so the work on them is limited. */
-const MAX_STEPS = 2_000_000;
+const FIRST_STEPS = 10_000;
+const STEPS_PER_NODE = 100;
 
 const isDyn = (type: Type): boolean => type.name === 'dyn';
 
@@ -19,7 +20,11 @@ function hasSameShape(left: Type, right: Type): boolean {
 export class Unifier {
   private readonly bindings = new Map<Type, Type>();
   private undo: [Type, Type | undefined][] = [];
-  private steps = 0;
+  private stepsLeft = FIRST_STEPS;
+
+ allowOneNode(): void {
+ this.stepsLeft += STEPS_PER_NODE;
+ }
 
   /** A signature with variables of its own. */
   instantiate(types: readonly Type[], fresh = new Map<Type, Type>()): Type[] {
@@ -102,6 +107,6 @@ export class Unifier {
   }
 
   private step(): void {
-    if (++this.steps > MAX_STEPS) throw new CompileError("the expression's types are too complex", 0);
+    if (--this.stepsLeft < 0) throw new CompileError("the expression's types are too complex", 0);
   }
 }

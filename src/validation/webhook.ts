@@ -27,7 +27,7 @@ const service = fields<ServiceReference>({
 
 export const webhookClientConfig: Rule<WebhookClientConfig> = (config) => {
   if ((config.value.url === undefined) === (config.value.service === undefined)) config.required('give exactly one of url and service');
-  else config.check(fields({ url: webhookUrl, service }));
+  else config.check(fields<WebhookClientConfig>({ url: webhookUrl, service }));
 };
 
 /** The versions of a review that a webhook takes, of which the server must know one. */

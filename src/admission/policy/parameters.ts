@@ -26,7 +26,8 @@ export async function findParameters(core: Core, resource: Resource, reference: 
   const { name, selector } = reference;
   const namespace = namespaceFor(resource, reference, request);
   const view = core.objects.view<ApiObject>(resource.id);
-  const entries = name ? [view.entry(namespace, name)] : view.entries(namespace).filter(({ labels }) => selects(selector, labels));
+  await view.load(namespace);
+ const entries = name ? [view.entry(namespace, name)] : view.entries(namespace).filter(({ labels }) => selects(selector, labels));
   const found = entries.flatMap((entry) => (entry ? [entry.object] : []));
   if (found.length === 0 && reference.parameterNotFoundAction === 'Deny') {
     throw new PolicyError('no params found for policy binding, whose parameterNotFoundAction is Deny');

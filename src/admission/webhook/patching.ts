@@ -7,6 +7,7 @@ import { parseJson } from '../../codec/json.ts';
 import { WebhookError } from '../../extension/webhook-client.ts';
 import { applyJsonPatch } from '../../patch/json-patch.ts';
 import type { Resource } from '../../rest/resource.ts';
+import { bodyTypeOf, decodeValue } from '../../rest/write/job.ts';
 import type { AdmissionResponse } from '../../schema/types/admission-v1.ts';
 import { needsConversion } from '../review.ts';
 import type { Call } from './dispatcher.ts';
@@ -31,7 +32,7 @@ export async function applyPatch({ hook, request, review }: Call, version: Resou
   let patched: ApiObject;
   try {
     const json = applyJsonPatch(clone(review.object), patch);
-    patched = needsConversion(request, version) ? await version.convert(version.decode(json), request.resource, request.caller) : request.decode(json);
+    patched = needsConversion(request, version) ? await version.convert(decodeValue(bodyTypeOf(version), json), request.resource, request.caller) : request.decode(json);
   } catch (error) {
     if (error instanceof ApiError || error instanceof DecodeError) throw internalError(`the patch of ${culprit} cannot be applied: ${error.message}`);
     throw error;

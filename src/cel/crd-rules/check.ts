@@ -1,5 +1,6 @@
 // Checks a schema's rules when its CustomResourceDefinition is stored.
 import type { Problem, ProblemReason } from '../../api/problems.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
 import { CompileError } from '../errors.ts';
 import { Budget } from '../meter.ts';
@@ -56,9 +57,9 @@ export class RuleCheck {
   /** `minorFor` gives the release whose libraries an expression may use. */
   constructor(private readonly minorFor: (expression: string) => number | undefined) {}
 
-  run(root: RuleNode, path: string): void {
+  async run(root: RuleNode, path: string): Promise<void> {
     const top = { path, count: 1 };
-    this.visit(root, top);
+    await this.visit(root, top);
     this.checkTotal(path);
     if (this.problems.length === 0) this.checkDefaults(root, top);
   }
@@ -68,8 +69,8 @@ export class RuleCheck {
   }
 
   /** A node's rules are compiled only when all of them are well formed. */
-  private visit(node: RuleNode, position: Position): void {
-    for (const [child, place] of childrenOf(node, position)) this.visit(child, place);
+  private async visit(node: RuleNode, position: Position): Promise<void> {
+    for (const [child, place] of childrenOf(node, position)) await this.visit(child, place);
     const before = this.problems.length;
     const list = `${position.path}.x-kubernetes-validations`;
     for (const [index, rule] of node.rules.entries()) this.checkForm(rule, node, `${list}[${index}]`);
@@ -81,7 +82,10 @@ export class RuleCheck {
     }
     const count = position.count ?? Math.floor(MAX_REQUEST_BYTES / (minBytesOf(node.schema) + 1));
     for (const [index, rule] of node.rules.entries())
-      this.checkExpressions(rule, self, { ...position, path: `${list}[${index}]`, count });
+      {
+if (shouldYield()) await nextTurn();
+this.checkExpressions(rule, self, { ...position, path: `${list}[${index}]`, count });
+}
   }
 
   private checkForm(

@@ -21,16 +21,16 @@ function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
  * What is wrong with the rules of a structural schema at `path`. Expressions that the `previous` schemas already held
  * may use any library; new ones only those that the `minor` release offers them.
  */
-export function checkRules(
+export async function checkRules(
   schema: JsonObject,
   path: string,
   options: { previous?: readonly JsonObject[]; minor?: number } = {},
-): Problem[] {
+): Promise<Problem[]> {
   const tree = ruleTreeOf(schema, true);
   if (!tree) return [];
   const stored = new Set(options.previous?.flatMap((previous) => expressionsIn(ruleTreeOf(previous))));
   const check = new RuleCheck((expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)));
-  check.run(tree, path);
+  await check.run(tree, path);
   return check.problems;
 }
 

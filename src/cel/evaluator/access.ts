@@ -30,7 +30,9 @@ function findOptional(owner: Value, key: Value): Optional {
 function findRequired(owner: Value, key: Value): Value {
   const found = find(owner, key);
   if (found !== undefined) return found;
-  return owner instanceof Optional ? findOptional(owner, key) : missing(owner, key);
+  if (!(owner instanceof Optional)) return missing(owner, key);
+  const canBeRead = owner.value === undefined || owner.value instanceof CelMap || owner.value instanceof CelList;
+  return canBeRead ? findOptional(owner, key) : missing(owner, key);
 }
 
 export function selectStep({ field, mode }: Select, operand: Step): Step {

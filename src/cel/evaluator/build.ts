@@ -44,7 +44,7 @@ function referenceStep(reference: Reference): Step {
   return (frame) => {
     frame.cost++;
     const bound = frame.bindings[name] ?? null;
-    return bound instanceof Boxed ? bound : view(bound, type);
+    return bound instanceof Boxed || bound instanceof Uint8Array ? bound : view(bound, type);
   };
 }
 

@@ -31,7 +31,7 @@ const resourcePatterns: Rule<readonly string[]> = (field) => {
   if (patterns.includes('*') && lastPlain !== '*') field.invalid("beside '*' there may only be subresources");
 };
 
-export const requestRule: Rule<RuleWithOperations> = fields({
+export const requestRule: Rule<RuleWithOperations> = fields<RuleWithOperations>({
   operations: required(wildcardStandsAlone, each(oneOf('*', 'CONNECT', 'CREATE', 'DELETE', 'UPDATE'))),
   apiGroups: required(wildcardStandsAlone),
   apiVersions: required(wildcardStandsAlone, each(required())),
@@ -44,7 +44,7 @@ export const matchPolicy: Rule<string> = oneOf('Equivalent', 'Exact');
 
 const namedRules = each(fields<NamedRuleWithOperations>({ resourceNames: all<readonly string[]>(each(pathSegment), unique) }, requestRule));
 
-export const matchResources: Rule<MatchResources> = fields({
+export const matchResources: Rule<MatchResources> = fields<MatchResources>({
   matchPolicy,
   namespaceSelector: labelSelector,
   objectSelector: labelSelector,

@@ -1,6 +1,6 @@
 import { isEqual } from '../../api/json.ts';
 import { splitApiVersion } from '../../api/object.ts';
-import type { AuditAnnotation, ExpressionWarning, MatchResources, ParamKind, ValidatingAdmissionPolicy as Policy, ValidatingAdmissionPolicySpec as Spec, ValidatingAdmissionPolicyStatus as Status, Validation, Variable } from '../../schema/types/admissionregistration-v1.ts';
+import type { AuditAnnotation, ExpressionWarning, MatchResources, ParamKind, TypeChecking, ValidatingAdmissionPolicy as Policy, ValidatingAdmissionPolicySpec as Spec, ValidatingAdmissionPolicyStatus as Status, Validation, Variable } from '../../schema/types/admissionregistration-v1.ts';
 import { conditions } from '../../validation/conditions.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsSubdomain, isDns1035Label, isDnsSubdomain, qualifiedName } from '../../validation/names.ts';
@@ -72,7 +72,7 @@ async function validate(policy: Field<Policy>, write: Write<Policy>): Promise<vo
 }
 
 const statusRules = fields<Status>({
-  typeChecking: fields({ expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: notBlank, warning: required() })) }),
+  typeChecking: fields<TypeChecking>({ expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: notBlank, warning: required() })) }),
   conditions,
 });
 
