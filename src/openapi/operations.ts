@@ -110,6 +110,13 @@ function write(at: Endpoint, verb: string, method: string, statuses: number[]): 
   return operation(at, verb, { method, action: method, parameters: parameters.WRITING, body: typeNameAt(at), statuses });
 }
 
+function deleteOne(at: Endpoint): Operation {
+  const { deletion } = at.resource.kind;
+  const reply = deletion?.answersWithObject && !deletion.terminate ? typeNameAt(at) : `${META}.Status`;
+  const body = `${META}.DeleteOptions`;
+  return operation(at, 'delete', { method: 'delete', action: 'delete', parameters: parameters.DELETING, body, reply, statuses: [200, 202] });
+}
+
 function deleteCollection(at: Endpoint): Operation {
   const options = at.resource.kind.custom
     ? { parameters: parameters.LISTING }
@@ -138,15 +145,7 @@ const OBJECT_OPERATIONS: Readonly<Record<string, (at: Endpoint, isCustom: boolea
       consumes: PATCH_TYPES.filter((type) => !(isCustom && type.includes('strategic'))),
       statuses: isCustom ? [200] : [200, 201],
     }),
-  delete: (at) =>
-    operation(at, 'delete', {
-      method: 'delete',
-      action: 'delete',
-      parameters: parameters.DELETING,
-      body: `${META}.DeleteOptions`,
-      reply: at.resource.kind.deletion?.answersWithObject ? typeNameAt(at) : `${META}.Status`,
-      statuses: [200, 202],
-    }),
+  delete: deleteOne,
 };
 
 function objectOperations(at: Endpoint, verbs: readonly string[]): Operation[] {
