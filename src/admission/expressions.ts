@@ -3,8 +3,31 @@ import type { MaybePromise } from '../api/object.ts';
 import { accessTo, accessToPath, type Decision } from '../authz/attributes.ts';
 import { authorizer } from '../authz/index.ts';
 import { parseSelectors } from '../authz/selectors.ts';
-import { BOOL, type Bindings, Budget, CompileError, compile, DYN, describeType, EvaluationError, INT, listOf, mapOf, type Outcome, objectOf, type Program, STRING, type Type } from '../cel/index.ts';
-import { type AccessAnswer, type AccessQuestion, AUTHORIZER, authorizerBindings, RESOURCE_CHECK } from '../cel/libraries/authorizer.ts';
+import {
+  type Bindings,
+  BOOL,
+  Budget,
+  CompileError,
+  compile,
+  DYN,
+  describeType,
+  EvaluationError,
+  INT,
+  listOf,
+  mapOf,
+  type Outcome,
+  objectOf,
+  type Program,
+  STRING,
+  type Type,
+} from '../cel/index.ts';
+import {
+  type AccessAnswer,
+  type AccessQuestion,
+  AUTHORIZER,
+  authorizerBindings,
+  RESOURCE_CHECK,
+} from '../cel/libraries/authorizer.ts';
 import { TIMESTAMP } from '../cel/types.ts';
 import type { MatchCondition } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
@@ -25,7 +48,11 @@ const REQUEST = objectOf('kubernetes.AdmissionRequest', {
   resource: RESOURCE,
   requestKind: KIND,
   requestResource: RESOURCE,
-  userInfo: objectOf('kubernetes.UserInfo', { ...texts('username', 'uid'), groups: listOf(STRING), extra: mapOf(STRING, listOf(STRING)) }),
+  userInfo: objectOf('kubernetes.UserInfo', {
+    ...texts('username', 'uid'),
+    groups: listOf(STRING),
+    extra: mapOf(STRING, listOf(STRING)),
+  }),
   dryRun: BOOL,
   options: DYN,
 });
@@ -44,7 +71,9 @@ const NAMESPACE = objectOf('kubernetes.Namespace', {
   spec: objectOf('kubernetes.NamespaceSpec', { finalizers: listOf(STRING) }),
   status: objectOf('kubernetes.NamespaceStatus', {
     phase: STRING,
-    conditions: listOf(objectOf('kubernetes.NamespaceCondition', { ...texts('status', 'type', 'message', 'reason'), lastTransitionTime: TIME })),
+    conditions: listOf(
+      objectOf('kubernetes.NamespaceCondition', { ...texts('status', 'type', 'message', 'reason'), lastTransitionTime: TIME }),
+    ),
   }),
 });
 
@@ -79,7 +108,10 @@ export function compileExpression(source: string, { use, hasParams, variables, m
     const program = compile(source, { variables: declared, minor });
     const wanted = RESULTS[use];
     if (!wanted || wanted.includes(program.type.name)) return { source, program };
-    return { source, program: new CompileError(`it must evaluate to ${wanted.join(' or ')}, not ${describeType(program.type)}`, 0) };
+    return {
+      source,
+      program: new CompileError(`it must evaluate to ${wanted.join(' or ')}, not ${describeType(program.type)}`, 0),
+    };
   } catch (error) {
     if (error instanceof CompileError) return { source, program: error };
     throw error;
@@ -91,12 +123,16 @@ export async function evaluate({ source, program }: Expression, bindings: Bindin
   if (program instanceof CompileError) return new EvaluationError(`compilation error: ${program.message}`);
   if (budget.isSpent) return new EvaluationError('the cost budget has run out, so no further expressions are run');
   const outcome = await program.evaluateAsync(bindings, budget);
-  return outcome instanceof EvaluationError ? new EvaluationError(`expression '${source}' resulted in error: ${outcome.message}`) : outcome;
+  return outcome instanceof EvaluationError
+    ? new EvaluationError(`expression '${source}' resulted in error: ${outcome.message}`)
+    : outcome;
 }
 
 function ask(core: Core, question: AccessQuestion): MaybePromise<AccessAnswer> {
   const { user, verb = '', path, resource = '', fieldSelector, labelSelector, ...target } = question;
-  const access = path ? accessToPath(user, verb, path) : accessTo(user, { ...target, verb, resource, version: '*', ...parseSelectors(fieldSelector, labelSelector) });
+  const access = path
+    ? accessToPath(user, verb, path)
+    : accessTo(user, { ...target, verb, resource, version: '*', ...parseSelectors(fieldSelector, labelSelector) });
   const answer = ({ verdict, reason, error }: Decision): AccessAnswer => ({ isAllowed: verdict === 'allow', reason, error });
   const decision = core.use(authorizer).authorize(access);
   return decision instanceof Promise ? decision.then(answer) : answer(decision);
@@ -109,7 +145,10 @@ export function bindingsFor(core: Core, admission: AdmissionRequest, { request, 
 }
 
 /** Gives whether all conditions hold. An error counts only when none is false. */
-export function compileConditions(conditions: readonly MatchCondition[], setting: Omit<Setting, 'use'> = {}): (bindings: Bindings) => Promise<boolean | EvaluationError> {
+export function compileConditions(
+  conditions: readonly MatchCondition[],
+  setting: Omit<Setting, 'use'> = {},
+): (bindings: Bindings) => Promise<boolean | EvaluationError> {
   const expressions = conditions.map(({ expression }) => compileExpression(expression, { ...setting, use: 'test' }));
   return async (bindings) => {
     const budget = new Budget(CONDITIONS_COST_LIMIT);

@@ -9,7 +9,8 @@ import type { AdmissionRequest } from './plugin.ts';
 
 type Rules = readonly NamedRuleWithOperations[];
 
-const lists = (words: readonly string[] | undefined, word: string): boolean => words?.some((each) => each === '*' || each === word) ?? false;
+const lists = (words: readonly string[] | undefined, word: string): boolean =>
+  words?.some((each) => each === '*' || each === word) ?? false;
 
 function namesResource(pattern: string, resource: string, subresource: string): boolean {
   const slash = pattern.indexOf('/');
@@ -17,7 +18,11 @@ function namesResource(pattern: string, resource: string, subresource: string): 
   return lists([pattern.slice(0, slash)], resource) && lists([pattern.slice(slash + 1)], subresource);
 }
 
-function matchesRule(rule: NamedRuleWithOperations, request: AdmissionRequest, { group, version, resource, id }: Resource): boolean {
+function matchesRule(
+  rule: NamedRuleWithOperations,
+  request: AdmissionRequest,
+  { group, version, resource, id }: Resource,
+): boolean {
   const scope = request.namespace === '' || id === 'namespaces' ? 'Cluster' : 'Namespaced';
   return (
     lists(rule.apiGroups, group) &&
@@ -54,7 +59,9 @@ export class Matcher {
     const { resource, subresource } = request;
     if (rules.some((rule) => matchesRule(rule, request, resource))) return resource;
     if (this.criteria.matchPolicy === 'Exact') return undefined;
-    const others = this.core.catalog.versionsOf(resource).filter((other) => other !== resource && (!subresource || other.subresources.has(subresource)));
+    const others = this.core.catalog
+      .versionsOf(resource)
+      .filter((other) => other !== resource && (!subresource || other.subresources.has(subresource)));
     for (const rule of rules) {
       const equivalent = others.find((other) => matchesRule(rule, request, other));
       if (equivalent) return equivalent;
@@ -64,14 +71,16 @@ export class Matcher {
 
   #selectsObject({ object, old }: AdmissionRequest): boolean {
     // The options of a CONNECT have no metadata.
-    const isSelected = (each: ApiObject | undefined): boolean => each?.metadata !== undefined && matchesLabels(this.#objects, each.metadata.labels);
+    const isSelected = (each: ApiObject | undefined): boolean =>
+      each?.metadata !== undefined && matchesLabels(this.#objects, each.metadata.labels);
     return this.#objects.length === 0 || isSelected(object) || isSelected(old);
   }
 
   #selectsNamespace({ resource, subresource, namespace, object }: AdmissionRequest): boolean {
     const isNamespace = resource.id === 'namespaces';
     if (this.#namespaces.length === 0 || (namespace === '' && !isNamespace)) return true;
-    const owner = isNamespace && object && !subresource ? object : this.core.objects.view<ApiObject>('namespaces').get('', namespace);
+    const owner =
+      isNamespace && object && !subresource ? object : this.core.objects.view<ApiObject>('namespaces').get('', namespace);
     if (!owner) throw notFound({ group: '', resource: 'namespaces' }, namespace);
     return matchesLabels(this.#namespaces, owner.metadata.labels);
   }

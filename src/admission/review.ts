@@ -27,7 +27,11 @@ export async function reviewOf(request: AdmissionRequest, version: Resource): Pr
   const type = isConverted ? { apiVersion: version.apiVersion, kind: version.kind.kind } : request.type;
   async function present(object: ApiObject | undefined): Promise<JsonObject | null> {
     if (!object) return null;
-    return { ...(isConverted ? await resource.convert(object, version, caller) : object), kind: type.kind, apiVersion: type.apiVersion };
+    return {
+      ...(isConverted ? await resource.convert(object, version, caller) : object),
+      kind: type.kind,
+      apiVersion: type.apiVersion,
+    };
   }
   return {
     type,

@@ -15,7 +15,9 @@ const admissionConfiguration = record({
 /** What the file gives for a plugin, in place or in a file of its own. Throws a ConfigurationError. */
 export function pluginSettings<T>({ flags }: Core, name: string, shape: Shape<T | undefined>): T | undefined {
   const file = flags[FLAG];
-  const entry = file ? readYamlFile(FLAG, file, admissionConfiguration).plugins?.find((plugin) => plugin.name === name) : undefined;
+  const entry = file
+    ? readYamlFile(FLAG, file, admissionConfiguration).plugins?.find((plugin) => plugin.name === name)
+    : undefined;
   if (entry?.path && !entry.configuration) return readYamlFile(FLAG, resolve(dirname(file), entry.path), shape);
   try {
     return shape(entry?.configuration, name);

@@ -54,9 +54,12 @@ export function anonymousPolicy(flags: Flags): (path: string) => boolean {
   const anonymous = flags[CONFIGURATION_FLAG] ? readConfiguration(flags).anonymous : undefined;
   if (!anonymous) return () => flags['anonymous-auth'];
   const paths = (anonymous.conditions ?? []).map(({ path }) => path);
-  if (!anonymous.enabled && paths.length > 0) throw new ConfigurationError(`--${CONFIGURATION_FLAG}: anonymous.conditions needs anonymous.enabled`);
+  if (!anonymous.enabled && paths.length > 0)
+    throw new ConfigurationError(`--${CONFIGURATION_FLAG}: anonymous.conditions needs anonymous.enabled`);
   if (anonymous.enabled && !flags['anonymous-auth']) {
-    throw new ConfigurationError(`--${CONFIGURATION_FLAG}: anonymous.enabled conflicts with --anonymous-auth=false and with the AlwaysAllow mode`);
+    throw new ConfigurationError(
+      `--${CONFIGURATION_FLAG}: anonymous.enabled conflicts with --anonymous-auth=false and with the AlwaysAllow mode`,
+    );
   }
   return (path) => anonymous.enabled === true && (paths.length === 0 || paths.includes(path));
 }
@@ -68,7 +71,10 @@ export function issuerFromFlags(flags: Flags): IssuerSettings {
   const certificateAuthority = flags['oidc-ca-file'] && readCertificates('oidc-ca-file', flags['oidc-ca-file']).join('');
   return {
     issuer: { url, audiences: [flags['oidc-client-id']], certificateAuthority },
-    claimValidationRules: Object.entries(flags['oidc-required-claim']).map(([name, requiredValue]) => ({ claim: name, requiredValue })),
+    claimValidationRules: Object.entries(flags['oidc-required-claim']).map(([name, requiredValue]) => ({
+      claim: name,
+      requiredValue,
+    })),
     claimMappings: {
       username: { claim, prefix: prefix === '-' ? '' : prefix },
       groups: { claim: flags['oidc-groups-claim'], prefix: flags['oidc-groups-prefix'] },

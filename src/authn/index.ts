@@ -1,11 +1,12 @@
 // Finds out who is calling: a front proxy's word comes first, then a client certificate, then a bearer token.
-import { anonymousPolicy } from './configuration.ts';
+
 import type { User } from '../api/caller.ts';
 import { messageOf, unauthorized } from '../api/errors.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
 import { takeBearerToken } from './bearer.ts';
 import { certificateVerifier } from './certificates.ts';
+import { anonymousPolicy } from './configuration.ts';
 import { type Authenticator, firstOf } from './credentials.ts';
 import { frontProxy } from './front-proxy.ts';
 import { impersonation } from './impersonation.ts';

@@ -11,7 +11,9 @@ const FLAG = 'authentication-token-webhook-config-file';
 const TIMEOUT_MS = 30_000;
 
 const extra: Shape<Record<string, string[]>> = (value, path) =>
-  Object.fromEntries(Object.entries(value ?? {}).map(([key, values]) => [key, needed(listOf(text))(values ?? [], `${path}.${key}`)]));
+  Object.fromEntries(
+    Object.entries(value ?? {}).map(([key, values]) => [key, needed(listOf(text))(values ?? [], `${path}.${key}`)]),
+  );
 
 const reviewStatus = record(
   {
@@ -42,6 +44,9 @@ export function tokenWebhook(core: Core): TokenAuthenticator {
 
   return async ({ token, audiences }) => {
     const spec = { token, ...(audiences.length > 0 && { audiences }) };
-    return holderOf(await client.review({ kind: 'TokenReview', apiVersion, metadata: {}, spec, status: { user: {} } }), audiences);
+    return holderOf(
+      await client.review({ kind: 'TokenReview', apiVersion, metadata: {}, spec, status: { user: {} } }),
+      audiences,
+    );
   };
 }

@@ -17,7 +17,8 @@ export async function tokenAuthenticator(core: Core): Promise<TokenAuthenticator
   if (flags['token-auth-file']) sorts.push(tokenFile(core));
   if (core.use(accountKeys).accepted.length > 0) sorts.push(serviceAccountTokens(core));
   if (flags['enable-bootstrap-token-auth']) sorts.push(bootstrapTokens(core));
-  if (flags['oidc-issuer-url'] || flags['authentication-config']) sorts.push(await (await import('./oidc/index.ts')).idTokens(core));
+  if (flags['oidc-issuer-url'] || flags['authentication-config'])
+    sorts.push(await (await import('./oidc/index.ts')).idTokens(core));
   if (flags['authentication-token-webhook-config-file']) sorts.push((await import('./token-webhook.ts')).tokenWebhook(core));
   return sorts.length > 0 ? firstOf([...sorts, refuseTheRest]) : undefined;
 }

@@ -47,7 +47,8 @@ type Entry = NonNullable<TypeOf<typeof entry>>;
 
 async function settingsOf(given: NonNullable<Entry['webhook']>): Promise<WebhookSettings> {
   const conditions = (given.matchConditions ?? []).map(({ expression }) => expression);
-  if (given.timeout === 0 || given.timeout > MAX_TIMEOUT_MS) throw new Error("a webhook's timeout must be more than 0s and at most 30s");
+  if (given.timeout === 0 || given.timeout > MAX_TIMEOUT_MS)
+    throw new Error("a webhook's timeout must be more than 0s and at most 30s");
   if (conditions.length > MAX_CONDITIONS) throw new Error(`a webhook may have at most ${MAX_CONDITIONS} match conditions`);
   return {
     endpoint: readKubeconfig(FLAG, given.connectionInfo.kubeConfigFile),
@@ -56,7 +57,8 @@ async function settingsOf(given: NonNullable<Entry['webhook']>): Promise<Webhook
     allowedLifetimeMs: given.cacheAuthorizedRequests === false ? 0 : given.authorizedTTL || 5 * 60_000,
     refusedLifetimeMs: given.cacheUnauthorizedRequests === false ? 0 : given.unauthorizedTTL || 30_000,
     onFailure: given.failurePolicy === 'Deny' ? 'deny' : 'no-opinion',
-    matches: conditions.length > 0 ? (await import('./webhook/match-conditions.ts')).compileMatchConditions(conditions) : undefined,
+    matches:
+      conditions.length > 0 ? (await import('./webhook/match-conditions.ts')).compileMatchConditions(conditions) : undefined,
   };
 }
 
@@ -68,7 +70,11 @@ async function authorizerOf(core: Core, { type, name, webhook: given }: Entry): 
   throw new Error(`${name}: webhook must be given for the type Webhook, and for no other`);
 }
 
-const localTypes = (entries: readonly Entry[]): string[] => entries.map(({ type }) => type).filter((type) => type !== 'Webhook').sort();
+const localTypes = (entries: readonly Entry[]): string[] =>
+  entries
+    .map(({ type }) => type)
+    .filter((type) => type !== 'Webhook')
+    .sort();
 const hasRepeats = (words: readonly string[]): boolean => new Set(words).size < words.length;
 
 /** Sets the chain's authorizers, now and whenever the file changes. */
@@ -79,7 +85,8 @@ export async function followConfiguration(core: Core, chain: AuthorizerChain): P
   async function build(entries: readonly Entry[]): Promise<Authorizer[]> {
     const types = localTypes(entries);
     if (entries.length === 0) throw new Error('it must list at least one authorizer');
-    if (hasRepeats(types) || hasRepeats(entries.map(({ name }) => name))) throw new Error('a name may be used only once, and so may any type but Webhook');
+    if (hasRepeats(types) || hasRepeats(entries.map(({ name }) => name)))
+      throw new Error('a name may be used only once, and so may any type but Webhook');
     typesAtStart ??= types.join();
     if (types.join() !== typesAtStart) throw new Error('only webhooks can be added or removed without a restart');
     return Promise.all(entries.map((one) => authorizerOf(core, one)));

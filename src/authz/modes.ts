@@ -1,6 +1,7 @@
 // The authorizers that --authorization-mode names.
-import { readKubeconfig } from '../config/kubeconfig.ts';
+
 import { ConfigurationError } from '../api/errors.ts';
+import { readKubeconfig } from '../config/kubeconfig.ts';
 import type { Core } from '../server/core.ts';
 import { type Authorizer, allowed, noOpinion } from './attributes.ts';
 import { nodeAuthorizer } from './node/authorizer.ts';

@@ -3,7 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { Budget, CompileError, compile, DYN, EvaluationError, mapOf, STRING, toJson } from './index.ts';
 import { AUTHORIZER, authorizerBindings } from './libraries/authorizer.ts';
 
-const run = (source, self = 'oops(', minor = undefined) => compile(source, { variables: { self: DYN }, minor }).evaluate({ self });
+const run = (source, self = 'oops(', minor = undefined) =>
+  compile(source, { variables: { self: DYN }, minor }).evaluate({ self });
 
 describe('libraries', () => {
   test.each([
@@ -25,8 +26,9 @@ describe('libraries', () => {
     '{"a": "b"}.transformMapEntry(k, v, {v: k}) == {"b": "a"} && timestamp(0).getHours("America/New_York") == 19',
   ])('%s', (source) => expect(run(source)).toBe(true));
 
-  test.each(['int(self)', '"a".matches(self)', 'url(self)', 'quantity(self)', 'ip(self)', 'semver(self)', 'self + 1', 'self.a'])('%s fails', (source) =>
-    expect(run(source)).toBeInstanceOf(EvaluationError),
+  test.each(['int(self)', '"a".matches(self)', 'url(self)', 'quantity(self)', 'ip(self)', 'semver(self)', 'self + 1', 'self.a'])(
+    '%s fails',
+    (source) => expect(run(source)).toBeInstanceOf(EvaluationError),
   );
 
   test('a library is offered from the release that brought it', () => {
@@ -70,10 +72,16 @@ describe('limits', () => {
     ['a long loop', 'self.all(a, self.all(b, true)) || true', 'cost limit'],
     ['a string that doubles', doubled('"a"', 'a + a'), 'cost limit'],
     ['a list that doubles', doubled('[1]', 'a + a'), /more than/],
-    ['a cheap comparison of huge values', `${doubled('dyn(1)', 'dyn([a, a])')} == ${doubled('dyn(1)', 'dyn([a, a])')}`, 'ran for more than'],
+    [
+      'a cheap comparison of huge values',
+      `${doubled('dyn(1)', 'dyn([a, a])')} == ${doubled('dyn(1)', 'dyn([a, a])')}`,
+      'ran for more than',
+    ],
   ])('%s is stopped', (_name, source, message) => {
     const budget = Object.assign(new Budget(), message === 'ran for more than' && { remainingMs: 5 });
-    expect(compile(source, { variables: { self: DYN } }).evaluate({ self: Array(1000).fill(1) }, budget).message).toMatch(message);
+    expect(compile(source, { variables: { self: DYN } }).evaluate({ self: Array(1000).fill(1) }, budget).message).toMatch(
+      message,
+    );
   });
 
   test('expressions share a budget', () => {
@@ -89,13 +97,18 @@ test('an authorizer that takes time is asked once for each question', async () =
     asked.push(`${user.name} ${verb}`);
     return { isAllowed: verb === 'get', reason: '', error: undefined };
   });
-  const source = 'authorizer.path("/a").check("put").allowed() || authorizer.serviceAccount("a", "b").group("").resource("pods").check("get").allowed()';
+  const source =
+    'authorizer.path("/a").check("put").allowed() || authorizer.serviceAccount("a", "b").group("").resource("pods").check("get").allowed()';
   expect(await compile(source, { variables: { authorizer: AUTHORIZER } }).evaluateAsync(bindings)).toBe(true);
   expect(asked).toEqual(['ada put', 'system:serviceaccount:a:b get']);
 });
 
 test('any text is refused or evaluated, and never crashes', () => {
-  const word = fc.constantFrom(...'self self 1 2u 1.5 "a" b"a" null true [ ] { } ( ) . .? , : ? + - * / % == < in && || ! dyn( size( has( .all(x, .map(x, x .join( .sum() .format( .orValue('.split(' '));
+  const word = fc.constantFrom(
+    ...'self self 1 2u 1.5 "a" b"a" null true [ ] { } ( ) . .? , : ? + - * / % == < in && || ! dyn( size( has( .all(x, .map(x, x .join( .sum() .format( .orValue('.split(
+      ' ',
+    ),
+  );
   const attempt = (words, self) => {
     try {
       return run(words.join(' '), self);

@@ -50,7 +50,8 @@ const isOptional = (type: Type): boolean => type.name === 'optional_type';
 const isUnknown = (type: Type): boolean => type.name === 'dyn' || type.isVariable === true;
 
 /** A quick way to rule out most overloads. */
-const cannotFit = (given: Type, wanted: Type): boolean => given.name !== wanted.name && !isUnknown(given) && !isUnknown(wanted) && given.name !== 'null_type';
+const cannotFit = (given: Type, wanted: Type): boolean =>
+  given.name !== wanted.name && !isUnknown(given) && !isUnknown(wanted) && given.name !== 'null_type';
 
 class Checker implements Checked {
   readonly references = new Map<Node, Reference>();
@@ -65,7 +66,7 @@ class Checker implements Checked {
 
   typeOf(node: Node): Type {
     this.unifier.allowOneNode();
- return this.unifier.resolve(this.types.get(node) ?? DYN, DYN);
+    return this.unifier.resolve(this.types.get(node) ?? DYN, DYN);
   }
 
   callOf(node: Call): ResolvedCall {
@@ -74,7 +75,7 @@ class Checker implements Checked {
 
   check(node: Node): Type {
     this.unifier.allowOneNode();
- const type = this.unifier.resolve(this.infer(node));
+    const type = this.unifier.resolve(this.infer(node));
     this.types.set(node, type);
     return type;
   }
@@ -195,7 +196,8 @@ class Checker implements Checked {
   }
 
   private resultOf({ parameters, result }: Overload, args: readonly Type[]): Type | undefined {
-    if (parameters.length !== args.length || args.some((arg, index) => cannotFit(arg, parameters[index] ?? DYN))) return undefined;
+    if (parameters.length !== args.length || args.some((arg, index) => cannotFit(arg, parameters[index] ?? DYN)))
+      return undefined;
     const [own = DYN, ...wanted] = this.unifier.instantiate([result, ...parameters]);
     return this.unifier.unifyAll(args, wanted) ? this.unifier.resolve(own) : undefined;
   }

@@ -7,11 +7,17 @@ import { CelList, CelMap, ValueList, ValueMap } from './values/collections.ts';
 import { Double, equals, TypeValue, toInt, typeNameOf, Uint } from './values/value.ts';
 
 /** The others are about protobuf messages, or libraries that Kubernetes lacks. */
-const SUITES = 'basic comparisons conversions fields fp_math integer_math lists logic macros macros2 optionals parse plumbing string string_ext timestamps'.split(' ');
+const SUITES =
+  'basic comparisons conversions fields fp_math integer_math lists logic macros macros2 optionals parse plumbing string string_ext timestamps'.split(
+    ' ',
+  );
 const NEEDS_PROTOBUF = /TestAllTypes|google\.protobuf\.\w+ ?\{|objectValue/;
 /** Kubernetes follows an earlier version of the specification here, or leaves the feature off. */
 const DIFFERENT_IN_KUBERNETES = [
-/quoted_map_fields/, /map_value_repeat_key/, /indexof_out_of_range/, /format\/.*(scientific|infinity|NaN|list support|map support|support for (lists|maps))/,
+  /quoted_map_fields/,
+  /map_value_repeat_key/,
+  /indexof_out_of_range/,
+  /format\/.*(scientific|infinity|NaN|list support|map support|support for (lists|maps))/,
 ];
 
 function valueFrom(spec) {
@@ -58,13 +64,19 @@ function passes(outcome, { value = { boolValue: true }, evalError }) {
 test('the conformance suite', () => {
   const results = tests.suites
     .filter(({ name }) => SUITES.includes(name))
-    .flatMap((suite) => suite.suites.flatMap((part) => part.tests.map(({ original }) => ({ ...original, id: `${suite.name}/${part.name}/${original.name}` }))))
+    .flatMap((suite) =>
+      suite.suites.flatMap((part) =>
+        part.tests.map(({ original }) => ({ ...original, id: `${suite.name}/${part.name}/${original.name}` })),
+      ),
+    )
     .filter((spec) => !spec.disableCheck && !NEEDS_PROTOBUF.test(JSON.stringify(spec)))
     .map((spec) => ({ spec, outcome: run(spec) }))
     // Kubernetes refuses literals that mix types.
     .filter(({ outcome }) => !outcome?.message?.includes('must have one type'));
   const failed = results.filter(({ spec, outcome }) => !passes(outcome, spec));
-  
-  expect(failed.map(({ spec }) => spec.id).filter((id) => !DIFFERENT_IN_KUBERNETES.some((pattern) => pattern.test(id)))).toEqual([]);
+
+  expect(failed.map(({ spec }) => spec.id).filter((id) => !DIFFERENT_IN_KUBERNETES.some((pattern) => pattern.test(id)))).toEqual(
+    [],
+  );
   expect({ passed: results.length - failed.length, different: failed.length }).toEqual({ passed: 1214, different: 26 });
 });

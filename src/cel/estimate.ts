@@ -1,8 +1,8 @@
 // The most that an expression can cost, from the largest sizes that its variable's type allows. The figures are those
 // of Kubernetes, oddities included, since they decide which CustomResourceDefinitions are accepted.
 import type { Checked } from './checker.ts';
-import type { Bound } from './libraries/overload.ts';
 import { LIST_COST, LOOP_COSTS, MAP_COST } from './costs.ts';
+import type { Bound } from './libraries/overload.ts';
 import type { Call, Index, Loop, Node, Select } from './syntax/tree.ts';
 import { contentOf, keyOf, type Type } from './types.ts';
 import { sizeOf } from './values/value.ts';
@@ -50,7 +50,7 @@ class Estimator {
 
   private withSize(estimate: Estimate, type: Type): Estimate {
     const { cost, place, size, entry } = estimate;
- return { cost, place, entry, size: size ?? (place ? (place.maxSize ?? 0) : fixedSize(type)) };
+    return { cost, place, entry, size: size ?? (place ? (place.maxSize ?? 0) : fixedSize(type)) };
   }
 
   /** The first step into a computed value lands on the root. */
@@ -143,8 +143,8 @@ class Estimator {
 
   private loopVariables(node: Loop, { place }: Estimate): Estimate[] {
     const type = this.checked.typeOf(node.range);
-    const value = this.withSize({ cost: 0,  place: this.inside(place, itemOf) }, contentOf(type));
-    const key = this.withSize({ cost: 0,  place: this.inside(place, mapKeyOf) }, keyOf(type));
+    const value = this.withSize({ cost: 0, place: this.inside(place, itemOf) }, contentOf(type));
+    const key = this.withSize({ cost: 0, place: this.inside(place, mapKeyOf) }, keyOf(type));
     if (node.variables.length === 2) return [type.name === 'list' ? { cost: 0, size: 1 } : key, value];
     if (type.name === 'optional_type') return [{ cost: 0 }];
     return [type.name === 'list' ? value : key];

@@ -22,9 +22,9 @@ export class Unifier {
   private undo: [Type, Type | undefined][] = [];
   private stepsLeft = FIRST_STEPS;
 
- allowOneNode(): void {
- this.stepsLeft += STEPS_PER_NODE;
- }
+  allowOneNode(): void {
+    this.stepsLeft += STEPS_PER_NODE;
+  }
 
   /** A signature with variables of its own. */
   instantiate(types: readonly Type[], fresh = new Map<Type, Type>()): Type[] {

@@ -11,6 +11,11 @@ export interface Endpoint {
   authorization(): string | undefined;
 }
 
+interface Credentials extends Pick<Endpoint, 'authorization'> {
+  readonly cert?: string;
+  readonly key?: string;
+}
+
 const cluster = record(
   {
     server: needed(text),
@@ -55,47 +60,64 @@ function named<T extends { name?: string }>(items: readonly T[] | undefined, wan
   return items?.find(({ name = '' }) => name === wanted);
 }
 
-function authorizationOf(
-  { token, tokenFile, username, password = '' }: User,
-  read: (path: string) => string,
-): string | undefined {
+type Read = (path: string) => string;
+
+function authorizationOf({ token, tokenFile, username, password = '' }: User, read: Read): string | undefined {
   if (tokenFile) return `Bearer ${read(tokenFile).trim()}`;
   if (token) return `Bearer ${token}`;
   return username ? `Basic ${Buffer.from(`${username}:${password}`).toString('base64')}` : undefined;
 }
 
-function endpointOf(config: Kubeconfig, read: (path: string) => string): Endpoint {
+function pemOf(read: Read, data?: string, path?: string): string | undefined {
+  return data ? Buffer.from(data, 'base64').toString() : path && read(path);
+}
+
+function credentialsOf(user: User, read: Read): Credentials {
+  if (user.exec || user['auth-provider'] || user.as) throw new Error('exec, auth-provider and as are not supported');
+  const authorization = (): string | undefined => authorizationOf(user, read);
+  authorization(); // A missing token file stops the start, not the first call.
+  return {
+    cert: pemOf(read, user['client-certificate-data'], user['client-certificate']),
+    key: pemOf(read, user['client-key-data'], user['client-key']),
+    authorization,
+  };
+}
+
+function endpointOf(config: Kubeconfig, read: Read): Endpoint {
   const context = named(config.contexts, config['current-context'])?.context;
   const cluster = named(config.clusters, context?.cluster)?.cluster;
-  const user: User = named(config.users, context?.user)?.user ?? {};
   if (!cluster) throw new Error('its current-context leads to no cluster');
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
     throw new Error('its server must be an http or https URL');
-  if (user.exec || user['auth-provider'] || user.as || cluster['proxy-url'])
-    throw new Error('exec, auth-provider, as and proxy-url are not supported');
-  const pem = (data?: string, path?: string): string | undefined =>
-    data ? Buffer.from(data, 'base64').toString() : path && read(path);
-  const secureContext = createSecureContext({
-    ca: pem(cluster['certificate-authority-data'], cluster['certificate-authority']),
-    cert: pem(user['client-certificate-data'], user['client-certificate']),
-    key: pem(user['client-key-data'], user['client-key']),
-  });
+  if (cluster['proxy-url']) throw new Error('proxy-url is not supported');
+  const { cert, key, authorization } = credentialsOf(named(config.users, context?.user)?.user ?? {}, read);
+  const ca = pemOf(read, cluster['certificate-authority-data'], cluster['certificate-authority']);
   const tls = {
-    secureContext,
+    secureContext: createSecureContext({ ca, cert, key }),
     rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
     ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
   };
-  const authorization = (): string | undefined => authorizationOf(user, read);
-  authorization(); // A missing token file stops the start, not the first call.
   return { url: new URL(cluster.server), tls, authorization };
 }
 
-/** The cluster and user of the current context. Paths in the file are relative to it. */
-export function readKubeconfig(flag: string, path: string): Endpoint {
+/** Paths in the file are relative to it. */
+function fromKubeconfig<T>(flag: string, path: string, pick: (config: Kubeconfig, read: Read) => T): T {
   const config = readYamlFile(flag, path, kubeconfig);
   try {
-    return endpointOf(config, (named) => readTextFile(flag, resolve(dirname(path), named)));
+    return pick(config, (named) => readTextFile(flag, resolve(dirname(path), named)));
   } catch (error) {
     throw fileError(flag, path, error);
   }
+}
+
+/** The cluster and user of the current context. */
+export const readKubeconfig = (flag: string, path: string): Endpoint => fromKubeconfig(flag, path, endpointOf);
+
+/** Finds a user by name, and without a name the user of the current context. */
+export function readKubeconfigUsers(flag: string, path: string): (name?: string) => Credentials | undefined {
+  return fromKubeconfig(flag, path, (config, read) => {
+    const users = new Map(config.users?.map(({ name, user }) => [name, credentialsOf(user ?? {}, read)]));
+    const current = named(config.contexts, config['current-context'])?.context?.user;
+    return (name = current) => users.get(name);
+  });
 }

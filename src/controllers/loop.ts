@@ -31,7 +31,8 @@ export function startLoop(core: Core, name: string, intervalMs: number, reconcil
       return intervalMs;
     } catch (error) {
       const isRace = hasReason(error, 'AlreadyExists') || hasReason(error, 'Conflict');
-      if (!isRace && !core.stopping.aborted) core.log.warn('Housekeeping failed, and will be tried again', { task: name, err: messageOf(error) });
+      if (!isRace && !core.stopping.aborted)
+        core.log.warn('Housekeeping failed, and will be tried again', { task: name, err: messageOf(error) });
       retryMs = Math.min(retryMs * 2, intervalMs);
       return retryMs;
     }

@@ -9,12 +9,12 @@ interface Reply {
   readonly body: Buffer;
 }
 
-async function readReply(response: IncomingMessage): Promise<Reply> {
+async function readReply(response: IncomingMessage, maxBytes: number): Promise<Reply> {
   const chunks: Buffer[] = [];
   let length = 0;
   for await (const chunk of response) {
     length += chunk.length;
-    if (length > MAX_REPLY_BYTES) throw new Error(`the reply is larger than ${MAX_REPLY_BYTES} bytes`);
+    if (length > maxBytes) throw new Error(`the reply is larger than ${maxBytes} bytes`);
     chunks.push(chunk);
   }
   return { status: response.statusCode ?? 0, body: Buffer.concat(chunks) };
@@ -33,19 +33,19 @@ export class EndpointClient {
   }
 
   /** Resolves to any reply, whatever its status. Rejects when none comes. */
-  post(json: string, signal: AbortSignal): Promise<Reply> {
-    return this.#request('POST', signal, json);
+  post(json: string, signal: AbortSignal, maxBytes = MAX_REPLY_BYTES): Promise<Reply> {
+    return this.#request('POST', signal, maxBytes, json);
   }
 
   get(signal: AbortSignal): Promise<Reply> {
-    return this.#request('GET', signal);
+    return this.#request('GET', signal, MAX_REPLY_BYTES);
   }
 
   close(): void {
     this.#agent.destroy();
   }
 
-  async #request(method: string, signal: AbortSignal, json?: string): Promise<Reply> {
+  async #request(method: string, signal: AbortSignal, maxBytes: number, json?: string): Promise<Reply> {
     const authorization = this.#endpoint.authorization();
     const headers = {
       accept: 'application/json',
@@ -58,6 +58,6 @@ export class EndpointClient {
         .on('error', reject)
         .end(json);
     });
-    return readReply(response);
+    return readReply(response, maxBytes);
   }
 }

@@ -114,7 +114,14 @@ function deleteOne(at: Endpoint): Operation {
   const { deletion } = at.resource.kind;
   const reply = deletion?.answersWithObject && !deletion.terminate ? typeNameAt(at) : `${META}.Status`;
   const body = `${META}.DeleteOptions`;
-  return operation(at, 'delete', { method: 'delete', action: 'delete', parameters: parameters.DELETING, body, reply, statuses: [200, 202] });
+  return operation(at, 'delete', {
+    method: 'delete',
+    action: 'delete',
+    parameters: parameters.DELETING,
+    body,
+    reply,
+    statuses: [200, 202],
+  });
 }
 
 function deleteCollection(at: Endpoint): Operation {

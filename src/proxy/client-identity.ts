@@ -4,8 +4,7 @@ import type { KeyPair } from '../pki/certificates.ts';
 import type { Core } from '../server/core.ts';
 
 type Files =
-  | readonly ['kubelet-client-certificate', 'kubelet-client-key']
-  | readonly ['proxy-client-cert-file', 'proxy-client-key-file'];
+  readonly ['kubelet-client-certificate', 'kubelet-client-key'] | readonly ['proxy-client-cert-file', 'proxy-client-key-file'];
 
 /** Gives a client certificate as its files now hold it: the same object until they change, and undefined without them. */
 function reloading(core: Core, [certFlag, keyFlag]: Files): () => KeyPair | undefined {

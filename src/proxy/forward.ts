@@ -7,12 +7,30 @@ import type { Exchange } from '../http/exchange.ts';
 import { offeredProtocols } from '../http/websocket.ts';
 import type { UpstreamReply, UpstreamRequest } from './upstream.ts';
 
-const HOP_BY_HOP = new Set(['connection', 'keep-alive', 'proxy-authenticate', 'proxy-authorization', 'proxy-connection', 'te', 'trailer', 'transfer-encoding', 'upgrade', 'http2-settings']);
+const HOP_BY_HOP = new Set([
+  'connection',
+  'keep-alive',
+  'proxy-authenticate',
+  'proxy-authorization',
+  'proxy-connection',
+  'te',
+  'trailer',
+  'transfer-encoding',
+  'upgrade',
+  'http2-settings',
+]);
 
 /** Without those that concern only the connection on which they came. */
 export function endToEndHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeaders {
-  const named = new Set(headers.connection?.toLowerCase().split(',').map((name) => name.trim()));
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !name.startsWith(':') && !HOP_BY_HOP.has(name) && !named.has(name)));
+  const named = new Set(
+    headers.connection
+      ?.toLowerCase()
+      .split(',')
+      .map((name) => name.trim()),
+  );
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name]) => !name.startsWith(':') && !HOP_BY_HOP.has(name) && !named.has(name)),
+  );
 }
 
 /** The client's request for another server. Nothing in it says who the client is, or proves it. */
@@ -23,12 +41,16 @@ export function requestFor(exchange: Exchange, flags: Flags, path: string): Upst
   }
   const protocols = offeredProtocols(exchange);
   if (protocols.length > 0) headers['sec-websocket-protocol'] = protocols.join(', ');
-  if (headers['x-stream-protocol-version']) headers['x-stream-protocol-version'] = exchange.headerValues('x-stream-protocol-version');
+  if (headers['x-stream-protocol-version'])
+    headers['x-stream-protocol-version'] = exchange.headerValues('x-stream-protocol-version');
   headers['x-forwarded-for'] = [exchange.header('x-forwarded-for'), exchange.remoteAddress].filter(Boolean).join(', ');
-  if (exchange.upgrade) Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.header('upgrade'), 'content-length': 0 });
+  if (exchange.upgrade)
+    Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.header('upgrade'), 'content-length': 0 });
 
   const { input, method, signal } = exchange;
-  const hasBody = exchange.isHttp2 ? !(input as { endAfterHeaders?: boolean }).endAfterHeaders : Boolean(exchange.headers['transfer-encoding'] ?? headers['content-length']);
+  const hasBody = exchange.isHttp2
+    ? !(input as { endAfterHeaders?: boolean }).endAfterHeaders
+    : Boolean(exchange.headers['transfer-encoding'] ?? headers['content-length']);
   // Node would send the body of a GET or DELETE with no framing, where the other server would take it for a request.
   if (hasBody && headers['content-length'] === undefined) headers['transfer-encoding'] = 'chunked';
   return { method, path, headers, signal, body: hasBody ? input : undefined };
@@ -36,7 +58,10 @@ export function requestFor(exchange: Exchange, flags: Flags, path: string): Upst
 
 /** Joins two connections. Each waits for the other to read, and when either closes the other follows. */
 export function join(left: Duplex, right: Duplex): void {
-  for (const [from, to] of [[left, right], [right, left]] as const) {
+  for (const [from, to] of [
+    [left, right],
+    [right, left],
+  ] as const) {
     from.on('error', () => to.destroy()).pipe(to);
     from.on('close', () => to.end(() => to.destroy()));
   }
@@ -55,7 +80,11 @@ function switchProtocols(exchange: Exchange, { rawHeaders }: IncomingMessage, up
   join(socket, upstream);
 }
 
-export function relay(exchange: Exchange, { response, socket }: UpstreamReply, headers = endToEndHeaders(response.headers)): void {
+export function relay(
+  exchange: Exchange,
+  { response, socket }: UpstreamReply,
+  headers = endToEndHeaders(response.headers),
+): void {
   if (socket) switchProtocols(exchange, response, socket);
   else streamBody(exchange, response.statusCode ?? 502, headers, response);
 }

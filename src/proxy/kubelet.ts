@@ -25,7 +25,8 @@ function kubeletAgents(core: Core): () => https.Agent {
   core.onStop(() => current?.agent.destroy());
   return () => {
     const pair = identity();
-    if (!current || current.pair !== pair) current = { pair, agent: new https.Agent({ ...pair, ca, rejectUnauthorized: ca !== undefined }) };
+    if (!current || current.pair !== pair)
+      current = { pair, agent: new https.Agent({ ...pair, ca, rejectUnauthorized: ca !== undefined }) };
     return current.agent;
   };
 }
@@ -42,14 +43,17 @@ export async function kubeletOf(operation: Operation, nodeName: string): Promise
   const { addresses = [], daemonEndpoints } = (await readObject<Node>(operation, 'nodes', '', nodeName)).status;
   const preferred = core.flags['kubelet-preferred-address-types'];
   const [host] = preferred.flatMap((wanted) => addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
-  if (!host) throw unclassified(`no preferred addresses found: the node ${nodeName} has none of the types ${preferred.join(', ')}`);
+  if (!host)
+    throw unclassified(`no preferred addresses found: the node ${nodeName} has none of the types ${preferred.join(', ')}`);
   const port = daemonEndpoints.kubeletEndpoint.Port || DEFAULT_PORT;
   return { nodeName, host, port, agent: core.use(kubeletAgents)(), connectTimeoutMs: core.flags['kubelet-timeout'] };
 }
 
 export function askKubelet(kubelet: Kubelet, request: UpstreamRequest): Promise<UpstreamReply> {
   return send(kubelet, request).catch((error) => {
-    throw unclassified(`error dialing backend: the kubelet of the node ${kubelet.nodeName} cannot be reached: ${messageOf(error)}`);
+    throw unclassified(
+      `error dialing backend: the kubelet of the node ${kubelet.nodeName} cannot be reached: ${messageOf(error)}`,
+    );
   });
 }
 
@@ -64,7 +68,12 @@ export function containerOf({ metadata, spec }: Pod, name: string | undefined): 
 }
 
 /** A kubelet's path for a pod, such as `/exec/namespace/pod/container`. */
-export function kubeletPath(action: string, { namespace, name }: Operation, container: string | undefined, query: URLSearchParams): string {
+export function kubeletPath(
+  action: string,
+  { namespace, name }: Operation,
+  container: string | undefined,
+  query: URLSearchParams,
+): string {
   const segments = [action, namespace, name, ...(container ? [container] : [])];
   return `/${segments.map(encodeURIComponent).join('/')}${query.size > 0 ? `?${query}` : ''}`;
 }

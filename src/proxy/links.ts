@@ -1,6 +1,7 @@
 // Keeps a proxied site's redirects and links under the path of its proxy.
 
-const LINK_ATTRIBUTES = /(\s(?:href|src|action|formaction|cite|background|codebase|data|longdesc|manifest|poster|usemap|icon|profile|classid)=)(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/gi;
+const LINK_ATTRIBUTES =
+  /(\s(?:href|src|action|formaction|cite|background|codebase|data|longdesc|manifest|poster|usemap|icon|profile|classid)=)(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))/gi;
 
 /** Moves a link from the root of the site to `prefix`. Relative links work as they are, and other sites' stay theirs. */
 export function rewriteLink(link: string, prefix: string, ownHosts: readonly string[]): string {

@@ -18,7 +18,13 @@ import { readText } from './upstream.ts';
 
 const MAX_ERROR_BYTES = 50_000;
 const MINIMUMS = { tailLines: 0, limitBytes: 1, sinceSeconds: 1 };
-const REASONS: Record<number, string> = { 401: 'Unauthorized', 403: 'Forbidden', 404: 'NotFound', 429: 'TooManyRequests', 503: 'ServiceUnavailable' };
+const REASONS: Record<number, string> = {
+  401: 'Unauthorized',
+  403: 'Forbidden',
+  404: 'NotFound',
+  429: 'TooManyRequests',
+  503: 'ServiceUnavailable',
+};
 
 /** The options that a kubelet understands, each in one spelling. */
 function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSearchParams {
@@ -48,7 +54,10 @@ async function refusalOf(response: IncomingMessage, name: string): Promise<ApiEr
   if (code === 500) return internalError(text);
   if (code === 400) return badRequest(text);
   const reason = REASONS[code] ?? (code >= 500 ? 'InternalError' : '');
-  return new ApiError(code < 400 ? 502 : code, reason, `the kubelet answered ${code}: ${text} (pods/log ${name})`, { name, kind: 'pods/log' });
+  return new ApiError(code < 400 ? 502 : code, reason, `the kubelet answered ${code}: ${text} (pods/log ${name})`, {
+    name,
+    kind: 'pods/log',
+  });
 }
 
 export async function log(exchange: Exchange, operation: Operation): Promise<void> {
@@ -58,7 +67,9 @@ export async function log(exchange: Exchange, operation: Operation): Promise<voi
   if (!pod.spec.nodeName) return exchange.send(204, undefined, '');
 
   const kubelet = await kubeletOf(operation, pod.spec.nodeName);
-  const agent = isSet(exchange.query, 'insecureSkipTLSVerifyBackend') ? new https.Agent({ ...kubelet.agent.options, rejectUnauthorized: false }) : kubelet.agent;
+  const agent = isSet(exchange.query, 'insecureSkipTLSVerifyBackend')
+    ? new https.Agent({ ...kubelet.agent.options, rejectUnauthorized: false })
+    : kubelet.agent;
   const path = kubeletPath('containerLogs', operation, container, query);
   const { response } = await askKubelet({ ...kubelet, agent }, { method: 'GET', path, signal: exchange.signal });
   if ((response.statusCode ?? 500) > 206) throw await refusalOf(response, operation.name);

@@ -74,14 +74,32 @@ export const attach = remoteCommand('attach', 'PodAttachOptions');
 
 export const portForward: Connector['connect'] = async (exchange, operation, admit) => {
   const ports = exchange.query.getAll('ports').flatMap((list) => list.split(','));
-  if (!ports.every((port) => /^\d{1,5}$/.test(port) && Number(port) < 65_536)) throw badRequest('ports must be port numbers, separated by commas');
+  if (!ports.every((port) => /^\d{1,5}$/.test(port) && Number(port) < 65_536))
+    throw badRequest('ports must be port numbers, separated by commas');
   await admit({ kind: 'PodPortForwardOptions', apiVersion: 'v1', ports: ports.length > 0 ? ports.map(Number) : undefined });
-  const kubelet = await kubeletOfPod(exchange, operation, await readObject<Pod>(operation, 'pods', operation.namespace, operation.name));
-  const path = kubeletPath('portForward', operation, undefined, new URLSearchParams(ports.length > 0 ? { port: ports.join() } : {}));
+  const kubelet = await kubeletOfPod(
+    exchange,
+    operation,
+    await readObject<Pod>(operation, 'pods', operation.namespace, operation.name),
+  );
+  const path = kubeletPath(
+    'portForward',
+    operation,
+    undefined,
+    new URLSearchParams(ports.length > 0 ? { port: ports.join() } : {}),
+  );
 
-  const tunnelled = asksForWebSocket(exchange) ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX)) : [];
-  if (tunnelled.length === 0) return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
-  const reply = await askForSpdy(exchange, kubelet, path, tunnelled.map((offer) => offer.slice(TUNNEL_PREFIX.length)));
+  const tunnelled = asksForWebSocket(exchange)
+    ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX))
+    : [];
+  if (tunnelled.length === 0)
+    return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
+  const reply = await askForSpdy(
+    exchange,
+    kubelet,
+    path,
+    tunnelled.map((offer) => offer.slice(TUNNEL_PREFIX.length)),
+  );
   if (!reply.socket) return relayUnlessRedirect(exchange, reply);
   const client = await acceptWebSocket(exchange, [TUNNEL_PREFIX + reply.response.headers['x-stream-protocol-version']]);
   if (client) join(createWebSocketStream(client), reply.socket);

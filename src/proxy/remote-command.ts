@@ -38,7 +38,9 @@ function forwardInput(client: WebSocket, socket: Duplex, spdy: SpdyClient, strea
 /** Resolves to the Status with which the command ended, once all its output has gone to the client. */
 async function carry(client: WebSocket, socket: Duplex, { stdin, stdout, stderr, tty }: Streams): Promise<string> {
   const spdy = new SpdyClient(socket);
-  const wanted = [RESULT, stdin && STDIN, stdout && STDOUT, stderr && !tty && STDERR, tty && RESIZE].filter((channel) => channel !== false);
+  const wanted = [RESULT, stdin && STDIN, stdout && STDOUT, stderr && !tty && STDERR, tty && RESIZE].filter(
+    (channel) => channel !== false,
+  );
   const streamIds = new Map(wanted.map((channel) => [channel, spdy.open({ streamtype: CHANNELS[channel] ?? '' })]));
   const channels = new Map([...streamIds].map(([channel, streamId]) => [streamId, channel]));
   const unfinished = new Set(wanted.filter((channel) => channel !== STDIN && channel !== RESIZE));

@@ -6,7 +6,7 @@ import { BlockList, isIP } from 'node:net';
 import { badRequest, messageOf, unavailable } from '../api/errors.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
-import type { Endpoints, EndpointAddress, Pod, Service } from '../schema/types/core-v1.ts';
+import type { EndpointAddress, Endpoints, Pod, Service } from '../schema/types/core-v1.ts';
 import { hostAndPort } from '../server/addresses.ts';
 import { endToEndHeaders, relay, requestFor } from './forward.ts';
 import { kubeletOf, readObject } from './kubelet.ts';
@@ -40,7 +40,16 @@ function portNumberOf(port: string): number {
 /** Refuses what would reach this server's own machine or link, such as a cloud's metadata service. */
 function checkProxyable(address: string): string {
   const refused = new BlockList();
-  for (const network of ['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/4', '255.255.255.255/32', '::/127', 'fe80::/10', 'ff00::/8']) {
+  for (const network of [
+    '0.0.0.0/32',
+    '127.0.0.0/8',
+    '169.254.0.0/16',
+    '224.0.0.0/4',
+    '255.255.255.255/32',
+    '::/127',
+    'fe80::/10',
+    'ff00::/8',
+  ]) {
     const [start = '', bits] = network.split('/');
     refused.addSubnet(start, Number(bits), start.includes(':') ? 'ipv6' : 'ipv4');
   }
@@ -50,7 +59,8 @@ function checkProxyable(address: string): string {
 }
 
 /** As on the real server, a pod's certificate is not checked, and none is shown to it. */
-const agentFor = (scheme: string): http.Agent => (scheme === 'https' ? new https.Agent({ rejectUnauthorized: false }) : new http.Agent());
+const agentFor = (scheme: string): http.Agent =>
+  scheme === 'https' ? new https.Agent({ rejectUnauthorized: false }) : new http.Agent();
 
 async function locatePod(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
   const { spec, status } = await readObject<Pod>(operation, 'pods', operation.namespace, name);
@@ -80,7 +90,9 @@ async function locateService(operation: Operation, { scheme, name, port }: Addre
     return target ? addresses.map((address) => ({ address, port: target.port })) : [];
   });
   const first = Math.floor(Math.random() * candidates.length);
-  const chosen = [...candidates.slice(first), ...candidates.slice(0, first)].find(({ address }) => belongsToPod(operation, address));
+  const chosen = [...candidates.slice(first), ...candidates.slice(0, first)].find(({ address }) =>
+    belongsToPod(operation, address),
+  );
   if (!chosen) throw unavailable(`no endpoints available for service "${name}"`);
   return { host: checkProxyable(chosen.address.ip), port: chosen.port, agent: agentFor(scheme) };
 }
@@ -91,7 +103,11 @@ async function locateNode(operation: Operation, { scheme, name, port }: Address)
   const [address = ''] = found.map((entry) => checkProxyable(entry.address));
   // The address that was checked is the one that is dialled, whatever the name means by then.
   if (port && portNumberOf(port) !== kubelet.port) return { host: address, port: Number(port), agent: agentFor(scheme) };
-  return { ...kubelet, host: address, agent: new https.Agent({ ...kubelet.agent.options, servername: isIP(kubelet.host) ? '' : kubelet.host }) };
+  return {
+    ...kubelet,
+    host: address,
+    agent: new https.Agent({ ...kubelet.agent.options, servername: isIP(kubelet.host) ? '' : kubelet.host }),
+  };
 }
 
 /** Gives the page, or puts back what it has read of one that is too long. */
@@ -109,7 +125,8 @@ async function readPage(response: http.IncomingMessage): Promise<string | undefi
 }
 
 async function proxy(exchange: Exchange, { core }: Operation, upstream: Upstream): Promise<void> {
-  const [, prefix = '', path = '', query = ''] = /^(\/api\/v1\/(?:namespaces\/[^/]+\/)?[^/]+\/[^/]+\/proxy)([^?]*)(.*)$/s.exec(exchange.target) ?? [];
+  const [, prefix = '', path = '', query = ''] =
+    /^(\/api\/v1\/(?:namespaces\/[^/]+\/)?[^/]+\/[^/]+\/proxy)([^?]*)(.*)$/s.exec(exchange.target) ?? [];
   if (!prefix) throw badRequest('write the path of a proxy without escaping its slashes');
   if (!path && !exchange.upgrade && exchange.info.verb === 'get') {
     exchange.setHeader('location', `${prefix}/${query}`);
@@ -119,14 +136,17 @@ async function proxy(exchange: Exchange, { core }: Operation, upstream: Upstream
   // Links can be rewritten only in a page that is not compressed.
   if (exchange.header('accept')?.includes('text/html')) delete request.headers['accept-encoding'];
   request.headers['x-forwarded-uri'] = prefix + path;
-  const reply = await send(upstream, request).catch((error) => Promise.reject(unavailable(`error trying to reach service: ${messageOf(error)}`)));
+  const reply = await send(upstream, request).catch((error) =>
+    Promise.reject(unavailable(`error trying to reach service: ${messageOf(error)}`)),
+  );
 
   const { response } = reply;
   const ownHosts = [hostAndPort(upstream.host, upstream.port), exchange.header(':authority') ?? exchange.header('host') ?? ''];
   const headers = endToEndHeaders(response.headers);
   for (const name of Object.keys(headers)) if (name.startsWith('access-control-allow-')) delete headers[name];
   if (response.headers.location) headers.location = rewriteLink(response.headers.location, prefix, ownHosts);
-  const isPage = response.headers['content-type']?.startsWith('text/html') && !headers['content-encoding'] && exchange.method !== 'HEAD';
+  const isPage =
+    response.headers['content-type']?.startsWith('text/html') && !headers['content-encoding'] && exchange.method !== 'HEAD';
   const page = isPage && !reply.socket ? await readPage(response) : undefined;
   if (!page) return relay(exchange, reply, headers);
   const body = Buffer.from(rewriteHtml(page, prefix, ownHosts), 'latin1');

@@ -40,7 +40,11 @@ export class SpdyClient {
     const texts = Object.entries(headers).flat();
     const block = Buffer.concat([word(texts.length / 2), ...texts.flatMap((text) => [word(text.length), Buffer.from(text)])]);
     const compressed = deflateRawSync(block, { finishFlush: constants.Z_SYNC_FLUSH });
-    this.#send(SYN_STREAM, 0, Buffer.concat([word(streamId), Buffer.alloc(6), streamId === 1 ? ZLIB_HEADER : NOTHING, compressed]));
+    this.#send(
+      SYN_STREAM,
+      0,
+      Buffer.concat([word(streamId), Buffer.alloc(6), streamId === 1 ? ZLIB_HEADER : NOTHING, compressed]),
+    );
     return streamId;
   }
 
@@ -65,7 +69,12 @@ export class SpdyClient {
         if (type < 0x80000000) yield { streamId: type, data: payload, isLast, isReply: false };
         else if (type === PING) this.#send(PING, 0, payload);
         else if (type === SYN_REPLY || type === RST_STREAM) {
-          yield { streamId: payload.readUInt32BE(0), data: NOTHING, isLast: isLast || type === RST_STREAM, isReply: type === SYN_REPLY };
+          yield {
+            streamId: payload.readUInt32BE(0),
+            data: NOTHING,
+            isLast: isLast || type === RST_STREAM,
+            isReply: type === SYN_REPLY,
+          };
         }
       }
     }

@@ -15,5 +15,9 @@ export const podConnectors: Record<string, Connector> = {
   proxy: lazy('PodProxyOptions', PROXY_VERBS, async () => (await import('./resource-proxy.ts')).proxyToPod),
 };
 
-export const serviceProxy = lazy('ServiceProxyOptions', PROXY_VERBS, async () => (await import('./resource-proxy.ts')).proxyToService);
+export const serviceProxy = lazy(
+  'ServiceProxyOptions',
+  PROXY_VERBS,
+  async () => (await import('./resource-proxy.ts')).proxyToService,
+);
 export const nodeProxy = lazy('NodeProxyOptions', PROXY_VERBS, async () => (await import('./resource-proxy.ts')).proxyToNode);

@@ -30,7 +30,10 @@ export interface UpstreamReply {
 }
 
 /** Resolves when the reply's headers have come. Redirects are not followed. */
-export function send({ host, port, agent, connectTimeoutMs }: Upstream, { body, ...options }: UpstreamRequest): Promise<UpstreamReply> {
+export function send(
+  { host, port, agent, connectTimeoutMs }: Upstream,
+  { body, ...options }: UpstreamRequest,
+): Promise<UpstreamReply> {
   const isSecure = agent instanceof https.Agent;
   return new Promise((resolve, reject) => {
     const request = (isSecure ? https : http).request({ host, port, agent, ...options });
@@ -43,7 +46,10 @@ export function send({ host, port, agent, connectTimeoutMs }: Upstream, { body, 
     });
     request.on('response', (response) => resolve({ response: response.on('error', () => {}) }));
     request.on('upgrade', (response, socket, head) => {
-      socket.on('error', () => {}).setNoDelay(true).unshift(head);
+      socket
+        .on('error', () => {})
+        .setNoDelay(true)
+        .unshift(head);
       options.signal.addEventListener('abort', () => socket.destroySoon());
       resolve({ response, socket });
     });

@@ -1,18 +1,18 @@
 // What a server is made of, in the order in which it starts, and the filters in the order in which a request meets them.
 import { startAdmission } from '../admission/chain.ts';
+import { startAllocation } from '../allocation/index.ts';
 import { startAuthentication } from '../authn/index.ts';
 import { ensureDefaultRoles, startAuthorization } from '../authz/index.ts';
 import { startBootstrap } from '../controllers/bootstrap/index.ts';
+import { keepKubernetesService } from '../controllers/bootstrap/kubernetes-service.ts';
+import { serveDiscovery } from '../discovery/index.ts';
 import { startCustomResources } from '../extension/crd/index.ts';
 import { startFlowControl } from '../flow/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
 import { startObserving } from '../observe/index.ts';
-import { checkClientIdentities } from '../proxy/client-identity.ts';
-import { serveDiscovery } from '../discovery/index.ts';
 import { serveOpenApi } from '../openapi/index.ts';
-import { startAllocation } from '../allocation/index.ts';
-import { keepKubernetesService } from '../controllers/bootstrap/kubernetes-service.ts';
+import { checkClientIdentities } from '../proxy/client-identity.ts';
 import type { Core } from './core.ts';
 
 export async function startFeatures(core: Core): Promise<Filter[]> {
@@ -32,7 +32,12 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   serveOpenApi(core);
 
   // These write what a new cluster begins with, at once so that they share flushes.
-  const [limitFlow] = await Promise.all([startFlowControl(core), startBootstrap(core), ensureDefaultRoles(core), startAllocation(core).then(() => keepKubernetesService(core))]);
+  const [limitFlow] = await Promise.all([
+    startFlowControl(core),
+    startBootstrap(core),
+    ensureDefaultRoles(core),
+    startAllocation(core).then(() => keepKubernetesService(core)),
+  ]);
 
   const filters = [
     observe,

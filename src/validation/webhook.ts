@@ -15,7 +15,9 @@ const webhookUrl: Rule<string> = (field) => {
 };
 
 function isServicePath(path: string): boolean {
-  return path === '' || path === '/' || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(isDnsSubdomain));
+  return (
+    path === '' || path === '/' || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(isDnsSubdomain))
+  );
 }
 
 const service = fields<ServiceReference>({
@@ -26,7 +28,8 @@ const service = fields<ServiceReference>({
 });
 
 export const webhookClientConfig: Rule<WebhookClientConfig> = (config) => {
-  if ((config.value.url === undefined) === (config.value.service === undefined)) config.required('give exactly one of url and service');
+  if ((config.value.url === undefined) === (config.value.service === undefined))
+    config.required('give exactly one of url and service');
   else config.check(fields<WebhookClientConfig>({ url: webhookUrl, service }));
 };
 

@@ -46,7 +46,9 @@ test('aggregated discovery is negotiated, and revalidated by ETag', async () => 
   const { headers } = await get('/apis', { accept: `${AGGREGATED},application/json` });
   expect(headers['content-type']).toBe(AGGREGATED);
   expect((await get('/apis', { accept: AGGREGATED, 'if-none-match': headers.etag })).status).toBe(304);
-  expect((await get('/apis', { accept: `${AGGREGATED.replace('v2', 'v2beta1')},application/json` })).body.kind).toBe('APIGroupList');
+  expect((await get('/apis', { accept: `${AGGREGATED.replace('v2', 'v2beta1')},application/json` })).body.kind).toBe(
+    'APIGroupList',
+  );
   expect((await aggregated('/api')).items[0].versions[0].resources).toContainEqual(expect.objectContaining({ resource: 'pods' }));
 });
 
@@ -62,7 +64,9 @@ test('an extension server is merged into discovery and OpenAPI for as long as it
   const directory = api.core.use(apiDirectory);
   directory.register([{ group: 'example.com', version: 'v1', groupPriority: 20_000, versionPriority: 1, remote }]);
 
-  expect((await aggregated('/apis')).items[0].versions).toEqual([{ version: 'v1', resources: remote.resources, freshness: 'Stale' }]);
+  expect((await aggregated('/apis')).items[0].versions).toEqual([
+    { version: 'v1', resources: remote.resources, freshness: 'Stale' },
+  ]);
   const link = JSON.parse((await api.get('/openapi/v3')).bytes).paths['apis/example.com/v1'].serverRelativeURL;
   expect(`${(await api.get(link)).bytes}`).toBe('forwarded');
   const { body } = await api.get('/openapi/v2');

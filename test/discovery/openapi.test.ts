@@ -76,7 +76,11 @@ test('a custom kind is published whole in v3 and loosened in v2, and follows its
   });
   expect(danglingReferences(v3)).toEqual([]);
   const inV2 = async () => (await api.get('/openapi/v2')).body.definitions['com.example.v1.Widget'];
-  expect((await inV2()).properties.spec).toEqual({ type: 'object', required: ['port'], properties: { ...properties, maybe: {} } });
+  expect((await inV2()).properties.spec).toEqual({
+    type: 'object',
+    required: ['port'],
+    properties: { ...properties, maybe: {} },
+  });
 
   const describe = [{ op: 'add', path: '/spec/versions/0/schema/openAPIV3Schema/description', value: 'New.' }];
   await api.patch(`${CRDS}/widgets.example.com`, 'json', describe);

@@ -1,12 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { unwrap } from '../../src/codec/envelope.ts';
-import { kindsOfRelease } from '../../src/kinds/releases/index.ts';
 import { builtinKinds } from '../../src/kinds/index.ts';
+import { kindsOfRelease } from '../../src/kinds/releases/index.ts';
 import { useServer } from '../support/server.ts';
 
 const FLOW = 'flowcontrol.apiserver.k8s.io';
 const levels = (version) => `/apis/${FLOW}/${version}/prioritylevelconfigurations`;
-const level = (name, shares) => ({ metadata: { name }, spec: { type: 'Limited', limited: { ...shares, limitResponse: { type: 'Reject' } } } });
+const level = (name, shares) => ({
+  metadata: { name },
+  spec: { type: 'Limited', limited: { ...shares, limitResponse: { type: 'Reject' } } },
+});
 const service = (name) => ({ metadata: { name }, spec: { ports: [{ port: 80 }], trafficDistribution: 'PreferClose' } });
 const storedAs = (api, key) => unwrap(api.core.cache.record(`/registry/${key}`).bytes).apiVersion;
 
@@ -65,7 +68,10 @@ describe('1.30', () => {
 
 test('a field whose feature is off stays while the stored object has it', () => {
   const pod = kindsOfRelease(builtinKinds, 29).served.find(({ kind }) => kind === 'PodTemplate');
-  const template = () => ({ metadata: {}, template: { metadata: {}, spec: { containers: [{ resources: {}, lifecycle: { preStop: { sleep: {} } } }] } } });
+  const template = () => ({
+    metadata: {},
+    template: { metadata: {}, spec: { containers: [{ resources: {}, lifecycle: { preStop: { sleep: {} } } }] } },
+  });
   const [fresh, updated] = [template(), template()];
   pod.prepare(fresh, { old: undefined });
   pod.prepare(updated, { old: template() });
@@ -81,12 +87,27 @@ describe('1.34', () => {
     const schema = { openAPIV3Schema: { type: 'object' } };
     const version = { name: 'v1', served: true, storage: true };
     const additionalPrinterColumns = [{ name: 'Size', type: 'string', JSONPath: '.size' }];
-    const spec = { group: 'example.com', scope: 'Cluster', names, versions: [version], validation: schema, additionalPrinterColumns, preserveUnknownFields: false };
-    const stored = { kind: 'CustomResourceDefinition', apiVersion: 'apiextensions.k8s.io/v1beta1', metadata: { name: 'widgets.example.com' }, spec };
+    const spec = {
+      group: 'example.com',
+      scope: 'Cluster',
+      names,
+      versions: [version],
+      validation: schema,
+      additionalPrinterColumns,
+      preserveUnknownFields: false,
+    };
+    const stored = {
+      kind: 'CustomResourceDefinition',
+      apiVersion: 'apiextensions.k8s.io/v1beta1',
+      metadata: { name: 'widgets.example.com' },
+      spec,
+    };
     const key = '/registry/apiextensions.k8s.io/customresourcedefinitions/widgets.example.com';
     await api.core.cache.commit([{ key, value: Buffer.from(JSON.stringify(stored)), expectedRevision: 0 }]);
 
     const { body } = await api.get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions/widgets.example.com');
-    expect(body.spec.versions).toEqual([{ ...version, schema, additionalPrinterColumns: [{ name: 'Size', type: 'string', jsonPath: '.size' }] }]);
+    expect(body.spec.versions).toEqual([
+      { ...version, schema, additionalPrinterColumns: [{ name: 'Size', type: 'string', jsonPath: '.size' }] },
+    ]);
   });
 });

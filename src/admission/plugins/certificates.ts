@@ -14,7 +14,8 @@ const resources = ['certificatesigningrequests.certificates.k8s.io'];
 async function demandOverSigner(core: Core, request: AdmissionRequest, verb: string): Promise<void> {
   const { signerName } = (request.old as CertificateSigningRequest).spec;
   for (const name of [signerName, `${signerName.split('/')[0]}/*`]) {
-    if (await may(core, request.caller.user, { verb, group: 'certificates.k8s.io', version: '*', resource: 'signers', name })) return;
+    if (await may(core, request.caller.user, { verb, group: 'certificates.k8s.io', version: '*', resource: 'signers', name }))
+      return;
   }
   throw refusal(request, `user not permitted to ${verb} requests with signerName ${JSON.stringify(signerName)}`);
 }
@@ -42,7 +43,10 @@ export const certificateSubjectRestriction = (): AdmissionPlugin => ({
     const signingRequest = created<CertificateSigningRequest>(request);
     if (signingRequest?.spec.signerName !== 'kubernetes.io/kube-apiserver-client') return;
     if ((await subjectOf(request, signingRequest)).organizations.includes('system:masters')) {
-      throw refusal(request, 'a client certificate in the group system:masters could never be revoked, and so may not be requested');
+      throw refusal(
+        request,
+        'a client certificate in the group system:masters could never be revoked, and so may not be requested',
+      );
     }
   },
 });

@@ -13,8 +13,12 @@ export const storageClassOf = ({ metadata, spec }: PersistentVolumeClaim): strin
 
 /** Of several defaults the newest counts, and then the first by name. */
 function defaultClassName({ objects }: Core, id: string, ...marks: string[]): string | undefined {
-  const marked = objects.view<ApiObject>(id).list().filter(({ metadata }) => marks.some((mark) => metadata.annotations?.[mark] === 'true'));
-  return marked.sort((a, b) => compareText(b.metadata.creationTimestamp ?? '', a.metadata.creationTimestamp ?? ''))[0]?.metadata.name;
+  const marked = objects
+    .view<ApiObject>(id)
+    .list()
+    .filter(({ metadata }) => marks.some((mark) => metadata.annotations?.[mark] === 'true'));
+  return marked.sort((a, b) => compareText(b.metadata.creationTimestamp ?? '', a.metadata.creationTimestamp ?? ''))[0]?.metadata
+    .name;
 }
 
 export const defaultStorageClass = (core: Core): AdmissionPlugin => ({
@@ -36,6 +40,10 @@ export const defaultIngressClass = (core: Core): AdmissionPlugin => ({
   mutate(request) {
     const ingress = created<Ingress>(request);
     if (!ingress || ingress.metadata.annotations?.['kubernetes.io/ingress.class'] !== undefined) return;
-    ingress.spec.ingressClassName ??= defaultClassName(core, 'ingressclasses.networking.k8s.io', 'ingressclass.kubernetes.io/is-default-class');
+    ingress.spec.ingressClassName ??= defaultClassName(
+      core,
+      'ingressclasses.networking.k8s.io',
+      'ingressclass.kubernetes.io/is-default-class',
+    );
   },
 });

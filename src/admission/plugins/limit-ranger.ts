@@ -27,7 +27,11 @@ function applyDefaults({ metadata, spec }: Pod, range: LimitRange): void {
   const fillEach = (containers: Container[] | null | undefined, noun: string): string[] =>
     (containers ?? []).flatMap((one) => [...fillIn(one, 'requests', requests, noun), ...fillIn(one, 'limits', limits, noun)]);
   const changes = [...fillEach(spec.containers, 'container'), ...fillEach(spec.initContainers, 'init container')];
-  if (changes.length > 0) metadata.annotations = { ...metadata.annotations, 'kubernetes.io/limit-ranger': `LimitRanger plugin set: ${changes.join('; ')}` };
+  if (changes.length > 0)
+    metadata.annotations = {
+      ...metadata.annotations,
+      'kubernetes.io/limit-ranger': `LimitRanger plugin set: ${changes.join('; ')}`,
+    };
 }
 
 /** The side that a bound is about must be given. The other must be within the bound too, if it is given. */
@@ -37,7 +41,8 @@ function outOfBounds(item: LimitRangeItem, bound: 'min' | 'max', amounts: Amount
     if (getMember(amounts[needed], resource) === undefined) return `${rule}, but no ${needed.slice(0, -1)} is specified`;
     for (const side of ['requests', 'limits'] as const) {
       const amount = getMember(amounts[side], resource);
-      if (amount && compareAmounts(amount, edge) * (bound === 'min' ? -1 : 1) > 0) return `${rule}, but ${side.slice(0, -1)} is ${amount}`;
+      if (amount && compareAmounts(amount, edge) * (bound === 'min' ? -1 : 1) > 0)
+        return `${rule}, but ${side.slice(0, -1)} is ${amount}`;
     }
     return [];
   });
@@ -49,7 +54,9 @@ function overRatio({ type, maxLimitRequestRatio = {} }: LimitRangeItem, { reques
     const rule = `${resource} max limit to request ratio per ${type} is ${ratio}`;
     const [request, limit] = [milli(getMember(requests, resource)), milli(getMember(limits, resource))];
     if (request === 0n || limit === 0n) return `${rule}, so both must be specified and not 0`;
-    return limit * 1000n > request * milli(ratio) ? `${rule}, but the limit is ${Number(limit) / Number(request)} times the request` : [];
+    return limit * 1000n > request * milli(ratio)
+      ? `${rule}, but the limit is ${Number(limit) / Number(request)} times the request`
+      : [];
   });
 }
 

@@ -19,7 +19,10 @@ export const persistentVolumeClaimResize = ({ objects }: Core): AdmissionPlugin 
     const className = storageClassOf(old);
     const storageClass = objects.view<StorageClass>('storageclasses.storage.k8s.io').get('', className ?? '');
     if (className !== storageClassOf(claim) || !storageClass?.allowVolumeExpansion) {
-      throw refusal(request, 'only dynamically provisioned pvc can be resized, and only if its storage class has allowVolumeExpansion');
+      throw refusal(
+        request,
+        'only dynamically provisioned pvc can be resized, and only if its storage class has allowVolumeExpansion',
+      );
     }
   },
 });

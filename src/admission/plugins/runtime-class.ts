@@ -30,7 +30,9 @@ function withoutRedundant(tolerations: readonly Toleration[]): Toleration[] {
       signatureOf(key, anEffect, ANY_VALUE),
       ...(operator === 'Exists' ? [] : [signatureOf(key, anEffect, value)]),
     ]);
-    return !asWideOrWider.map((signature) => longest.get(signature)).some((other) => other && other !== toleration && secondsOf(other) >= secondsOf(toleration));
+    return !asWideOrWider
+      .map((signature) => longest.get(signature))
+      .some((other) => other && other !== toleration && secondsOf(other) >= secondsOf(toleration));
   });
 }
 
@@ -39,7 +41,8 @@ function checkOverhead(request: AdmissionRequest, own: ResourceList = {}, ofClas
     const [left, right] = [getMember(own, name), getMember(ofClass, name)];
     return left !== undefined && right !== undefined && compareAmounts(left, right) === 0;
   };
-  if (!Object.keys({ ...own, ...ofClass }).every(isSame)) throw refusal(request, 'pod rejected: its overhead is not that of its RuntimeClass; leave it out');
+  if (!Object.keys({ ...own, ...ofClass }).every(isSame))
+    throw refusal(request, 'pod rejected: its overhead is not that of its RuntimeClass; leave it out');
 }
 
 function adopt(request: AdmissionRequest, spec: PodSpec, { overhead, scheduling }: RuntimeClass): void {
@@ -49,7 +52,8 @@ function adopt(request: AdmissionRequest, spec: PodSpec, { overhead, scheduling 
   }
   if (!scheduling) return;
   for (const [key, value] of Object.entries(scheduling.nodeSelector ?? {})) {
-    if ((getMember(spec.nodeSelector, key) ?? value) !== value) throw refusal(request, `conflict: its RuntimeClass needs the node selector ${key}=${value}`);
+    if ((getMember(spec.nodeSelector, key) ?? value) !== value)
+      throw refusal(request, `conflict: its RuntimeClass needs the node selector ${key}=${value}`);
   }
   if (scheduling.nodeSelector) spec.nodeSelector = { ...spec.nodeSelector, ...scheduling.nodeSelector };
   spec.tolerations = withoutRedundant([...(spec.tolerations ?? []), ...clone(scheduling.tolerations ?? [])]);

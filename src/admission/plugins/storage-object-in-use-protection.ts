@@ -13,6 +13,7 @@ export const storageObjectInUseProtection = (): AdmissionPlugin => ({
   mutate(request) {
     const metadata = created(request)?.metadata;
     const finalizer = FINALIZERS.get(request.resource.id);
-    if (metadata && finalizer && !metadata.finalizers?.includes(finalizer)) metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
+    if (metadata && finalizer && !metadata.finalizers?.includes(finalizer))
+      metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
   },
 });

@@ -72,8 +72,12 @@ function match({ policyMatcher, bindingMatcher }: BoundPolicy, request: Admissio
 export function enforcePolicies(core: Core): Admit {
   const bound = boundPolicies(core);
   const namespaces = core.objects.view<Namespace>('namespaces');
-  const checks = core.use(metrics).counter('apiserver_validating_admission_policy_check_total', 'Validations that did not pass.', LABELS);
-  const durations = core.use(metrics).histogram('apiserver_validating_admission_policy_check_duration_seconds', 'How long they took.', LABELS, SECONDS);
+  const checks = core
+    .use(metrics)
+    .counter('apiserver_validating_admission_policy_check_total', 'Validations that did not pass.', LABELS);
+  const durations = core
+    .use(metrics)
+    .histogram('apiserver_validating_admission_policy_check_duration_seconds', 'How long they took.', LABELS, SECONDS);
 
   async function parametersOf({ policy, binding }: Pair, request: AdmissionRequest): Promise<(JsonObject | null)[]> {
     const { paramKind } = policy.spec;
@@ -88,7 +92,12 @@ export function enforcePolicies(core: Core): Admit {
       if (shouldYield()) await nextTurn(request.caller);
       const startedAt = performance.now();
       for (const { action, isError } of ruling.add(pair, await judgeOf(pair.policy).judge({ ...bindings, params }))) {
-        const labels = [action.toLowerCase(), isError ? 'invalid_error' : 'no_error', pair.policy.metadata.name ?? '', pair.binding.metadata.name ?? ''];
+        const labels = [
+          action.toLowerCase(),
+          isError ? 'invalid_error' : 'no_error',
+          pair.policy.metadata.name ?? '',
+          pair.binding.metadata.name ?? '',
+        ];
         checks.with(...labels).add();
         durations.with(...labels).observe((performance.now() - startedAt) / 1000);
       }
@@ -104,7 +113,10 @@ export function enforcePolicies(core: Core): Admit {
       if (!version) continue;
       try {
         if (version instanceof ApiError) throw new PolicyError(version.message);
-        const bindings = byVersion.get(version) ?? { ...bindingsFor(core, request, await reviewOf(request, version)), namespaceObject };
+        const bindings = byVersion.get(version) ?? {
+          ...bindingsFor(core, request, await reviewOf(request, version)),
+          namespaceObject,
+        };
         byVersion.set(version, bindings);
         await apply(pair, request, bindings, ruling);
       } catch (error) {

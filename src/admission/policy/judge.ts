@@ -29,7 +29,12 @@ interface Check {
   readonly message: Expression | undefined;
 }
 
-async function failureOf({ validation, test, message }: Check, index: number, bindings: Bindings, budget: Budget): Promise<Failure | undefined> {
+async function failureOf(
+  { validation, test, message }: Check,
+  index: number,
+  bindings: Bindings,
+  budget: Budget,
+): Promise<Failure | undefined> {
   const outcome = await evaluate(test, bindings, budget);
   if (outcome === true) return undefined;
   if (outcome instanceof EvaluationError) return { index, isError: true, message: outcome.message };
@@ -44,7 +49,13 @@ export class Judge {
   readonly #checks: Check[];
   readonly #annotations: { key: string; value: Expression }[];
 
-  constructor({ paramKind, variables = [], matchConditions = [], validations = [], auditAnnotations = [] }: ValidatingAdmissionPolicySpec) {
+  constructor({
+    paramKind,
+    variables = [],
+    matchConditions = [],
+    validations = [],
+    auditAnnotations = [],
+  }: ValidatingAdmissionPolicySpec) {
     const setting = { hasParams: paramKind !== undefined, variables: this.#variables.type };
     const compileAs = (use: Setting['use'], source: string): Expression => compileExpression(source, { ...setting, use });
     for (const { name, expression } of variables) this.#variables.add(name, compileAs('variable', expression));
@@ -54,7 +65,10 @@ export class Judge {
       test: compileAs('test', validation.expression),
       message: validation.messageExpression ? compileAs('message', validation.messageExpression) : undefined,
     }));
-    this.#annotations = auditAnnotations.map(({ key, valueExpression }) => ({ key, value: compileAs('annotation', valueExpression) }));
+    this.#annotations = auditAnnotations.map(({ key, valueExpression }) => ({
+      key,
+      value: compileAs('annotation', valueExpression),
+    }));
   }
 
   async judge(given: Bindings): Promise<Findings> {
@@ -74,7 +88,8 @@ export class Judge {
     for (const { key, value } of this.#annotations) {
       const outcome = await evaluate(value, bindings, budget);
       if (outcome instanceof EvaluationError) findings.annotationErrors.push(outcome.message);
-      else if (typeof outcome === 'string' && outcome.trim()) findings.annotations.push([key, outcome.trim().slice(0, MAX_ANNOTATION_CHARACTERS)]);
+      else if (typeof outcome === 'string' && outcome.trim())
+        findings.annotations.push([key, outcome.trim().slice(0, MAX_ANNOTATION_CHARACTERS)]);
     }
     return findings;
   }

@@ -11,28 +11,39 @@ import type { AdmissionRequest } from '../plugin.ts';
 export class PolicyError extends Error {}
 
 export function resourceOfKind(core: Core, { apiVersion, kind }: ParamKind): Resource | undefined {
-  return core.catalog.resources().find((resource) => resource.kind.kind === kind && resource.apiVersion === apiVersion && resource.isStored);
+  return core.catalog
+    .resources()
+    .find((resource) => resource.kind.kind === kind && resource.apiVersion === apiVersion && resource.isStored);
 }
 
 function namespaceFor({ kind }: Resource, reference: ParamRef, request: AdmissionRequest): string {
-  if (!kind.isNamespaced && reference.namespace) throw new PolicyError(`paramRef.namespace must be empty, as a ${kind.kind} has no namespace`);
+  if (!kind.isNamespaced && reference.namespace)
+    throw new PolicyError(`paramRef.namespace must be empty, as a ${kind.kind} has no namespace`);
   if (!kind.isNamespaced) return '';
   const namespace = reference.namespace || request.namespace;
   if (!namespace) throw new PolicyError('paramRef.namespace is needed for a request that has no namespace');
   return namespace;
 }
 
-export async function findParameters(core: Core, resource: Resource, reference: ParamRef, request: AdmissionRequest): Promise<JsonObject[]> {
+export async function findParameters(
+  core: Core,
+  resource: Resource,
+  reference: ParamRef,
+  request: AdmissionRequest,
+): Promise<JsonObject[]> {
   const { name, selector } = reference;
   const namespace = namespaceFor(resource, reference, request);
   const view = core.objects.view<ApiObject>(resource.id);
   await view.load(namespace);
- const entries = name ? [view.entry(namespace, name)] : view.entries(namespace).filter(({ labels }) => selects(selector, labels));
+  const entries = name
+    ? [view.entry(namespace, name)]
+    : view.entries(namespace).filter(({ labels }) => selects(selector, labels));
   const found = entries.flatMap((entry) => (entry ? [entry.object] : []));
   if (found.length === 0 && reference.parameterNotFoundAction === 'Deny') {
     throw new PolicyError('no params found for policy binding, whose parameterNotFoundAction is Deny');
   }
   const viewed = core.catalog.byId(resource.id) ?? resource;
-  const converted = viewed === resource ? found : await Promise.all(found.map((object) => viewed.convert(object, resource, request.caller)));
+  const converted =
+    viewed === resource ? found : await Promise.all(found.map((object) => viewed.convert(object, resource, request.caller)));
   return converted.map((object) => ({ ...object }));
 }

@@ -5,14 +5,20 @@ import type { AdmissionRequest } from '../plugin.ts';
 import { refusal } from '../requests.ts';
 import type { Failure, Findings } from './judge.ts';
 
-const STATUS_CODES: Readonly<Record<string, number>> = { Unauthorized: 401, Forbidden: 403, RequestEntityTooLarge: 413, Invalid: 422 };
+const STATUS_CODES: Readonly<Record<string, number>> = {
+  Unauthorized: 401,
+  Forbidden: 403,
+  RequestEntityTooLarge: 413,
+  Invalid: 422,
+};
 
 export interface Pair {
   readonly policy: ValidatingAdmissionPolicy;
   readonly binding: ValidatingAdmissionPolicyBinding;
 }
 
-const describe = ({ policy, binding }: Pair): string => `ValidatingAdmissionPolicy '${policy.metadata.name}' with binding '${binding.metadata.name}'`;
+const describe = ({ policy, binding }: Pair): string =>
+  `ValidatingAdmissionPolicy '${policy.metadata.name}' with binding '${binding.metadata.name}'`;
 
 export class Ruling {
   #refusal: ApiError | undefined;
@@ -30,7 +36,8 @@ export class Ruling {
   add(pair: Pair, { failures, annotations, annotationErrors }: Findings): { action: string; isError: boolean }[] {
     const { metadata, spec } = pair.policy;
     const taken = failures.flatMap((failure) => {
-      const actions = failure.isError && spec.failurePolicy === 'Ignore' ? ['Allow'] : (pair.binding.spec.validationActions ?? []);
+      const actions =
+        failure.isError && spec.failurePolicy === 'Ignore' ? ['Allow'] : (pair.binding.spec.validationActions ?? []);
       for (const action of actions) this.#act(action, pair, failure);
       return actions.map((action) => ({ action, isError: failure.isError }));
     });
@@ -46,7 +53,8 @@ export class Ruling {
   conclude(): void {
     const { caller } = this.request;
     for (const [key, values] of this.#annotations) caller.annotate(key, [...values].join(', '));
-    if (this.#audited.length > 0) caller.annotate('validation.policy.admission.k8s.io/validation_failure', JSON.stringify(this.#audited));
+    if (this.#audited.length > 0)
+      caller.annotate('validation.policy.admission.k8s.io/validation_failure', JSON.stringify(this.#audited));
     if (this.#refusal) throw this.#refusal;
   }
 
@@ -56,7 +64,13 @@ export class Ruling {
     if (action === 'Warn') this.request.caller.warn(`Validation failed for ${describe(pair)}: ${message}`);
     if (action !== 'Audit') return;
     const { validationActions } = binding.spec;
-    this.#audited.push({ message, policy: policy.metadata.name, binding: binding.metadata.name, expressionIndex: index, validationActions });
+    this.#audited.push({
+      message,
+      policy: policy.metadata.name,
+      binding: binding.metadata.name,
+      expressionIndex: index,
+      validationActions,
+    });
   }
 
   #deny(pair: Pair, why: string, reason = 'Invalid'): void {

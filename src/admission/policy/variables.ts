@@ -50,7 +50,8 @@ export class Variables {
 
   /** The same bindings, with `variables`. */
   bind(others: Bindings, budget: Budget): Bindings {
-    const evaluate = ({ program }: Expression): Outcome => (program instanceof CompileError ? new EvaluationError(program.message) : program.evaluate(bindings, budget));
+    const evaluate = ({ program }: Expression): Outcome =>
+      program instanceof CompileError ? new EvaluationError(program.message) : program.evaluate(bindings, budget);
     const bindings: Bindings = { ...others, variables: new Values(this.#expressions, evaluate) };
     return bindings;
   }

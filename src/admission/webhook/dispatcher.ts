@@ -63,20 +63,27 @@ export class Dispatcher {
       outcome = [error.status ?? 503, hook.webhook.failurePolicy === 'Ignore' ? undefined : 'calling_webhook_error'];
       this.#fail(call, error);
     } finally {
-      this.core.use(webhookMetrics).called(this.#labels(hook, request), (performance.now() - startedAt) / 1000, outcome[0], outcome[1]);
+      this.core
+        .use(webhookMetrics)
+        .called(this.#labels(hook, request), (performance.now() - startedAt) / 1000, outcome[0], outcome[1]);
     }
   }
 
   async #ask(webhook: MutatingWebhook, { request, review }: Call): Promise<AdmissionResponse> {
     const { name, sideEffects, clientConfig, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = webhook;
     // Configurations that were stored before 1.22 may admit to side effects.
-    if (request.isDryRun && sideEffects !== 'None' && sideEffects !== 'NoneOnDryRun') throw badRequest(`admission webhook "${name}" does not support dry run`);
+    if (request.isDryRun && sideEffects !== 'None' && sideEffects !== 'NoneOnDryRun')
+      throw badRequest(`admission webhook "${name}" does not support dry run`);
     const version = webhook.admissionReviewVersions?.find((each) => REVIEW_VERSIONS.includes(each));
     if (!version) throw new WebhookError(`its admissionReviewVersions must include ${REVIEW_VERSIONS.join(' or ')}`);
 
     const apiVersion = `admission.k8s.io/${version}`;
     const uid = randomUUID();
-    const body = { kind: 'AdmissionReview', apiVersion, request: { uid, ...review.request, object: review.object, oldObject: review.oldObject } };
+    const body = {
+      kind: 'AdmissionReview',
+      apiVersion,
+      request: { uid, ...review.request, object: review.object, oldObject: review.oldObject },
+    };
     const reply = await this.#client.post(clientConfig, body, timeoutSeconds, request.caller);
     const response = readResponse(reply, { apiVersion, uid }, this.type === 'admit');
     for (const warning of response.warnings ?? []) request.caller.warn(warning);
@@ -91,7 +98,10 @@ export class Dispatcher {
     this.core.use(failureLog)(name, failurePolicy === 'Ignore', message);
     if (failurePolicy !== 'Ignore') throw internalError(`failed calling webhook "${name}": ${message}`);
     this.core.use(webhookMetrics).failedOpen(this.#labels(hook, request));
-    request.caller.annotate(`failed-open.${this.type === 'admit' ? 'mutation' : 'validating'}.webhook.admission.k8s.io/${position}`, name);
+    request.caller.annotate(
+      `failed-open.${this.type === 'admit' ? 'mutation' : 'validating'}.webhook.admission.k8s.io/${position}`,
+      name,
+    );
   }
 
   #labels({ webhook }: Hook, { operation }: AdmissionRequest): CallLabels {

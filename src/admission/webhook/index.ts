@@ -7,11 +7,15 @@ import { readCredentials } from './credentials.ts';
 export function mutatingWebhooks(core: Core): AdmissionPlugin {
   const id = 'mutatingwebhookconfigurations.admissionregistration.k8s.io';
   const credentials = readCredentials(core, 'MutatingAdmissionWebhook');
-  return { mutate: whenConfigured(core, id, async () => (await import('./mutating.ts')).mutateByWebhooks(core, id, credentials)) };
+  return {
+    mutate: whenConfigured(core, id, async () => (await import('./mutating.ts')).mutateByWebhooks(core, id, credentials)),
+  };
 }
 
 export function validatingWebhooks(core: Core): AdmissionPlugin {
   const id = 'validatingwebhookconfigurations.admissionregistration.k8s.io';
   const credentials = readCredentials(core, 'ValidatingAdmissionWebhook');
-  return { validate: whenConfigured(core, id, async () => (await import('./validating.ts')).validateByWebhooks(core, id, credentials)) };
+  return {
+    validate: whenConfigured(core, id, async () => (await import('./validating.ts')).validateByWebhooks(core, id, credentials)),
+  };
 }

@@ -21,13 +21,41 @@ export interface WebhookMetrics {
 export function webhookMetrics(core: Core): WebhookMetrics {
   const registry = core.use(metrics);
   const named = (name: string): string => `apiserver_admission_${name}`;
-  const durations = registry.histogram(named('webhook_admission_duration_seconds'), 'How long webhooks take.', ['name', 'operation', 'rejected', 'type'], SECONDS);
-  const calls = registry.counter(named('webhook_request_total'), 'Calls of webhooks.', ['code', 'name', 'operation', 'rejected', 'type']);
-  const rejections = registry.counter(named('webhook_rejection_count'), 'Requests that a webhook stopped.', ['error_type', 'name', 'operation', 'rejection_code', 'type']);
-  const openFailures = registry.counter(named('webhook_fail_open_count'), 'Requests that passed a failing webhook.', ['name', 'type']);
+  const durations = registry.histogram(
+    named('webhook_admission_duration_seconds'),
+    'How long webhooks take.',
+    ['name', 'operation', 'rejected', 'type'],
+    SECONDS,
+  );
+  const calls = registry.counter(named('webhook_request_total'), 'Calls of webhooks.', [
+    'code',
+    'name',
+    'operation',
+    'rejected',
+    'type',
+  ]);
+  const rejections = registry.counter(named('webhook_rejection_count'), 'Requests that a webhook stopped.', [
+    'error_type',
+    'name',
+    'operation',
+    'rejection_code',
+    'type',
+  ]);
+  const openFailures = registry.counter(named('webhook_fail_open_count'), 'Requests that passed a failing webhook.', [
+    'name',
+    'type',
+  ]);
   const conditionLabels = ['kind', 'name', 'operation', 'type'];
-  const exclusions = registry.counter(named('match_condition_exclusions_total'), 'Requests that match conditions left out.', conditionLabels);
-  const errors = registry.counter(named('match_condition_evaluation_errors_total'), 'Match conditions that failed to evaluate.', conditionLabels);
+  const exclusions = registry.counter(
+    named('match_condition_exclusions_total'),
+    'Requests that match conditions left out.',
+    conditionLabels,
+  );
+  const errors = registry.counter(
+    named('match_condition_evaluation_errors_total'),
+    'Match conditions that failed to evaluate.',
+    conditionLabels,
+  );
   return {
     called({ name, operation, type }, seconds, code, rejection) {
       const status = String(Math.min(code, MAX_CODE));

@@ -43,7 +43,10 @@ export function mutateByWebhooks(core: Core, id: string, credentials: Credential
         mutated = await applyPatch(call, version, patch);
         // A patch may hold secrets, so it is only for audit events that record the request's body too.
         if (!('recorder' in caller && caller.recorder)) return;
-        caller.annotate(`patch.webhook.admission.k8s.io/${call.position}`, stringifyJson({ ...names, patch, patchType: 'JSONPatch' }));
+        caller.annotate(
+          `patch.webhook.admission.k8s.io/${call.position}`,
+          stringifyJson({ ...names, patch, patchType: 'JSONPatch' }),
+        );
       });
     } finally {
       caller.annotate(`mutation.webhook.admission.k8s.io/${call.position}`, JSON.stringify({ ...names, mutated }));

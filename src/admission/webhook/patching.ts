@@ -32,9 +32,12 @@ export async function applyPatch({ hook, request, review }: Call, version: Resou
   let patched: ApiObject;
   try {
     const json = applyJsonPatch(clone(review.object), patch);
-    patched = needsConversion(request, version) ? await version.convert(decodeValue(bodyTypeOf(version), json), request.resource, request.caller) : request.decode(json);
+    patched = needsConversion(request, version)
+      ? await version.convert(decodeValue(bodyTypeOf(version), json), request.resource, request.caller)
+      : request.decode(json);
   } catch (error) {
-    if (error instanceof ApiError || error instanceof DecodeError) throw internalError(`the patch of ${culprit} cannot be applied: ${error.message}`);
+    if (error instanceof ApiError || error instanceof DecodeError)
+      throw internalError(`the patch of ${culprit} cannot be applied: ${error.message}`);
     throw error;
   }
   const hasChanged = !isEqual(patched, request.object);

@@ -29,7 +29,8 @@ export function readResponse(reply: Json, sent: { apiVersion: string; uid: strin
   if (response.uid !== sent.uid) unusable(`its response.uid must be that of the request, ${sent.uid}`);
   if (apiVersion !== REVIEW_V1 || kind !== 'AdmissionReview') unusable(`it must be an AdmissionReview of ${REVIEW_V1}`);
   if (!mayPatch && (response.patch || response.patchType !== undefined)) unusable('a validating webhook may not return a patch');
-  if (response.patchType === '' || Boolean(response.patch) !== Boolean(response.patchType)) unusable('patch and patchType go together');
+  if (response.patchType === '' || Boolean(response.patch) !== Boolean(response.patchType))
+    unusable('patch and patchType go together');
   return response;
 }
 
@@ -37,5 +38,10 @@ export function denial(webhook: string, { status }: AdmissionResponse): ApiError
   const { code = 0, reason = '', message, details } = status ?? {};
   const why = message || reason ? `: ${message || reason}` : ' without explanation';
   const isUsable = code >= 400 && code <= 999;
-  return new ApiError(isUsable ? code : 400, reason, `admission webhook "${webhook}" denied the request${why}`, details as StatusDetails);
+  return new ApiError(
+    isUsable ? code : 400,
+    reason,
+    `admission webhook "${webhook}" denied the request${why}`,
+    details as StatusDetails,
+  );
 }

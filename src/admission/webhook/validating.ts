@@ -16,7 +16,8 @@ export function validateByWebhooks(core: Core, id: string, credentials: Credenti
     for (const hook of hooks()) {
       const version = hook.match(request);
       const review = version && (await reviewOf(request, version));
-      if (review && (await dispatcher.isWanted(hook, request, review))) calls.push({ hook, request, review, position: `round_0_index_${calls.length}` });
+      if (review && (await dispatcher.isWanted(hook, request, review)))
+        calls.push({ hook, request, review, position: `round_0_index_${calls.length}` });
     }
     // The first refusal counts, but the others' warnings are waited for.
     const refusals: unknown[] = [];

@@ -6,7 +6,12 @@ import { CredentialError } from '../credentials.ts';
 
 const TYPES = {
   claims: mapOf(STRING, DYN),
-  user: objectOf('kubernetes.UserInfo', { username: STRING, uid: STRING, groups: listOf(STRING), extra: mapOf(STRING, listOf(STRING)) }),
+  user: objectOf('kubernetes.UserInfo', {
+    username: STRING,
+    uid: STRING,
+    groups: listOf(STRING),
+    extra: mapOf(STRING, listOf(STRING)),
+  }),
 };
 
 export interface Expression {
@@ -26,7 +31,8 @@ export function compileExpression(source: string, variable: keyof typeof TYPES, 
   return {
     evaluate(subject) {
       const outcome = program.evaluate({ [variable]: subject });
-      if (outcome instanceof EvaluationError) throw new CredentialError(`oidc: the expression ${JSON.stringify(source)} failed: ${outcome.message}`);
+      if (outcome instanceof EvaluationError)
+        throw new CredentialError(`oidc: the expression ${JSON.stringify(source)} failed: ${outcome.message}`);
       return toJson(outcome);
     },
     reads: (member) => program.selects(variable, member),

@@ -17,7 +17,8 @@ async function trustAll(core: Core, list: readonly IssuerSettings[], algorithms:
   const issuers = new Map<string, Issuer>();
   for (const settings of list) {
     const { url } = settings.issuer;
-    if (issuers.has(url) || core.flags['service-account-issuer'].includes(url)) throw new Error(`the issuer ${url} is configured twice`);
+    if (issuers.has(url) || core.flags['service-account-issuer'].includes(url))
+      throw new Error(`the issuer ${url} is configured twice`);
     issuers.set(url, await trustIssuer(core, settings, algorithms));
   }
   return issuers;
@@ -25,12 +26,15 @@ async function trustAll(core: Core, list: readonly IssuerSettings[], algorithms:
 
 async function issuersFromFile(core: Core): Promise<Issuers> {
   const { jwt = [] } = readConfiguration(core.flags);
-  return trustAll(core, jwt, ALGORITHMS).catch((error) => Promise.reject(fileError(CONFIGURATION_FLAG, core.flags[CONFIGURATION_FLAG], error)));
+  return trustAll(core, jwt, ALGORITHMS).catch((error) =>
+    Promise.reject(fileError(CONFIGURATION_FLAG, core.flags[CONFIGURATION_FLAG], error)),
+  );
 }
 
 async function issuersFromFlags(core: Core): Promise<Issuers> {
   const algorithms = core.flags['oidc-signing-algs'];
-  if (!algorithms.every((name) => ALGORITHMS.includes(name))) throw new ConfigurationError(`--oidc-signing-algs must be among ${ALGORITHMS.join(', ')}`);
+  if (!algorithms.every((name) => ALGORITHMS.includes(name)))
+    throw new ConfigurationError(`--oidc-signing-algs must be among ${ALGORITHMS.join(', ')}`);
   return trustAll(core, [issuerFromFlags(core.flags)], algorithms).catch((error) =>
     Promise.reject(new ConfigurationError(`the --oidc flags cannot be used: ${messageOf(error)}`)),
   );
@@ -50,6 +54,8 @@ export async function idTokens(core: Core): Promise<TokenAuthenticator> {
   return ({ token, audiences }) => {
     const claims = unverifiedClaims(token);
     if (!claims) return undefined;
-    return issuers.get(claims.iss)?.(token, claims).then((user) => ({ user, audiences: sharedAudiences(audiences, core.flags['api-audiences']) }));
+    return issuers
+      .get(claims.iss)?.(token, claims)
+      .then((user) => ({ user, audiences: sharedAudiences(audiences, core.flags['api-audiences']) }));
   };
 }

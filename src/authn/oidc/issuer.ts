@@ -16,13 +16,20 @@ const MAX_REMEMBERED = 4096;
 
 export type Issuer = (token: string, claims: JsonObject) => Promise<User>;
 
-function checkSettings({ url, discoveryURL, audiences, audienceMatchPolicy, certificateAuthority }: IssuerSettings['issuer']): void {
+function checkSettings({
+  url,
+  discoveryURL,
+  audiences,
+  audienceMatchPolicy,
+  certificateAuthority,
+}: IssuerSettings['issuer']): void {
   for (const address of discoveryURL ? [url, discoveryURL] : [url]) {
     if (!/^https:\/\/[^/@?#]+(\/[^?#]*)?$/.test(address) || !URL.canParse(address)) {
       throw new Error(`${JSON.stringify(address)} must be an https URL with no user, query or fragment`);
     }
   }
-  if (audiences.length === 0 || audiences.includes('')) throw new Error('an issuer needs at least one audience, and none may be empty');
+  if (audiences.length === 0 || audiences.includes(''))
+    throw new Error('an issuer needs at least one audience, and none may be empty');
   if (audiences.length > 1 && !audienceMatchPolicy) throw new Error('several audiences need audienceMatchPolicy: MatchAny');
   if (certificateAuthority) new X509Certificate(certificateAuthority);
 }

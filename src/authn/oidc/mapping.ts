@@ -23,18 +23,27 @@ async function condition(expression: string, variable: 'claims' | 'user', messag
   };
 }
 
-async function claimCheck({ claim, requiredValue, expression, message }: NonNullable<IssuerSettings['claimValidationRules']>[number]): Promise<Check> {
+async function claimCheck({
+  claim,
+  requiredValue,
+  expression,
+  message,
+}: NonNullable<IssuerSettings['claimValidationRules']>[number]): Promise<Check> {
   if (expression && !claim && !requiredValue) return condition(expression, 'claims', message);
-  if (!claim || expression || message) throw new Error('a claim validation rule takes claim and requiredValue, or expression and message');
+  if (!claim || expression || message)
+    throw new Error('a claim validation rule takes claim and requiredValue, or expression and message');
   return (claims) => {
-    if (getMember(claims, claim) !== (requiredValue ?? '')) throw new CredentialError(`oidc: the claim ${claim} lacks its required value`);
+    if (getMember(claims, claim) !== (requiredValue ?? ''))
+      throw new CredentialError(`oidc: the claim ${claim} lacks its required value`);
   };
 }
 
 async function reader(what: string, { claim, prefix, expression }: Source = {}): Promise<(claims: JsonObject) => unknown> {
-  if (expression && (claim || prefix !== undefined)) throw new Error(`claimMappings.${what} takes claim and prefix, or expression`);
+  if (expression && (claim || prefix !== undefined))
+    throw new Error(`claimMappings.${what} takes claim and prefix, or expression`);
   if (expression) return (await compile(expression, 'claims')).evaluate;
-  if (claim && prefix === undefined && what !== 'uid') throw new Error(`claimMappings.${what}.prefix is required with claim; "" adds none`);
+  if (claim && prefix === undefined && what !== 'uid')
+    throw new Error(`claimMappings.${what}.prefix is required with claim; "" adds none`);
   return (claims) => {
     if (!claim) return undefined;
     const elsewhere = claims._claim_names;
@@ -51,21 +60,32 @@ async function extraReader(mappings: NonNullable<Mappings['extra']>): Promise<(c
   for (const { key, valueExpression } of mappings) {
     const domain = /^([a-z0-9.-]+)\/[^A-Z\s]+$/.exec(key)?.[1];
     if (!domain || /(^|\.)(k8s|kubernetes)\.io$/.test(domain) || readers.has(key)) {
-      throw new Error(`the extra key ${JSON.stringify(key)} must be unique, in lower case, and a path under a domain of your own`);
+      throw new Error(
+        `the extra key ${JSON.stringify(key)} must be unique, in lower case, and a path under a domain of your own`,
+      );
     }
     readers.set(key, await compile(valueExpression, 'claims'));
   }
   return (claims) => {
-    const extras = [...readers].map(([key, { evaluate }]) => [key, stringsIn(evaluate(claims), `the extra ${key}`).filter(Boolean)] as const);
+    const extras = [...readers].map(
+      ([key, { evaluate }]) => [key, stringsIn(evaluate(claims), `the extra ${key}`).filter(Boolean)] as const,
+    );
     if (typeof claims.jti === 'string' && claims.jti) extras.push([CREDENTIAL_ID, [`JTI=${claims.jti}`]]);
     return Object.fromEntries(extras.filter(([, values]) => values.length > 0));
   };
 }
 
 /** Anyone can claim an address, so a name that is made from one must look at whether it was verified. */
-async function checkUseOfEmail({ claimMappings: { username, extra = [] }, claimValidationRules = [] }: IssuerSettings): Promise<void> {
+async function checkUseOfEmail({
+  claimMappings: { username, extra = [] },
+  claimValidationRules = [],
+}: IssuerSettings): Promise<void> {
   if (!username.expression || !(await compile(username.expression, 'claims')).reads('email')) return;
-  for (const source of [username.expression, ...extra.map((one) => one.valueExpression), ...claimValidationRules.map((one) => one.expression)]) {
+  for (const source of [
+    username.expression,
+    ...extra.map((one) => one.valueExpression),
+    ...claimValidationRules.map((one) => one.expression),
+  ]) {
     if (source && (await compile(source, 'claims')).reads('email_verified')) return;
   }
   throw new Error('a user name from claims.email needs an expression that checks claims.email_verified');
@@ -81,10 +101,16 @@ export async function compileMapping(settings: IssuerSettings): Promise<(claims:
   const { username, groups, uid, extra = [] } = settings.claimMappings;
   if (!username.claim && !username.expression) throw new Error('claimMappings.username needs a claim or an expression');
   await checkUseOfEmail(settings);
-  const [nameIn, groupsIn, uidIn] = await Promise.all([reader('username', username), reader('groups', groups), reader('uid', uid)]);
+  const [nameIn, groupsIn, uidIn] = await Promise.all([
+    reader('username', username),
+    reader('groups', groups),
+    reader('uid', uid),
+  ]);
   const extraIn = await extraReader(extra);
   const claimChecks = await Promise.all(claimValidationRules.map(claimCheck));
-  const userChecks = await Promise.all(userValidationRules.map(({ expression, message }) => condition(expression, 'user', message)));
+  const userChecks = await Promise.all(
+    userValidationRules.map(({ expression, message }) => condition(expression, 'user', message)),
+  );
 
   return (claims) => {
     if (username.claim === 'email' && claims.email_verified !== undefined && claims.email_verified !== true) {
@@ -94,7 +120,9 @@ export async function compileMapping(settings: IssuerSettings): Promise<(claims:
     const user = {
       username: `${username.prefix ?? ''}${textIn(nameIn(claims), 'user name')}`,
       uid: uid?.claim || uid?.expression ? textIn(uidIn(claims), 'uid') : '',
-      groups: stringsIn(groupsIn(claims), 'the groups').filter(Boolean).map((group) => `${groups?.prefix ?? ''}${group}`),
+      groups: stringsIn(groupsIn(claims), 'the groups')
+        .filter(Boolean)
+        .map((group) => `${groups?.prefix ?? ''}${group}`),
       extra: extraIn(claims),
     };
     for (const check of userChecks) check(user);

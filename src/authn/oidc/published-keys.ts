@@ -26,7 +26,9 @@ export class PublishedKeys {
 
   refresh(): Promise<readonly VerifyingKey[]> {
     this.#fetching ??= this.#fetch()
-      .catch((error) => Promise.reject(new CredentialError(`oidc: cannot fetch the keys of ${this.#issuer.url}: ${messageOf(error)}`)))
+      .catch((error) =>
+        Promise.reject(new CredentialError(`oidc: cannot fetch the keys of ${this.#issuer.url}: ${messageOf(error)}`)),
+      )
       .finally(() => {
         this.#fetching = undefined;
         this.#nextFetchAt = performance.now() + PAUSE_BETWEEN_FETCHES_MS;
@@ -37,7 +39,9 @@ export class PublishedKeys {
   async #fetch(): Promise<readonly VerifyingKey[]> {
     await sleep(Math.max(0, this.#nextFetchAt - performance.now()));
     const { url, discoveryURL } = this.#issuer;
-    const discovery = await this.#get<{ issuer: string; jwks_uri: string }>(discoveryURL || `${url.replace(/\/$/, '')}/.well-known/openid-configuration`);
+    const discovery = await this.#get<{ issuer: string; jwks_uri: string }>(
+      discoveryURL || `${url.replace(/\/$/, '')}/.well-known/openid-configuration`,
+    );
     if (discovery.issuer !== url) throw new Error(`its discovery document names the issuer ${JSON.stringify(discovery.issuer)}`);
     const { keys } = await this.#get<{ keys: JsonWebKey[] }>(discovery.jwks_uri);
     this.known = keys
@@ -49,7 +53,11 @@ export class PublishedKeys {
   async #get<Document>(address: string): Promise<Document> {
     const url = new URL(address);
     if (url.protocol !== 'https:') throw new Error(`${url} is not an https URL`);
-    const client = new EndpointClient({ url, tls: { ca: this.#issuer.certificateAuthority || undefined }, authorization: () => undefined });
+    const client = new EndpointClient({
+      url,
+      tls: { ca: this.#issuer.certificateAuthority || undefined },
+      authorization: () => undefined,
+    });
     const { status, body } = await client.get(AbortSignal.timeout(TIMEOUT_MS)).finally(() => client.close());
     if (status !== 200) throw new Error(`${url} answered with the status ${status}`);
     return JSON.parse(body.toString());

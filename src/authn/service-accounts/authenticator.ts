@@ -45,7 +45,8 @@ export function serviceAccountTokens(core: Core): TokenAuthenticator {
 
   async function verify(question: TokenQuestion, claims: JsonObject): Promise<TokenHolder> {
     const { token } = question;
-    if (!(await isSignedByOneOf(token, keys))) throw new CredentialError('the token is not signed by any key in --service-account-key-file');
+    if (!(await isSignedByOneOf(token, keys)))
+      throw new CredentialError('the token is not signed by any key in --service-account-key-file');
     const verified = claims.iss === LEGACY_ISSUER ? legacyToken(core, token, claims) : boundToken(core, claims);
     remembered.set(token, verified, Infinity);
     return holderOf(verified, question);

@@ -46,7 +46,8 @@ function reviewOf({ groups, ...spec }: SubjectAccessReviewSpec, version: string)
 
 function decisionOf(status: JsonObject): Decision {
   const reason = typeof status.reason === 'string' ? status.reason : '';
-  if (status.denied === true) return { verdict: 'deny', reason, error: status.allowed ? 'the webhook both allowed and denied' : undefined };
+  if (status.denied === true)
+    return { verdict: 'deny', reason, error: status.allowed ? 'the webhook both allowed and denied' : undefined };
   return { verdict: status.allowed === true ? 'allow' : 'no-opinion', reason };
 }
 
@@ -61,10 +62,16 @@ export function webhookAuthorizer(core: Core, settings: WebhookSettings): Author
     async authorize(access) {
       try {
         const spec = specOf(access);
-        return settings.matches?.(spec) === false ? noOpinion() : decisionOf(await client.review(reviewOf(spec, settings.version)));
+        return settings.matches?.(spec) === false
+          ? noOpinion()
+          : decisionOf(await client.review(reviewOf(spec, settings.version)));
       } catch (error) {
         core.log.error('The authorization webhook could not be asked', { err: messageOf(error) });
-        return { verdict: settings.onFailure, reason: '', error: `the authorization webhook could not be asked: ${messageOf(error)}` };
+        return {
+          verdict: settings.onFailure,
+          reason: '',
+          error: `the authorization webhook could not be asked: ${messageOf(error)}`,
+        };
       }
     },
     rulesFor: () => ({ rules: [], isIncomplete: true, error: 'what an authorization webhook allows cannot be listed' }),

@@ -22,7 +22,14 @@ const REQUEST = objectOf('kubernetes.SubjectAccessReviewSpec', {
 });
 
 /** A condition sees the empty members too, which the review leaves out. */
-function requestOf({ resourceAttributes, nonResourceAttributes, user = '', uid = '', groups = [], extra = {} }: SubjectAccessReviewSpec): JsonObject {
+function requestOf({
+  resourceAttributes,
+  nonResourceAttributes,
+  user = '',
+  uid = '',
+  groups = [],
+  extra = {},
+}: SubjectAccessReviewSpec): JsonObject {
   const target = resourceAttributes
     ? { resourceAttributes: { ...Object.fromEntries(TARGET.map((name) => [name, ''])), ...resourceAttributes } }
     : { nonResourceAttributes: { path: '', verb: '', ...nonResourceAttributes } };

@@ -81,11 +81,10 @@ export class RuleCheck {
       return;
     }
     const count = position.count ?? Math.floor(MAX_REQUEST_BYTES / (minBytesOf(node.schema) + 1));
-    for (const [index, rule] of node.rules.entries())
-      {
-if (shouldYield()) await nextTurn();
-this.checkExpressions(rule, self, { ...position, path: `${list}[${index}]`, count });
-}
+    for (const [index, rule] of node.rules.entries()) {
+      if (shouldYield()) await nextTurn();
+      this.checkExpressions(rule, self, { ...position, path: `${list}[${index}]`, count });
+    }
   }
 
   private checkForm(

@@ -12,7 +12,10 @@ const KEYED = { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': [
 const lines = (problems) => problems.map(({ field, reason }) => `${field}: ${reason.replace('FieldValue', '')}`);
 
 describe('storing a schema', () => {
-  const check = async (spec, options) => lines(await checkRules(object({ spec }), 'schema', options)).map((line) => line.replace('schema.properties[spec]', '').replace('x-kubernetes-validations', 'rules'));
+  const check = async (spec, options) =>
+    lines(await checkRules(object({ spec }), 'schema', options)).map((line) =>
+      line.replace('schema.properties[spec]', '').replace('x-kubernetes-validations', 'rules'),
+    );
   const about = (rule) => object({ n: integer() }, rules(rule));
 
   test.each([
@@ -21,10 +24,16 @@ describe('storing a schema', () => {
     [about('self.absent > 0'), ['.rules[0].rule: Invalid']],
     [about(' '), ['.rules[0].rule: Required']],
     [about({ rule: 'true', messageExpression: 'self.n' }), ['.rules[0].messageExpression: Invalid']],
-    [about({ rule: 'true', reason: 'Why', fieldPath: '.absent' }), ['.rules[0].reason: NotSupported', '.rules[0].fieldPath: Invalid']],
+    [
+      about({ rule: 'true', reason: 'Why', fieldPath: '.absent' }),
+      ['.rules[0].reason: NotSupported', '.rules[0].fieldPath: Invalid'],
+    ],
     [about({ rule: 'true', optionalOldSelf: true }), ['.rules[0].optionalOldSelf: Invalid']],
     [list(integer(rules('self == oldSelf')), { maxItems: 5 }), ['.items.rules[0].rule: Invalid']],
-    [list(string({ maxLength: 99, ...rules('self.matches("^[a-z]+$")') }), { maxItems: 200_000 }), ['.items.rules[0].rule: Forbidden']],
+    [
+      list(string({ maxLength: 99, ...rules('self.matches("^[a-z]+$")') }), { maxItems: 200_000 }),
+      ['.items.rules[0].rule: Forbidden'],
+    ],
     [integer({ default: 1, ...rules('self > 1') }), ['.default: Invalid']],
   ])('%j', async (spec, problems) => expect(await check(spec)).toEqual(problems));
 
@@ -41,39 +50,80 @@ describe('storing a schema', () => {
     ['url(self.s) == url(self.t)', 128],
     ['self.?l.optFlatMap(v, v[?0]).hasValue()', 19],
   ])('%s costs %d', (rule, cost) => {
-    const self = typeOfSchema(object({ s: string({ maxLength: 50 }), t: string({ maxLength: 130 }), l: list(string({ maxLength: 30 }), { maxItems: 7 }) }));
+    const self = typeOfSchema(
+      object({
+        s: string({ maxLength: 50 }),
+        t: string({ maxLength: 130 }),
+        l: list(string({ maxLength: 30 }), { maxItems: 7 }),
+      }),
+    );
     expect(compile(rule, { variables: { self } }).estimateCost(self)).toBe(cost);
   });
 });
 
 describe('judging an object', () => {
-  const judge = (schema, spec, old) => compileRules(object({ spec: schema })).validate({ spec }, old === undefined ? undefined : { spec: old });
+  const judge = (schema, spec, old) =>
+    compileRules(object({ spec: schema })).validate({ spec }, old === undefined ? undefined : { spec: old });
   const problems = (...args) => lines(judge(...args).problems);
 
   test.each([
-    [object({ 'a-b': integer(), if: integer() }, rules('self.a__dash__b == self.__if__')), { 'a-b': 1, if: 1 }, { 'a-b': 1, if: 2 }],
+    [
+      object({ 'a-b': integer(), if: integer() }, rules('self.a__dash__b == self.__if__')),
+      { 'a-b': 1, if: 1 },
+      { 'a-b': 1, if: 2 },
+    ],
     [object({ a: string() }, rules('!has(self.a)')), { a: null }, { a: '' }],
     [{ type: 'number', ...rules('self / 2.0 == 1.5') }, 3, 2],
     [string({ format: 'duration', ...rules('self > duration("1h")') }), '2 days', '60m'],
     [string({ format: 'date', ...rules('self.getDayOfWeek() == 6') }), '2000-01-01', '2000-01-02'],
     [string({ format: 'byte', ...rules('self == b"hi"') }), 'aGk=', 'aG8='],
     [{ 'x-kubernetes-int-or-string': true, ...rules('type(self) == int') }, 5, '5'],
-    [list(integer(), { 'x-kubernetes-list-type': 'set', ...rules('self == [1, 2] && size(self + [2, 3]) == 3') }), [2, 1], [1, 4]],
+    [
+      list(integer(), { 'x-kubernetes-list-type': 'set', ...rules('self == [1, 2] && size(self + [2, 3]) == 3') }),
+      [2, 1],
+      [1, 4],
+    ],
   ])('%j', (schema, good, bad) => {
     expect(problems(schema, good)).toEqual([]);
     expect(problems(schema, bad)).toEqual(['spec: Invalid']);
   });
 
   test('a problem has its path, reason and message', () => {
-    const rule = { rule: 'false', reason: 'FieldValueForbidden', fieldPath: "['a.b']", message: 'plain', messageExpression: 'self.say' };
+    const rule = {
+      rule: 'false',
+      reason: 'FieldValueForbidden',
+      fieldPath: "['a.b']",
+      message: 'plain',
+      messageExpression: 'self.say',
+    };
     const schema = list({ type: 'object', additionalProperties: string(), ...rules(rule) });
-    const shown = judge(schema, [{ say: 'computed' }, {}]).problems.map(({ field, reason, explanation }) => [field, reason, explanation]);
-    expect(shown).toEqual([['spec[0][a.b]', 'FieldValueForbidden', 'computed'], ['spec[1][a.b]', 'FieldValueForbidden', 'plain']]);
+    const shown = judge(schema, [{ say: 'computed' }, {}]).problems.map(({ field, reason, explanation }) => [
+      field,
+      reason,
+      explanation,
+    ]);
+    expect(shown).toEqual([
+      ['spec[0][a.b]', 'FieldValueForbidden', 'computed'],
+      ['spec[1][a.b]', 'FieldValueForbidden', 'plain'],
+    ]);
   });
 
   test('oldSelf follows list items by key', () => {
     const schema = list(object({ id: integer(), n: integer(rules('self >= oldSelf')) }), KEYED);
-    expect(problems(schema, [{ id: 3, n: 0 }, { id: 2, n: 4 }, { id: 1, n: 2 }], [{ id: 1, n: 1 }, { id: 2, n: 5 }])).toEqual(['spec[1].n: Invalid']);
+    expect(
+      problems(
+        schema,
+        [
+          { id: 3, n: 0 },
+          { id: 2, n: 4 },
+          { id: 1, n: 2 },
+        ],
+        [
+          { id: 1, n: 1 },
+          { id: 2, n: 5 },
+        ],
+      ),
+    ).toEqual(['spec[1].n: Invalid']);
   });
 
   test('optionalOldSelf runs the rule without an old value', () => {
@@ -83,12 +133,17 @@ describe('judging an object', () => {
 
   test('an unchanged value that breaks a rule only gets a warning', () => {
     const schema = object({ a: integer(rules('self > 5')), b: integer() });
-    expect(judge(schema, { a: 0, b: 1 }, { a: 0, b: 0 })).toEqual({ problems: [], warnings: [expect.stringContaining('spec.a')] });
+    expect(judge(schema, { a: 0, b: 1 }, { a: 0, b: 0 })).toEqual({
+      problems: [],
+      warnings: [expect.stringContaining('spec.a')],
+    });
     expect(problems(schema, { a: 1 }, { a: 0 })).toEqual(['spec.a: Invalid']);
   });
 
   test('no rule runs after one that went over the cost limit', () => {
     const schema = list(integer(), rules('self.all(a, self.all(b, true))', 'false'));
-    expect(judge(schema, Array(1000).fill(1)).problems.map(({ explanation }) => explanation)).toEqual([expect.stringContaining('no further rules')]);
+    expect(judge(schema, Array(1000).fill(1)).problems.map(({ explanation }) => explanation)).toEqual([
+      expect.stringContaining('no further rules'),
+    ]);
   });
 });

@@ -1,7 +1,7 @@
 // Turns a checked tree into closures, one for each node. No JavaScript source is ever made.
 import type { Checked, Reference } from '../checker.ts';
-import { CompileError, EvaluationError, isAbsorbable } from '../errors.ts';
 import { LIST_COST, MAP_COST } from '../costs.ts';
+import { CompileError, EvaluationError, isAbsorbable } from '../errors.ts';
 import { Budget } from '../meter.ts';
 import { type Call, childrenOf, type Item, type ListLiteral, type Logic, type MapLiteral, type Node } from '../syntax/tree.ts';
 import { ValueList, ValueMap } from '../values/collections.ts';

@@ -1,7 +1,7 @@
 import type { Json } from '../../api/json.ts';
 import { fail } from '../errors.ts';
 import { type Budget, Meter } from '../meter.ts';
-import {  typeNameOf, type Value } from '../values/value.ts';
+import { typeNameOf, type Value } from '../values/value.ts';
 
 /** The variables' values: JSON, which is read as its declared type says, or ready values. An absent one is null. */
 export type Bindings = Readonly<Record<string, Json | Value | undefined>>;

@@ -1,5 +1,5 @@
-import { type EvaluationError, fail, isAbsorbable } from '../errors.ts';
 import { LOOP_COSTS } from '../costs.ts';
+import { type EvaluationError, fail, isAbsorbable } from '../errors.ts';
 import type { Loop, LoopAction } from '../syntax/tree.ts';
 import { CelList, CelMap, ValueList, ValueMap } from '../values/collections.ts';
 import { compare, Optional, type Value } from '../values/value.ts';

@@ -1,6 +1,7 @@
 // Lists and maps: sizes, Kubernetes' list functions, sets, and the general extensions of 1.34.
-import { fail } from '../errors.ts';
+
 import { LIST_COST } from '../costs.ts';
+import { fail } from '../errors.ts';
 import { checkResultSize, type Meter } from '../meter.ts';
 import { BOOL, contentOf, DOUBLE, DURATION, DYN, INT, listOf, mapOf, type Type, UINT } from '../types.ts';
 import { CelList, ValueList } from '../values/collections.ts';

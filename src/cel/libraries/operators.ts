@@ -8,7 +8,9 @@ import { A, B, type Bound, func, type Overload, scan, type Traits } from './over
 export const ORDERED_TYPES: readonly Type[] = [INT, UINT, DOUBLE, BOOL, STRING, BYTES, DURATION, TIMESTAMP];
 const NUMBER_TYPES: readonly Type[] = [INT, UINT, DOUBLE];
 /** What comparing two values of a library's type costs, however long their text was. */
-const EQUALITY_COSTS = new Map(Object.entries({ 'net.IP': 1, 'net.CIDR': 1, 'kubernetes.Quantity': 1, 'kubernetes.Semver': 1, 'kubernetes.NamedFormat': 7 }));
+const EQUALITY_COSTS = new Map(
+  Object.entries({ 'net.IP': 1, 'net.CIDR': 1, 'kubernetes.Quantity': 1, 'kubernetes.Semver': 1, 'kubernetes.NamedFormat': 7 }),
+);
 
 const scanShorter = (left: number, right: number): number => scan(Math.min(left, right));
 const sizeOfBoth = (left: Bound, right: Bound): number => left.size + right.size;

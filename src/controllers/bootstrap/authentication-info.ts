@@ -28,7 +28,8 @@ function unexpired(bundle: string | undefined, now: number): string[] {
 export function publishAuthenticationInfo(core: Core): Promise<void> {
   const { flags, clock, log } = core;
   const caFlags = CA_FLAGS.filter((flag) => flags[flag]);
-  const readAuthorities = (): [string, string[]][] => caFlags.map((flag) => [flag, readCertificates(flag, flags[flag]).map(String)]);
+  const readAuthorities = (): [string, string[]][] =>
+    caFlags.map((flag) => [flag, readCertificates(flag, flags[flag]).map(String)]);
   let authorities = readAuthorities();
 
   function merged(published: Record<string, string> = {}): Record<string, string> | undefined {

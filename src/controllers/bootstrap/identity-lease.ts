@@ -28,7 +28,13 @@ async function deleteExpired({ objects, clock }: Core): Promise<void> {
     if (stored.labels?.[IDENTITY_LABEL] !== COMPONENT) continue;
     const { spec, metadata } = stored.read();
     if (Date.parse(spec.renewTime ?? '') + 1000 * (spec.leaseDurationSeconds ?? 0) >= clock.now()) continue;
-    await objects.delete(LEASES, NAMESPACE, stored.name, { preconditions: { resourceVersion: metadata.resourceVersion } }, OWN_WRITE);
+    await objects.delete(
+      LEASES,
+      NAMESPACE,
+      stored.name,
+      { preconditions: { resourceVersion: metadata.resourceVersion } },
+      OWN_WRITE,
+    );
   }
 }
 

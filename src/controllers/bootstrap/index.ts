@@ -8,7 +8,11 @@ import { holdIdentityLease } from './identity-lease.ts';
 
 const INTERVAL_MS = 60_000;
 const SYSTEM_NAMESPACES = ['default', 'kube-system', 'kube-public', 'kube-node-lease'];
-const SYSTEM_PRIORITY_CLASSES = [...SYSTEM_PRIORITIES].map(([name, value]) => ({ metadata: { name }, value, description: 'For pods that the system cannot do without.' }));
+const SYSTEM_PRIORITY_CLASSES = [...SYSTEM_PRIORITIES].map(([name, value]) => ({
+  metadata: { name },
+  value,
+  description: 'For pods that the system cannot do without.',
+}));
 
 export async function startBootstrap(core: Core): Promise<void> {
   const basics = startLoop(core, 'system objects', INTERVAL_MS, () =>

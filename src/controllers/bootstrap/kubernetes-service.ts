@@ -35,9 +35,13 @@ async function setMasterLease({ cache, advertised }: Core, isHeld: boolean, sign
   const schema = builtinSchema('v1', 'Endpoints');
   const current = cache.record(key);
   if (!current && !isHeld) return;
-  const renewals = current ? Number(decodeProtobuf<Endpoints>(schema, unwrap(current.bytes).message).metadata.generation ?? 0) : 0;
+  const renewals = current
+    ? Number(decodeProtobuf<Endpoints>(schema, unwrap(current.bytes).message).metadata.generation ?? 0)
+    : 0;
   const lease = { metadata: { generation: renewals + 1 }, subsets: [{ addresses: [{ ip: advertised.address }] }] };
-  const change = isHeld ? { value: encodeEnveloped('v1', 'Endpoints', schema, lease), ttlSeconds: LEASE_SECONDS } : { value: undefined };
+  const change = isHeld
+    ? { value: encodeEnveloped('v1', 'Endpoints', schema, lease), ttlSeconds: LEASE_SECONDS }
+    : { value: undefined };
   await cache.commit([{ key, expectedRevision: current?.revision ?? 0, ...change }], { signal });
 }
 
@@ -49,7 +53,10 @@ async function publishAddresses(core: Core, candidates: readonly string[]): Prom
   const labels = { 'endpointslice.kubernetes.io/skip-mirror': 'true' };
   const addressType = isIPv6(core.advertised.address) ? 'IPv6' : 'IPv4';
   const ofFamily = addresses.filter((address) => isIPv6(address) === (addressType === 'IPv6'));
-  const slice = { endpoints: ofFamily.length > 0 ? ofFamily.map((ip) => ({ addresses: [ip], conditions: { ready: true } })) : null, ports };
+  const slice = {
+    endpoints: ofFamily.length > 0 ? ofFamily.map((ip) => ({ addresses: [ip], conditions: { ready: true } })) : null,
+    ports,
+  };
   const sliceMetadata = { ...NAME, labels: { 'kubernetes.io/service-name': NAME.name } };
 
   const storedType = core.objects.view<EndpointSlice>(SLICES).get(NAME.namespace, NAME.name)?.addressType ?? addressType;
@@ -59,7 +66,9 @@ async function publishAddresses(core: Core, candidates: readonly string[]): Prom
       stored.metadata.labels = { ...stored.metadata.labels, ...labels };
       stored.subsets = subsets;
     }),
-    ensure<EndpointSlice>(core, SLICES, { metadata: sliceMetadata, addressType, ...slice }, (stored) => Object.assign(stored, slice)),
+    ensure<EndpointSlice>(core, SLICES, { metadata: sliceMetadata, addressType, ...slice }, (stored) =>
+      Object.assign(stored, slice),
+    ),
   ]);
 }
 

@@ -4,7 +4,11 @@ import { Variables } from '../../admission/policy/variables.ts';
 import { CompileError, minorForNewExpressions } from '../../cel/index.ts';
 import { RESERVED_WORDS } from '../../cel/syntax/parser.ts';
 import { emulatedMinor } from '../../config/features.ts';
-import type { MatchCondition, MutatingWebhook, ValidatingAdmissionPolicySpec } from '../../schema/types/admissionregistration-v1.ts';
+import type {
+  MatchCondition,
+  MutatingWebhook,
+  ValidatingAdmissionPolicySpec,
+} from '../../schema/types/admissionregistration-v1.ts';
 import type { Field } from '../../validation/field.ts';
 
 type Check = (field: Field<string | undefined>, setting: Setting) => Expression;
@@ -21,16 +25,23 @@ function checker(stored: readonly (string | undefined)[]): Check {
   };
 }
 
-const sourcesOf = (entries: readonly Pick<MatchCondition, 'expression'>[] = []): string[] => entries.map(({ expression }) => expression);
+const sourcesOf = (entries: readonly Pick<MatchCondition, 'expression'>[] = []): string[] =>
+  entries.map(({ expression }) => expression);
 
-export function checkWebhookExpressions(webhooks: Field<MutatingWebhook[] | undefined>, old: readonly MutatingWebhook[] = []): void {
+export function checkWebhookExpressions(
+  webhooks: Field<MutatingWebhook[] | undefined>,
+  old: readonly MutatingWebhook[] = [],
+): void {
   const check = checker(old.flatMap(({ matchConditions }) => sourcesOf(matchConditions)));
   for (const webhook of webhooks.items()) {
     for (const condition of webhook.at('matchConditions').items()) check(condition.at('expression'), { use: 'test' });
   }
 }
 
-export function checkPolicyExpressions(spec: Field<ValidatingAdmissionPolicySpec>, old: ValidatingAdmissionPolicySpec = {}): void {
+export function checkPolicyExpressions(
+  spec: Field<ValidatingAdmissionPolicySpec>,
+  old: ValidatingAdmissionPolicySpec = {},
+): void {
   const check = checker([
     ...[old.matchConditions, old.variables, old.validations].flatMap((entries) => sourcesOf(entries)),
     ...(old.validations ?? []).map(({ messageExpression }) => messageExpression),
@@ -52,5 +63,6 @@ export function checkPolicyExpressions(spec: Field<ValidatingAdmissionPolicySpec
     check(validation.at('expression'), { ...setting, use: 'test' });
     check(validation.at('messageExpression'), { ...setting, use: 'message' });
   }
-  for (const annotation of spec.at('auditAnnotations').items()) check(annotation.at('valueExpression'), { ...setting, use: 'annotation' });
+  for (const annotation of spec.at('auditAnnotations').items())
+    check(annotation.at('valueExpression'), { ...setting, use: 'annotation' });
 }

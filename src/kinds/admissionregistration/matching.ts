@@ -1,5 +1,10 @@
 // The rules, selectors and conditions by which webhooks and policies choose their requests.
-import type { MatchCondition, MatchResources, NamedRuleWithOperations, RuleWithOperations } from '../../schema/types/admissionregistration-v1.ts';
+import type {
+  MatchCondition,
+  MatchResources,
+  NamedRuleWithOperations,
+  RuleWithOperations,
+} from '../../schema/types/admissionregistration-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
 import { pathSegment, qualifiedName } from '../../validation/names.ts';
@@ -8,7 +13,10 @@ import { all, each, fields, maxItems, oneOf, required, satisfies, unique, unique
 export const API_VERSION = 'admissionregistration.k8s.io/v1';
 const MAX_CONDITIONS = 64;
 
-const wildcardStandsAlone = satisfies<readonly string[]>((words) => words.length === 1 || !words.includes('*'), "'*' must stand alone");
+const wildcardStandsAlone = satisfies<readonly string[]>(
+  (words) => words.length === 1 || !words.includes('*'),
+  "'*' must stand alone",
+);
 
 export const notBlank: Rule<string> = required((field) => {
   if (field.value.trim() === '') field.required();
@@ -42,7 +50,9 @@ export const requestRule: Rule<RuleWithOperations> = fields<RuleWithOperations>(
 export const failurePolicy: Rule<string> = oneOf('Fail', 'Ignore');
 export const matchPolicy: Rule<string> = oneOf('Equivalent', 'Exact');
 
-const namedRules = each(fields<NamedRuleWithOperations>({ resourceNames: all<readonly string[]>(each(pathSegment), unique) }, requestRule));
+const namedRules = each(
+  fields<NamedRuleWithOperations>({ resourceNames: all<readonly string[]>(each(pathSegment), unique) }, requestRule),
+);
 
 export const matchResources: Rule<MatchResources> = fields<MatchResources>({
   matchPolicy,

@@ -1,7 +1,12 @@
 import { POLICIES } from '../../admission/policy/index.ts';
 import { isEqual } from '../../api/json.ts';
 import { formatSelector } from '../../api/selectors.ts';
-import type { ParamRef, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding as Binding, ValidatingAdmissionPolicyBindingSpec as Spec } from '../../schema/types/admissionregistration-v1.ts';
+import type {
+  ValidatingAdmissionPolicyBinding as Binding,
+  ParamRef,
+  ValidatingAdmissionPolicyBindingSpec as Spec,
+  ValidatingAdmissionPolicy,
+} from '../../schema/types/admissionregistration-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
 import { dnsSubdomain, pathSegment } from '../../validation/names.ts';
@@ -11,11 +16,15 @@ import { defineKind, type Write } from '../kind.ts';
 import { API_VERSION, defaultMatching, matchResources } from './matching.ts';
 import { checkParameterAccess } from './parameter-access.ts';
 
-const paramRef = fields<ParamRef>({ name: pathSegment, selector: labelSelector, parameterNotFoundAction: required(oneOf('Allow', 'Deny')) }, (reference) => {
-  const { name, selector } = reference.value;
-  if (!name && !selector) reference.required('give a name or a selector');
-  if (name && selector) for (const member of ['name', 'selector']) reference.child(member).forbidden('give a name or a selector, not both');
-});
+const paramRef = fields<ParamRef>(
+  { name: pathSegment, selector: labelSelector, parameterNotFoundAction: required(oneOf('Allow', 'Deny')) },
+  (reference) => {
+    const { name, selector } = reference.value;
+    if (!name && !selector) reference.required('give a name or a selector');
+    if (name && selector)
+      for (const member of ['name', 'selector']) reference.child(member).forbidden('give a name or a selector, not both');
+  },
+);
 
 const specRules = fields<Spec>({
   policyName: required(dnsSubdomain),
@@ -24,7 +33,10 @@ const specRules = fields<Spec>({
   validationActions: required<readonly string[]>(
     each(oneOf('Audit', 'Deny', 'Warn')),
     unique,
-    satisfies((actions) => !actions.includes('Deny') || !actions.includes('Warn'), 'may not have both Deny and Warn, which would say the same twice'),
+    satisfies(
+      (actions) => !actions.includes('Deny') || !actions.includes('Warn'),
+      'may not have both Deny and Warn, which would say the same twice',
+    ),
   ),
 });
 

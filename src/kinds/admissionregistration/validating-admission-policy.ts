@@ -1,6 +1,17 @@
 import { isEqual } from '../../api/json.ts';
 import { splitApiVersion } from '../../api/object.ts';
-import type { AuditAnnotation, ExpressionWarning, MatchResources, ParamKind, TypeChecking, ValidatingAdmissionPolicy as Policy, ValidatingAdmissionPolicySpec as Spec, ValidatingAdmissionPolicyStatus as Status, Validation, Variable } from '../../schema/types/admissionregistration-v1.ts';
+import type {
+  AuditAnnotation,
+  ExpressionWarning,
+  MatchResources,
+  ParamKind,
+  ValidatingAdmissionPolicy as Policy,
+  ValidatingAdmissionPolicySpec as Spec,
+  ValidatingAdmissionPolicyStatus as Status,
+  TypeChecking,
+  Validation,
+  Variable,
+} from '../../schema/types/admissionregistration-v1.ts';
 import { conditions } from '../../validation/conditions.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsSubdomain, isDns1035Label, isDnsSubdomain, qualifiedName } from '../../validation/names.ts';
@@ -20,7 +31,9 @@ function isApiVersion(text: string): boolean {
 
 const paramKind = fields<ParamKind>({
   apiVersion: required(satisfies(isApiVersion, 'must be a version with an optional group, such as v1 or example.com/v1')),
-  kind: required(satisfies((kind) => isDns1035Label(kind.toLowerCase()), "must be letters, digits or '-', and start with a letter")),
+  kind: required(
+    satisfies((kind) => isDns1035Label(kind.toLowerCase()), "must be letters, digits or '-', and start with a letter"),
+  ),
 });
 
 const validation = fields<Validation>({
@@ -42,7 +55,8 @@ function auditAnnotations(policyName: string | undefined): Rule<readonly AuditAn
       if (seen.has(key.value)) key.duplicate();
       seen.add(key.value);
       expression.check(notBlank);
-      if (Buffer.byteLength(expression.value.trim()) > MAX_ANNOTATION_EXPRESSION_BYTES) expression.required(`must be at most ${MAX_ANNOTATION_EXPRESSION_BYTES} bytes`);
+      if (Buffer.byteLength(expression.value.trim()) > MAX_ANNOTATION_EXPRESSION_BYTES)
+        expression.required(`must be at most ${MAX_ANNOTATION_EXPRESSION_BYTES} bytes`);
     }
   };
 }
@@ -72,7 +86,9 @@ async function validate(policy: Field<Policy>, write: Write<Policy>): Promise<vo
 }
 
 const statusRules = fields<Status>({
-  typeChecking: fields<TypeChecking>({ expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: notBlank, warning: required() })) }),
+  typeChecking: fields<TypeChecking>({
+    expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: notBlank, warning: required() })),
+  }),
   conditions,
 });
 
@@ -94,7 +110,9 @@ export const validatingAdmissionPolicy = defineKind<Policy>({
   columns: [
     nameColumn,
     column('Validations', 'How many validations it has.', ({ spec }) => spec.validations?.length ?? 0, { type: 'integer' }),
-    column('ParamKind', 'The kind of its parameters.', ({ spec: { paramKind } }) => (paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>')),
+    column('ParamKind', 'The kind of its parameters.', ({ spec: { paramKind } }) =>
+      paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
+    ),
     ageColumn,
   ],
 });

@@ -1,5 +1,8 @@
 // MutatingWebhookConfiguration and ValidatingWebhookConfiguration, which differ only in `reinvocationPolicy`.
-import type { MutatingWebhook, MutatingWebhookConfiguration as Configuration } from '../../schema/types/admissionregistration-v1.ts';
+import type {
+  MutatingWebhookConfiguration as Configuration,
+  MutatingWebhook,
+} from '../../schema/types/admissionregistration-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
@@ -10,7 +13,10 @@ import { defineKind, type Kind, type Write } from '../kind.ts';
 import { API_VERSION, defaultMatching, failurePolicy, matchConditions, matchPolicy, requestRule } from './matching.ts';
 
 const webhookRules = fields<MutatingWebhook>({
-  name: required(dnsSubdomain, satisfies((name) => name.split('.').length >= 3, 'must have three or more parts, such as check.example.com')),
+  name: required(
+    dnsSubdomain,
+    satisfies((name) => name.split('.').length >= 3, 'must have three or more parts, such as check.example.com'),
+  ),
   clientConfig: webhookClientConfig,
   rules: each(requestRule),
   failurePolicy,
@@ -24,14 +30,17 @@ const webhookRules = fields<MutatingWebhook>({
 });
 
 const hasNoSideEffects = ({ sideEffects }: MutatingWebhook): boolean => sideEffects === 'None' || sideEffects === 'NoneOnDryRun';
-const hasUniqueNames = (webhooks: readonly MutatingWebhook[]): boolean => new Set(webhooks.map(({ name }) => name)).size === webhooks.length;
+const hasUniqueNames = (webhooks: readonly MutatingWebhook[]): boolean =>
+  new Set(webhooks.map(({ name }) => name)).size === webhooks.length;
 
 /** A configuration from before 1.22 may keep its side effects and its repeated names. */
 function validate(configuration: Field<Configuration>, { old }: Write<Configuration>): Promise<void> | undefined {
   const webhooks = configuration.at('webhooks');
   const stored = old?.webhooks ?? [];
   const classes = oneOf('None', 'NoneOnDryRun', ...(stored.every(hasNoSideEffects) ? [] : ['Some', 'Unknown']));
-  const sideEffects = evenIfAbsent<string>((field) => (field.value == null ? field.required('give None or NoneOnDryRun') : field.check(classes)));
+  const sideEffects = evenIfAbsent<string>((field) =>
+    field.value == null ? field.required('give None or NoneOnDryRun') : field.check(classes),
+  );
   webhooks.check(each(webhookRules, fields<MutatingWebhook>({ sideEffects })));
   if (hasUniqueNames(stored)) webhooks.check(uniqueBy('name'));
   if (!webhooks.value?.some((webhook) => webhook.matchConditions)) return undefined;
@@ -58,7 +67,11 @@ function webhookConfiguration(kind: string, isMutating: boolean): Kind {
     },
     validate,
     generation: ({ webhooks }) => webhooks,
-    columns: [nameColumn, column('Webhooks', 'How many webhooks it has.', ({ webhooks }) => webhooks?.length ?? 0, { type: 'integer' }), ageColumn],
+    columns: [
+      nameColumn,
+      column('Webhooks', 'How many webhooks it has.', ({ webhooks }) => webhooks?.length ?? 0, { type: 'integer' }),
+      ageColumn,
+    ],
   });
 }
 

@@ -50,7 +50,7 @@ export async function checkSchema(root: SchemaField, { hasStatus, previous }: Sc
   checkDefaults(root);
   if (!hasRules) return;
   const { checkRules } = await import('../../cel/crd-rules/index.ts');
-  for (const problem of checkRules(root.value as JsonObject, root.path, { previous: previous as JsonObject[] }))
+  for (const problem of await checkRules(root.value as JsonObject, root.path, { previous: previous as JsonObject[] }))
     problems.push(problem);
 }
 

@@ -1,5 +1,5 @@
 // The `token` subresource of a ServiceAccount.
-import { mustExist } from '../../rest/must-exist.ts';
+
 import { randomUUID } from 'node:crypto';
 import { badRequest, conflict, invalid, unavailable } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
@@ -8,6 +8,7 @@ import { accountKeys } from '../../authn/service-accounts/keys.ts';
 import { serviceAccountUserName } from '../../authn/users.ts';
 import { formatTime } from '../../codec/time.ts';
 import { emulatedMinor } from '../../config/features.ts';
+import { mustExist } from '../../rest/must-exist.ts';
 import type { BoundObjectReference, TokenRequest } from '../../schema/types/authentication-v1.ts';
 import type { Pod } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';

@@ -14,13 +14,17 @@ const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 function blocksIn(base64: string): Block[] {
   const blocks: Block[] = [];
   let open: { label: string; lines: string[] } | undefined;
-  for (const line of Buffer.from(base64, 'base64').toString('latin1').split('\n').map((raw) => raw.trimEnd())) {
+  for (const line of Buffer.from(base64, 'base64')
+    .toString('latin1')
+    .split('\n')
+    .map((raw) => raw.trimEnd())) {
     const label = /^-----BEGIN (.*)-----$/.exec(line)?.[1];
     if (label !== undefined) open = { label, lines: [] };
     else if (open && line === `-----END ${open.label}-----`) {
       const body = open.lines.filter((text) => !text.includes(':'));
       const encoded = body.join('').replace(/[ \t]/g, '');
-      if (BASE64.test(encoded)) blocks.push({ label: open.label, hasHeaders: body.length < open.lines.length, der: Buffer.from(encoded, 'base64') });
+      if (BASE64.test(encoded))
+        blocks.push({ label: open.label, hasHeaders: body.length < open.lines.length, der: Buffer.from(encoded, 'base64') });
       open = undefined;
     } else open?.lines.push(line);
   }
@@ -48,7 +52,8 @@ export function certificateProblem(base64: string | undefined): string | undefin
   if (!base64) return undefined;
   const blocks = blocksIn(base64);
   if (blocks.length === 0) return 'must hold at least one PEM certificate';
-  if (blocks.some(({ label, hasHeaders }) => label !== 'CERTIFICATE' || hasHeaders)) return 'must hold only CERTIFICATE blocks, without headers';
+  if (blocks.some(({ label, hasHeaders }) => label !== 'CERTIFICATE' || hasHeaders))
+    return 'must hold only CERTIFICATE blocks, without headers';
   try {
     for (const { der } of blocks) new X509Certificate(der);
     return undefined;

@@ -13,7 +13,8 @@ type Condition = CertificateSigningRequestCondition;
 const DECISIONS = ['Approved', 'Denied'];
 const FINAL = [...DECISIONS, 'Failed'];
 
-export const conditionsOfType = ({ status }: Request, type: string): Condition[] => (status.conditions ?? []).filter((one) => one.type === type);
+export const conditionsOfType = ({ status }: Request, type: string): Condition[] =>
+  (status.conditions ?? []).filter((one) => one.type === type);
 
 const condition = fields<Condition>({ type: required() }, (field) => {
   field.at('status').check(required(FINAL.includes(field.value.type) ? oneOf('True') : oneOf('False', 'True', 'Unknown')));
@@ -30,7 +31,8 @@ function checkConditions(request: Field<Request>, old: Request): void {
   const conditions = request.at('status').at('conditions');
   conditions.check(each(condition), oneDecision, uniqueBy('type'));
   for (const type of FINAL) {
-    if (conditionsOfType(request.value, type).length < conditionsOfType(old, type).length) conditions.forbidden(`the condition ${type} cannot be removed`);
+    if (conditionsOfType(request.value, type).length < conditionsOfType(old, type).length)
+      conditions.forbidden(`the condition ${type} cannot be removed`);
   }
 }
 
@@ -66,7 +68,10 @@ export const status: Part<Request> = {
     checkConditions(request, old);
     for (const type of DECISIONS) {
       if (conditionsOfType(request.value, type).length > conditionsOfType(old, type).length) {
-        request.at('status').at('conditions').forbidden(`the condition ${type} can be added only through the approval subresource`);
+        request
+          .at('status')
+          .at('conditions')
+          .forbidden(`the condition ${type} can be added only through the approval subresource`);
       }
     }
     const certificate = request.at('status').at('certificate');

@@ -27,7 +27,10 @@ const signerName: Rule<string> = (field) => {
 
 const spec = fields<CertificateSigningRequestSpec>({
   usages: required(each(oneOf(...USAGES)), unique),
-  signerName: required(signerName, satisfies((name) => name !== 'kubernetes.io/legacy-unknown', 'the legacy signer takes no new requests')),
+  signerName: required(
+    signerName,
+    satisfies((name) => name !== 'kubernetes.io/legacy-unknown', 'the legacy signer takes no new requests'),
+  ),
   expirationSeconds: atLeast(600),
 });
 
@@ -52,7 +55,9 @@ export const certificateSigningRequest = defineKind<Request>({
 
   async validate(request, { old }) {
     if (old) return;
-    await parseRequest(request.value.spec.request).catch((error) => request.at('spec').child('request', '<request data>').invalid(messageOf(error)));
+    await parseRequest(request.value.spec.request).catch((error) =>
+      request.at('spec').child('request', '<request data>').invalid(messageOf(error)),
+    );
     request.at('spec').check(spec);
   },
 

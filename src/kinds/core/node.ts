@@ -1,4 +1,5 @@
 import { isEqual } from '../../api/json.ts';
+import { nodeProxy } from '../../proxy/subresources.ts';
 import type { Node, NodeAddress } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { cidr, cidrWarnings, oneRangePerFamily } from '../../validation/ip.ts';
@@ -46,6 +47,7 @@ export const node = defineKind<Node>({
   resource: 'nodes',
   shortNames: ['no'],
   isNamespaced: false,
+  subresources: { proxy: nodeProxy },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

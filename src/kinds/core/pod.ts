@@ -1,4 +1,5 @@
 // A Pod is a group of containers that run together on one node. The rules of its spec, which templates share, are in pod-spec/.
+import { podConnectors } from '../../proxy/subresources.ts';
 import { formatTime } from '../../runtime/clock.ts';
 import type { Pod, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
@@ -88,6 +89,7 @@ export const pod = defineKind<Pod>({
     ephemeralcontainers: ephemeralContainersPart,
     eviction: evictionAction,
     resize: resizePart,
+    ...podConnectors,
   },
   deletion: {
     answersWithObject: true,

@@ -1,5 +1,7 @@
 // Its rules are in service/, and how it gets its addresses and node ports is in allocation/.
+
 import { releaseService, reserveForService } from '../../allocation/services.ts';
+import { serviceProxy } from '../../proxy/subresources.ts';
 import type { Service } from '../../schema/types/core-v1.ts';
 import { dns1035Label } from '../../validation/names.ts';
 import { defineKind } from '../kind.ts';
@@ -37,6 +39,7 @@ export const service = defineKind<Service>({
   shortNames: ['svc'],
   categories: ['all'],
   isNamespaced: true,
+  subresources: { proxy: serviceProxy },
   name: dns1035Label,
   needsQualifiedFinalizers: true,
   createsOnUpdate: true,

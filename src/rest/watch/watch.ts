@@ -1,6 +1,7 @@
 // The watch verb: where a watch starts, and when it ends.
 import { expired } from '../../api/errors.ts';
 import type { CacheEvent } from '../../cache/entry.ts';
+import { asksForWebSocket } from '../../http/websocket.ts';
 import { every } from '../../runtime/clock.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
 import { negotiate } from '../output/format.ts';
@@ -9,7 +10,6 @@ import { candidatesOf } from '../read/page.ts';
 import { Selection } from '../read/selection.ts';
 import type { Request } from '../request.ts';
 import { Framer } from './frames.ts';
-import { asksForWebSocket } from '../../http/websocket.ts';
 import { streamSink, webSocketSink } from './sinks.ts';
 import { Watcher } from './watcher.ts';
 

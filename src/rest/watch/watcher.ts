@@ -46,9 +46,9 @@ export class Watcher {
       this.#blockedSince ??= event.revision;
       // What has left the history is held for this client alone, which must not go on without bound.
       if (this.#blockedSince <= this.#resource.collection.history.horizon) {
- this.close();
- this.#sink.drop();
-}
+        this.close();
+        this.#sink.drop();
+      }
     }
     this.#enqueue(event);
   }
@@ -103,7 +103,7 @@ export class Watcher {
       if (this.#isFinishing) {
         this.close();
         this.#sink.end();
- return;
+        return;
       }
     }
     if (drained) this.#blockUntil(drained);

@@ -26,7 +26,12 @@ const leaseObjection: Restriction = (request, node, core) =>
 /** All of a claim but what a kubelet reports as it resizes the volume. */
 function withoutResizeStatus(object: ApiObject | undefined): object {
   const claim = object as PersistentVolumeClaim;
-  const reported = { capacity: undefined, conditions: undefined, allocatedResources: undefined, allocatedResourceStatuses: undefined };
+  const reported = {
+    capacity: undefined,
+    conditions: undefined,
+    allocatedResources: undefined,
+    allocatedResourceStatuses: undefined,
+  };
   const metadata = { ...claim.metadata, resourceVersion: undefined, managedFields: undefined };
   return { metadata, spec: claim.spec, status: { ...claim.status, ...reported } };
 }
@@ -41,7 +46,8 @@ const sliceObjection: Restriction = ({ object, old }, node) =>
 
 const certificateObjection: Restriction = async (request, node, core) => {
   const signingRequest = created<CertificateSigningRequest>(request);
-  if (!signingRequest || !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) || emulatedMinor(core.flags) < 31) return undefined;
+  if (!signingRequest || !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) || emulatedMinor(core.flags) < 31)
+    return undefined;
   const { commonName } = await subjectOf(request, signingRequest);
   return commonName === `system:node:${node}` ? undefined : `may request a kubelet certificate only with CN=system:node:${node}`;
 };

@@ -29,7 +29,8 @@ export function nodeObjection(request: AdmissionRequest): string | undefined {
   if (!node) return undefined;
   if (node.spec.configSource && !isEqual(node.spec.configSource, old?.spec.configSource)) return 'may not set its configSource';
   if (old && !isEqual(node.spec.taints, old.spec.taints)) return 'is not allowed to modify taints';
-  if (old && !isEqual(node.metadata.ownerReferences, old.metadata.ownerReferences)) return 'is not allowed to modify ownerReferences';
+  if (old && !isEqual(node.metadata.ownerReferences, old.metadata.ownerReferences))
+    return 'is not allowed to modify ownerReferences';
 
   const [labels, oldLabels] = [node.metadata.labels, old?.metadata.labels];
   const changed = Object.keys({ ...labels, ...oldLabels }).filter((key) => getMember(labels, key) !== getMember(oldLabels, key));

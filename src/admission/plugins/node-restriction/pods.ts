@@ -9,12 +9,18 @@ import type { Restriction } from './restriction.ts';
 const NOT_ITS_OWN = 'may do this only to pods whose spec.nodeName is itself';
 
 function needsApiObject({ csi, ephemeral, glusterfs, persistentVolumeClaim, projected }: Volume): boolean {
-  return Boolean(csi ?? ephemeral ?? glusterfs ?? persistentVolumeClaim ?? projected?.sources?.some(({ downwardAPI }) => !downwardAPI));
+  return Boolean(
+    csi ?? ephemeral ?? glusterfs ?? persistentVolumeClaim ?? projected?.sources?.some(({ downwardAPI }) => !downwardAPI),
+  );
 }
 
 function refersToApiObjects(pod: Pod): boolean {
   const { serviceAccountName, resourceClaims = [], volumes = [] } = pod.spec;
-  return Boolean(serviceAccountName) || [...secretsOf(pod), ...configMapsOf(pod), ...resourceClaims].length > 0 || volumes.some(needsApiObject);
+  return (
+    Boolean(serviceAccountName) ||
+    [...secretsOf(pod), ...configMapsOf(pod), ...resourceClaims].length > 0 ||
+    volumes.some(needsApiObject)
+  );
 }
 
 function mirrorPodObjection(pod: Pod, node: string, core: Core): string | undefined {
@@ -22,7 +28,8 @@ function mirrorPodObjection(pod: Pod, node: string, core: Core): string | undefi
   if (pod.spec.nodeName !== node) return NOT_ITS_OWN;
   const [owner, ...others] = pod.metadata.ownerReferences ?? [];
   const isOwned = owner?.apiVersion === 'v1' && owner.kind === 'Node' && owner.name === node && others.length === 0;
-  if (!isOwned || !owner.controller || owner.blockOwnerDeletion) return 'must be the one controlling owner of its mirror pod, without blockOwnerDeletion';
+  if (!isOwned || !owner.controller || owner.blockOwnerDeletion)
+    return 'must be the one controlling owner of its mirror pod, without blockOwnerDeletion';
   if (owner.uid !== mustExist(core, 'nodes', '', node).metadata.uid) return 'has another UID than the one in the owner reference';
   return refersToApiObjects(pod) ? 'can not create pods that reference other API objects' : undefined;
 }

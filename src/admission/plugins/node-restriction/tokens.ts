@@ -11,8 +11,14 @@ import type { Restriction } from './restriction.ts';
 
 function csiDriversOf({ objects }: Core, pod: Pod): string[] {
   const claimed = volumeClaimsOf(pod).map((name) => {
-    const claim = objects.view<PersistentVolumeClaim>('persistentvolumeclaims').entry(pod.metadata.namespace ?? '', name)?.read();
-    return objects.view<PersistentVolume>('persistentvolumes').entry('', claim?.spec.volumeName ?? '')?.read().spec;
+    const claim = objects
+      .view<PersistentVolumeClaim>('persistentvolumeclaims')
+      .entry(pod.metadata.namespace ?? '', name)
+      ?.read();
+    return objects
+      .view<PersistentVolume>('persistentvolumes')
+      .entry('', claim?.spec.volumeName ?? '')
+      ?.read().spec;
   });
   return [...(pod.spec.volumes ?? []), ...claimed].flatMap((source) => source?.csi?.driver ?? []);
 }
@@ -20,7 +26,8 @@ function csiDriversOf({ objects }: Core, pod: Pod): string[] {
 /** The empty audience stands for the API server's own. */
 function isAskedForBy(core: Core, pod: Pod, audience: string): boolean {
   const projections = (pod.spec.volumes ?? []).flatMap(({ projected }) => projected?.sources ?? []);
-  if (projections.some(({ serviceAccountToken }) => serviceAccountToken && (serviceAccountToken.audience ?? '') === audience)) return true;
+  if (projections.some(({ serviceAccountToken }) => serviceAccountToken && (serviceAccountToken.audience ?? '') === audience))
+    return true;
   return csiDriversOf(core, pod).some((name) => {
     const driver = core.objects.view<CSIDriver>('csidrivers.storage.k8s.io').get('', name);
     return driver?.spec.tokenRequests?.some((wanted) => wanted.audience === audience);
@@ -30,7 +37,8 @@ function isAskedForBy(core: Core, pod: Pod, audience: string): boolean {
 export const tokenObjection: Restriction = async ({ subresource, namespace, name, object, caller }, node, core) => {
   if (subresource !== 'token') return undefined;
   const { boundObjectRef: bound, audiences } = (object as TokenRequest).spec;
-  if (bound?.apiVersion !== 'v1' || bound.kind !== 'Pod' || !bound.name || !bound.uid) return 'must bind a token to a pod, by name and UID';
+  if (bound?.apiVersion !== 'v1' || bound.kind !== 'Pod' || !bound.name || !bound.uid)
+    return 'must bind a token to a pod, by name and UID';
   const pod = mustExist<Pod>(core, 'pods', namespace, bound.name);
   if (pod.metadata.uid !== bound.uid) return 'named a pod that has another UID: it may have been deleted and made again';
   if (pod.spec.nodeName !== node) return 'requested a token bound to a pod on another node';
@@ -40,5 +48,7 @@ export const tokenObjection: Restriction = async ({ subresource, namespace, name
   if (more.length > 0) return 'may request a token for only one audience';
   if (isAskedForBy(core, pod, audience)) return undefined;
   const right = { verb: 'request-serviceaccounts-token-audience', version: 'v1', resource: audience, namespace, name };
-  return (await may(core, caller.user, right)) ? undefined : `may not request the audience ${JSON.stringify(audience)}, which the pod does not use`;
+  return (await may(core, caller.user, right))
+    ? undefined
+    : `may not request the audience ${JSON.stringify(audience)}, which the pod does not use`;
 };

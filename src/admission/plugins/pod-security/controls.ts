@@ -30,14 +30,29 @@ export interface Violation {
   readonly explanation: string;
 }
 
-type Context = Pick<SecurityContext, 'appArmorProfile' | 'runAsNonRoot' | 'runAsUser' | 'seLinuxOptions' | 'seccompProfile' | 'windowsOptions'>;
+type Context = Pick<
+  SecurityContext,
+  'appArmorProfile' | 'runAsNonRoot' | 'runAsUser' | 'seLinuxOptions' | 'seccompProfile' | 'windowsOptions'
+>;
 
 const DEFAULT_CAPABILITIES =
   'AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT'.split(' ');
-const RESTRICTED_VOLUMES = ['configMap', 'csi', 'downwardAPI', 'emptyDir', 'ephemeral', 'image', 'persistentVolumeClaim', 'projected', 'secret'] as const;
+const RESTRICTED_VOLUMES = [
+  'configMap',
+  'csi',
+  'downwardAPI',
+  'emptyDir',
+  'ephemeral',
+  'image',
+  'persistentVolumeClaim',
+  'projected',
+  'secret',
+] as const;
 
 /** Each value with the release that first allowed it. */
-const SELINUX_TYPES = new Map(Object.entries({ '': 0, container_t: 0, container_init_t: 0, container_kvm_t: 0, container_engine_t: 31 }));
+const SELINUX_TYPES = new Map(
+  Object.entries({ '': 0, container_t: 0, container_init_t: 0, container_kvm_t: 0, container_engine_t: 31 }),
+);
 const SAFE_SYSCTLS = new Map([
   ['kernel.shm_rmid_forced', 0],
   ['net.ipv4.ip_local_port_range', 0],
@@ -53,12 +68,18 @@ const SAFE_SYSCTLS = new Map([
   ['net.ipv4.tcp_wmem', 32],
 ]);
 
-const isAllowedIn = (version: number, table: Map<string, number>, value = ''): boolean => (table.get(value) ?? Infinity) <= version;
-const isUnconfined = (profile?: { type: string }): boolean => profile !== undefined && !['RuntimeDefault', 'Localhost'].includes(profile.type);
+const isAllowedIn = (version: number, table: Map<string, number>, value = ''): boolean =>
+  (table.get(value) ?? Infinity) <= version;
+const isUnconfined = (profile?: { type: string }): boolean =>
+  profile !== undefined && !['RuntimeDefault', 'Localhost'].includes(profile.type);
 const named = (noun: string, items: readonly { name: string }[]): string[] => items.map(({ name }) => `${noun} "${name}"`);
 
 function inContainers(offends: (context: SecurityContext, container: Container) => unknown): Control['offenders'] {
-  return ({ containers }) => named('container', containers.filter((container) => offends(container.securityContext ?? {}, container)));
+  return ({ containers }) =>
+    named(
+      'container',
+      containers.filter((container) => offends(container.securityContext ?? {}, container)),
+    );
 }
 
 function inPodOrContainers(offends: (context: Context, version: number) => unknown): Control['offenders'] {
@@ -77,14 +98,19 @@ function unlessSet<K extends keyof Context>(member: K, isWrong: (value: Context[
 }
 
 function annotated({ annotations }: Subject, isAbout: (key: string) => boolean, allowed: readonly string[]): string[] {
-  const offending = annotations.filter(([key, value]) => isAbout(key) && !allowed.includes(value) && !value.startsWith('localhost/'));
+  const offending = annotations.filter(
+    ([key, value]) => isAbout(key) && !allowed.includes(value) && !value.startsWith('localhost/'),
+  );
   return offending.map(([key]) => `annotation "${key}"`);
 }
 
 function unconfinedSeccomp(subject: Subject): string[] {
   if (subject.version >= 19) return inPodOrContainers(({ seccompProfile }) => isUnconfined(seccompProfile))(subject);
   const keys = new Set(subject.containers.map(({ name }) => `container.seccomp.security.alpha.kubernetes.io/${name}`));
-  return annotated(subject, (key) => key === 'seccomp.security.alpha.kubernetes.io/pod' || keys.has(key), ['runtime/default', 'docker/default']);
+  return annotated(subject, (key) => key === 'seccomp.security.alpha.kubernetes.io/pod' || keys.has(key), [
+    'runtime/default',
+    'docker/default',
+  ]);
 }
 
 function probesOtherHost({ livenessProbe, readinessProbe, startupProbe, lifecycle }: Container): boolean {
@@ -116,16 +142,28 @@ const BASELINE: readonly Control[] = [
     name: 'hostPath volumes',
     replacedBy: 'restricted volume types',
     demand: 'use another type of volume',
-    offenders: ({ spec }) => named('volume', (spec.volumes ?? []).filter(({ hostPath }) => hostPath)),
+    offenders: ({ spec }) =>
+      named(
+        'volume',
+        (spec.volumes ?? []).filter(({ hostPath }) => hostPath),
+      ),
   },
-  { name: 'hostPort', demand: 'leave hostPort out', offenders: inContainers((_, { ports }) => ports?.some(({ hostPort }) => hostPort)) },
+  {
+    name: 'hostPort',
+    demand: 'leave hostPort out',
+    offenders: inContainers((_, { ports }) => ports?.some(({ hostPort }) => hostPort)),
+  },
   {
     name: 'probe or lifecycle host',
     since: 34,
     demand: 'leave host out of probes and hooks',
     offenders: inContainers((_, container) => probesOtherHost(container)),
   },
-  { name: 'privileged', demand: 'securityContext.privileged must not be true', offenders: inContainers(({ privileged }) => privileged) },
+  {
+    name: 'privileged',
+    demand: 'securityContext.privileged must not be true',
+    offenders: inContainers(({ privileged }) => privileged),
+  },
   {
     name: 'procMount',
     demand: 'securityContext.procMount must be Default',
@@ -134,13 +172,25 @@ const BASELINE: readonly Control[] = [
   {
     name: 'seLinuxOptions',
     demand: 'set no user or role, and only a container type',
-    offenders: inPodOrContainers(({ seLinuxOptions: options = {} }, version) => options.user || options.role || !isAllowedIn(version, SELINUX_TYPES, options.type)),
+    offenders: inPodOrContainers(
+      ({ seLinuxOptions: options = {} }, version) =>
+        options.user || options.role || !isAllowedIn(version, SELINUX_TYPES, options.type),
+    ),
   },
-  { name: 'seccompProfile', replacedBy: 'seccompProfile', demand: 'the profile must not be Unconfined', offenders: unconfinedSeccomp },
+  {
+    name: 'seccompProfile',
+    replacedBy: 'seccompProfile',
+    demand: 'the profile must not be Unconfined',
+    offenders: unconfinedSeccomp,
+  },
   {
     name: 'forbidden sysctls',
     demand: 'set only the safe sysctls',
-    offenders: ({ spec, version }) => named('sysctl', (spec.securityContext?.sysctls ?? []).filter(({ name }) => !isAllowedIn(version, SAFE_SYSCTLS, name))),
+    offenders: ({ spec, version }) =>
+      named(
+        'sysctl',
+        (spec.securityContext?.sysctls ?? []).filter(({ name }) => !isAllowedIn(version, SAFE_SYSCTLS, name)),
+      ),
   },
   {
     name: 'hostProcess',
@@ -162,19 +212,30 @@ const RESTRICTED: readonly Control[] = [
     since: 22,
     isForLinux: true,
     demand: 'securityContext.capabilities must drop ALL, and may add only NET_BIND_SERVICE',
-    offenders: inContainers(({ capabilities: { drop, add } = {} }) => !drop?.includes('ALL') || add?.some((name) => name !== 'NET_BIND_SERVICE')),
+    offenders: inContainers(
+      ({ capabilities: { drop, add } = {} }) => !drop?.includes('ALL') || add?.some((name) => name !== 'NET_BIND_SERVICE'),
+    ),
   },
   {
     name: 'restricted volume types',
     demand: `use only ${RESTRICTED_VOLUMES.join(', ')}`,
-    offenders: ({ spec }) => named('volume', (spec.volumes ?? []).filter((volume) => !RESTRICTED_VOLUMES.some((type) => volume[type]))),
+    offenders: ({ spec }) =>
+      named(
+        'volume',
+        (spec.volumes ?? []).filter((volume) => !RESTRICTED_VOLUMES.some((type) => volume[type])),
+      ),
   },
   {
     name: 'runAsNonRoot != true',
     demand: 'set securityContext.runAsNonRoot to true, for the pod or for each container',
     offenders: unlessSet('runAsNonRoot', (value) => value === false),
   },
-  { name: 'runAsUser=0', since: 23, demand: 'run as another user', offenders: inPodOrContainers(({ runAsUser }) => runAsUser === 0) },
+  {
+    name: 'runAsUser=0',
+    since: 23,
+    demand: 'run as another user',
+    offenders: inPodOrContainers(({ runAsUser }) => runAsUser === 0),
+  },
   {
     name: 'seccompProfile',
     since: 19,

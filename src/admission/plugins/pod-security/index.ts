@@ -40,7 +40,11 @@ function podIn({ operation, subresource, object, old }: AdmissionRequest): Pod |
   return object && old && subresource !== 'status' && !isEqual(imagesOf(object), imagesOf(old)) ? (object as Pod) : undefined;
 }
 
-function exemption({ isExempt }: Settings, { namespace, caller }: AdmissionRequest, { spec }: PodTemplateSpec): string | undefined {
+function exemption(
+  { isExempt }: Settings,
+  { namespace, caller }: AdmissionRequest,
+  { spec }: PodTemplateSpec,
+): string | undefined {
   if (isExempt('namespaces', namespace)) return 'namespace';
   if (isExempt('usernames', caller.user.name)) return 'user';
   return isExempt('runtimeClasses', spec.runtimeClassName) ? 'runtimeClass' : undefined;
@@ -48,7 +52,9 @@ function exemption({ isExempt }: Settings, { namespace, caller }: AdmissionReque
 
 function complaint(pod: PodTemplateSpec, standard: Standard): string | undefined {
   const violations = violationsOf(pod, standard);
-  return violations.length > 0 ? `PodSecurity "${standard.title}": ${violations.map(({ explanation }) => explanation).join(', ')}` : undefined;
+  return violations.length > 0
+    ? `PodSecurity "${standard.title}": ${violations.map(({ explanation }) => explanation).join(', ')}`
+    : undefined;
 }
 
 function judge(request: AdmissionRequest, pod: PodTemplateSpec, { enforce, audit, warn }: Policy): void {

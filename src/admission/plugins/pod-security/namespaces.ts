@@ -18,12 +18,16 @@ async function warnOfPods(core: Core, settings: Settings, { name, caller }: Admi
     if (shouldYield()) await nextTurn(caller);
     const pod = entry.read();
     if (settings.isExempt('runtimeClasses', pod.spec.runtimeClassName)) continue;
-    const reasons = violationsOf(pod, standard).map((violation) => violation.name).join(', ');
+    const reasons = violationsOf(pod, standard)
+      .map((violation) => violation.name)
+      .join(', ');
     const { first = entry.name, count = 0 } = byReasons.get(reasons) ?? {};
     if (reasons) byReasons.set(reasons, { first, count: count + 1 });
   }
-  if (pods.length > MAX_PODS_CHECKED) caller.warn(`only the first ${MAX_PODS_CHECKED} of ${pods.length} pods were checked against the new level`);
-  if (byReasons.size > 0) caller.warn(`existing pods in namespace "${name}" violate the new PodSecurity enforce level "${standard.title}"`);
+  if (pods.length > MAX_PODS_CHECKED)
+    caller.warn(`only the first ${MAX_PODS_CHECKED} of ${pods.length} pods were checked against the new level`);
+  if (byReasons.size > 0)
+    caller.warn(`existing pods in namespace "${name}" violate the new PodSecurity enforce level "${standard.title}"`);
   for (const [reasons, { first, count }] of byReasons) {
     caller.warn(`${first}${count > 1 ? ` (and ${count - 1} other pod${count > 2 ? 's' : ''})` : ''}: ${reasons}`);
   }

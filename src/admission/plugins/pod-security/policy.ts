@@ -45,7 +45,14 @@ const level = word('', ...LEVELS);
 const configuration = record({
   apiVersion: needed(word(...['v1', 'v1beta1', 'v1alpha1'].map((name) => `pod-security.admission.config.k8s.io/${name}`))),
   kind: needed(word('PodSecurityConfiguration')),
-  defaults: record({ enforce: level, audit: level, warn: level, 'enforce-version': version, 'audit-version': version, 'warn-version': version }),
+  defaults: record({
+    enforce: level,
+    audit: level,
+    warn: level,
+    'enforce-version': version,
+    'audit-version': version,
+    'warn-version': version,
+  }),
   exemptions: record({ usernames: listOf(text), namespaces: listOf(text), runtimeClasses: listOf(text) }),
 });
 
@@ -55,7 +62,12 @@ export function readSettings(core: Core): Settings {
 
   function policyOf(labels: Labels = {}): Policy {
     const problems: Problem[] = [];
-    function checked(name: string, isValid: (value: string) => boolean, fallback: string, explanation: string): string | undefined {
+    function checked(
+      name: string,
+      isValid: (value: string) => boolean,
+      fallback: string,
+      explanation: string,
+    ): string | undefined {
       const value = labels[LABEL_PREFIX + name];
       if (value === undefined || isValid(value)) return value;
       problems.push({ reason: 'FieldValueInvalid', field: `metadata.labels[${LABEL_PREFIX}${name}]`, value, explanation });
@@ -64,20 +76,29 @@ export function readSettings(core: Core): Settings {
     const isLevel = (value: string): boolean => LEVELS.some((known) => known === value);
     // A level that cannot be read enforces the most.
     const levelIn = (mode: Mode): Level | undefined =>
-      checked(mode, isLevel, mode === 'enforce' ? 'restricted' : 'privileged', `must be one of ${LEVELS.join(', ')}`) as Level | undefined;
+      checked(mode, isLevel, mode === 'enforce' ? 'restricted' : 'privileged', `must be one of ${LEVELS.join(', ')}`) as
+        | Level
+        | undefined;
     const versionIn = (mode: Mode): string | undefined =>
       checked(`${mode}-version`, (value) => VERSION.test(value), 'latest', 'must be latest, or a release such as v1.30');
 
     function standard(mode: Mode, stricter?: { level: Level; release: string }): Standard & { release: string } {
       const chosen = levelIn(mode) ?? stricter?.level ?? (defaults?.[mode] || 'privileged');
       const release = versionIn(mode) ?? stricter?.release ?? (defaults?.[`${mode}-version`] || 'latest');
-      return { level: chosen, release, version: Math.min(Number(VERSION.exec(release)?.[1] ?? newest), newest), title: `${chosen}:${release}` };
+      return {
+        level: chosen,
+        release,
+        version: Math.min(Number(VERSION.exec(release)?.[1] ?? newest), newest),
+        title: `${chosen}:${release}`,
+      };
     }
 
     const enforce = standard('enforce');
     // What a namespace enforces it also warns of, so that the author of a workload hears of it before its pods fail.
     const warnsAsItEnforces =
-      `${LABEL_PREFIX}enforce` in labels && !(`${LABEL_PREFIX}warn` in labels) && strictnessOf(enforce) > strictnessOf({ level: defaults?.warn || 'privileged' });
+      `${LABEL_PREFIX}enforce` in labels &&
+      !(`${LABEL_PREFIX}warn` in labels) &&
+      strictnessOf(enforce) > strictnessOf({ level: defaults?.warn || 'privileged' });
     return { enforce, audit: standard('audit'), warn: standard('warn', warnsAsItEnforces ? enforce : undefined), problems };
   }
 

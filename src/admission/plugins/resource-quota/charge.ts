@@ -8,7 +8,8 @@ import { refusal } from '../../requests.ts';
 import { isInScope, scopesOf } from './scopes.ts';
 import { isMeasured, type Usage, unstatedIn, usageOf } from './usage.ts';
 
-const inScopes = (quota: ResourceQuota, id: string, object: ApiObject): boolean => scopesOf(quota).every((scope) => isInScope(scope, id, object));
+const inScopes = (quota: ResourceQuota, id: string, object: ApiObject): boolean =>
+  scopesOf(quota).every((scope) => isInScope(scope, id, object));
 
 /** The entries of a quota that the request's object counts towards. A quota binds by its status, which its controller writes. */
 export function entriesFor({ resource: { id }, object }: AdmissionRequest, quota: ResourceQuota): string[] {
@@ -28,10 +29,17 @@ function checkMeasurable(request: AdmissionRequest, { metadata, status }: Resour
 }
 
 /** What an update frees is given back by the controller, not here. */
-function growth({ resource: { id }, object, old }: AdmissionRequest, quota: ResourceQuota, names: readonly string[], now: number): Usage {
+function growth(
+  { resource: { id }, object, old }: AdmissionRequest,
+  quota: ResourceQuota,
+  names: readonly string[],
+  now: number,
+): Usage {
   const after = usageOf(id, object as ApiObject, now);
   const before = old && inScopes(quota, id, old) ? usageOf(id, old, now) : undefined;
-  const differences = names.map((name) => [name, (after.get(name) ?? Quantity.ZERO).subtract(before?.get(name) ?? Quantity.ZERO)] as const);
+  const differences = names.map(
+    (name) => [name, (after.get(name) ?? Quantity.ZERO).subtract(before?.get(name) ?? Quantity.ZERO)] as const,
+  );
   return new Map(differences.filter(([, amount]) => amount.sign() > 0));
 }
 
@@ -41,14 +49,22 @@ export function charge(request: AdmissionRequest, quota: ResourceQuota, now: num
   if (names.length === 0) return quota;
   checkMeasurable(request, quota, names);
   const { hard = {}, used = {} } = quota.status;
-  const costs = [...growth(request, quota, names, now)].map(([name, cost]) => ({ name, cost, total: Quantity.parse(used[name] ?? '0').add(cost) }));
+  const costs = [...growth(request, quota, names, now)].map(([name, cost]) => ({
+    name,
+    cost,
+    total: Quantity.parse(used[name] ?? '0').add(cost),
+  }));
   if (costs.length === 0) return quota;
 
   const excess = costs.filter(({ name, total }) => total.compare(Quantity.parse(hard[name] ?? '0')) > 0);
   if (excess.length > 0) {
-    const listed = (amountOf: (entry: (typeof costs)[number]) => unknown): string => excess.map((entry) => `${entry.name}=${amountOf(entry)}`).join();
+    const listed = (amountOf: (entry: (typeof costs)[number]) => unknown): string =>
+      excess.map((entry) => `${entry.name}=${amountOf(entry)}`).join();
     const figures = `requested: ${listed(({ cost }) => cost)}, used: ${listed(({ name }) => used[name])}, limited: ${listed(({ name }) => hard[name])}`;
     throw refusal(request, `exceeded quota: ${quota.metadata.name}, ${figures}`);
   }
-  return { ...quota, status: { hard, used: { ...used, ...Object.fromEntries(costs.map(({ name, total }) => [name, total.toString()])) } } };
+  return {
+    ...quota,
+    status: { hard, used: { ...used, ...Object.fromEntries(costs.map(({ name, total }) => [name, total.toString()])) } },
+  };
 }

@@ -13,7 +13,8 @@ const UNCOUNTED = ['events', 'events.events.k8s.io'];
 function canAddUsage({ operation, resource: { id, kind, isStored }, subresource, object, old }: AdmissionRequest): boolean {
   if (!kind.isNamespaced || !isStored || UNCOUNTED.includes(id)) return false;
   if (operation !== 'UPDATE') return operation === 'CREATE' && !subresource;
-  if (id === 'pods') return subresource === 'resize' || (!subresource && isTerminating(object as Pod) !== isTerminating(old as Pod));
+  if (id === 'pods')
+    return subresource === 'resize' || (!subresource && isTerminating(object as Pod) !== isTerminating(old as Pod));
   return id === 'persistentvolumeclaims' || (id === 'services' && !subresource);
 }
 

@@ -51,7 +51,10 @@ export class Ledger {
     let unpaid: (string | undefined)[] | undefined;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       await objects.catchUp();
-      const quotas = objects.view<ResourceQuota>('resourcequotas').list(namespace).filter(({ metadata }) => unpaid?.includes(metadata.name) ?? true);
+      const quotas = objects
+        .view<ResourceQuota>('resourcequotas')
+        .list(namespace)
+        .filter(({ metadata }) => unpaid?.includes(metadata.name) ?? true);
       const charged = this.#chargeAll(batch, quotas).filter((quota, index) => quota !== quotas[index]);
       const outcomes = await Promise.all(charged.map((quota) => this.#write(quota)));
       unpaid = charged.filter((_, index) => !outcomes[index]).map(({ metadata }) => metadata.name);

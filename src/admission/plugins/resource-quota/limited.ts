@@ -12,18 +12,27 @@ const limitedResource = record({
   apiGroup: text,
   resource: needed(text),
   matchContains: listOf(text),
-  matchScopes: listOf(record({ scopeName: needed(text), operator: needed(word('In', 'NotIn', 'Exists', 'DoesNotExist')), values: listOf(text) })),
+  matchScopes: listOf(
+    record({ scopeName: needed(text), operator: needed(word('In', 'NotIn', 'Exists', 'DoesNotExist')), values: listOf(text) }),
+  ),
 });
 
 export const quotaConfiguration = record({
-  apiVersion: needed(word('apiserver.config.k8s.io/v1', 'resourcequota.admission.k8s.io/v1beta1', 'resourcequota.admission.k8s.io/v1alpha1')),
+  apiVersion: needed(
+    word('apiserver.config.k8s.io/v1', 'resourcequota.admission.k8s.io/v1beta1', 'resourcequota.admission.k8s.io/v1alpha1'),
+  ),
   kind: needed(word('ResourceQuotaConfiguration', 'Configuration')),
   limitedResources: listOf(limitedResource),
 });
 
 type Limited = NonNullable<TypeOf<typeof limitedResource>>;
 
-export function demandCoveringQuota(request: AdmissionRequest, limited: Limited, quotas: readonly ResourceQuota[], now: number): void {
+export function demandCoveringQuota(
+  request: AdmissionRequest,
+  limited: Limited,
+  quotas: readonly ResourceQuota[],
+  now: number,
+): void {
   const { id, group, resource } = request.resource;
   const { apiGroup = '', matchContains = [], matchScopes = [] } = limited;
   if (apiGroup !== group || limited.resource !== resource) return;
@@ -35,7 +44,12 @@ export function demandCoveringQuota(request: AdmissionRequest, limited: Limited,
       throw refusal(request, `insufficient quota to consume: ${name}`);
     }
   }
-  const coveredScopes = new Set(quotas.flatMap(scopesOf).filter((scope) => isInScope(scope, id, object)).map(({ scopeName }) => scopeName));
+  const coveredScopes = new Set(
+    quotas
+      .flatMap(scopesOf)
+      .filter((scope) => isInScope(scope, id, object))
+      .map(({ scopeName }) => scopeName),
+  );
   const uncovered = matchScopes.filter((scope) => isInScope(scope, id, object) && !coveredScopes.has(scope.scopeName));
   if (uncovered.length > 0) throw refusal(request, `insufficient quota to match these scopes: ${JSON.stringify(uncovered)}`);
 }

@@ -1,12 +1,20 @@
 // Which objects a quota with scopes is about.
 import type { ApiObject } from '../../../api/object.ts';
 import { qosClassOf } from '../../../kinds/pod-spec/pod-resources.ts';
-import type { PersistentVolumeClaim, Pod, ResourceQuota, ScopedResourceSelectorRequirement } from '../../../schema/types/core-v1.ts';
+import type {
+  PersistentVolumeClaim,
+  Pod,
+  ResourceQuota,
+  ScopedResourceSelectorRequirement,
+} from '../../../schema/types/core-v1.ts';
 
 export type Scope = ScopedResourceSelectorRequirement;
 
 export function scopesOf({ spec }: ResourceQuota): Scope[] {
-  return [...(spec.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })), ...(spec.scopeSelector?.matchExpressions ?? [])];
+  return [
+    ...(spec.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })),
+    ...(spec.scopeSelector?.matchExpressions ?? []),
+  ];
 }
 
 function selectsClass({ operator, values = [] }: Scope, className: string | undefined): boolean {
@@ -44,7 +52,11 @@ function hasPod(scope: Scope, pod: Pod): boolean {
 /** A claim that is changing its class is in the scopes of both. */
 function hasClaim(scope: Scope, { spec, status }: PersistentVolumeClaim): boolean {
   if (scope.scopeName !== 'VolumeAttributesClass') return false;
-  const classes = [spec.volumeAttributesClassName, status.currentVolumeAttributesClassName, status.modifyVolumeStatus?.targetVolumeAttributesClassName].filter(Boolean);
+  const classes = [
+    spec.volumeAttributesClassName,
+    status.currentVolumeAttributesClassName,
+    status.modifyVolumeStatus?.targetVolumeAttributesClassName,
+  ].filter(Boolean);
   return classes.length > 0 ? classes.some((name) => selectsClass(scope, name)) : selectsClass(scope, undefined);
 }
 

@@ -34,7 +34,10 @@ function podTotals({ spec, status }: Pod, side: 'requests' | 'limits'): Usage {
   const held = new Map(statuses.map(({ name, resources }) => [name, resources]));
   const asHeld = (list: Pod['spec']['initContainers'] | null): Pod['spec']['initContainers'] =>
     list?.map((container) => ({ ...container, resources: held.get(container.name) ?? container.resources }));
-  for (const [name, amount] of containerTotals({ initContainers: asHeld(spec.initContainers), containers: asHeld(spec.containers) }, side)) {
+  for (const [name, amount] of containerTotals(
+    { initContainers: asHeld(spec.initContainers), containers: asHeld(spec.containers) },
+    side,
+  )) {
     totals.set(name, larger(amount, totals.get(name)));
   }
   for (const [name, amount] of Object.entries(spec.resources?.[side] ?? {})) totals.set(name, Quantity.parse(amount));
@@ -57,12 +60,16 @@ function requestNames(resource: string): string[] {
 
 const pods: Meter<Pod> = {
   measures: (name) =>
-    name === 'pods' || requestNames(name.replace(/^requests\./, '')).includes(name) || COMPUTE.some((resource) => name === `limits.${resource}`),
+    name === 'pods' ||
+    requestNames(name.replace(/^requests\./, '')).includes(name) ||
+    COMPUTE.some((resource) => name === `limits.${resource}`),
   usage(pod, now) {
     if (hasEnded(pod, now)) return [];
     const usage: [string, Quantity][] = [['pods', Quantity.of(1)]];
-    for (const [resource, amount] of podTotals(pod, 'requests')) for (const name of requestNames(resource)) usage.push([name, amount]);
-    for (const [resource, amount] of podTotals(pod, 'limits')) if (COMPUTE.includes(resource)) usage.push([`limits.${resource}`, amount]);
+    for (const [resource, amount] of podTotals(pod, 'requests'))
+      for (const name of requestNames(resource)) usage.push([name, amount]);
+    for (const [resource, amount] of podTotals(pod, 'limits'))
+      if (COMPUTE.includes(resource)) usage.push([`limits.${resource}`, amount]);
     return usage;
   },
 };
@@ -80,9 +87,14 @@ const services: Meter<Service> = {
 };
 
 const volumeClaims: Meter<PersistentVolumeClaim> = {
-  measures: (name) => name === 'requests.storage' || [`${STORAGE_CLASS}requests.storage`, `${STORAGE_CLASS}persistentvolumeclaims`].some((end) => name.endsWith(end)),
+  measures: (name) =>
+    name === 'requests.storage' ||
+    [`${STORAGE_CLASS}requests.storage`, `${STORAGE_CLASS}persistentvolumeclaims`].some((end) => name.endsWith(end)),
   usage(claim) {
-    const exact = larger(Quantity.parse(claim.spec.resources.requests?.storage ?? '0'), Quantity.parse(claim.status.allocatedResources?.storage ?? '0'));
+    const exact = larger(
+      Quantity.parse(claim.spec.resources.requests?.storage ?? '0'),
+      Quantity.parse(claim.status.allocatedResources?.storage ?? '0'),
+    );
     const size = exact.isInteger() ? exact : Quantity.of(exact.value());
     const className = storageClassOf(claim);
     if (!className) return [['requests.storage', size]];
@@ -132,5 +144,7 @@ export function usageOf(id: string, object: ApiObject, now: number): Usage {
 export function unstatedIn({ spec }: Pod, name: string): string[] {
   const [, side, resource] = /^(?:(limits)\.|requests\.)?(cpu|memory)$/.exec(name) ?? [];
   if (!resource || hasPodLevelResources(spec)) return [];
-  return startedContainers(spec).filter(({ resources }) => resources[side ? 'limits' : 'requests']?.[resource] === undefined).map((container) => container.name);
+  return startedContainers(spec)
+    .filter(({ resources }) => resources[side ? 'limits' : 'requests']?.[resource] === undefined)
+    .map((container) => container.name);
 }
