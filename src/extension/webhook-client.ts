@@ -54,23 +54,28 @@ export class WebhookClient {
   }
 
   /** Resolves to the JSON of a successful reply. Rejects with a `WebhookError`, or with the caller's reason for giving up. */
-  async post(config: WebhookClientConfig, review: object, timeoutSeconds: number, caller: Pick<Caller, 'signal'>): Promise<Json> {
-    const { signal } = caller;
-    signal.throwIfAborted();
+  async post(
+    config: WebhookClientConfig,
+    review: object,
+    timeoutSeconds: number,
+    caller?: Pick<Caller, 'signal'>,
+  ): Promise<Json> {
+    const signal = caller?.signal;
+    signal?.throwIfAborted();
     const url = `${urlOf(config)}?timeout=${timeoutSeconds}s`;
     const call = new AbortController();
     const abort = (): void => call.abort();
     const cancelTimer = this.core.clock.after(timeoutSeconds * 1000, abort);
-    signal.addEventListener('abort', abort);
+    signal?.addEventListener('abort', abort);
     try {
       return readReply(await this.#clientFor(config, url).post(stringifyJson(review), call.signal, MAX_REPLY_BYTES));
     } catch (error) {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       if (error instanceof WebhookError) throw error;
       throw new WebhookError(`Post "${url}": ${call.signal.aborted ? 'context deadline exceeded' : describeFailure(error)}`);
     } finally {
       cancelTimer();
-      signal.removeEventListener('abort', abort);
+      signal?.removeEventListener('abort', abort);
     }
   }
 

@@ -12,8 +12,9 @@ import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { Field } from '../../validation/field.ts';
 import * as rules from '../../validation/labels.ts';
+import { webhookClient } from '../webhook-client.ts';
 
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_SECONDS = 30;
 
 function convertedObjectsOf(reply: Json, sent: ConversionReview): Json[] {
   const { apiVersion, kind, response } = conform<ConversionReview>(
@@ -66,14 +67,10 @@ export async function convertByWebhook(
   const request = { uid: randomUUID(), desiredAPIVersion: apiVersion, objects };
   const review: ConversionReview = { kind: 'ConversionReview', apiVersion: `apiextensions.k8s.io/${version}`, request };
   try {
-    const reply = await post(core, clientConfig, review, TIMEOUT_MS, caller);
+    const reply = await core.use(webhookClient).post(clientConfig, review, TIMEOUT_SECONDS, caller);
     const converted = convertedObjectsOf(reply, review);
     return objects.map((original, index) => accept(core, original, converted[index], apiVersion));
   } catch (error) {
     throw unclassified(`conversion webhook for ${objects[0]?.apiVersion}, Kind=${objects[0]?.kind} failed: ${messageOf(error)}`);
   }
-}
-
-function post(..._request: unknown[]): Promise<Json> {
-  throw new Error('this server cannot call conversion webhooks yet');
 }
