@@ -1,7 +1,7 @@
 // Whole replies: an object or an error, in the media type that the client prefers.
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { type ApiError, notAcceptable } from '../api/errors.ts';
+import { ApiError } from '../api/errors.ts';
 import type { MaybePromise, TypeName } from '../api/object.ts';
 import { encodeEnveloped } from '../codec/envelope.ts';
 import { stringifyJson } from '../codec/json.ts';
@@ -57,8 +57,10 @@ function preferredType(exchange: Exchange): string | undefined {
   return undefined;
 }
 
-export function unacceptable(types: readonly string[]): ApiError {
-  return notAcceptable(`only the following media types are accepted: ${types.join(', ')}`);
+/** The real server adds empty details for its built-in groups alone. */
+export function unacceptable(types: readonly string[], isBuiltIn = true): ApiError {
+  const message = `only the following media types are accepted: ${types.join(', ')}`;
+  return new ApiError(406, 'NotAcceptable', message, isBuiltIn ? {} : undefined);
 }
 
 /** Sends an object of a built-in kind as JSON, YAML or protobuf. */

@@ -144,6 +144,8 @@ export interface Deletion<T> {
   /** Whether DELETE answers with the object, not with a Status. */
   readonly answersWithObject?: boolean;
   readonly orphansByDefault?: boolean;
+  /** The warning for a delete that names no propagation policy. */
+  readonly policyWarning?: string;
   /** Whether a propagation policy adds no finalizer. */
   readonly hasNoDependents?: boolean;
   /** Whether delete-collection is not served. */

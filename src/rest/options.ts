@@ -8,6 +8,7 @@ import { Field } from '../validation/field.ts';
 import { maxBytes, oneOf, satisfies, unlessBlank } from '../validation/rules.ts';
 
 const MAX_MANAGER_BYTES = 128;
+const REVISION = /^\d{1,19}$/;
 const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 
 export interface WriteOptions {
@@ -53,7 +54,7 @@ function checkDryRun(dryRun: Field<string[] | undefined>): void {
 /** A resourceVersion as a revision, where 0 stands for none. */
 export function parseRevision(resourceVersion: string | undefined | null): number {
   if (!resourceVersion) return 0;
-  if (/^\d{1,19}$/.test(resourceVersion)) return Number(resourceVersion);
+  if (REVISION.test(resourceVersion)) return Number(resourceVersion);
   throw unclassified(`resourceVersion: Invalid value: ${JSON.stringify(resourceVersion)}: must be one that the server gave out`);
 }
 
@@ -130,5 +131,9 @@ export function listOptionsOf(query: URLSearchParams, isWatch: boolean, flags: F
     allowWatchBookmarks: isSet(query, 'allowWatchBookmarks'),
     sendInitialEvents: booleanOf(query, 'sendInitialEvents'),
   };
-  return refuseIfInvalid('ListOptions', options, flags, (field) => checkListOptions(field, isWatch));
+  refuseIfInvalid('ListOptions', options, flags, (field) => checkListOptions(field, isWatch));
+  // A get or a watch answers 500 to the same mistake.
+  if (!isWatch && options.resourceVersion && !REVISION.test(options.resourceVersion))
+    throw badRequest(`invalid resource version: ${JSON.stringify(options.resourceVersion)} is not one that the server gave out`);
+  return options;
 }

@@ -60,6 +60,5 @@ export const replicaSet = defineKind<ReplicaSet>({
   },
   scale: scaling,
 
-  selectable: { 'status.replicas': ({ status }) => String(status.replicas) },
   columns: [nameColumn, ...replicaColumns, ageColumn, ...templateColumns],
 });

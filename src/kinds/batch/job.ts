@@ -114,7 +114,11 @@ export const job = defineKind<Job>({
   generation: ({ spec }) => spec,
 
   status: { validate: checkJobStatus },
-  deletion: { orphansByDefault: true },
+  deletion: {
+    orphansByDefault: true,
+    policyWarning:
+      'a deleted job leaves its pods behind; set propagationPolicy=Background to remove them, or Orphan to keep them',
+  },
 
   selectable: { 'status.successful': ({ status }) => String(status.succeeded ?? 0) },
   columns: [

@@ -126,7 +126,7 @@ export async function patch(request: Request): Promise<void> {
 }
 
 /** The options in the body, or without one those in the query. */
-async function readDeleteOptions({ core, exchange }: Request): Promise<DeleteOptions> {
+async function parseDeleteOptions({ core, exchange }: Request): Promise<DeleteOptions> {
   const bytes = await exchange.readBody();
   if (bytes.length === 0) return checkDeleteOptions(deleteOptionsOf(exchange.query), core.flags);
   const type = { apiVersion: 'meta.k8s.io/v1', kind: 'DeleteOptions', schema: builtinSchema('meta.k8s.io/v1', 'DeleteOptions') };
@@ -140,6 +140,13 @@ async function readDeleteOptions({ core, exchange }: Request): Promise<DeleteOpt
   if (kind && kind !== type.kind) throw unclassified(`the body of a delete must be DeleteOptions, not ${kind}`);
   exchange.recorder?.request({ kind: type.kind, apiVersion: type.apiVersion, ...options });
   return checkDeleteOptions(options as DeleteOptions, core.flags);
+}
+
+async function readDeleteOptions(request: Request): Promise<DeleteOptions> {
+  const options = await parseDeleteOptions(request);
+  const warning = request.resource.kind.deletion?.policyWarning;
+  if (warning && (options.propagationPolicy ?? options.orphanDependents) === undefined) request.exchange.warn(warning);
+  return options;
 }
 
 export async function deleteOne(request: Request): Promise<void> {
