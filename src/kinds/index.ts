@@ -1,6 +1,7 @@
 // Every built-in kind. A group's index lists its own.
 import { admissionregistrationKinds } from './admissionregistration/index.ts';
 import { apiextensionsKinds } from './apiextensions/index.ts';
+import { apiregistrationKinds } from './apiregistration/index.ts';
 import { appsKinds } from './apps/index.ts';
 import { authenticationKinds } from './authentication/index.ts';
 import { authorizationKinds } from './authorization/index.ts';
@@ -24,6 +25,7 @@ import { storageKinds } from './storage/index.ts';
 export const builtinKinds: readonly Kind[] = [
   ...admissionregistrationKinds,
   ...apiextensionsKinds,
+  ...apiregistrationKinds,
   ...appsKinds,
   ...authenticationKinds,
   ...authorizationKinds,
