@@ -13,9 +13,9 @@ async function kill(victims: readonly Program[]): Promise<void> {
 }
 
 async function pause(victims: readonly Program[]): Promise<void> {
-  for (const victim of victims) victim.signal('SIGSTOP');
+  for (const victim of victims) victim.pause();
   await sleep(PAUSE_MS);
-  for (const victim of victims) victim.signal('SIGCONT');
+  for (const victim of victims) victim.resume();
 }
 
 async function roles({ members }: Cluster): Promise<{ leader: EtcdMember[]; followers: EtcdMember[] }> {

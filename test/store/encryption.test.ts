@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { resolveFlags } from '../../src/config/flags.ts';
 import { silentLogger } from '../../src/runtime/logger.ts';
@@ -93,6 +94,13 @@ describe('an encrypted store', () => {
     clock.advance(1000);
     await vi.waitFor(() => expect(seen.lost).toBeDefined(), 20_000);
     expect(await contents(store)).toEqual({ [SECRET]: 'password' });
+
+    // Until it follows again, neither a write nor a consistent read may count as delivered.
+    const waiting = [put(store, `${SECRET}2`, 'later'), store.catchUp()];
+    expect(await Promise.race([...waiting, setImmediate('still waiting')])).toBe('still waiting');
+    const anew = record(store, seen.revision);
+    await Promise.all(waiting);
+    expect(anew.changes).toMatchObject([{ key: `${SECRET}2` }]);
   });
 });
 

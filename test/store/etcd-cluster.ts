@@ -45,8 +45,15 @@ export class Program {
     return this.#child?.exitCode === null && this.#child.signalCode === null;
   }
 
-  signal(name: 'SIGSTOP' | 'SIGCONT') {
-    this.#child?.kill(name);
+  /** On a busy machine a process runs on for a while after the signal, so this waits for as long as `ps` shows it awake. */
+  pause() {
+    this.#child?.kill('SIGSTOP');
+    const state = () => spawnSync('ps', ['-o', 'state=', '-p', `${this.#child?.pid}`], { encoding: 'utf8' }).stdout;
+    while (/[RSD]/.test(state() ?? ''));
+  }
+
+  resume() {
+    this.#child?.kill('SIGCONT');
   }
 
   async stop(signal: NodeJS.Signals = 'SIGKILL') {

@@ -112,14 +112,14 @@ describe.skipIf(!hasEtcd)('the etcd store (needs etcd on the PATH, or ETCD_BINAR
     const seen = record(store, await put(store, '/registry/first', undefined));
     await put(store, '/registry/before', 'one');
     log.lines.length = 0;
-    members[0].signal('SIGSTOP');
+    members[0].pause();
     const impatient = { signal: AbortSignal.timeout(50) };
     const writes = [{ key: '/registry/a', value: Buffer.from('one'), expectedRevision: 0 }];
     await expect(store.commit(writes, impatient)).rejects.toMatchObject({ kind: 'unknown' });
     await expect(store.checkHealth(impatient)).rejects.toMatchObject({ kind: 'unavailable' });
     const patient = put(store, '/registry/b', 'two');
     await vi.waitFor(() => expect(log.lines).toHaveLength(1), PATIENCE_MS);
-    members[0].signal('SIGCONT');
+    members[0].resume();
     await patient;
     await vi.waitFor(() => expect(log.lines).toEqual([expect.stringContaining('stalled'), 'Storage answers again']), PATIENCE_MS);
     await store.catchUp();

@@ -7,7 +7,7 @@ import type { Journal, JournalBounds, JournalRecord, JournalUpdate } from '../lo
 import { StallMonitor } from '../stall-monitor.ts';
 import { StoreError } from '../store.ts';
 import { syncFolder } from './folder.ts';
-import { decodeRecord, encodeRecord, HEADER_POSITION } from './format.ts';
+import { decodeRecord, encodeRecord, HEADER_POSITION, previousOf } from './format.ts';
 import { type Database, encodeHeader, openDatabase, readHeader, readRevision } from './lmdb.ts';
 
 /** Mapped pages count as resident memory until the file is closed, so it is reopened after this much traffic. */
@@ -19,6 +19,21 @@ const REPLAY_PAGE_RECORDS = 2000;
 
 const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno;
 const NEARLY_FULL_BYTES = 1 << 20;
+
+const BLOCK_BYTES = 256 << 10;
+
+/** Copies buffers end to end into large blocks. Node's own pool would waste a quarter of its memory on values of a Pod's size. */
+function blockCopier(): (bytes: Buffer) => Buffer {
+  let block = Buffer.alloc(0);
+  let used = 0;
+  return (bytes) => {
+    if (bytes.length > BLOCK_BYTES / 8) return Buffer.from(bytes);
+    if (used + bytes.length > block.length) [block, used] = [Buffer.allocUnsafeSlow(BLOCK_BYTES), 0];
+    block.set(bytes, used);
+    used += bytes.length;
+    return block.subarray(used - bytes.length, used);
+  };
+}
 
 /** The journal in one LMDB file. */
 export class DiskJournal implements Journal {
@@ -62,17 +77,21 @@ export class DiskJournal implements Journal {
     return { revision: 1, compacted: 1 };
   }
 
+  /** Goes from the last record to the first, so that those that have been replaced are known, and never copied. */
   replay(visit: (record: JournalRecord) => void): void {
-    for (let start = HEADER_POSITION + 1, isDone = false; !isDone; ) {
-      isDone = true;
-      for (const position of [...this.#database.getKeys({ start, limit: REPLAY_PAGE_RECORDS })]) {
-        const record = this.read(position) as JournalRecord;
-        this.#preloaded.delete(record.previous);
+    const replaced = new Set<number>();
+    const keep = blockCopier();
+    for (let start = this.bounds.revision; start > HEADER_POSITION; ) {
+      const page = [...this.#database.getKeys({ start, end: HEADER_POSITION, reverse: true, limit: REPLAY_PAGE_RECORDS })];
+      for (const position of page) {
+        const lent = this.#borrow(position) as Buffer;
+        replaced.add(previousOf(lent));
+        if (replaced.delete(position)) continue;
+        const record = decodeRecord(position, keep(lent));
         if (record.value) this.#preloaded.set(position, record);
         visit(record);
-        start = position + 1;
-        isDone = false;
       }
+      start = (page.at(-1) ?? HEADER_POSITION) - 1;
     }
   }
 
@@ -80,13 +99,19 @@ export class DiskJournal implements Journal {
     if (position === HEADER_POSITION) return undefined;
     const preloaded = this.#preloaded.get(position);
     if (this.#preloaded.delete(position)) return preloaded;
+    const lent = this.#borrow(position);
+    return lent && decodeRecord(position, Buffer.from(lent));
+  }
+
+  /** The bytes last until the next read. */
+  #borrow(position: number): Buffer | undefined {
     if (this.#trafficBytes > REOPEN_BYTES && !this.#isWriting) this.#reopen();
     const lent = this.#database.getBinaryFast(position);
     if (!lent) return undefined;
     this.#trafficBytes += lent.length + (Math.abs(position - this.#lastRead) > NEARBY_POSITIONS ? SEEK_BYTES : 0);
     this.#lastRead = position;
-    // LMDB lends one long buffer, whose `length` it overrides, until the next read.
-    return decodeRecord(position, Buffer.from(new Uint8Array(lent.buffer, lent.byteOffset, lent.length)));
+    // LMDB lends one long buffer, whose `length` it overrides.
+    return Buffer.from(lent.buffer, lent.byteOffset, lent.length);
   }
 
   /** A read that comes before the old handle has closed opens the new one early, which is safe but frees nothing. */

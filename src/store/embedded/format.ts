@@ -39,6 +39,8 @@ export function encodeRecord({ revision, previous, expiresAt, key, value }: Jour
   return bytes;
 }
 
+export const previousOf = (record: Buffer): number => readUint64(record, PREVIOUS);
+
 /** The record's value is a view of `bytes`. */
 export function decodeRecord(position: number, bytes: Buffer): JournalRecord {
   const kind = bytes[KIND];

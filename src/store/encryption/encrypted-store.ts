@@ -14,6 +14,8 @@ export class EncryptedStore implements Store {
   readonly #followers = new Map<FeedListener, () => void>();
   #providersOf: ProvidersOf;
   #hasMetUnreadable = false;
+  /** From `reconfigure` to the next `follow` nothing is delivered, so nothing may be reported as delivered. */
+  #gap: { readonly over: Promise<void>; readonly end: () => void } | undefined;
 
   constructor(inner: Store, providersOf: ProvidersOf, prefix: KeyPrefix, onClose: () => void) {
     this.isShared = inner.isShared;
@@ -26,20 +28,27 @@ export class EncryptedStore implements Store {
   /** Followers who were handed an unreadable value start again, since a new key may open it. */
   reconfigure(providersOf: ProvidersOf): void {
     this.#providersOf = providersOf;
-    if (!this.#hasMetUnreadable) return;
+    if (!this.#hasMetUnreadable || this.#followers.size === 0) return;
     this.#hasMetUnreadable = false;
+    let end = (): void => {};
+    const over = new Promise<void>((resolve) => {
+      end = resolve;
+    });
+    this.#gap = { over, end };
     for (const [listener, stop] of [...this.#followers]) {
       stop();
       listener.onLost(new Error('The encryption keys have changed'));
     }
   }
 
-  commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
+  async commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
     const sealed = writes.map((write) => {
       const { key, value } = write;
       return { ...write, value: value && this.#writerOf(key).seal(value, this.#prefix.toEtcd(key)) };
     });
-    return this.#inner.commit(sealed, caller);
+    const result = await this.#inner.commit(sealed, caller);
+    if (this.#gap) await this.catchUp(caller);
+    return result;
   }
 
   async range(prefix: string, options?: RangeOptions): Promise<Range> {
@@ -64,6 +73,7 @@ export class EncryptedStore implements Store {
       stopInner();
     };
     this.#followers.set(listener, stop);
+    this.#endGap();
     return stop;
   }
 
@@ -72,7 +82,8 @@ export class EncryptedStore implements Store {
   }
 
   catchUp(caller?: Cancellable): Promise<void> | undefined {
-    return this.#inner.catchUp(caller);
+    const again = (): Promise<void> | undefined => this.#gap && this.catchUp(caller);
+    return this.#gap ? this.#gap.over.then(() => this.catchUp(caller)) : this.#inner.catchUp(caller)?.then(again);
   }
 
   compact(revision: number): Promise<void> {
@@ -85,7 +96,13 @@ export class EncryptedStore implements Store {
 
   close(): Promise<void> {
     this.#onClose();
+    this.#endGap();
     return this.#inner.close();
+  }
+
+  #endGap(): void {
+    this.#gap?.end();
+    this.#gap = undefined;
   }
 
   #writerOf(key: string): Provider {

@@ -36,7 +36,7 @@ export interface JournalUpdate {
 export interface Journal {
   /** The bounds at opening. */
   readonly bounds: JournalBounds;
-  /** Visits every record in order. */
+  /** At opening, visits the newest record of each key. */
   replay(visit: (record: JournalRecord) => void): void;
   read(position: number): JournalRecord | undefined;
   /** Applies all of the update durably, or rejects with a `StoreError`. Updates never overlap. */
