@@ -32,7 +32,15 @@ const EXTRA_ROOTS = {
   'k8s.io/api/discovery/v1beta1': ['EndpointSlice'],
   'k8s.io/api/admission/v1': ['AdmissionReview'],
   'k8s.io/api/apidiscovery/v2': ['APIGroupDiscoveryList'],
-  'k8s.io/api/core/v1': ['RangeAllocation'],
+  'k8s.io/api/core/v1': [
+    'RangeAllocation',
+    'PodAttachOptions',
+    'PodExecOptions',
+    'PodPortForwardOptions',
+    'PodProxyOptions',
+    'ServiceProxyOptions',
+    'NodeProxyOptions',
+  ],
   'k8s.io/api/flowcontrol/v1beta2': ['FlowSchemaList', 'PriorityLevelConfigurationList'],
   'k8s.io/api/flowcontrol/v1beta3': ['FlowSchemaList', 'PriorityLevelConfigurationList'],
 };

@@ -127,8 +127,8 @@ export interface Connector {
   readonly verbs: readonly string[];
   /** Whether the URL may go on past the subresource. */
   readonly takesPath?: boolean;
-  /** Calls `admit` with its options object to run CONNECT admission. */
-  connect(exchange: Exchange, operation: Operation, admit: (options: object) => Promise<void>): Promise<void>;
+  /** Calls `admit` with its options object to run CONNECT admission, which may change them. */
+  connect(exchange: Exchange, operation: Operation, admit: <T extends object>(options: T) => Promise<T>): Promise<void>;
 }
 
 export type Subresource<T> = Part<T> | Action | Connector;

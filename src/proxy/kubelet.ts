@@ -1,6 +1,6 @@
 // Finds the kubelet of a node or a pod, and the container that a request means.
 import https from 'node:https';
-import { badRequest, messageOf, notFound, unclassified } from '../api/errors.ts';
+import { ApiError, badRequest, hasReason, messageOf, notFound, unclassified } from '../api/errors.ts';
 import { readCertificates } from '../config/pem.ts';
 import type { Operation } from '../kinds/kind.ts';
 import type { KeyPair } from '../pki/certificates.ts';
@@ -47,6 +47,16 @@ export async function kubeletOf(operation: Operation, nodeName: string): Promise
     throw unclassified(`no preferred addresses found: the node ${nodeName} has none of the types ${preferred.join(', ')}`);
   const port = daemonEndpoints.kubeletEndpoint.Port || DEFAULT_PORT;
   return { nodeName, host, port, agent: core.use(kubeletAgents)(), connectTimeoutMs: core.flags['kubelet-timeout'] };
+}
+
+export async function kubeletOfPod(operation: Operation, { spec }: Pod): Promise<Kubelet> {
+  if (!spec.nodeName) throw badRequest(`pod ${operation.name} does not have a host assigned`);
+  return kubeletOf(operation, spec.nodeName).catch((error) => {
+    if (!hasReason(error, 'NotFound')) throw error;
+    // The real server gives the node's name under the pod's resource.
+    const details = { name: spec.nodeName, kind: 'pods' };
+    throw new ApiError(404, 'NotFound', `${error.message}: it is the node of the pod ${operation.name}`, details);
+  });
 }
 
 export function askKubelet(kubelet: Kubelet, request: UpstreamRequest): Promise<UpstreamReply> {

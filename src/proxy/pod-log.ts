@@ -13,7 +13,7 @@ import type { Pod } from '../schema/types/core-v1.ts';
 import { Field } from '../validation/field.ts';
 import { atLeast } from '../validation/rules.ts';
 import { streamBody } from './forward.ts';
-import { askKubelet, containerOf, kubeletOf, kubeletPath, readObject } from './kubelet.ts';
+import { askKubelet, containerOf, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
 import { readText } from './upstream.ts';
 
 const MAX_ERROR_BYTES = 50_000;
@@ -41,7 +41,7 @@ function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSear
   if (sinceTime) {
     const since = parseTime(sinceTime);
     if (since === undefined) throw badRequest('sinceTime must be a time such as 2025-01-31T12:00:00Z');
-    if (forwarded.has('sinceSeconds')) options.forbidden('give sinceTime or sinceSeconds, not both');
+    if (forwarded.has('sinceSeconds')) options.index('').forbidden('give sinceTime or sinceSeconds, not both');
     forwarded.set('sinceTime', formatTime(since));
   }
   if (problems.length > 0) throw invalid({ group: '', kind: 'PodLogOptions' }, name, problems);
@@ -66,7 +66,7 @@ export async function log(exchange: Exchange, operation: Operation): Promise<voi
   const container = containerOf(pod, exchange.query.get('container') ?? undefined);
   if (!pod.spec.nodeName) return exchange.send(204, undefined, '');
 
-  const kubelet = await kubeletOf(operation, pod.spec.nodeName);
+  const kubelet = await kubeletOfPod(operation, pod);
   const agent = isSet(exchange.query, 'insecureSkipTLSVerifyBackend')
     ? new https.Agent({ ...kubelet.agent.options, rejectUnauthorized: false })
     : kubelet.agent;

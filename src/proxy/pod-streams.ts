@@ -6,9 +6,9 @@ import type { Exchange } from '../http/exchange.ts';
 import { isSet } from '../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../http/websocket.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
-import type { Pod } from '../schema/types/core-v1.ts';
+import type { Pod, PodExecOptions, PodPortForwardOptions } from '../schema/types/core-v1.ts';
 import { isRedirect, join, relay, requestFor } from './forward.ts';
-import { askKubelet, containerOf, type Kubelet, kubeletOf, kubeletPath, readObject } from './kubelet.ts';
+import { askKubelet, containerOf, type Kubelet, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
 import { type Streams, translateRemoteCommand } from './remote-command.ts';
 import { readText, type UpstreamReply } from './upstream.ts';
 
@@ -18,9 +18,8 @@ const TUNNEL_PREFIX = 'SPDY/3.1+';
 const MAX_ERROR_BYTES = 4096;
 const KUBELET_NAMES = { stdin: 'input', stdout: 'output', stderr: 'error', tty: 'tty' } as const;
 
-async function kubeletOfPod(exchange: Exchange, operation: Operation, pod: Pod): Promise<Kubelet> {
-  if (!pod.spec.nodeName) throw badRequest(`pod ${operation.name} does not have a host assigned`);
-  const kubelet = await kubeletOf(operation, pod.spec.nodeName);
+async function kubeletToUpgrade(exchange: Exchange, operation: Operation, pod: Pod): Promise<Kubelet> {
+  const kubelet = await kubeletOfPod(operation, pod);
   if (!exchange.upgrade) throw badRequest('Upgrade request required');
   return kubelet;
 }
@@ -47,15 +46,14 @@ function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['conn
   return async (exchange, operation, admit) => {
     const { query } = exchange;
     const asked = Object.keys(KUBELET_NAMES).filter((stream) => isSet(query, stream));
-    const options: Partial<Streams> & { container?: string; command?: string[] | null } = {
+    const options = await admit<PodExecOptions>({
       ...{ kind, apiVersion: 'v1', ...Object.fromEntries(asked.map((stream) => [stream, true])) },
       container: query.get('container') || undefined,
       command: action === 'exec' ? (query.has('command') ? query.getAll('command') : null) : undefined,
-    };
-    await admit(options);
+    });
     const pod = await readObject<Pod>(operation, 'pods', operation.namespace, operation.name);
     const container = containerOf(pod, options.container);
-    const kubelet = await kubeletOfPod(exchange, operation, pod);
+    const kubelet = await kubeletToUpgrade(exchange, operation, pod);
 
     const forwarded = new URLSearchParams(options.command?.map((word): [string, string] => ['command', word]));
     for (const [stream, name] of Object.entries(KUBELET_NAMES)) if (options[stream as keyof Streams]) forwarded.set(name, '1');
@@ -73,15 +71,13 @@ export const exec = remoteCommand('exec', 'PodExecOptions');
 export const attach = remoteCommand('attach', 'PodAttachOptions');
 
 export const portForward: Connector['connect'] = async (exchange, operation, admit) => {
-  const ports = exchange.query.getAll('ports').flatMap((list) => list.split(','));
-  if (!ports.every((port) => /^\d{1,5}$/.test(port) && Number(port) < 65_536))
+  const asked = exchange.query.getAll('ports').flatMap((list) => list.split(','));
+  if (!asked.every((port) => /^\d{1,5}$/.test(port) && Number(port) < 65_536))
     throw badRequest('ports must be port numbers, separated by commas');
-  await admit({ kind: 'PodPortForwardOptions', apiVersion: 'v1', ports: ports.length > 0 ? ports.map(Number) : undefined });
-  const kubelet = await kubeletOfPod(
-    exchange,
-    operation,
-    await readObject<Pod>(operation, 'pods', operation.namespace, operation.name),
-  );
+  const options = { kind: 'PodPortForwardOptions', apiVersion: 'v1', ports: asked.length > 0 ? asked.map(Number) : undefined };
+  const { ports = [] } = await admit<PodPortForwardOptions>(options);
+  const pod = await readObject<Pod>(operation, 'pods', operation.namespace, operation.name);
+  const kubelet = await kubeletToUpgrade(exchange, operation, pod);
   const path = kubeletPath(
     'portForward',
     operation,

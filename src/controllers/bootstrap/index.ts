@@ -5,6 +5,7 @@ import type { Core } from '../../server/core.ts';
 import { ensure, startLoop, wakeOnDeletion } from '../loop.ts';
 import { publishAuthenticationInfo } from './authentication-info.ts';
 import { holdIdentityLease } from './identity-lease.ts';
+import { keepLegacyTokenTracking } from './legacy-token-tracking.ts';
 import { keepLocalApiServices } from './local-api-services.ts';
 
 const INTERVAL_MS = 60_000;
@@ -23,5 +24,11 @@ export async function startBootstrap(core: Core): Promise<void> {
     ]),
   );
   wakeOnDeletion(core, basics, 'namespaces', '', SYSTEM_NAMESPACES);
-  await Promise.all([basics.started, publishAuthenticationInfo(core), holdIdentityLease(core), keepLocalApiServices(core)]);
+  await Promise.all([
+    basics.started,
+    publishAuthenticationInfo(core),
+    holdIdentityLease(core),
+    keepLegacyTokenTracking(core),
+    keepLocalApiServices(core),
+  ]);
 }

@@ -194,11 +194,11 @@ export async function deleteCollection(request: Request): Promise<void> {
 export async function connect(request: Request, connector: Connector): Promise<void> {
   const { core, exchange, namespace, name } = request;
   const operation = { core, caller: exchange, namespace, name, isDryRun: false };
-  await connector.connect(exchange, operation, async (options) => {
+  await connector.connect(exchange, operation, async <T extends object>(options: T) => {
     const job = jobOf(request, {});
     const admission = admissionRequestOf(job, 'CONNECT', options as ApiObject, undefined);
     await admit(job, 'mutate', admission);
-    Object.assign(options, admission.object);
     await admit(job, 'validate', admission);
+    return admission.object as T;
   });
 }

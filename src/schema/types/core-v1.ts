@@ -719,6 +719,10 @@ export type NodeList = TypeMeta & {
   items?: Node[] | null;
 };
 
+export type NodeProxyOptions = TypeMeta & {
+  path?: string;
+};
+
 export type NodeRuntimeHandler = {
   name: string;
   features?: NodeRuntimeHandlerFeatures;
@@ -941,6 +945,14 @@ export type PodAntiAffinity = {
   preferredDuringSchedulingIgnoredDuringExecution?: WeightedPodAffinityTerm[];
 };
 
+export type PodAttachOptions = TypeMeta & {
+  stdin?: boolean;
+  stdout?: boolean;
+  stderr?: boolean;
+  tty?: boolean;
+  container?: string;
+};
+
 export type PodCertificateProjection = {
   signerName?: string;
   keyType?: string;
@@ -971,6 +983,15 @@ export type PodDNSConfigOption = {
   value?: string;
 };
 
+export type PodExecOptions = TypeMeta & {
+  stdin?: boolean;
+  stdout?: boolean;
+  stderr?: boolean;
+  tty?: boolean;
+  container?: string;
+  command?: string[] | null;
+};
+
 export type PodExtendedResourceClaimStatus = {
   requestMappings?: ContainerExtendedResourceRequest[] | null;
   resourceClaimName: string;
@@ -987,6 +1008,14 @@ export type PodList = TypeMeta & {
 
 export type PodOS = {
   name: string;
+};
+
+export type PodPortForwardOptions = TypeMeta & {
+  ports?: number[];
+};
+
+export type PodProxyOptions = TypeMeta & {
+  path?: string;
 };
 
 export type PodReadinessGate = {
@@ -1401,6 +1430,10 @@ export type ServicePort = {
   port: number;
   targetPort: number | string;
   nodePort?: number;
+};
+
+export type ServiceProxyOptions = TypeMeta & {
+  path?: string;
 };
 
 export type ServiceSpec = {
