@@ -29,6 +29,7 @@ import {
   RESOURCE_CHECK,
 } from '../cel/libraries/authorizer.ts';
 import { TIMESTAMP } from '../cel/types.ts';
+import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
 import type { MatchCondition } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
 import type { AdmissionRequest } from './plugin.ts';
@@ -122,6 +123,7 @@ export function compileExpression(source: string, { use, hasParams, variables, m
 export async function evaluate({ source, program }: Expression, bindings: Bindings, budget: Budget): Promise<Outcome> {
   if (program instanceof CompileError) return new EvaluationError(`compilation error: ${program.message}`);
   if (budget.isSpent) return new EvaluationError('the cost budget has run out, so no further expressions are run');
+  if (budget.hasWorkedLong() && shouldYield()) await nextTurn();
   const outcome = await program.evaluateAsync(bindings, budget);
   return outcome instanceof EvaluationError
     ? new EvaluationError(`expression '${source}' resulted in error: ${outcome.message}`)

@@ -15,7 +15,7 @@ export function managedFieldsOfScale(
   return finishEntries(owners.map((entry) => entryWith({ ...entry, apiVersion: SCALE_VERSION }, SCALE_REPLICAS, entry.time)));
 }
 
-/** The parent's entries once its Scale has been written. */
+/** The parent's entries once its Scale has been written. As in kube-apiserver, a new one has no time. */
 export function managedFieldsOfParent(
   parentEntries: Entries | undefined,
   scaleEntries: Entries | undefined,
@@ -29,8 +29,8 @@ export function managedFieldsOfParent(
     const onScale = [...newOwners].find((owner) => isSameManager(owner, { ...entry, apiVersion: SCALE_VERSION }));
     if (!onScale) return entryWith(entry, difference(fieldsOfEntry(entry), replicas), entry.time);
     newOwners.delete(onScale);
-    return entryWith(entry, fieldsOfEntry(entry), onScale.time);
+    return entry;
   });
-  for (const owner of newOwners) entries.push(entryWith({ ...owner, apiVersion: parentApiVersion }, replicas, owner.time));
+  for (const owner of newOwners) entries.push(entryWith({ ...owner, apiVersion: parentApiVersion }, replicas, undefined));
   return finishEntries(entries);
 }

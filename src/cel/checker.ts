@@ -214,9 +214,10 @@ class Checker implements Checked {
   /** The type that all items of a literal must share. */
   private commonType(items: readonly Item[]): Type {
     const types = items.map(({ value, isOptional: isMarked }) => {
-      if (!isMarked) return this.check(value);
-      this.expect(value, optionalOf(DYN));
-      return contentOf(this.types.get(value) ?? DYN);
+      const type = this.check(value);
+      if (!isMarked || isUnknown(type)) return type;
+      if (isOptional(type)) return contentOf(type);
+      throw new CompileError(`found ${describeType(type)} where an optional is needed`, value.offset);
     });
     let common = types[0] ?? typeVariable('item');
     for (const [index, type] of types.entries()) {

@@ -1,22 +1,34 @@
 // What evaluation may spend. Cost is counted as Kubernetes counts it. That leaves some work out (comparing deep values
-// is nearly free), so time is limited too.
+// is nearly free), so processor time is limited too. Time on the wall would refuse a valid object on a busy machine.
 import { fail, LimitError } from './errors.ts';
 
 const EXPRESSION_COST_LIMIT = 1_000_000;
 const REQUEST_COST_LIMIT = 10_000_000;
-const TIME_LIMIT_MS = 1000;
-const STEPS_PER_CLOCK_READING = 32;
+const EXPRESSION_TIME_LIMIT_MS = 1000;
+const REQUEST_TIME_LIMIT_MS = 10_000;
+const STEPS_PER_CLOCK_READING = 1024;
+/** Less work than this is not worth a look at the clock. */
+const SHORT_WORK = 2000;
 /** The most characters or items in a computed value. The cost limit lets nothing larger be read anyway. */
 const MAX_RESULT_SIZE = 10_000_000;
 
 /** Shared by all the expressions that judge one request. */
 export class Budget {
-  remainingMs = TIME_LIMIT_MS;
+  remainingMs = REQUEST_TIME_LIMIT_MS;
+  /** Cost, steps and evaluations since `hasWorkedLong` last said so. */
+  work = 0;
 
   constructor(public remaining: number = REQUEST_COST_LIMIT) {}
 
   get isSpent(): boolean {
     return this.remaining < 0 || this.remainingMs < 0;
+  }
+
+  /** Whether it is time to ask the scheduler about yielding. */
+  hasWorkedLong(): boolean {
+    if (this.work < SHORT_WORK) return false;
+    this.work = 0;
+    return true;
   }
 }
 
@@ -25,6 +37,7 @@ export class Meter {
   cost = 0;
   private steps = 0;
   private lastReading = 0;
+  private spentMs = 0;
 
   constructor(readonly budget: Budget) {}
 
@@ -39,11 +52,23 @@ export class Meter {
   step(count = 1): void {
     this.steps += count;
     if (this.steps < STEPS_PER_CLOCK_READING) return;
+    this.budget.work += this.steps;
     this.steps = 0;
-    const now = performance.now();
-    if (this.lastReading > 0) this.budget.remainingMs -= now - this.lastReading;
+    const now = process.cpuUsage().user / 1000;
+    const elapsed = now - (this.lastReading || now);
     this.lastReading = now;
-    if (this.budget.remainingMs < 0) throw new LimitError(`the expressions ran for more than ${TIME_LIMIT_MS} ms`);
+    this.spentMs += elapsed;
+    this.budget.remainingMs -= elapsed;
+    if (this.spentMs > EXPRESSION_TIME_LIMIT_MS)
+      throw new LimitError(`the expression ran for more than ${EXPRESSION_TIME_LIMIT_MS} ms`);
+    if (this.budget.remainingMs < 0)
+      throw new LimitError(`the expressions together ran for more than ${REQUEST_TIME_LIMIT_MS} ms`);
+  }
+
+  /** Passes what was spent on to the budget. */
+  settle(): void {
+    this.budget.remaining -= this.cost;
+    this.budget.work += this.cost + this.steps + 10;
   }
 }
 

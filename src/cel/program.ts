@@ -56,7 +56,7 @@ export class Program {
       else if (error instanceof EvaluationError) outcome = error;
       else throw error;
     }
-    budget.remaining -= frame.cost;
+    frame.settle();
     return budget.remaining < 0 ? new LimitError('the expressions together went over their cost budget') : outcome;
   }
 

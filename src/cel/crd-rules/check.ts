@@ -14,6 +14,7 @@ import { validateByRules } from './validate.ts';
 const EXPRESSION_COST_LIMIT = 10_000_000;
 const SCHEMA_COST_LIMIT = 100_000_000;
 const COSTLIEST_SHOWN = 4;
+const MAX_FLAWS = 100;
 const REASONS = ['FieldValueDuplicate', 'FieldValueForbidden', 'FieldValueInvalid', 'FieldValueRequired'];
 const COST_ADVICE =
   'simplify it, or set maxItems, maxProperties and maxLength on the lists, maps and strings that it reads or lies in';
@@ -53,15 +54,21 @@ export class RuleCheck {
   readonly problems: Problem[] = [];
   private readonly costs: { field: string; cost: number }[] = [];
   private readonly budget = new Budget();
+  private readonly flawed: readonly string[];
 
   /** `minorFor` gives the release whose libraries an expression may use. */
-  constructor(private readonly minorFor: (expression: string) => number | undefined) {}
+  constructor(
+    private readonly minorFor: (expression: string) => number | undefined,
+    flawed: readonly string[] = [],
+  ) {
+    this.flawed = flawed.slice(0, MAX_FLAWS);
+  }
 
   async run(root: RuleNode, path: string): Promise<void> {
     const top = { path, count: 1 };
     await this.visit(root, top);
     this.checkTotal(path);
-    if (this.problems.length === 0) this.checkDefaults(root, top);
+    if (this.problems.length === 0) await this.checkDefaults(root, top);
   }
 
   private report(reason: ProblemReason, field: string, explanation: string, value?: unknown): void {
@@ -75,6 +82,7 @@ export class RuleCheck {
     const list = `${position.path}.x-kubernetes-validations`;
     for (const [index, rule] of node.rules.entries()) this.checkForm(rule, node, `${list}[${index}]`);
     if (node.rules.length === 0 || this.problems.length > before) return;
+    if (this.flawed.some((field) => field.startsWith(`${position.path}.`))) return;
     const self = typeOfSchema(node.schema, node.isRoot);
     if (!self) {
       this.report('InternalError', list, 'rules need a schema with a type');
@@ -158,14 +166,14 @@ export class RuleCheck {
   }
 
   /** A default must pass as a new value, and as one that an update leaves alone. */
-  private checkDefaults(node: RuleNode, position: Position): void {
+  private async checkDefaults(node: RuleNode, position: Position): Promise<void> {
     const value = node.schema.default;
     if (value != null && !this.budget.isSpent) {
-      const judge = (old?: typeof value): Problem[] =>
-        validateByRules(node, value, old, `${position.path}.default`, this.budget).problems;
-      const asKept = judge(value);
-      this.problems.push(...(asKept.length > 0 ? asKept : judge()));
+      const judge = async (old?: typeof value): Promise<Problem[]> =>
+        (await validateByRules(node, value, old, { path: `${position.path}.default`, budget: this.budget })).problems;
+      const asKept = await judge(value);
+      this.problems.push(...(asKept.length > 0 ? asKept : await judge()));
     }
-    for (const [child, place] of childrenOf(node, position)) this.checkDefaults(child, place);
+    for (const [child, place] of childrenOf(node, position)) await this.checkDefaults(child, place);
   }
 }

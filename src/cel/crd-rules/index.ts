@@ -1,5 +1,8 @@
 // The `x-kubernetes-validations` of a CustomResourceDefinition's schema.
+
+import type { Caller } from '../../api/caller.ts';
 import type { JsonObject } from '../../api/json.ts';
+import type { MaybePromise } from '../../api/object.ts';
 import type { Problem } from '../../api/problems.ts';
 import { minorForNewExpressions } from '../program.ts';
 import { RuleCheck } from './check.ts';
@@ -8,7 +11,7 @@ import { type Verdict, validateByRules } from './validate.ts';
 
 export interface RuleSet {
   /** Give the stored object on an update. */
-  validate(object: JsonObject, old?: JsonObject): Verdict;
+  validate(object: JsonObject, old?: JsonObject, caller?: Caller): MaybePromise<Verdict>;
 }
 
 function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
@@ -19,17 +22,20 @@ function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
 
 /**
  * What is wrong with the rules of a structural schema at `path`. Expressions that the `previous` schemas already held
- * may use any library; new ones only those that the `minor` release offers them.
+ * may use any library; new ones only those that the `minor` release offers them. Rules above a `flawed` field are skipped.
  */
 export async function checkRules(
   schema: JsonObject,
   path: string,
-  options: { previous?: readonly JsonObject[]; minor?: number } = {},
+  options: { previous?: readonly JsonObject[]; minor?: number; flawed?: readonly string[] } = {},
 ): Promise<Problem[]> {
   const tree = ruleTreeOf(schema, true);
   if (!tree) return [];
   const stored = new Set(options.previous?.flatMap((previous) => expressionsIn(ruleTreeOf(previous))));
-  const check = new RuleCheck((expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)));
+  const check = new RuleCheck(
+    (expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)),
+    options.flawed,
+  );
   await check.run(tree, path);
   return check.problems;
 }
@@ -37,5 +43,7 @@ export async function checkRules(
 /** Each rule is compiled when a value first reaches it. */
 export function compileRules(schema: JsonObject): RuleSet {
   const tree = ruleTreeOf(schema, true);
-  return { validate: (object, old) => (tree ? validateByRules(tree, object, old) : { problems: [], warnings: [] }) };
+  return {
+    validate: (object, old, caller) => (tree ? validateByRules(tree, object, old, { caller }) : { problems: [], warnings: [] }),
+  };
 }

@@ -1,6 +1,10 @@
 // Judges a custom object by the rules of its schema.
+
+import type { Caller } from '../../api/caller.ts';
 import { getMember, isEqual, isObject, type Json } from '../../api/json.ts';
+import type { MaybePromise } from '../../api/object.ts';
 import { describeProblem, type Problem, type ProblemReason } from '../../api/problems.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
 import { CompileError, EvaluationError, LimitError } from '../errors.ts';
 import type { Bindings } from '../evaluator/frame.ts';
@@ -93,17 +97,35 @@ function problemAt(path: string, reason: ProblemReason, value: unknown, explanat
   return { reason, field: path.replace(/^\./, '') || '<nil>', value: showsValue ? value : undefined, explanation };
 }
 
-class Judgement {
+class Judgement implements Verdict {
   readonly problems: Problem[] = [];
   readonly warnings: string[] = [];
+  /** The values that have rules, in the order in which they are judged. */
+  private readonly agenda: { node: RuleNode; spot: Spot }[] = [];
+  private position = 0;
+  private ruleIndex = 0;
   private isStopped = false;
 
   constructor(private readonly budget: Budget) {}
 
+  /** Applies rules until all are done, which it reports, or this turn of the event loop has had its share. */
+  proceed(): boolean {
+    for (let next = this.agenda[this.position]; next && !this.isStopped; next = this.agenda[this.position]) {
+      const rules = rulesOf(next.node);
+      this.apply(rules[this.ruleIndex++] as CompiledRule, next.node, next.spot);
+      if (this.ruleIndex === rules.length) {
+        this.ruleIndex = 0;
+        this.position++;
+      }
+      if (this.budget.hasWorkedLong() && shouldYield()) return false;
+    }
+    return true;
+  }
+
   visit(node: RuleNode, spot: Spot): void {
     const { value } = spot;
-    if (value == null || this.isStopped) return;
-    if (node.rules.length > 0) for (const rule of rulesOf(node)) if (!this.isStopped) this.apply(rule, node, spot);
+    if (value == null) return;
+    if (node.rules.length > 0) this.agenda.push({ node, spot });
     if (Array.isArray(value)) this.visitItems(node, spot, value);
     else if (isObject(value)) {
       for (const [name, child] of node.properties) {
@@ -169,9 +191,27 @@ class Judgement {
   }
 }
 
-/** `path` starts the paths of the problems. */
-export function validateByRules(node: RuleNode, value: Json, old: Json | undefined, path = '', budget = new Budget()): Verdict {
+interface Setting {
+  /** Starts the paths of the problems. */
+  readonly path?: string;
+  readonly budget?: Budget;
+  readonly caller?: Caller | undefined;
+}
+
+async function finishLater(judgement: Judgement, caller: Caller | undefined): Promise<Verdict> {
+  do await nextTurn(caller);
+  while (!judgement.proceed());
+  return judgement;
+}
+
+/** Gives a promise only when the rules are too much work for one turn of the event loop. */
+export function validateByRules(
+  node: RuleNode,
+  value: Json,
+  old: Json | undefined,
+  { path = '', budget = new Budget(), caller }: Setting,
+): MaybePromise<Verdict> {
   const judgement = new Judgement(budget);
   judgement.visit(node, { value, old, step: path });
-  return { problems: judgement.problems, warnings: judgement.warnings };
+  return judgement.proceed() ? judgement : finishLater(judgement, caller);
 }

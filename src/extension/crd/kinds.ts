@@ -83,7 +83,7 @@ function validationOf(family: Family, version: Version, isStatusWrite: boolean):
     if (mistyped.length > 0) return;
     if (scale) checkScale(object, scale, isStatusWrite);
     const schema = family.schemas.of(type.apiVersion);
-    const run = (validate: Validator): void =>
+    const run = (validate: Validator): MaybePromise<void> =>
       validate(object as Field<unknown> as Field<JsonObject>, old as unknown as JsonObject, isStatusWrite, caller);
     return schema.validator ? run(schema.validator) : schema.loadValidator().then(run);
   };

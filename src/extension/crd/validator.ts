@@ -2,7 +2,9 @@
 // It is loaded with the first write of a custom resource, and brings in CEL only for a schema that has rules.
 import type { Caller } from '../../api/caller.ts';
 import type { JsonObject } from '../../api/json.ts';
+import type { MaybePromise } from '../../api/object.ts';
 import type { Problem, ProblemReason } from '../../api/problems.ts';
+import type { Verdict } from '../../cel/crd-rules/validate.ts';
 import { Field } from '../../validation/field.ts';
 import { checkEmbeddedResource } from './schema/embedded.ts';
 import { listTypeRule } from './schema/list-types.ts';
@@ -10,7 +12,12 @@ import { type SchemaNode, someNode } from './schema/node.ts';
 import { NO_FIELD, validateValue } from './schema/validate.ts';
 import { compileVisitor, type Visitor } from './schema/visit.ts';
 
-export type Validator = (object: Field<JsonObject>, old: JsonObject | undefined, isStatusWrite: boolean, caller: Caller) => void;
+export type Validator = (
+  object: Field<JsonObject>,
+  old: JsonObject | undefined,
+  isStatusWrite: boolean,
+  caller: Caller,
+) => MaybePromise<void>;
 
 /** After one of these, the object may not have the shape or size that the rules were checked for. */
 const BLOCKS_RULES: readonly ProblemReason[] = [
@@ -58,8 +65,11 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
       object.absolute(NO_FIELD).invalid('some validation rules were not checked: fix the other problems first');
       return;
     }
-    const { problems, warnings } = rules.validate(value, old);
-    reportAll(object, problems);
-    for (const warning of warnings) caller.warn(warning);
+    const conclude = ({ problems, warnings }: Verdict): void => {
+      reportAll(object, problems);
+      for (const warning of warnings) caller.warn(warning);
+    };
+    const verdict = rules.validate(value, old, caller);
+    return verdict instanceof Promise ? verdict.then(conclude) : conclude(verdict);
   };
 }

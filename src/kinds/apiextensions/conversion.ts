@@ -6,20 +6,9 @@ import type {
   WebhookClientConfig,
 } from '../../schema/types/apiextensions-v1.ts';
 import type { Field } from '../../validation/field.ts';
-import { dns1035Label } from '../../validation/names.ts';
 import { oneOf, required } from '../../validation/rules.ts';
-import { hasCondition, REVIEW_VERSIONS } from './conditions.ts';
-
-function checkReviewVersions(list: Field<string[]>): void {
-  const seen = new Set<string>();
-  for (const version of list.items()) {
-    if (seen.has(version.value)) version.invalid('is listed twice');
-    else version.check(dns1035Label);
-    seen.add(version.value);
-  }
-  if (!REVIEW_VERSIONS.some((known) => seen.has(known)))
-    list.invalid(`must include at least one of ${REVIEW_VERSIONS.join(', ')}`);
-}
+import { reviewVersions, webhookClientConfig } from '../../validation/webhook.ts';
+import { hasCondition } from './conditions.ts';
 
 function isUsableBundle(config: WebhookClientConfig | undefined): boolean {
   try {
@@ -38,13 +27,14 @@ function checkBundle(config: Field<WebhookClientConfig | undefined>, old: Custom
 export function checkConversion(conversion: Field<CustomResourceConversion>, old: CustomResourceDefinition | undefined): void {
   const { strategy, webhook } = conversion.value;
   const config = conversion.child('webhookClientConfig', webhook?.clientConfig);
-  const reviewVersions = conversion.child('conversionReviewVersions', webhook?.conversionReviewVersions);
+  const versions = conversion.child('conversionReviewVersions', webhook?.conversionReviewVersions);
   conversion.at('strategy').check(required(oneOf('None', 'Webhook')));
   if (strategy === 'Webhook') {
-    config.check(required());
+    if (config.value) config.check(webhookClientConfig);
+    else config.required();
     checkBundle(config, old);
-    reviewVersions.check(required(checkReviewVersions));
+    versions.check(reviewVersions);
   } else {
-    for (const field of [config, reviewVersions]) if (field.value) field.forbidden('is only for the strategy Webhook');
+    for (const field of [config, versions]) if (field.value) field.forbidden('is only for the strategy Webhook');
   }
 }

@@ -1,5 +1,6 @@
 // The checks of one version's schema. Each stage runs only on a schema that has passed those before it.
 import type { JsonObject } from '../../api/json.ts';
+import { emulatedMinor } from '../../config/features.ts';
 import { formatTest } from '../../extension/crd/schema/formats.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import { everyNode, type SchemaField } from './schema-children.ts';
@@ -48,10 +49,14 @@ export async function checkSchema(root: SchemaField, { hasStatus, previous }: Sc
   checkStructure(root);
   if (problems.length > beforeStructure) return;
   checkDefaults(root);
-  if (!hasRules) return;
+  if (!hasRules || problems.length > beforeStructure) return;
   const { checkRules } = await import('../../cel/crd-rules/index.ts');
-  for (const problem of await checkRules(root.value as JsonObject, root.path, { previous: previous as JsonObject[] }))
-    problems.push(problem);
+  const options = {
+    previous: previous as JsonObject[],
+    minor: emulatedMinor(root.scope.flags),
+    flawed: problems.slice(atStart).map(({ field }) => field),
+  };
+  for (const problem of await checkRules(root.value as JsonObject, root.path, options)) problems.push(problem);
 }
 
 /** The formats of strings that are accepted in a schema but not checked. */

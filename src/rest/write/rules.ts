@@ -76,7 +76,8 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const waiting = part ? part.validate?.(field, old, update) : kind.validate?.(field, write);
   if (waiting) await waiting;
   if (old && !part) kind.validateUpdate?.(field, old, update);
-  if (problems.length > 0) throw invalid({ group: resource.group, kind: kind.kind }, object.metadata.name ?? '', problems);
+  if (problems.length > 0)
+    throw invalid({ group: resource.group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
 
   for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
   warnOfFinalizers(job, object, old);

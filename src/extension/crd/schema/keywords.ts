@@ -31,7 +31,11 @@ function typeOf(value: Json): string {
 }
 
 function typeCheck({ type, isNullable, keywords }: SchemaNode): Check | undefined {
-  if (!type) return undefined;
+  if (!type) {
+    const { format = '' } = keywords;
+    const fitsFormat = (value: Json): boolean => value === null || isString(value) || Array.isArray(value);
+    return formatTest(format) && ((value) => (fitsFormat(value) ? undefined : wrongType(format, typeOf(value))));
+  }
   const accepted = type.split(',');
   if (type === 'number') accepted.push('integer');
   if (isNullable) accepted.push('null');
@@ -47,6 +51,8 @@ function enumCheck({ enum: allowed }: JSONSchemaProps): Check | undefined {
   let explanation: string | undefined;
   return (value) => {
     if (typeof value === 'object' ? structures.some((option) => isEqual(option, value)) : scalars.has(value)) return undefined;
+    // kube-apiserver compares a fraction with an integer by its whole part.
+    if (typeof value === 'number' && scalars.has(Math.trunc(value))) return undefined;
     explanation ??= `supported values: ${allowed.map((option) => JSON.stringify(isObject(option) ? '{…}' : String(option))).join(', ')}`;
     return { reason: 'FieldValueNotSupported', value, explanation };
   };
@@ -98,9 +104,10 @@ function boundCheck(
 function isMultiple(value: Int64, factor: number): boolean {
   if (factor <= 0) return false;
   if (isInteger(value)) return BigInt(value) % BigInt(factor) === 0n;
-  const times = Math.abs(factor < 1 ? (1 / factor) * Number(value) : Number(value) / factor);
+  const times = factor < 1 ? (1 / factor) * Number(value) : Number(value) / factor;
   const whole = Math.trunc(times);
-  return Number.isSafeInteger(whole) && (times - whole) / (times + whole) < 1e-9;
+  // kube-apiserver forgives rounding only in a positive quotient that lies just above a whole number.
+  return Number.isSafeInteger(whole) && (times === whole || (times > 0 && (times - whole) / (times + whole) < 1e-9));
 }
 
 function multipleCheck({ multipleOf }: JSONSchemaProps): Check<Int64> | undefined {
