@@ -45,7 +45,7 @@ export class Cache {
   /** No collection has history from before this revision. */
   #horizon = 0;
   readonly #clock: Clock;
-  readonly #log: Logger;
+  readonly log: Logger;
   readonly #collections = new Map<string, Collection>();
   readonly #awaitingProgress = new Set<() => void>();
   /** What writers already know about the bytes that they are committing, by key. */
@@ -56,7 +56,7 @@ export class Cache {
   private constructor(store: Store, clock: Clock, log: Logger) {
     this.store = store;
     this.#clock = clock;
-    this.#log = log;
+    this.log = log;
   }
 
   static async open(store: Store, clock: Clock, log: Logger): Promise<Cache> {
@@ -163,12 +163,12 @@ export class Cache {
   }
 
   async #reload(cause: Error): Promise<void> {
-    this.#log.warn('The change feed was lost, so the store is read again', { err: cause.message });
+    this.log.warn('The change feed was lost, so the store is read again', { err: cause.message });
     while (!this.#closing.signal.aborted) {
       try {
         return await this.#load();
       } catch (error) {
-        this.#log.warn('Reading the store failed, and will be tried again', { err: messageOf(error) });
+        this.log.warn('Reading the store failed, and will be tried again', { err: messageOf(error) });
         await sleep(RELOAD_PAUSE_MS, undefined, { ref: false });
       }
     }
@@ -205,7 +205,7 @@ export class Cache {
       try {
         observer.onEvent(event);
       } catch (error) {
-        this.#log.error('An observer of the cache failed', { key, err: messageOf(error) });
+        this.log.error('An observer of the cache failed', { key, err: messageOf(error) });
       }
     }
   }

@@ -7,7 +7,11 @@ interface Command {
   run(args: readonly string[]): Promise<void>;
 }
 
-const SUBCOMMANDS = new Map<string, () => Promise<Command>>([['up', () => import('./commands/up.ts')]]);
+const SUBCOMMANDS = new Map<string, () => Promise<Command>>([
+  ['up', () => import('./commands/up.ts')],
+  ['snapshot', () => import('./commands/snapshot.ts')],
+  ['migrate', () => import('./commands/migrate.ts')],
+]);
 
 async function main(args: readonly string[]): Promise<void> {
   const load = SUBCOMMANDS.get(args[0] ?? '');

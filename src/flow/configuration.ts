@@ -29,7 +29,7 @@ export interface FlowClass extends Named<FlowSchemaSpec> {
 
 /** The mandatory objects apply even while they are missing from the store. */
 function readAll<Spec>(core: Core, resource: string, mandatory: Specs<Spec>): Map<string, Named<Spec>> {
-  const stored = core.objects.view<{ metadata: ObjectMeta; spec: Spec }>(resource).list();
+  const stored = core.objects.view<{ metadata: ObjectMeta; spec: Spec }>(resource).listReadable();
   const all = [
     ...Object.entries(mandatory).map(([name, spec]) => ({ name, uid: '', spec })),
     ...stored.map(({ metadata: { name = '', uid = '' }, spec }) => ({ name, uid, spec })),

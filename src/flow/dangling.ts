@@ -33,7 +33,7 @@ export async function updateConditions(core: Core): Promise<void> {
   }
   const stale = core.objects
     .view<FlowSchema>(SCHEMAS)
-    .list()
+    .listReadable()
     .filter((schema) => neededCondition(core, schema));
   const writes = stale.map(({ metadata }) =>
     core.objects.update(SCHEMAS, '', metadata.name ?? '', setCondition, WRITER).catch((error) => {

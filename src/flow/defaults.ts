@@ -57,7 +57,7 @@ function writesFor({ objects }: Core, resource: string, mandatory: Specs<object>
   );
   // What another release suggested, and this one does not.
   const obsolete = view
-    .list()
+    .listReadable()
     .filter(({ metadata }) => metadata.annotations?.[AUTO_UPDATE] === 'true' && !getMember(wanted, metadata.name ?? ''));
   const removed = obsolete.map(({ metadata: { name = '', resourceVersion } }) =>
     objects.delete(resource, '', name, { preconditions: { resourceVersion } }, WRITER),

@@ -32,8 +32,13 @@ export class FieldIndex implements Observer {
   }
 
   onEvent({ current, previous }: CacheEvent): void {
-    if (current) this.#add(current);
-    if (!previous) return;
+    try {
+      if (current) this.#add(current);
+    } catch {
+      // It cannot be read. From the backlog it fails each search, so that none leaves it out unnoticed.
+      this.#backlog.push(current as Entry);
+    }
+    if (!previous || !this.#resource.form.served(previous).fields) return;
     const value = this.#resource.form.indexedValue(previous);
     const group = this.#groups.get(value);
     if (group?.delete(previous) && group.size === 0) this.#groups.delete(value);

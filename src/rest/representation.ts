@@ -1,6 +1,7 @@
 // Turns the stored bytes of a resource into what one version of it serves, and back.
 import type { Caller } from '../api/caller.ts';
 import { internalError, messageOf } from '../api/errors.ts';
+import { isObject } from '../api/json.ts';
 import type { ApiObject, MaybePromise } from '../api/object.ts';
 import type { Labels } from '../api/selectors.ts';
 import { Entry, type Memo } from '../cache/entry.ts';
@@ -15,6 +16,7 @@ import type { Resource, Surroundings } from './resource.ts';
 import { encodeStoredJson } from './stored-json.ts';
 
 const OPEN_BRACE = 0x7b;
+const ENCRYPTED = 'k8s:enc:';
 
 /** What one served version has worked out about an entry. */
 export class Served implements Memo, JsonHolder {
@@ -228,7 +230,9 @@ export class Representation {
 
   #parse(entry: Entry): ApiObject {
     try {
-      return parseJson(entry.bytes) as unknown as ApiObject;
+      const value = parseJson(entry.bytes);
+      if (!isObject(value) || !isObject(value.metadata)) throw new Error('it is not an object with metadata');
+      return value as unknown as ApiObject;
     } catch (error) {
       throw this.#unreadable(entry, error);
     }
@@ -246,8 +250,8 @@ export class Representation {
   }
 
   #unreadable(entry: Entry, cause: unknown): Error {
-    return internalError(
-      `the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${entry.problem ?? messageOf(cause)}`,
-    );
+    const isEncrypted = entry.bytes.toString('latin1', 0, ENCRYPTED.length) === ENCRYPTED;
+    const why = entry.problem ?? (isEncrypted ? 'it is encrypted, so set --encryption-provider-config' : messageOf(cause));
+    return internalError(`the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${why}`);
   }
 }

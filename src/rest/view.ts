@@ -1,4 +1,5 @@
 // How the server's own parts read a resource: straight from the cache, with no request and no informer.
+import { messageOf } from '../api/errors.ts';
 import type { Labels } from '../api/selectors.ts';
 import type { Observer } from '../cache/collection.ts';
 import { type Entry, idOf } from '../cache/entry.ts';
@@ -10,6 +11,7 @@ import type { Resource } from './resource.ts';
 export class Stored<T> {
   readonly #resource: Resource;
   readonly #entry: Entry;
+  #isUnreadable = false;
 
   /** The same object for the same revision, so that readers can key what they remember on it. */
   static of<T>(resource: Resource, entry: Entry): Stored<T> {
@@ -49,6 +51,20 @@ export class Stored<T> {
     return this.#resource.form.read(this.#entry) as T;
   }
 
+  /**
+   * As `read`, but a value that cannot be decrypted or decoded is logged once and gives undefined. For readers that
+   * every request relies on, and to which a missing object grants nothing. Rules that refuse requests must not use it.
+   */
+  tryRead(): T | undefined {
+    try {
+      return this.#isUnreadable ? undefined : this.read();
+    } catch (error) {
+      this.#isUnreadable = true;
+      this.#resource.cache.log.error('A stored object has no effect until it can be read', { err: messageOf(error) });
+      return undefined;
+    }
+  }
+
   /** A fresh copy of its metadata, which never needs a conversion webhook. */
   readMetadata(): ObjectMeta {
     return this.#resource.form.readMetadata(this.#entry);
@@ -83,6 +99,11 @@ export class View<T> {
   /** Parsed once and kept, so they must not be changed. */
   list(namespace = ''): T[] {
     return this.entries(namespace).map(({ object }) => object);
+  }
+
+  /** Fresh copies, as `Stored.tryRead` gives them. */
+  listReadable(): T[] {
+    return this.entries().flatMap((stored) => stored.tryRead() ?? []);
   }
 
   entry(namespace: string, name: string): Stored<T> | undefined {

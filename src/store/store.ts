@@ -8,7 +8,7 @@ export interface StoredValue {
   readonly revision: number;
   /** When the key expires, in milliseconds since the Unix epoch. etcd tells this only to a range `withExpiry`. */
   readonly expiresAt?: number;
-  /** Why the value cannot be decrypted, naming the key. `value` is then empty: report this, and never write over it. */
+  /** Why the value cannot be decrypted. `value` is then empty: report this, and never write over it. */
   readonly problem?: string;
 }
 

@@ -58,7 +58,7 @@ describe('an encrypted store', () => {
     await inner.commit([{ key: '/registry/secrets/default/b', value, expectedRevision: 0 }]);
     const [moved] = (await store.range('/registry/secrets/default/b')).values;
     expect(moved.value).toHaveLength(0);
-    expect(moved.problem).toContain('/registry/secrets/default/b was written with the aesgcm key "one"');
+    expect(moved.problem).toContain('it was written with the aesgcm key "one"');
   });
 
   test('a plain value is unreadable without the identity provider, and stale with it', async () => {
@@ -89,7 +89,7 @@ describe('an encrypted store', () => {
     const { store, configure } = encrypt(inner, entry(['secrets'], keyed('aescbc', 'one')));
     const seen = record(store, 1);
     await put(encrypt(inner, entry(['secrets'], keyed('aescbc', 'two'))).store, SECRET, 'password');
-    expect(seen.changes[0].problem).toContain(SECRET);
+    expect(seen.changes[0].problem).toContain('the aescbc key "two"');
     configure(entry(['secrets'], keyed('aescbc', 'one', 'two')));
     clock.advance(1000);
     await vi.waitFor(() => expect(seen.lost).toBeDefined(), 20_000);

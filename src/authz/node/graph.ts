@@ -51,7 +51,8 @@ function nodeSecretsOf({ spec }: PersistentVolume): string[] {
 function volumesBySecret(core: Core): Map<string, Set<string>> {
   const index = new Map<string, Set<string>>();
   function record(volume: Stored<PersistentVolume>, isPresent: boolean): void {
-    for (const secret of nodeSecretsOf(volume.read())) {
+    const object = volume.tryRead();
+    for (const secret of object ? nodeSecretsOf(object) : []) {
       const volumes = index.get(secret) ?? new Set();
       if (isPresent) volumes.add(volume.name);
       else volumes.delete(volume.name);

@@ -51,7 +51,8 @@ export function grants(core: Core): Grants {
   const users: Index = new Map();
   const groups: Index = new Map();
 
-  function record(binding: RoleBinding, isPresent: boolean): void {
+  function record(binding: RoleBinding | undefined, isPresent: boolean): void {
+    if (!binding) return;
     const { name = '', namespace = '' } = binding.metadata;
     for (const subject of binding.subjects ?? []) {
       const index = subject.kind === 'Group' ? groups : users;
@@ -69,10 +70,10 @@ export function grants(core: Core): Grants {
 
   for (const resource of ['clusterrolebindings', 'rolebindings']) {
     const bindings = core.objects.view<RoleBinding>(`${resource}.${RBAC_GROUP}`);
-    for (const binding of bindings.entries()) record(binding.read(), true);
+    for (const binding of bindings.entries()) record(binding.tryRead(), true);
     bindings.onChange((current, previous) => {
-      if (previous) record(previous.read(), false);
-      if (current) record(current.read(), true);
+      record(previous?.tryRead(), false);
+      record(current?.tryRead(), true);
     });
   }
 

@@ -34,7 +34,8 @@ class Registry {
 
   put(stored: Stored<CustomResourceDefinition>): void {
     const { name } = stored;
-    const crd = stored.read();
+    const crd = stored.tryRead();
+    if (!crd) return;
     const group = this.#groups.get(groupOf(name)) ?? new Map<string, Definition>();
     const definition = group.get(name) ?? {
       name,

@@ -1,5 +1,5 @@
 // The last step of a write: from an object to bytes in the store.
-import { ApiError, tooLarge, unavailable, unclassified } from '../../api/errors.ts';
+import { type ApiError, unavailable, unclassified } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { Entry } from '../../cache/entry.ts';
 import { type CommitResult, StoreError } from '../../store/store.ts';
@@ -9,11 +9,9 @@ import type { Job } from './job.ts';
 /** etcd's default limit. The other stores keep to it, so that their data can always move to etcd. */
 const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
 
-export function errorOfStore({ kind, message }: StoreError): ApiError {
-  if (kind === 'too-large') return tooLarge(message);
-  if (kind === 'unavailable') return unavailable(message);
-  return kind === 'full' ? unclassified(message) : new ApiError(504, 'Timeout', message, {});
-}
+/** A request whose own time has run out got its 504 before this. As on the real server, what the store refuses is a 500. */
+export const errorOfStore = ({ kind, message }: StoreError): ApiError =>
+  kind === 'unavailable' ? unavailable(message) : unclassified(message);
 
 /** The stored bytes have no resourceVersion or selfLink. */
 export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffer> {
@@ -45,7 +43,15 @@ export async function put(
 
   const ttlSeconds = (kind.storage?.expires && Math.ceil(core.flags['event-ttl'] / 1000)) || undefined;
   const write = { key: collection.prefix + id, value: bytes, expectedRevision, ttlSeconds };
-  const result = await waitForStorage(caller, cache.commitKnown(write, form.memoFor(object, bytes), caller));
+  let result: CommitResult;
+  try {
+    result = await waitForStorage(caller, cache.commitKnown(write, form.memoFor(object, bytes), caller));
+  } catch (error) {
+    // Only etcd knows its own limit.
+    if (!(error instanceof StoreError && error.kind === 'too-large' && object.metadata.managedFields)) throw error;
+    const lean = { ...object, metadata: { ...object.metadata, managedFields: undefined } };
+    return put(job, id, lean, await encodeForStore(job, lean), previous);
+  }
   if (result.outcome === 'conflict') return undefined;
   const cached = collection.get(id);
   return cached?.revision === result.revision ? cached : new Entry(id, bytes, result.revision);

@@ -125,7 +125,7 @@ export class EncryptedStore implements Store {
       return plain === value ? stored : { ...stored, value: plain };
     }
     this.#hasMetUnreadable = true;
-    const problem = `${key} was written with ${describeSealing(value)}, and --encryption-provider-config has nothing that opens it`;
+    const problem = `it was written with ${describeSealing(value)}, and --encryption-provider-config has nothing that opens it`;
     return { ...stored, value: Buffer.alloc(0), problem };
   }
 }

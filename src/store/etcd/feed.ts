@@ -89,7 +89,7 @@ export class Feed {
 
   async #catchUpNow(): Promise<void> {
     this.#nextCatchUp = undefined;
-    const probe = this.#client.probe();
+    const probe = this.#client.probe(this.#client.closed);
     this.#probe = probe.catch(() => {});
     await this.reach(revisionOf(await probe));
   }
