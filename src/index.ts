@@ -1,22 +1,12 @@
-import { type Flags, resolveFlags } from './config/flags.ts';
-import { type Clock, systemClock } from './runtime/clock.ts';
-import { type Logger, silentLogger } from './runtime/logger.ts';
-import { runServer } from './server/server.ts';
+import { start } from './library/start.ts';
+import type { Server, ServerOptions } from './library/types.ts';
 
-export interface ServerOptions {
-  readonly flags?: Partial<Flags>;
-  readonly log?: Logger;
-  readonly clock?: Clock;
-  readonly controllers?: boolean;
-  readonly dropIn?: boolean;
-}
+export type * from './library/types.ts';
 
-export interface Server {
-  readonly url: string;
-  stop(): Promise<void>;
-}
-
-export async function startServer({ flags = {}, log = silentLogger, clock = systemClock }: ServerOptions = {}): Promise<Server> {
-  const { url, stop } = await runServer({ flags: resolveFlags(flags), log, clock });
-  return { url, stop };
+/**
+ * Starts a Kubernetes API server in this process, on a free port of 127.0.0.1, with its objects in memory.
+ * A wrong option, or a manifest that the server refuses, rejects it and leaves nothing open.
+ */
+export function startServer(options: ServerOptions = {}): Promise<Server> {
+  return start(options);
 }

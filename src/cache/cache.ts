@@ -7,7 +7,6 @@ import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
 import type { Cancellable, Change, CommitResult, Store, StoredValue, Write } from '../store/store.ts';
 import { Collection } from './collection.ts';
 import { Entry, type Memo } from './entry.ts';
-import { History } from './history.ts';
 
 export const ROOT = '/registry/';
 const PAGE_LENGTH = 2000;
@@ -123,10 +122,7 @@ export class Cache {
   /** Forgets all history, and ends the watches that rely on it. */
   forgetHistory(): void {
     this.#horizon = this.revision;
-    for (const collection of this.#collections.values()) {
-      collection.history = new History(this.revision);
-      for (const observer of collection.observers) observer.onGap?.();
-    }
+    for (const collection of this.#collections.values()) collection.forgetHistory(this.revision);
   }
 
   async close(): Promise<void> {

@@ -54,6 +54,12 @@ export class Collection {
     return entries.sort((left, right) => compareText(left.id, right.id));
   }
 
+  /** Forgets the changes up to `revision`, which is the present, and ends the watches that rely on them. */
+  forgetHistory(revision: number): void {
+    this.history = new History(revision);
+    for (const observer of this.observers) observer.onGap?.();
+  }
+
   /** Sets or removes a key, and gives what it held. */
   replace(id: string, current: Entry | undefined): Entry | undefined {
     const previous = this.#entries.get(id);

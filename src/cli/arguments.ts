@@ -1,7 +1,6 @@
 // Reads a command line as Go's pflag does: `--name=value`, `--name value`, `--switch`, `--switch=false`, `-v2`, `-v=2`, `--`.
-import { ConfigurationError, messageOf } from '../api/errors.ts';
-import type { Flag } from '../config/flag.ts';
-import type { FlagTable } from '../config/flags.ts';
+import { ConfigurationError } from '../api/errors.ts';
+import { type FlagTable, parseFlagValue } from '../config/flags.ts';
 
 export type Values<Table extends FlagTable> = { [Name in keyof Table]?: Table[Name]['default'] };
 
@@ -9,14 +8,6 @@ function splitFlag(argument: string): { name: string; text: string | undefined }
   if (!argument.startsWith('--')) return { name: argument.charAt(1), text: argument.slice(2).replace(/^=/, '') || undefined };
   const [name = '', ...text] = argument.slice(2).split('=');
   return { name: name.replaceAll('_', '-'), text: text.length > 0 ? text.join('=') : undefined };
-}
-
-function parseValue(name: string, flag: Flag<unknown>, text: string, earlier: unknown): unknown {
-  try {
-    return flag.parse(text, earlier);
-  } catch (error) {
-    throw new ConfigurationError(`invalid argument ${JSON.stringify(text)} for --${name}: ${messageOf(error)}`);
-  }
 }
 
 /** The flags that were given, without defaults, and the other arguments. */
@@ -37,7 +28,7 @@ export function parseArguments<Table extends FlagTable>(
     if (!flag) throw new ConfigurationError(`unknown flag: ${argument.split('=')[0]} (see --help)`);
     const value = text ?? (typeof flag.default === 'boolean' ? 'true' : rest.shift());
     if (value === undefined) throw new ConfigurationError(`flag needs an argument: --${name}`);
-    given[name] = parseValue(name, flag, value, given[name]);
+    given[name] = parseFlagValue(name, flag, value, given[name]);
   }
   return { given: given as Values<Table>, operands: [...operands, ...rest] };
 }

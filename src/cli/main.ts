@@ -9,6 +9,7 @@ interface Command {
 
 const SUBCOMMANDS = new Map<string, () => Promise<Command>>([
   ['up', () => import('./commands/up.ts')],
+  ['exec', () => import('./commands/exec.ts')],
   ['snapshot', () => import('./commands/snapshot.ts')],
   ['migrate', () => import('./commands/migrate.ts')],
 ]);

@@ -8,16 +8,29 @@ import type { Logger } from '../runtime/logger.ts';
 
 const POLL_INTERVAL_MS = 1000;
 
+const heldInMemory = new Map<string, string>();
+
+/** Gives a path under which flags can name a text that is in no file, and that never changes. */
+export function holdInMemory(name: string, text: string): string {
+  const path = `(built-in ${name})`;
+  heldInMemory.set(path, text);
+  return path;
+}
+
+/** The cause in one line, without the path. */
+export function describeFileError(cause: unknown): string {
+  return getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(cause).split('\n')[0] ?? '';
+}
+
 /** The one line that a user sees about a bad file. `flag` has no leading dashes. */
 export function fileError(flag: string, path: string, cause: unknown): ConfigurationError {
-  const systemMessage = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0)?.[1];
-  return new ConfigurationError(`--${flag}: ${path}: ${systemMessage ?? messageOf(cause).split('\n')[0]}`);
+  return new ConfigurationError(`--${flag}: ${path}: ${describeFileError(cause)}`);
 }
 
 /** The file's text, with no byte-order mark and with LF line ends. */
 export function readTextFile(flag: string, path: string): string {
   try {
-    const text = new TextDecoder().decode(readFileSync(path));
+    const text = heldInMemory.get(path) ?? new TextDecoder().decode(readFileSync(path));
     if (text.includes('\0')) throw new Error('it holds binary data or UTF-16; save it as UTF-8 text');
     return text.replace(/\r\n?/g, '\n');
   } catch (error) {
@@ -49,10 +62,12 @@ function contentsNow(path: string): string {
  * Contents are polled, because notifications miss the symbolic link swaps with which Kubernetes updates mounted files.
  */
 export function watchFiles(
-  paths: readonly string[],
+  named: readonly string[],
   { clock, log }: { clock: Clock; log: Logger },
   reload: () => unknown,
 ): () => void {
+  const paths = named.filter((path) => !heldInMemory.has(path));
+  if (paths.length === 0) return () => {};
   let seen = paths.map(contentsNow);
   let state: 'idle' | 'checking' | 'stopped' = 'idle';
   const isStopped = (): boolean => state === 'stopped';

@@ -1,6 +1,6 @@
 // The one table of flags. It feeds the command line, --help, docs/flags.md and the library's options.
 import { isDeepStrictEqual } from 'node:util';
-import { ConfigurationError } from '../api/errors.ts';
+import { ConfigurationError, messageOf } from '../api/errors.ts';
 import { checkFeatureGates, emulatedMinor } from './features.ts';
 import type { Flag } from './flag.ts';
 import { admission } from './flags/admission.ts';
@@ -63,6 +63,15 @@ const EXCLUSIVE: readonly [FlagName, FlagName][] = [
 
 const shapeOf = (value: unknown): string => (Array.isArray(value) ? 'list' : value === null ? 'null' : typeof value);
 const isChanged = (flags: Flags, name: FlagName): boolean => !isDeepStrictEqual(flags[name], table[name].default);
+
+/** Reads one occurrence of a flag. Throws a ConfigurationError. */
+export function parseFlagValue(name: string, flag: Flag<unknown>, text: string, earlier: unknown): unknown {
+  try {
+    return flag.parse(text, earlier);
+  } catch (error) {
+    throw new ConfigurationError(`invalid argument ${JSON.stringify(text)} for --${name}: ${messageOf(error)}`);
+  }
+}
 
 function checkValue(name: string, value: unknown): void {
   const flag = Object.hasOwn(serverFlags, name) ? serverFlags[name] : undefined;

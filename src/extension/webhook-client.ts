@@ -10,6 +10,7 @@ import { every } from '../runtime/clock.ts';
 import type { WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
 import { type Address, serviceAddress } from './service-address.ts';
+import { connectLocally, webhookDetour } from './webhook-detour.ts';
 
 /** Room for the conversion of a page of large objects. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
@@ -79,10 +80,15 @@ export class WebhookClient {
     }
   }
 
-  #clientFor({ service, caBundle }: WebhookClientConfig, url: string): EndpointClient {
-    const address = service && serviceAddress(this.core, service.namespace, service.name, service.port ?? 443);
+  #clientFor(config: WebhookClientConfig, url: string): EndpointClient {
+    const { service, caBundle } = config;
+    const detour = this.core.use(webhookDetour).originFor?.(config);
+    const address =
+      service && !detour ? serviceAddress(this.core, service.namespace, service.name, service.port ?? 443) : undefined;
     const key = `${url} ${address?.host} ${address?.port} ${caBundle}`;
-    const connection = this.#connections.get(key) ?? { client: this.#connect(new URL(url), address, caBundle), lastUsed: 0 };
+    const connect = (): EndpointClient =>
+      detour ? connectLocally(new URL(url), detour) : this.#connect(new URL(url), address, caBundle);
+    const connection = this.#connections.get(key) ?? { client: connect(), lastUsed: 0 };
     connection.lastUsed = this.core.clock.now();
     this.#connections.set(key, connection);
     return connection.client;

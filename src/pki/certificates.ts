@@ -98,8 +98,8 @@ function signDraft({ subject, issuer, publicKey, lifetimeMs, extensions }: Draft
   return pem('CERTIFICATE', der.sequence(body, algorithm, der.bitString(sign('sha256', body, issuerKey))));
 }
 
-/** A self-signed authority that lasts ten years. */
-export function createAuthority(commonName: string): KeyPair {
+/** A self-signed authority. */
+export function createAuthority(commonName: string, years = 10): KeyPair {
   const { publicKey, privateKey } = newKeys();
   const signatureAndCertificateSigning = der.bitString(Buffer.of(0b1000_0100), 2);
   const extensions = [
@@ -108,12 +108,12 @@ export function createAuthority(commonName: string): KeyPair {
     extension(EXTENSION.subjectKeyId, der.octetString(keyId(publicKey))),
   ];
   const subject = { commonName };
-  const cert = signDraft({ subject, issuer: subject, publicKey, lifetimeMs: 10 * YEAR_MS, extensions }, privateKey);
+  const cert = signDraft({ subject, issuer: subject, publicKey, lifetimeMs: years * YEAR_MS, extensions }, privateKey);
   return { cert, key: privatePem(privateKey) };
 }
 
-/** A certificate that lasts a year, from an authority that `createAuthority` made. */
-export function issueCertificate(authority: KeyPair, subject: Subject): KeyPair {
+/** A certificate from an authority that `createAuthority` made. */
+export function issueCertificate(authority: KeyPair, subject: Subject, years = 1): KeyPair {
   const { publicKey, privateKey } = newKeys();
   const parent = new X509Certificate(authority.cert);
   const signatureOnly = der.bitString(Buffer.of(0b1000_0000), 7);
@@ -125,7 +125,10 @@ export function issueCertificate(authority: KeyPair, subject: Subject): KeyPair 
     ...(subject.hosts ? [extension(EXTENSION.subjectAltName, der.sequence(...subject.hosts.map(alternativeName)))] : []),
   ];
   const issuer = { commonName: String(parent.toLegacyObject().subject.CN) };
-  const cert = signDraft({ subject, issuer, publicKey, lifetimeMs: YEAR_MS, extensions }, createPrivateKey(authority.key));
+  const cert = signDraft(
+    { subject, issuer, publicKey, lifetimeMs: years * YEAR_MS, extensions },
+    createPrivateKey(authority.key),
+  );
   return { cert, key: privatePem(privateKey) };
 }
 

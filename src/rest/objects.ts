@@ -1,18 +1,19 @@
 // How the server's own parts write objects: through the same steps as a client's request, without HTTP.
 import type { Caller, TimeSpent, User } from '../api/caller.ts';
 import { noSuchPath } from '../api/errors.ts';
-import type { Json } from '../api/json.ts';
+import type { Json, JsonObject } from '../api/json.ts';
 import type { ApiObject, MaybePromise } from '../api/object.ts';
 import type { Entry } from '../cache/entry.ts';
 import type { Part } from '../kinds/kind.ts';
 import type { DeleteOptions } from '../schema/types/meta-v1.ts';
 import type { Core } from '../server/core.ts';
 import { catchUp } from './read/freshness.ts';
+import type { Resource } from './resource.ts';
 import { View } from './view.ts';
 import { createObject } from './write/create.ts';
 import { deleteObject } from './write/delete.ts';
 import { bodyTypeOf, decodeValue, type Job } from './write/job.ts';
-import { track } from './write/tracking.ts';
+import { applyTo, track } from './write/tracking.ts';
 import { updateObject } from './write/update.ts';
 
 export type { Stored, View } from './view.ts';
@@ -24,6 +25,8 @@ export type DeepPartial<T> = Json extends T ? T : { [K in keyof T]?: DeepPartial
 
 export interface OwnWriteOptions<T = ApiObject> {
   readonly subresource?: string;
+  /** The version to write in, when that is not the one in which the resource is stored. */
+  readonly version?: Resource;
   /** Rules of the caller's own, in place of the kind's or the subresource's. */
   readonly part?: Part<T>;
   /** Defaults to the server itself. */
@@ -103,6 +106,17 @@ export class Objects {
     return this.#read(job, entry);
   }
 
+  /** Server-side apply, with force, to an object that exists. */
+  async apply(id: string, configuration: object, options: OwnWriteOptions = {}): Promise<void> {
+    const { namespace = '', name = '' } = (configuration as ApiObject).metadata;
+    const job = this.#jobOf(id, namespace, name, options);
+    const typed = (object: object | undefined) =>
+      ({ apiVersion: job.type.apiVersion, kind: job.type.kind, ...object }) as JsonObject;
+    await updateObject(job, {
+      make: async (current) => decodeValue(job.type, await applyTo(job, typed(current), typed(configuration), true)),
+    });
+  }
+
   async delete(
     id: string,
     namespace: string,
@@ -120,7 +134,7 @@ export class Objects {
   }
 
   #jobOf<T>(id: string, namespace: string, name: string, options: OwnWriteOptions<T>): Job {
-    const resource = this.#core.catalog.byId(id);
+    const resource = options.version ?? this.#core.catalog.byId(id);
     if (!resource) throw noSuchPath();
     const { subresource = '', manager = 'kube-apiserver', isDryRun = false } = options;
     return {

@@ -8,3 +8,16 @@ export function rememberPerEntry<T, Fact>(compute: (object: T) => Fact): (entry:
     return facts.get(entry) as Fact;
   };
 }
+
+/** The same for a fact that follows from the stored bytes alone, and that nobody changes. Servers from one snapshot share it. */
+export function rememberPerValue<T, Fact extends object>(compute: (stored: Stored<T>) => Fact): (stored: Stored<T>) => Fact {
+  const facts = new WeakMap<Buffer, Fact>();
+  return (stored) => {
+    let fact = facts.get(stored.bytes);
+    if (!fact) {
+      fact = compute(stored);
+      facts.set(stored.bytes, fact);
+    }
+    return fact;
+  };
+}

@@ -37,6 +37,11 @@ export class Stored<T> {
     return this.#entry.revision;
   }
 
+  /** As stored. Servers that start from one snapshot share them. */
+  get bytes(): Buffer {
+    return this.#entry.bytes;
+  }
+
   get labels(): Labels | undefined {
     return this.#resource.form.summary(this.#entry).labels;
   }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigurationError, messageOf } from '../api/errors.ts';
 import { type Flags, flagNotes } from '../config/flags.ts';
 import { loadTls } from '../config/tls.ts';
-import type { Exchange } from '../http/exchange.ts';
+import type { Exchange, Filter } from '../http/exchange.ts';
 import { Listener } from '../http/listener.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
@@ -24,6 +24,8 @@ export interface Setup {
   readonly clock: Clock;
   /** In place of those that the flags name. */
   readonly stores?: Stores;
+  /** Meets each request once it has been authorized. */
+  readonly lastFilter?: Filter;
 }
 
 export interface RunningServer {
@@ -76,14 +78,14 @@ async function shutDown(core: ServerCore, listener: Listener, pipeline: Pipeline
 }
 
 /** Resolves when the server is ready. When it rejects, nothing is left open. */
-export async function runServer({ flags, log, clock, stores }: Setup): Promise<RunningServer> {
+export async function runServer({ flags, log, clock, stores, lastFilter }: Setup): Promise<RunningServer> {
   const core = new ServerCore(flags, log, clock);
   try {
     for (const note of flagNotes(flags)) log.warn(note);
     // The port comes first: features publish it, and a busy one should stop the start before anything is written.
     const listener = await bind(core, (exchange) => pipeline.serve(exchange));
     await core.open(stores ?? (await openStores(flags, { clock, log })));
-    const pipeline = new Pipeline(core, await startFeatures(core));
+    const pipeline = new Pipeline(core, (await startFeatures(core)).concat(lastFilter ?? []));
     log.info(`Serving securely on ${listener.accept()}`);
 
     let stopped: Promise<void> | undefined;

@@ -2,8 +2,9 @@
 import manifest from '../../../package.json' with { type: 'json' };
 import { ConfigurationError } from '../../api/errors.ts';
 import { type Flags, flagSections, resolveFlags, serverFlags } from '../../config/flags.ts';
-import { startServer } from '../../index.ts';
 import { createLogger } from '../../observe/log/logger.ts';
+import { systemClock } from '../../runtime/clock.ts';
+import { runServer } from '../../server/server.ts';
 import { parseArguments } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
 import { runUntilSignalled } from '../lifetime.ts';
@@ -12,6 +13,7 @@ const USAGE = `Pinnace is a Kubernetes API server.
 
 Usage:
   pinnace up [flags]    Run a server on this machine, with its own certificates and a kubeconfig
+  pinnace exec -- CMD   Run a command against a throwaway server, with KUBECONFIG set
   pinnace [flags]       Run in place of kube-apiserver, with the same flags
   pinnace --version
 
@@ -48,5 +50,5 @@ export async function run(args: readonly string[]): Promise<void> {
   const flags = resolveFlags(given);
   checkRequired(flags);
   const log = createLogger(flags);
-  await runUntilSignalled(log, () => startServer({ flags: given, log, dropIn: true }));
+  await runUntilSignalled(log, () => runServer({ flags, log, clock: systemClock }));
 }

@@ -134,6 +134,9 @@ export function isMeasured(id: string, name: string): boolean {
   return countNames(id).includes(name) || METERS.get(id)?.measures(name) === true;
 }
 
+/** Whether more than their number counts. */
+export const isMetered = (id: string): boolean => METERS.has(id);
+
 export function usageOf(id: string, object: ApiObject, now: number): Usage {
   const usage: Usage = new Map(countNames(id).map((name) => [name, Quantity.of(1)]));
   for (const [name, amount] of METERS.get(id)?.usage(object, now) ?? []) usage.set(name, usage.get(name)?.add(amount) ?? amount);

@@ -1,0 +1,51 @@
+// The two objects that every namespace has, so that pods can be created in it.
+import { isEqual } from '../api/json.ts';
+import type { ConfigMap } from '../schema/types/core-v1.ts';
+import type { Core } from '../server/core.ts';
+import { follow, lifecycleOf, writerFor } from './access.ts';
+import { Queue } from './queue.ts';
+
+const DESCRIPTION = 'kubernetes.io/description';
+
+/** Runs `keep` for each namespace that is not being deleted, and again when its object of this name changes. */
+function keepInEachNamespace(core: Core, id: string, name: string, keep: (namespace: string) => Promise<unknown>): void {
+  const { objects, catalog } = core;
+  if (!catalog.byId(id)) return;
+  const queue = new Queue(core, `${id} ${name}`, async (namespace) => {
+    const stored = objects.view('namespaces').entry('', namespace);
+    if (stored && !lifecycleOf(stored).deletionTimestamp) await keep(namespace);
+  });
+  follow(core, 'namespaces', (current) => current && queue.add(current.name));
+  objects.view(id).onChange((current, previous) => {
+    const changed = current ?? previous;
+    if (changed?.name === name) queue.add(changed.namespace);
+  });
+}
+
+export function keepDefaultServiceAccounts(core: Core): void {
+  const [id, name] = ['serviceaccounts', 'default'];
+  const writer = writerFor(core, 'service-account-controller');
+  keepInEachNamespace(core, id, name, async (namespace) => {
+    if (!core.objects.view(id).entry(namespace, name)) await core.objects.create(id, { metadata: { namespace, name } }, writer);
+  });
+}
+
+export function publishRootCa(core: Core, rootCa: string): void {
+  const [id, name] = ['configmaps', 'kube-root-ca.crt'];
+  const writer = writerFor(core, 'root-ca-cert-publisher');
+  const data = { 'ca.crt': rootCa };
+  const annotations = { [DESCRIPTION]: "The authority with which a pod checks the API server's certificate." };
+
+  function mend(configMap: ConfigMap): boolean {
+    if (isEqual(configMap.data, data) && configMap.metadata.annotations?.[DESCRIPTION]) return false;
+    configMap.data = data;
+    configMap.metadata.annotations = { ...configMap.metadata.annotations, ...annotations };
+    return true;
+  }
+
+  keepInEachNamespace(core, id, name, (namespace) =>
+    core.objects.view(id).entry(namespace, name)
+      ? core.objects.update(id, namespace, name, mend, writer)
+      : core.objects.create<ConfigMap>(id, { metadata: { namespace, name, annotations }, data }, writer),
+  );
+}

@@ -1,0 +1,39 @@
+// Gives a ClusterRole that has an aggregationRule the rules of all the roles that it selects.
+import { isEqual } from '../api/json.ts';
+import { selects } from '../api/selectors.ts';
+import type { Stored } from '../rest/objects.ts';
+import type { ClusterRole, PolicyRule } from '../schema/types/rbac-v1.ts';
+import type { Core } from '../server/core.ts';
+import { follow, ignoreMissing, writerFor } from './access.ts';
+import { Queue } from './queue.ts';
+
+const ROLES = 'clusterroles.rbac.authorization.k8s.io';
+const NAME = 'clusterrole-aggregation-controller';
+
+/** By selector and then by the name of the role, each distinct rule once. */
+function aggregatedRules({ metadata, aggregationRule }: ClusterRole, roles: readonly Stored<ClusterRole>[]): PolicyRule[] {
+  const rules = (aggregationRule?.clusterRoleSelectors ?? [])
+    .flatMap((selector) => roles.filter(({ name, labels }) => name !== metadata.name && selects(selector, labels)))
+    .flatMap(({ object }) => object.rules ?? []);
+  return [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()];
+}
+
+export function aggregateClusterRoles(core: Core): void {
+  const view = core.objects.view<ClusterRole>(ROLES);
+  const writer = { ...writerFor(core, NAME), manager: NAME };
+  const aggregates = new Set<string>();
+
+  const queue = new Queue(core, 'ClusterRole aggregation', async (name) => {
+    const role = view.get('', name);
+    if (!role?.aggregationRule) return;
+    const rules = aggregatedRules(role, view.entries());
+    if (isEqual(rules, role.rules ?? [])) return;
+    await core.objects.apply(ROLES, { metadata: { name }, ...(rules.length > 0 && { rules }) }, writer).catch(ignoreMissing);
+  });
+
+  follow<ClusterRole>(core, ROLES, (current, previous) => {
+    if (previous) aggregates.delete(previous.name);
+    if (current?.object.aggregationRule) aggregates.add(current.name);
+    for (const name of aggregates) queue.add(name);
+  });
+}

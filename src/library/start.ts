@@ -1,0 +1,125 @@
+// Assembles a library server: the real one, with a test's powers wrapped around it.
+import { setImmediate as nextTask } from 'node:timers/promises';
+import { ROOT } from '../cache/cache.ts';
+import type { Flags } from '../config/flags.ts';
+import { startControllers } from '../controllers/index.ts';
+import { queuesSettled } from '../controllers/queue.ts';
+import { createLogger } from '../observe/log/logger.ts';
+import { type Logger, silentLogger } from '../runtime/logger.ts';
+import { nextTurn } from '../runtime/scheduler.ts';
+import type { Core } from '../server/core.ts';
+import { type RunningServer, runServer } from '../server/server.ts';
+import { openStores, type Stores } from '../store/open.ts';
+import { aDuration, aName, asList, oneOrMany } from './checks.ts';
+import { MovableClock } from './clock.ts';
+import { credentials } from './credentials.ts';
+import { faultsOf } from './faults/index.ts';
+import { Injector } from './faults/injector.ts';
+import { Identities } from './identities.ts';
+import { loadManifests } from './manifests/load.ts';
+import { readManifests } from './manifests/read.ts';
+import { checkOptions, enabledControllers, parseFlags } from './options.ts';
+import { addPlugins } from './plugins.ts';
+import { ServerSnapshot } from './snapshot.ts';
+import type { Server, ServerOptions } from './types.ts';
+import { routeWebhooks } from './webhooks.ts';
+
+function loggerFor(flags: Flags, log: ServerOptions['log']): Logger {
+  const output = { write: (line: string) => log?.(line.trimEnd()) };
+  return log ? createLogger(flags, { stdout: output, stderr: output }) : silentLogger;
+}
+
+function withStalls({ main, overrides }: Stores, injector: Injector): Stores {
+  const wrapped = new Map([main, ...overrides.values()].map((store) => [store, injector.stalling(store)]));
+  return {
+    main: wrapped.get(main) ?? main,
+    overrides: new Map([...overrides].map(([id, store]) => [id, wrapped.get(store) ?? store])),
+  };
+}
+
+/** The server's own housekeeping is in no queue, but on the memory store it is done within a turn of the event loop. */
+async function settled(core: Core): Promise<void> {
+  await nextTask();
+  await nextTurn();
+  await queuesSettled(core);
+}
+
+function handleOf(
+  { url, core, stop: stopCore }: RunningServer,
+  clock: MovableClock,
+  injector: Injector,
+  options: ServerOptions,
+): Server {
+  const identities = new Identities(url, credentials().rootCa);
+  const admin = identities.of(credentials().admin);
+
+  async function stop(): Promise<void> {
+    injector.clear();
+    await stopCore();
+    clock.stop();
+    identities.close();
+  }
+
+  return {
+    url,
+    tls: admin.tls,
+    get kubeconfig() {
+      return admin.kubeconfig;
+    },
+    get kubeconfigPath() {
+      return admin.kubeconfigPath;
+    },
+    faults: faultsOf(core, injector),
+    clock: {
+      now: () => new Date(clock.now()),
+      async advance(milliseconds) {
+        aDuration(milliseconds, 'the argument of clock.advance');
+        clock.advance(Math.round(milliseconds));
+        await settled(core);
+      },
+    },
+    as(user, groups = []) {
+      aName(user, 'the user');
+      oneOrMany(aName)(groups, 'groups');
+      return identities.of(credentials().issue({ commonName: user, organizations: asList(groups) }));
+    },
+    settled: () => settled(core),
+    async snapshot() {
+      if (core.stopping.aborted) throw new Error('The server has stopped, so there is nothing to take a snapshot of');
+      await settled(core);
+      return new ServerSnapshot(await core.cache.store.range(ROOT, { withExpiry: true }), clock.offsetMs, options);
+    },
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}
+
+export async function start(given: ServerOptions): Promise<Server> {
+  checkOptions(given, 'options');
+  const snapshot = given.snapshot as ServerSnapshot | undefined;
+  const options = snapshot?.completing(given) ?? given;
+  const flags = credentials().flagsWith(parseFlags(options.flags));
+  const manifests = [...(await readManifests('crds', options.crds)), ...(await readManifests('manifests', options.manifests))];
+
+  const clock = new MovableClock(snapshot?.clockOffsetMs ?? 0);
+  const log = loggerFor(flags, options.log);
+  const injector = new Injector(clock);
+  const stores = withStalls(snapshot?.openStores(flags, clock) ?? (await openStores(flags, { clock, log })), injector);
+  const running = await runServer({ flags, log, clock, stores, lastFilter: injector.filter }).catch(async (error) => {
+    // A server that could not take its port has not taken over the stores.
+    await Promise.all([stores.main, ...stores.overrides.values()].map((store) => store.close()));
+    throw error;
+  });
+  const server = handleOf(running, clock, injector, options);
+  try {
+    const { core } = running;
+    routeWebhooks(core, asList(options.webhooks));
+    await startControllers(core, enabledControllers(options.controllers), credentials().rootCa);
+    addPlugins(core, options.admission);
+    await loadManifests(core, manifests);
+    return server;
+  } catch (error) {
+    await server.stop();
+    throw error;
+  }
+}

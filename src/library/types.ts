@@ -1,0 +1,163 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+// The library's whole public surface. It imports nothing, so that no inner type becomes a promise by accident.
+
+/** A file or folder, relative to the working directory, or an object. Of a folder, the .yaml, .yml and .json files are read. */
+export type ManifestSource = string | URL | object;
+
+export interface ServerOptions {
+  /** Of these, only the CustomResourceDefinitions are loaded. They are established when the server is ready. */
+  readonly crds?: ManifestSource | readonly ManifestSource[];
+  /** Objects of any kind. One that exists already is changed by server-side apply. */
+  readonly manifests?: ManifestSource | readonly ManifestSource[];
+  /** Starts with the snapshot's objects and time. Its server's other options hold too, unless they are given again. */
+  readonly snapshot?: Snapshot;
+  /** All built-in controllers run, except those that are set to false. */
+  readonly controllers?: boolean | Controllers;
+  /** These run after the built-in plugins and the webhooks of their phase. */
+  readonly admission?: { readonly mutate?: readonly AdmissionPlugin[]; readonly validate?: readonly AdmissionPlugin[] };
+  /** Sends the calls of admission and conversion webhooks to a port on 127.0.0.1. The first route that fits is taken. */
+  readonly webhooks?: WebhookRoute | readonly WebhookRoute[];
+  /** kube-apiserver's flags, without the dashes and with values as on its command line: `{ 'event-ttl': '5m' }`. */
+  readonly flags?: Readonly<Record<string, string | number | boolean | readonly string[] | undefined>>;
+  /** Gets each line of the server's log. Without it, nothing is logged. */
+  readonly log?: (line: string) => void;
+}
+
+export interface Controllers {
+  readonly garbageCollection?: boolean;
+  readonly namespaceDeletion?: boolean;
+  readonly defaultServiceAccounts?: boolean;
+  readonly rootCaConfigMap?: boolean;
+  readonly clusterRoleAggregation?: boolean;
+  readonly quotaUsage?: boolean;
+  readonly volumeProtection?: boolean;
+}
+
+export interface WebhookRoute {
+  readonly port: number;
+  /** Only for the webhooks that name this Service, as `namespace/name`. Without it, for all. */
+  readonly service?: string;
+  /** Whether the port speaks HTTPS, with any certificate, and not plain HTTP. */
+  readonly tls?: boolean;
+}
+
+/** What a client needs in order to call the server as one user. */
+export interface Identity {
+  /** A fresh copy, in the shape of the file. */
+  readonly kubeconfig: Kubeconfig;
+  /** The file is written when this is first read, and removed when the server stops. */
+  readonly kubeconfigPath: string;
+  /** In PEM, as `node:https` and `node:http2` take them. */
+  readonly tls: { readonly ca: string; readonly cert: string; readonly key: string };
+}
+
+export interface Kubeconfig {
+  apiVersion: 'v1';
+  kind: 'Config';
+  'current-context': string;
+  contexts: { name: string; context: { cluster: string; user: string } }[];
+  clusters: { name: string; cluster: { server: string; 'certificate-authority-data': string } }[];
+  users: { name: string; user: { 'client-certificate-data': string; 'client-key-data': string } }[];
+}
+
+/** A running server. As an identity, it is the administrator. */
+export interface Server extends Identity, AsyncDisposable {
+  readonly url: string;
+  readonly faults: Faults;
+  readonly clock: Clock;
+  as(user: string, groups?: readonly string[]): Identity;
+  /** Resolves when the built-in controllers have done all that they can do for now. */
+  settled(): Promise<void>;
+  /** The present state, from which any number of independent servers can start, also after this one has stopped. */
+  snapshot(): Promise<Snapshot>;
+  /** Ends all watches and connections. It may be called again. */
+  stop(): Promise<void>;
+}
+
+/** Only for `startServer`, in the process and thread that made it. */
+export interface Snapshot {
+  readonly [Symbol.toStringTag]: 'Snapshot';
+}
+
+/** The server's time, which runs at the usual speed and can be moved on. */
+export interface Clock {
+  now(): Date;
+  /** Resolves when what fell due on the way has happened: Events and tokens have expired, and watches have timed out. */
+  advance(milliseconds: number): Promise<void>;
+}
+
+/** What is left out matches every request. Of a list, one item must fit. */
+export interface RequestMatch {
+  /** As in RBAC: get, list, watch, create, update, patch, delete or deletecollection. */
+  readonly verb?: string | readonly string[];
+  /** The plural name, with its group or without, and any subresource: `pods`, `deployments.apps`, `widgets/status`. */
+  readonly resource?: string | readonly string[];
+  readonly user?: string | readonly string[];
+  readonly namespace?: string | readonly string[];
+  readonly name?: string | readonly string[];
+}
+
+export interface FaultOptions extends RequestMatch {
+  /** The fault ends after this many hits. Without it, it lasts until it is removed. */
+  readonly times?: number;
+}
+
+export interface Fault extends Disposable {
+  /** How many requests have met it. */
+  readonly hits: number;
+  /** Also lets go the requests that it holds. */
+  remove(): void;
+}
+
+export interface Faults {
+  /** Holds requests for this long by the server's clock, and then serves them. */
+  delay(options: FaultOptions & { readonly milliseconds: number }): Fault;
+  /** Answers with a Status, by default a 500, and changes nothing. */
+  error(
+    options?: FaultOptions & { readonly code?: number; readonly message?: string; readonly retryAfterSeconds?: number },
+  ): Fault;
+  /** Answers with the 409 of a write that lost a race. Without a verb, it is for updates and patches. */
+  conflict(options?: FaultOptions): Fault;
+  /** Writes wait at the store until the fault is removed, while reads go on. */
+  stallStorage(options?: FaultOptions): Fault;
+  /** Breaks off the open watches, and says how many those were. */
+  dropWatches(match?: RequestMatch): number;
+  /** Every resourceVersion so far becomes too old. Open watches end with a 410. */
+  expireHistory(match?: Pick<RequestMatch, 'resource'>): Promise<void>;
+  /** Removes all faults. */
+  clear(): void;
+}
+
+/** It refuses a request by throwing, which the client sees as a 403 with the error's message. */
+export type AdmissionPlugin = (request: AdmissionRequest) => unknown;
+
+export interface AdmissionRequest {
+  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
+  /** The plural name and any group: `pods`, `deployments.apps`. */
+  readonly resource: string;
+  /** This and the next two are empty when there is none. */
+  readonly subresource: string;
+  readonly namespace: string;
+  readonly name: string;
+  readonly user: { readonly name: string; readonly groups: readonly string[] };
+  readonly dryRun: boolean;
+  /** A mutating plugin changes it in place. There is none on DELETE. */
+  readonly object: KubernetesObject | undefined;
+  readonly oldObject: KubernetesObject | undefined;
+  /** Sends the client a warning. */
+  warn(message: string): void;
+}
+
+export interface KubernetesObject {
+  apiVersion: string;
+  kind: string;
+  metadata: {
+    name?: string;
+    namespace?: string;
+    labels?: Record<string, string>;
+    annotations?: Record<string, string>;
+    finalizers?: string[];
+    [field: string]: unknown;
+  };
+  [field: string]: unknown;
+}
