@@ -29,6 +29,9 @@ interface Member {
   readonly isAlwaysPresent: boolean;
 }
 
+/** Empty, the first asks for the record of owners to be reset, and the second keeps an autoscaler from its default policies. */
+const MEANINGFUL_WHEN_EMPTY = new Set(['managedFields', 'policies']);
+
 const conformers = new WeakMap<Schema, Conformer>();
 
 function conformerFor(schema: Schema): Conformer {
@@ -67,8 +70,7 @@ function compileMembers({ fields }: ObjectSchema): Member[] {
     name: field.name,
     index,
     conform: conformerFor(field.schema),
-    // The one empty list that means something: it asks for the record of owners to be reset.
-    settle: field.name === 'managedFields' ? (value) => value : settler(field),
+    settle: MEANINGFUL_WHEN_EMPTY.has(field.name) ? (value) => value : settler(field),
     isAlwaysPresent: field.presence === 'always',
   }));
 }

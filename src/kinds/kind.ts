@@ -114,7 +114,7 @@ export interface Part<T> {
 
 /** A subresource to which another kind is posted, such as `binding` or `token`. */
 export interface Action<Body extends ApiObject = ApiObject> {
-  readonly accepts: TypeName;
+  readonly accepts: TypeName & { readonly formerApiVersion?: string };
   defaults?(body: Body): void;
   /** Runs after admission. The answer goes out with 201, or with its own `code` when it is a Status. */
   run(body: Body, operation: Operation): MaybePromise<object>;

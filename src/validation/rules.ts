@@ -3,7 +3,7 @@
 //   const port = fields<Port>({ name: dnsLabel, number: required(between(1, 65535)), protocol: oneOf('TCP', 'UDP') });
 //   const spec = fields<Spec>({ ports: all(each(port), uniqueBy('name')) }, ruleAcrossFields);
 import { isEqual } from '../api/json.ts';
-import type { Field, Rule } from './field.ts';
+import { Field, type Rule } from './field.ts';
 
 type Integer = number | bigint;
 type Table<T> = { [K in keyof T]?: Rule<NonNullable<T[K]>> };
@@ -50,6 +50,13 @@ export function unlessBlank<T>(...rules: Rule<T>[]): Rule<T> {
 /** Checks `zero` in place of an absent value, for a field that is omitted when it is zero. */
 export function orZero<T>(zero: NoInfer<T>, ...rules: Rule<T>[]): Rule<T> {
   return evenIfAbsent<T>((field) => field.with(field.value ?? zero).check(...rules));
+}
+
+/** Whether the rule finds nothing wrong. Asking reports nothing. */
+export function passes<T>(field: Field<T>, rule: Rule<NonNullable<T>>): boolean {
+  const trial = new Field(field.value, { ...field.scope, problems: [] });
+  trial.check(rule);
+  return trial.scope.problems.length === 0;
 }
 
 /** "Invalid value" unless the test holds. */

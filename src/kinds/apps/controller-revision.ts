@@ -3,7 +3,7 @@ import { isObject } from '../../api/json.ts';
 import { splitApiVersion } from '../../api/object.ts';
 import type { ControllerRevision } from '../../schema/types/apps-v1.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
-import { evenIfAbsent, fields, immutable, nonNegative } from '../../validation/rules.ts';
+import { evenIfAbsent, immutable, nonNegative } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
 
@@ -28,7 +28,10 @@ export const controllerRevision = defineKind<ControllerRevision>({
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
-  validate: fields<ControllerRevision>({ data, revision: nonNegative }),
+  validate(object, { old }) {
+    object.at('revision').check(nonNegative);
+    if (!old) object.at('data').check(data);
+  },
   validateUpdate: (object, old) => immutable(object, old, 'data'),
 
   columns: [

@@ -90,7 +90,7 @@ export const daemonSet = defineKind<DaemonSet>({
     setTemplateGeneration(object, templateGeneration(object));
   },
   prepare(object, { old }) {
-    dropGatedFields(object.spec.template.spec);
+    dropGatedFields(object.spec.template.spec, old?.spec.template.spec);
     if (old) {
       const isSame = isEquivalent('PodTemplateSpec', object.spec.template, old.spec.template);
       setTemplateGeneration(object, templateGeneration(old) + (isSame ? 0n : 1n));

@@ -75,7 +75,7 @@ export const deployment = defineKind<Deployment>({
     }
     defaultTemplate(spec.template);
   },
-  prepare: ({ spec }) => dropGatedFields(spec.template.spec),
+  prepare: ({ spec }, { old }) => dropGatedFields(spec.template.spec, old?.spec.template.spec),
   validate: fields<Deployment>({ spec }),
   validateUpdate: (object, old) => immutable(object.at('spec'), old.spec, 'selector'),
   warnings(object, { old }) {

@@ -46,7 +46,7 @@ export const replicaSet = defineKind<ReplicaSet>({
     spec.replicas ??= 1;
     defaultTemplate(spec.template);
   },
-  prepare: ({ spec }) => dropGatedFields(spec.template.spec),
+  prepare: ({ spec }, { old }) => dropGatedFields(spec.template.spec, old?.spec.template.spec),
   validate: fields<ReplicaSet>({ spec }),
   validateUpdate: (object, old) => immutable(object.at('spec'), old.spec, 'selector'),
   warnings: (object, write) => [...(write.old ? [] : hostnameWarnings(object.metadata)), ...templateWarnings(object, write)],

@@ -8,22 +8,24 @@ import type {
   StatefulSetSpec,
   StatefulSetUpdateStrategy,
 } from '../../schema/types/apps-v1.ts';
-import type { PersistentVolumeClaim, PodTemplateSpec } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
+import type { PersistentVolumeClaim } from '../../schema/types/core-v1.ts';
+import type { Field, Rule } from '../../validation/field.ts';
 import { dnsLabel } from '../../validation/names.ts';
-import { each, fields, nonNegative, oneOf, satisfies, unlessBlank } from '../../validation/rules.ts';
+import { each, fields, nonNegative, oneOf, passes, satisfies, unlessBlank } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { defaultClaim } from '../core/persistent-volume-claim.ts';
-import { defineKind } from '../kind.ts';
+import { defineKind, type Write } from '../kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { drop, dropGatedFields } from '../pod-spec/gated.ts';
+import { podTemplate } from '../pod-spec/spec.ts';
 import {
   checkCollisionCount,
   checkCounts,
   containerColumns,
   scaling,
   selectedTemplate,
+  selectsOwnPods,
   templateWarnings,
 } from '../pod-spec/workload.ts';
 import { claimSpec } from '../volumes/claim-spec.ts';
@@ -37,33 +39,44 @@ const updateStrategy: Rule<StatefulSetUpdateStrategy> = (field) => {
   else if (field.value.rollingUpdate) field.at('rollingUpdate').invalid("is only allowed when `type` is 'RollingUpdate'");
 };
 
-/** The template as its pods will be: each claim template adds a volume, or replaces the one of its name. */
-function withClaims({ template, volumeClaimTemplates }: StatefulSetSpec): PodTemplateSpec {
-  if (!volumeClaimTemplates) return template;
+/** The template as its pods will be: the controller names them, and each claim template adds a volume or replaces one. */
+function withPodsAsRun(spec: StatefulSetSpec): StatefulSetSpec {
+  const { template, volumeClaimTemplates = [] } = spec;
   const names = new Set(volumeClaimTemplates.map(({ metadata }) => metadata.name ?? ''));
   const claimed = [...names].map((name) => ({ name, persistentVolumeClaim: { claimName: name } }));
-  const own = template.spec.volumes?.filter(({ name }) => !names.has(name)) ?? [];
-  return { ...template, spec: { ...template.spec, volumes: [...claimed, ...own] } };
+  const volumes = [...claimed, ...(template.spec.volumes?.filter(({ name }) => !names.has(name)) ?? [])];
+  return { ...spec, template: { ...template, spec: { ...template.spec, volumes, hostname: undefined, subdomain: undefined } } };
 }
 
 const retention = oneOf('Retain', 'Delete');
 
-const spec = fields<StatefulSetSpec>(
-  {
-    replicas: nonNegative,
-    minReadySeconds: nonNegative,
-    ordinals: fields<StatefulSetOrdinals>({ start: nonNegative }),
-    serviceName: unlessBlank(dnsLabel),
-    podManagementPolicy: satisfies(
-      (policy) => policy === 'OrderedReady' || policy === 'Parallel',
-      "must be 'OrderedReady' or 'Parallel'",
-    ),
-    updateStrategy,
-    volumeClaimTemplates: each(fields<PersistentVolumeClaim>({ spec: claimSpec })),
-    persistentVolumeClaimRetentionPolicy: fields<RetentionPolicy>({ whenDeleted: retention, whenScaled: retention }),
-  },
-  (field) => selectedTemplate(field.with({ ...field.value, template: withClaims(field.value) })),
-);
+const spec = fields<StatefulSetSpec>({
+  replicas: nonNegative,
+  minReadySeconds: nonNegative,
+  ordinals: fields<StatefulSetOrdinals>({ start: nonNegative }),
+  podManagementPolicy: satisfies(
+    (policy) => policy === 'OrderedReady' || policy === 'Parallel',
+    "must be 'OrderedReady' or 'Parallel'",
+  ),
+  updateStrategy,
+  persistentVolumeClaimRetentionPolicy: fields<RetentionPolicy>({ whenDeleted: retention, whenScaled: retention }),
+});
+
+/** These cannot change, so they are judged once. */
+const fixedAtCreation = fields<StatefulSetSpec>({
+  serviceName: unlessBlank(dnsLabel),
+  volumeClaimTemplates: each(fields<PersistentVolumeClaim>({ spec: claimSpec })),
+});
+
+function validate(object: Field<StatefulSet>, { old }: Write<StatefulSet>): void {
+  const field = object.at('spec');
+  const asRun = field.with(withPodsAsRun(field.value));
+  spec(field);
+  if (!old) fixedAtCreation(field);
+  // Earlier releases did not judge the template, and a set that they stored can still be scaled and repaired.
+  if (old && !passes(field.with(withPodsAsRun(old.spec).template), podTemplate)) selectsOwnPods(asRun);
+  else selectedTemplate(asRun);
+}
 
 function keepsIdentity(spec: StatefulSetSpec, old: StatefulSetSpec): boolean {
   const claims = spec.volumeClaimTemplates ?? [];
@@ -111,11 +124,13 @@ export const statefulSet = defineKind<StatefulSet>({
     spec.volumeClaimTemplates?.forEach(defaultClaim);
     defaultTemplate(spec.template);
   },
-  prepare({ spec }) {
-    drop(spec.updateStrategy.rollingUpdate, 'maxUnavailable'); // Its feature gate is off.
-    dropGatedFields(spec.template.spec);
+  prepare({ spec }, { old }) {
+    // Its feature gate is off.
+    if (old?.spec.updateStrategy.rollingUpdate?.maxUnavailable === undefined)
+      drop(spec.updateStrategy.rollingUpdate, 'maxUnavailable');
+    dropGatedFields(spec.template.spec, old?.spec.template.spec);
   },
-  validate: fields<StatefulSet>({ spec }),
+  validate,
   validateUpdate(object, old) {
     if (!keepsIdentity(object.value.spec, old.spec))
       object

@@ -16,7 +16,7 @@ import { flattenMetric, nestMetric } from './flat-metrics.ts';
 
 const METRICS = 'autoscaling.alpha.kubernetes.io/metrics';
 const BEHAVIOR = 'autoscaling.alpha.kubernetes.io/behavior';
-const CURRENT_METRICS = 'autoscaling.alpha.kubernetes.io/current-metrics';
+export const CURRENT_METRICS = 'autoscaling.alpha.kubernetes.io/current-metrics';
 const CONDITIONS = 'autoscaling.alpha.kubernetes.io/conditions';
 
 export const SPEC_ANNOTATIONS = [METRICS, BEHAVIOR];
@@ -78,8 +78,6 @@ export function toV1({ metadata: stored, spec, status }: V2): V1 {
   );
   carry(CONDITIONS, conditions);
   return {
-    apiVersion: 'autoscaling/v1',
-    kind: 'HorizontalPodAutoscaler',
     metadata,
     spec: { ...scaling, targetCPUUtilizationPercentage: metrics.map(cpuTarget).find((percent) => percent !== undefined) },
     status: {
@@ -125,8 +123,6 @@ export function fromV1({ metadata: sent, spec, status }: V1): V2 {
   const metadata = { ...sent };
   dropCarriedAnnotations(metadata);
   return {
-    apiVersion: 'autoscaling/v2',
-    kind: 'HorizontalPodAutoscaler',
     metadata,
     spec: {
       ...scaling,

@@ -3,7 +3,7 @@ import type { HorizontalPodAutoscaler as V1 } from '../../schema/types/autoscali
 import type { HorizontalPodAutoscaler as V2 } from '../../schema/types/autoscaling-v2.ts';
 import { setAnnotation } from '../annotate.ts';
 import { defineKind } from '../kind.ts';
-import { fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
+import { CURRENT_METRICS, fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
 import { columns, defaults, dropGated, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
 
 function toStored(object: V1): V2 {
@@ -23,7 +23,12 @@ export const horizontalPodAutoscalerV1 = defineKind<V1>({
   apiVersion: 'autoscaling/v1',
   storage: { apiVersion: 'autoscaling/v2', toStored, fromStored: (objects) => (objects as V2[]).map(toV1) },
 
-  defaults: (object) => void Object.assign(object, toV1(toStored(object))),
+  defaults(object) {
+    const hasCurrentMetrics = object.metadata.annotations?.[CURRENT_METRICS] !== undefined;
+    Object.assign(object, toV1(toStored(object)));
+    // That annotation cannot say that an amount is unknown, so it would turn a bare cpu percentage into one with a zero.
+    if (!hasCurrentMetrics) setAnnotation(object.metadata, CURRENT_METRICS, undefined);
+  },
   prepare: (object, { old }) => keepAnnotations(STATUS_ANNOTATIONS, object, old),
   validate: (object) => specRule(object.with(toStored(object.value))),
   status: {

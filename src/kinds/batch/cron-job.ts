@@ -57,7 +57,7 @@ export const cronJob = defineKind<CronJob>({
     spec.failedJobsHistoryLimit ??= 1;
     defaultJobTemplate(spec.jobTemplate.spec);
   },
-  prepare: ({ spec }) => dropGatedFields(spec.jobTemplate.spec.template.spec),
+  prepare: ({ spec }, { old }) => dropGatedFields(spec.jobTemplate.spec.template.spec, old?.spec.jobTemplate.spec.template.spec),
   validate(object, { old }) {
     const field = object.at('spec');
     const name = object.at('metadata').at('name');

@@ -3,29 +3,36 @@ import { selects } from '../../api/selectors.ts';
 import type { Job } from '../../schema/types/batch-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
+import { isLabelValue } from '../../validation/names.ts';
 import { required } from '../../validation/rules.ts';
 import { isWellFormed, selectsOwnPods } from '../pod-spec/workload.ts';
 
 const UID_LABEL = 'batch.kubernetes.io/controller-uid';
+const NAME_LABEL = 'batch.kubernetes.io/job-name';
 
 function generatedLabels({ metadata: { name = '', uid = '' } }: Job): Record<string, string> {
-  return { [UID_LABEL]: uid, 'batch.kubernetes.io/job-name': name, 'controller-uid': uid, 'job-name': name };
+  return { [UID_LABEL]: uid, [NAME_LABEL]: name, 'controller-uid': uid, 'job-name': name };
 }
 
 export function generateSelector(job: Job): void {
   const { metadata } = job.spec.template;
   // In place: a Job without labels of its own shares this map, and so gets them too.
   metadata.labels = Object.assign(metadata.labels ?? {}, { ...generatedLabels(job), ...metadata.labels });
-  job.metadata.labels ??= metadata.labels;
+  // A name that no label can hold is reported at the template alone.
+  if (isLabelValue(job.metadata.name ?? '')) job.metadata.labels ??= metadata.labels;
   job.spec.selector = {
     ...job.spec.selector,
     matchLabels: { [UID_LABEL]: job.metadata.uid ?? '', ...job.spec.selector?.matchLabels },
   };
 }
 
-export function checkGeneratedSelector(job: Field<Job>): void {
+export function checkGeneratedSelector(job: Field<Job>, old: Job | undefined): void {
   const spec = job.at('spec');
+  if (!spec.value.selector) return;
   const expected = generatedLabels(job.value);
+  // A Job from before 1.27 has only the labels without a prefix.
+  if (old && [UID_LABEL, NAME_LABEL].some((key) => old.spec.template.metadata.labels?.[key] === undefined))
+    for (const key of [UID_LABEL, NAME_LABEL]) delete expected[key];
   const labels = spec.at('template').at('metadata').at('labels');
   for (const [key, value] of Object.entries(expected)) {
     const label = labels.index(key, labels.value?.[key]);

@@ -22,11 +22,11 @@ const indexing: Rule<JobSpec> = (spec) => {
   const { completionMode, completions, parallelism = 0, backoffLimitPerIndex, maxFailedIndexes } = spec.value;
   if (maxFailedIndexes !== undefined && backoffLimitPerIndex === undefined)
     spec.at('backoffLimitPerIndex').required('maxFailedIndexes needs it');
-  if (completionMode !== 'Indexed') {
+  if ((completionMode ?? 'NonIndexed') === 'NonIndexed') {
     for (const name of ['backoffLimitPerIndex', 'maxFailedIndexes'] as const)
       if (spec.value[name] !== undefined) spec.at(name).invalid('needs completionMode Indexed');
-    return;
   }
+  if (completionMode !== 'Indexed') return;
   if (completions === undefined) spec.at('completions').required('an Indexed job needs it');
   const isHuge = (completions ?? 0) > MANY_INDEXES && backoffLimitPerIndex !== undefined;
   const most = isHuge ? MOST_WITH_MANY_INDEXES : MANY_INDEXES;

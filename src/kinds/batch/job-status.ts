@@ -84,7 +84,8 @@ function checkHistory(status: Field<JobStatus>, { spec, status: old }: Job): voi
   // An Indexed job may be scaled down.
   if ((now.succeeded ?? 0) < (old.succeeded ?? 0) && spec.completionMode !== 'Indexed')
     status.at('succeeded').invalid('cannot decrease');
-  if (old.completionTime && now.completionTime !== old.completionTime) status.at('completionTime').invalid('field is immutable');
+  if (old.completionTime && now.completionTime && now.completionTime !== old.completionTime)
+    status.at('completionTime').invalid('field is immutable');
   if (old.startTime && now.startTime !== old.startTime && !spec.suspend)
     status.at('startTime').required('can only change while the job is suspended');
 }

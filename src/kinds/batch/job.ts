@@ -98,13 +98,13 @@ export const job = defineKind<Job>({
   defaults,
   prepare(job, { old }) {
     if (!old && !job.spec.manualSelector) generateSelector(job);
-    dropGatedFields(job.spec.template.spec);
+    dropGatedFields(job.spec.template.spec, old?.spec.template.spec);
   },
-  validate(job) {
+  validate(job, { old }) {
     jobSpec(job.at('spec'));
     checkSelector(job);
     checkHostnames(job);
-    if (!job.value.spec.manualSelector) checkGeneratedSelector(job);
+    if (!job.value.spec.manualSelector) checkGeneratedSelector(job, old);
   },
   validateUpdate,
   warnings({ metadata, spec }, { old }) {

@@ -8,7 +8,7 @@ import type {
 } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../validation/names.ts';
-import { eachValue, fields } from '../../validation/rules.ts';
+import { all, eachKey, eachValue, fields, passes } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn, WIDE } from '../columns.ts';
 import { defineKind } from '../kind.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
@@ -105,24 +105,27 @@ function validateUpdate(object: Field<PersistentVolumeClaim>, old: PersistentVol
     spec.at('volumeAttributesClassName').forbidden('cannot be removed once a class has been applied');
 }
 
-/** The rule for the amounts of a map whose keys are `storage` or a vendor's resources. */
-function byStorageResource(rule: Rule<string>): Rule<Record<string, string>> {
-  return (map) => {
-    for (const [name, value] of Object.entries(map.value)) {
-      const entry = map.index(name, value);
-      if (!isQualifiedName(name)) qualifiedName(entry.with(name));
-      else if (isNativeResource(name) && name !== 'storage') entry.with(name).notSupported(['storage']);
-      else rule(entry);
-    }
-  };
-}
+/** `storage`, or a vendor's resource. */
+const storageResource: Rule<string> = (name) => {
+  if (!isQualifiedName(name.value)) qualifiedName(name);
+  else if (isNativeResource(name.value) && name.value !== 'storage') name.notSupported(['storage']);
+};
+
+const allocations: Rule<Record<string, string>> = (map) => {
+  for (const [name, amount] of Object.entries(map.value)) {
+    if (passes(map.with(name), storageResource)) nonNegativeQuantity(map.index(name, amount));
+    else storageResource(map.with(name));
+  }
+};
+
+const resizeStates: Rule<Record<string, string>> = (map) => {
+  for (const state of Object.values(map.value)) if (!RESIZE_STATES.includes(state)) map.with(state).notSupported(RESIZE_STATES);
+};
 
 const status = fields<PersistentVolumeClaimStatus>({
   capacity: eachValue(nonNegativeQuantity),
-  allocatedResources: byStorageResource(nonNegativeQuantity),
-  allocatedResourceStatuses: byStorageResource((state) => {
-    if (!RESIZE_STATES.includes(state.value)) state.notSupported(RESIZE_STATES);
-  }),
+  allocatedResources: allocations,
+  allocatedResourceStatuses: all(eachKey(storageResource), resizeStates),
 });
 
 export const persistentVolumeClaim = defineKind<PersistentVolumeClaim>({

@@ -2,10 +2,9 @@
 import { clone } from '../../api/json.ts';
 import type { Pod, PodSpec } from '../../schema/types/core-v1.ts';
 import type { Part } from '../kind.ts';
-import { MIRROR } from '../pod-spec/annotations.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
-import { checkPod } from './pod-rules.ts';
+import { checkPod, isStatic } from './pod-rules.ts';
 
 /** Makes `pod` the stored one again, but for `changes` to its spec and the record of who made them. */
 export function keepOnly(changes: Partial<PodSpec>, pod: Pod, old: Pod): void {
@@ -13,10 +12,8 @@ export function keepOnly(changes: Partial<PodSpec>, pod: Pod, old: Pod): void {
   pod.metadata = { ...clone(old.metadata), managedFields, resourceVersion, uid };
   pod.spec = { ...clone(old.spec), ...changes };
   pod.status = old.status;
-  dropGatedFields(pod.spec);
+  dropGatedFields(pod.spec, old.spec);
 }
-
-export const isStatic = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR] !== undefined;
 
 export const ephemeralContainersPart: Part<Pod> = {
   only: [['spec', 'ephemeralContainers']],

@@ -111,7 +111,7 @@ async function evict(options: DeleteOptions, operation: Operation, attemptsLeft 
 }
 
 export const evictionAction = defineAction<Eviction>({
-  accepts: { apiVersion: 'policy/v1', kind: 'Eviction' },
+  accepts: { apiVersion: 'policy/v1', kind: 'Eviction', formerApiVersion: 'policy/v1beta1' },
   async run({ metadata, deleteOptions = {} }, operation) {
     if (metadata.name !== operation.name) throw badRequest('the name in the URL does not match the name in the Eviction');
     if (operation.isDryRun && deleteOptions.dryRun && !isEqual(deleteOptions.dryRun, ['All']))

@@ -1,22 +1,23 @@
 // pods/resize changes the cpu and memory of containers in place.
-import type { Container, Pod, ResourceRequirements } from '../../schema/types/core-v1.ts';
+import type { Container, Pod, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import type { Part } from '../kind.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
+import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hasPodLevelResources, qosClassOf } from '../pod-spec/pod-resources.ts';
-import { isStatic, keepOnly } from './pod-ephemeral-containers.ts';
-import { checkPod } from './pod-rules.ts';
+import { isCpuOrMemory, type ResourceList } from '../pod-spec/resources.ts';
+import { keepOnly } from './pod-ephemeral-containers.ts';
+import { checkPod, isStatic } from './pod-rules.ts';
 
 const LISTS = ['containers', 'initContainers'] as const;
 
-/** The stored containers with the new sizes. A list that was reordered or has another length stays, to be refused. */
+const hasSameLists = (spec: PodSpec, old: PodSpec): boolean => LISTS.every((list) => spec[list]?.length === old[list]?.length);
+
+/** The stored containers with the new sizes. A list that was renamed or reordered stays, to be refused. */
 function resized(sent: Container[] | null | undefined, old: Container[] | null | undefined): Container[] | undefined {
-  if (!sent || sent.length !== old?.length) return sent ?? undefined;
-  return sent.map((container, position) => {
-    const { name, resources, resizePolicy } = container;
-    return name === old[position]?.name ? { ...old[position], resources, resizePolicy } : container;
-  });
+  if (sent?.some(({ name }, position) => name !== old?.[position]?.name)) return sent;
+  return sent?.map(({ name, resources, resizePolicy }, position) => ({ ...old?.[position], name, resources, resizePolicy }));
 }
 
 /** A node that can resize reports the resources of the containers that it runs. */
@@ -25,21 +26,41 @@ function nodeCanResize({ status }: Pod): boolean {
   return !running || running.resources !== undefined;
 }
 
-function withoutCpuAndMemory({ requests, limits, claims }: ResourceRequirements): ResourceRequirements {
-  const others = ({ cpu: _cpu, memory: _memory, ...rest }: Record<string, string> = {}): Record<string, string> => rest;
-  return { requests: others(requests), limits: others(limits), claims };
+/** As on the real server, a side that was empty may gain anything, and a container that has claims never compares equal. */
+function withCpuAndMemoryOf(old: ResourceRequirements, { requests, limits }: ResourceRequirements): ResourceRequirements {
+  const mixed = (list: ResourceList = {}, before?: ResourceList): ResourceList | undefined =>
+    before &&
+    Object.fromEntries([
+      ...Object.entries(list).filter(([name]) => !isCpuOrMemory(name)),
+      ...Object.entries(before).filter(([name]) => isCpuOrMemory(name)),
+    ]);
+  return { requests: mixed(requests, old.requests), limits: mixed(limits, old.limits) };
 }
 
 function checkContainer(container: Field<Container>, old: Container, isResizable: boolean, spec: Field<unknown>): void {
-  const { name, resources } = container.value;
-  if (name !== old.name) container.at('name').forbidden('a resize cannot rename or reorder containers');
-  for (const side of isResizable ? (['requests', 'limits'] as const) : [])
+  const { resources } = container.value;
+  if (!isResizable) {
+    if (!isEquivalent('Container', container.value, old)) spec.forbidden('of the init containers, only sidecars can be resized');
+    return;
+  }
+  for (const side of ['requests', 'limits'] as const)
     if (Object.keys(old.resources[side] ?? {}).some((resource) => !Object.hasOwn(resources[side] ?? {}, resource)))
       container.at('resources').at(side).forbidden(`a resize cannot remove ${side}`);
-  if (!isEquivalent('ResourceRequirements', withoutCpuAndMemory(resources), withoutCpuAndMemory(old.resources)))
-    spec.forbidden('only cpu and memory can be resized');
-  else if (!isResizable && !isEquivalent('Container', container.value, old))
-    spec.forbidden('of the init containers, only sidecars can be resized');
+  if (!isEquivalent('Container', { ...container.value, resources: withCpuAndMemoryOf(old.resources, resources) }, old))
+    spec.forbidden('only cpu and memory can be resized, and only in a container without resource claims');
+}
+
+/** Whether the containers are the stored ones, in their order. */
+function checkOrder(spec: Field<PodSpec>, old: PodSpec): boolean {
+  const problemsBefore = spec.scope.problems.length;
+  for (const list of LISTS) {
+    if (spec.value[list]?.length !== old[list]?.length) spec.at(list).forbidden('a resize cannot add or remove containers');
+    else
+      for (const [position, container] of spec.at(list).items().entries())
+        if (container.value.name !== old[list]?.[position]?.name)
+          container.at('name').forbidden('a resize cannot rename or reorder containers');
+  }
+  return spec.scope.problems.length === problemsBefore;
 }
 
 function obstacle(pod: Pod): string | undefined {
@@ -54,11 +75,8 @@ function checkResize(pod: Field<Pod>, old: Pod): void {
   if (qosClassOf(spec.value) !== old.status.qosClass)
     spec.with(old.status.qosClass).invalid('a resize cannot change the QoS class');
   if (!nodeCanResize(old)) spec.forbidden('the node of this pod does not support resizing');
+  if (!checkOrder(spec, old.spec)) return;
   for (const list of LISTS) {
-    if (spec.value[list]?.length !== old.spec[list]?.length) {
-      spec.at(list).forbidden('a resize cannot add or remove containers');
-      continue;
-    }
     for (const [position, container] of spec.at(list).items().entries()) {
       const before = old.spec[list]?.[position] ?? container.value;
       checkContainer(container, before, list === 'containers' || isSidecar(before), spec);
@@ -69,11 +87,12 @@ function checkResize(pod: Field<Pod>, old: Pod): void {
 export const resizePart: Part<Pod> = {
   only: LISTS.map((list) => ['spec', list]),
   prepare(pod, { old }) {
+    if (!hasSameLists(pod.spec, old.spec)) return dropGatedFields(pod.spec, old.spec);
     const containers = resized(pod.spec.containers, old.spec.containers);
     keepOnly({ containers, initContainers: resized(pod.spec.initContainers, old.spec.initContainers) }, pod, old);
   },
   validate(pod, old) {
-    const why = obstacle(old);
+    const why = obstacle(old) ?? obstacle(pod.value);
     if (why) pod.absolute('[]').forbidden(why);
     else checkResize(pod, old);
   },

@@ -2,12 +2,14 @@
 import type { Container, Pod } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { each, fields } from '../../validation/rules.ts';
-import { checkPodAnnotations } from '../pod-spec/annotations.ts';
+import { checkPodAnnotations, MIRROR } from '../pod-spec/annotations.ts';
 import { unpadded } from '../pod-spec/security.ts';
 import { podSpec } from '../pod-spec/spec.ts';
 import { checkGeneratedClaims } from '../volumes/pod-volumes.ts';
 
 const exactImages = each(fields<Container>({ image: unpadded }));
+
+export const isStatic = ({ metadata }: Pod): boolean => metadata.annotations?.[MIRROR] !== undefined;
 
 export function checkPod(pod: Field<Pod>): void {
   const spec = pod.at('spec');
@@ -16,6 +18,7 @@ export function checkPod(pod: Field<Pod>): void {
   spec.at('containers').check(exactImages);
   spec.at('initContainers').check(exactImages);
   checkGeneratedClaims(spec.at('volumes'), pod.value.metadata.name ?? '');
+  if (spec.value.resourceClaims && isStatic(pod.value)) pod.absolute('[]').forbidden('a static pod cannot have resource claims');
   if (spec.value.serviceAccountName) return;
   for (const volume of spec.at('volumes').items())
     for (const source of volume.at('projected').at('sources').items())

@@ -9,6 +9,7 @@ import type { Part } from '../kind.ts';
 import { checkFixedAnnotations } from '../pod-spec/annotations.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { dropGatedStatusFields } from '../pod-spec/gated.ts';
+import { claimNames } from '../pod-spec/pod-resources.ts';
 import { roundRequirements, roundResources } from '../pod-spec/resources.ts';
 import { unixId } from '../pod-spec/security.ts';
 
@@ -49,6 +50,7 @@ const onePerFamily: Rule<readonly { ip: string }[]> = (list) => {
   list.with(ips).check(each(ipAddress));
   if (ips.length < 2) return;
   const families = new Set(ips.map(familyOf));
+  if (families.has(undefined)) list.report('InternalError', 'the family of an invalid address cannot be told');
   if (ips.length > 2 || families.size < 2 || families.has(undefined))
     list.invalid('may have one IPv4 and one IPv6 address at most');
 };
@@ -106,7 +108,7 @@ function checkContainerStatuses(field: Field<PodStatus>, old: Pod): void {
 
 function checkClaimStatuses(field: Field<PodStatus>, { spec }: Pod): void {
   if (!field.value.resourceClaimStatuses) return;
-  const claims = new Set(spec.resourceClaims?.map(({ name }) => name));
+  const claims = claimNames(spec);
   const seen = new Set<string>();
   for (const item of field.at('resourceClaimStatuses').items()) {
     const name = item.at('name');

@@ -20,7 +20,7 @@ export const podTemplateKind = defineKind<PodTemplate>({
   needsQualifiedFinalizers: true,
 
   defaults: ({ template }) => defaultTemplate(template),
-  prepare: ({ template }) => dropGatedFields(template.spec),
+  prepare: ({ template }, { old }) => dropGatedFields(template.spec, old?.template.spec),
   validate: fields<PodTemplate>({ template: podTemplate }),
   warnings: ({ template }, { old }) => (isEqual(template, old?.template) ? [] : podWarnings(template, 'template.')),
   generation: ({ template }) => template,

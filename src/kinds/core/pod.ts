@@ -1,11 +1,13 @@
 // A Pod is a group of containers that run together on one node. The rules of its spec, which templates share, are in pod-spec/.
+import { isEqual } from '../../api/json.ts';
+import { emulatedMinor } from '../../config/features.ts';
 import { podConnectors } from '../../proxy/subresources.ts';
 import { formatTime } from '../../runtime/clock.ts';
 import type { Pod, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
 import { defineKind } from '../kind.ts';
-import { checkProfilesAgree, copyAppArmorAnnotations } from '../pod-spec/annotations.ts';
+import { checkPodAnnotations, checkProfilesAgree, copyAppArmorAnnotations } from '../pod-spec/annotations.ts';
 import { startedContainers } from '../pod-spec/container-lists.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
@@ -67,15 +69,17 @@ export const pod = defineKind<Pod>({
   needsQualifiedFinalizers: true,
 
   defaults,
-  prepare(pod, { old, core }) {
-    dropGatedFields(pod.spec);
+  prepare(pod, { old, core, caller }) {
+    dropGatedFields(pod.spec, old?.spec);
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());
     mergeLabelKeys(pod);
-    copyAppArmorAnnotations(pod);
+    if (pod.metadata.annotations && emulatedMinor(core.flags) >= 30) copyAppArmorAnnotations(pod, caller);
   },
   validate(pod, { old }) {
-    checkPod(pod);
+    // A spec that was accepted once does not stand in the way of a new label, or of removing a finalizer.
+    if (old && isEqual(pod.value.spec, old.spec)) checkPodAnnotations(pod.at('metadata').at('annotations'), old.spec);
+    else checkPod(pod);
     if (!old) checkNewPod(pod);
   },
   validateUpdate: checkPodUpdate,

@@ -43,8 +43,8 @@ export const replicationController = defineKind<ReplicationController>({
     spec.selector ??= { ...labels };
     metadata.labels ??= { ...labels };
   },
-  prepare({ spec }) {
-    if (spec.template) dropGatedFields(spec.template.spec);
+  prepare({ spec }, { old }) {
+    if (spec.template) dropGatedFields(spec.template.spec, old?.spec.template?.spec);
   },
   validate: fields<ReplicationController>({ spec }),
   warnings({ metadata, spec }, { old }) {

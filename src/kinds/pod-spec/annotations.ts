@@ -1,13 +1,7 @@
 // The annotations that mean something on a pod. Most are older forms of what is now a field.
+import type { Caller } from '../../api/caller.ts';
 import { isEqual, isObject } from '../../api/json.ts';
-import type {
-  AppArmorProfile,
-  Container,
-  PodSpec,
-  PodTemplateSpec,
-  SeccompProfile,
-  Toleration,
-} from '../../schema/types/core-v1.ts';
+import type { AppArmorProfile, PodSpec, PodTemplateSpec, SeccompProfile, Toleration } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { descendingPath } from '../volumes/paths.ts';
 import { allContainers, containerFields } from './container-lists.ts';
@@ -113,16 +107,21 @@ function isUsable({ localhostProfile: name }: Profile): boolean {
   return name === undefined || (name !== '' && name === name.trim() && Buffer.byteLength(name) <= 4095);
 }
 
+export const APPARMOR_DEPRECATION = 'deprecated since v1.30; use the "appArmorProfile" field';
+
 /** A new pod gets the AppArmor field that each annotation stands for, where the pod's own profile does not cover it. */
-export function copyAppArmorAnnotations({ metadata: { annotations }, spec }: PodTemplateSpec): void {
+export function copyAppArmorAnnotations({ metadata: { annotations }, spec }: PodTemplateSpec, caller: Caller): void {
   if (!annotations || spec.os?.name === 'windows') return;
-  const copy = (container: Container): void => {
-    const profile = profileOf(annotations[APPARMOR_PREFIX + container.name] ?? '');
-    if (!profile || !isUsable(profile) || isEqual(profile, spec.securityContext?.appArmorProfile)) return;
-    container.securityContext ??= {};
-    container.securityContext.appArmorProfile ??= profile;
-  };
-  allContainers(spec).forEach(copy);
+  for (const container of allContainers(spec)) {
+    const key = APPARMOR_PREFIX + container.name;
+    if (annotations[key] === undefined || container.securityContext?.appArmorProfile) continue;
+    const profile = profileOf(annotations[key]);
+    if (profile && isUsable(profile)) {
+      if (isEqual(profile, spec.securityContext?.appArmorProfile)) continue;
+      container.securityContext = { ...container.securityContext, appArmorProfile: profile };
+    }
+    caller.warn(`metadata.annotations[${key}]: ${APPARMOR_DEPRECATION}`);
+  }
 }
 
 /** The mirror and AppArmor annotations of a pod stay as they were created. */

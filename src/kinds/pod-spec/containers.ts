@@ -6,7 +6,7 @@ import { all, each, fields, oneOf, required } from '../../validation/rules.ts';
 import { containerFields, isSidecar, startedContainers } from './container-lists.ts';
 import { env, envFrom } from './env.ts';
 import { checkDevices, checkMounts, type Volumes } from './mounts.ts';
-import { checkClaimUses } from './pod-resources.ts';
+import { checkClaimUses, claimNames } from './pod-resources.ts';
 import { distinctHostPorts, ports } from './ports.ts';
 import { checkSleeps, fatalProbe, lifecycle, readinessProbe } from './probes.ts';
 import { containerResources } from './resources.ts';
@@ -47,19 +47,13 @@ const longRunning = fields<Container>({ lifecycle, livenessProbe: fatalProbe, re
 
 const onlyForSidecars = refused('an init container can have this only with restartPolicy Always');
 const shortLived = fields<Container>({
-  restartPolicy: oneOf('Always'),
   lifecycle: onlyForSidecars,
   livenessProbe: onlyForSidecars,
   readinessProbe: onlyForSidecars,
   startupProbe: onlyForSidecars,
 });
 
-const noRestartPolicy = fields<Container>({ restartPolicy: refused('only an init container can have a restart policy') });
-
-export const containers: Rule<readonly Container[]> = required(
-  each(anyContainer, longRunning, noRestartPolicy),
-  distinctHostPorts,
-);
+export const containers: Rule<readonly Container[]> = required(each(anyContainer, longRunning), distinctHostPorts);
 
 export const initContainers: Rule<readonly Container[]> = all(
   each(anyContainer, (container) => (isSidecar(container.value) ? longRunning : shortLived)(container)),
@@ -78,7 +72,6 @@ export const ephemeralContainers: Rule<readonly EphemeralContainer[]> = each<Eph
     ports: notEphemeral,
     resources: (field) => (field.value.requests || field.value.limits || field.value.claims) && notEphemeral(field),
     resizePolicy: notEphemeral,
-    restartPolicy: notEphemeral,
     livenessProbe: notEphemeral,
     readinessProbe: notEphemeral,
     startupProbe: notEphemeral,
@@ -116,7 +109,7 @@ export function checkContainersFitPod(spec: Field<PodSpec>, volumes: Volumes): v
     if (value.volumeDevices) checkDevices(container, volumes);
     if (value.lifecycle) checkSleeps(container, spec.value);
     if (value.resources.claims) {
-      claims ??= new Set(spec.value.resourceClaims?.map(({ name }) => name));
+      claims ??= claimNames(spec.value);
       checkClaimUses(container.at('resources'), claims);
     }
     if (spec.value.restartPolicy === 'Never' && value.resizePolicy?.some(({ restartPolicy }) => restartPolicy !== 'NotRequired'))

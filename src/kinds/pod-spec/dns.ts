@@ -16,7 +16,7 @@ const namedOption: Rule<PodDNSConfigOption> = (option) => {
   if (!option.value.name) option.required('must have a name');
 };
 
-export const dnsConfig: Rule<PodDNSConfig> = fields<PodDNSConfig>({
+const dnsConfig: Rule<PodDNSConfig> = fields<PodDNSConfig>({
   nameservers: all(
     satisfies((list) => list.length <= 3, 'must have at most 3 servers'),
     each(ipAddress),
@@ -31,11 +31,11 @@ export const dnsConfig: Rule<PodDNSConfig> = fields<PodDNSConfig>({
   options: each(namedOption),
 });
 
-export const hasNameservers: Rule<PodSpec> = (spec) => {
-  if (spec.value.dnsPolicy !== 'None') return;
+export const nameResolution: Rule<PodSpec> = (spec) => {
   const config = spec.at('dnsConfig');
-  if (!config.value) config.required('must be given when dnsPolicy is None');
-  else if (!config.value.nameservers) config.at('nameservers').required('must have a server when dnsPolicy is None');
+  if (spec.value.dnsPolicy !== 'None' || config.value?.nameservers) config.check(dnsConfig);
+  else if (config.value) config.at('nameservers').required('must have a server when dnsPolicy is None');
+  else config.required('must be given when dnsPolicy is None');
 };
 
 export const hostAliases: Rule<readonly HostAlias[]> = each(fields<HostAlias>({ ip: ipAddress, hostnames: each(dnsSubdomain) }));

@@ -21,7 +21,9 @@ const valueFrom = fields<EnvVarSource>({
 const hasOneSource: Rule<EnvVar> = (variable) => {
   const { value, valueFrom: from } = variable.value;
   if (!from) return;
-  const count = [from.fieldRef, from.resourceFieldRef, from.configMapKeyRef, from.secretKeyRef].filter(Boolean).length;
+  const count = [from.fieldRef, from.resourceFieldRef, from.configMapKeyRef, from.secretKeyRef, from.fileKeyRef].filter(
+    Boolean,
+  ).length;
   if (count !== 1)
     variable
       .child('valueFrom', '')

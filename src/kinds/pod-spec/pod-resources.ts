@@ -3,10 +3,10 @@ import { getMember, setMember } from '../../api/json.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import type { Container, PodResourceClaim, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
-import { dnsLabel, dnsSubdomain, isDnsLabel, isQualifiedName, qualifiedName } from '../../validation/names.ts';
-import { all, each, fields, required, uniqueBy } from '../../validation/rules.ts';
+import { dnsLabel, dnsSubdomain, isDnsLabel } from '../../validation/names.ts';
+import { all, each, fields, passes, required, uniqueBy } from '../../validation/rules.ts';
 import { isSidecar, startedContainers } from './container-lists.ts';
-import { compareAmounts, isCpuOrMemory, isHugePages, isPositive, requirementsNaming } from './resources.ts';
+import { compareAmounts, isCpuOrMemory, isHugePages, isPositive, requirementsNaming, resourceName } from './resources.ts';
 
 type Totals = Map<string, Quantity>;
 type Side = 'requests' | 'limits';
@@ -77,7 +77,7 @@ export function qosClassOf(spec: PodSpec): string {
 }
 
 const podLevelRequirements = requirementsNaming((name) => {
-  if (!isQualifiedName(name.value)) qualifiedName(name);
+  if (!passes(name, resourceName)) resourceName(name);
   else if (!isPodLevel(name.value)) name.notSupported(['cpu', 'hugepages-', 'memory']);
 });
 
@@ -100,6 +100,7 @@ export const podLevelResources: Rule<PodSpec> = (spec) => {
   if (spec.value.os?.name === 'windows') return resources.forbidden('a Windows pod cannot have resources of its own');
   if (resources.value.claims) resources.at('claims').forbidden('claims belong in the resources of a container');
   podLevelRequirements(resources);
+  checkClaimUses(resources, claimNames(spec.value));
   checkCoversTotals(resources.at('requests'), containerTotals(spec.value, 'requests'), () => true);
   checkCoversTotals(resources.at('limits'), containerTotals(spec.value, 'limits'), isHugePages);
   for (const container of resources.child('containers', spec.value.containers).items()) {
@@ -125,6 +126,8 @@ export const resourceClaims: Rule<readonly PodResourceClaim[]> = all(
   ),
   (claims) => uniqueBy('name')(claims.with(claims.value.map(({ name }) => ({ name: isDnsLabel(name) ? name : '' })))),
 );
+
+export const claimNames = ({ resourceClaims }: PodSpec): Set<string> => new Set(resourceClaims?.map(({ name }) => name));
 
 /** A container uses a claim of its pod once: as a whole, or request by request. */
 export function checkClaimUses(resources: Field<ResourceRequirements>, podClaims: ReadonlySet<string>): void {

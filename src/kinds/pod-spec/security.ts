@@ -12,6 +12,7 @@ import { all, between, each, fields, maxBytes, oneOf, required, satisfies } from
 import { descendingPath } from '../volumes/paths.ts';
 import { containerFields } from './container-lists.ts';
 import { windowsOptions } from './operating-system.ts';
+import { storedPodSpec } from './stored.ts';
 
 const SYSCTL = /^[a-z\d](?:[-_a-z\d]*[a-z\d])?(?:[./][a-z\d](?:[-_a-z\d]*[a-z\d])?)*$/;
 const NETWORK_SYSCTL = /^net[./]/;
@@ -53,6 +54,12 @@ const sysctls: Rule<readonly Sysctl[]> = (list) => {
   }
 };
 
+/** MountOption needs the SELinuxMount gate, which is off. The real server waives that for an object that has a policy already. */
+const seLinuxChangePolicy: Rule<string> = (policy) => {
+  const hadOne = storedPodSpec(policy.scope)?.securityContext?.seLinuxChangePolicy !== undefined;
+  policy.check(hadOne ? oneOf('MountOption', 'Recursive') : oneOf('Recursive'));
+};
+
 export const podSecurityContext: Rule<PodSecurityContext> = fields<PodSecurityContext>({
   runAsUser: unixId,
   runAsGroup: unixId,
@@ -60,8 +67,7 @@ export const podSecurityContext: Rule<PodSecurityContext> = fields<PodSecurityCo
   fsGroupChangePolicy: oneOf('Always', 'OnRootMismatch'),
   supplementalGroups: each(unixId),
   supplementalGroupsPolicy: oneOf('Merge', 'Strict'),
-  // MountOption needs the SELinuxMount gate, which is off.
-  seLinuxChangePolicy: oneOf('Recursive'),
+  seLinuxChangePolicy,
   sysctls,
   seccompProfile,
   appArmorProfile,

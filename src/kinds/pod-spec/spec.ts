@@ -15,7 +15,7 @@ import {
   ephemeralTargets,
   initContainers,
 } from './containers.ts';
-import { dnsConfig, hasNameservers, hostAliases } from './dns.ts';
+import { hostAliases, nameResolution } from './dns.ts';
 import { hostProcesses, operatingSystem } from './operating-system.ts';
 import { podLevelResources, resourceClaims } from './pod-resources.ts';
 import { hostNetworkPorts } from './ports.ts';
@@ -42,7 +42,6 @@ export const podSpec: Rule<PodSpec> = fields<PodSpec>(
     subdomain: dnsLabel,
     hostAliases,
     dnsPolicy: oneOf('ClusterFirstWithHostNet', 'ClusterFirst', 'Default', 'None'),
-    dnsConfig,
 
     nodeName: dnsSubdomain,
     nodeSelector: labels,
@@ -57,7 +56,7 @@ export const podSpec: Rule<PodSpec> = fields<PodSpec>(
   distinctContainerNames,
   ephemeralTargets,
   podLevelResources,
-  hasNameservers,
+  nameResolution,
   hostNetworkPorts,
   hostNamespaces,
   hostProcesses,

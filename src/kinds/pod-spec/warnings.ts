@@ -4,7 +4,7 @@ import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
 import { ipWarnings } from '../../validation/ip.ts';
 import { isDnsLabel } from '../../validation/names.ts';
 import { volumeWarnings } from '../volumes/warnings.ts';
-import { APPARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX } from './annotations.ts';
+import { APPARMOR_DEPRECATION, APPARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX } from './annotations.ts';
 import { allContainers, CONTAINER_LISTS } from './container-lists.ts';
 import { placementWarnings } from './placement-warnings.ts';
 import { isWhole } from './resources.ts';
@@ -31,7 +31,7 @@ function annotationWarnings({ metadata: { annotations }, spec }: PodTemplateSpec
   for (const { name, securityContext } of allContainers(spec)) {
     if (!securityContext?.seccompProfile) warnIfSet(SECCOMP_PREFIX + name, 'has no effect; use the "seccompProfile" field');
     if (!securityContext?.appArmorProfile && !spec.securityContext?.appArmorProfile && isTemplate)
-      warnIfSet(APPARMOR_PREFIX + name, 'deprecated since v1.30; use the "appArmorProfile" field');
+      warnIfSet(APPARMOR_PREFIX + name, APPARMOR_DEPRECATION);
   }
 }
 

@@ -4,9 +4,9 @@ import type { ApiObject } from '../../api/object.ts';
 import { formatSelector, selects } from '../../api/selectors.ts';
 import type { PodTemplateSpec } from '../../schema/types/core-v1.ts';
 import type { LabelSelector } from '../../schema/types/meta-v1.ts';
-import { Field, type Rule } from '../../validation/field.ts';
+import type { Field, Rule } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
-import { nonNegative, oneOf } from '../../validation/rules.ts';
+import { nonNegative, oneOf, passes } from '../../validation/rules.ts';
 import { column, WIDE } from '../columns.ts';
 import type { Column, Scaling } from '../kind.ts';
 import { podTemplate } from './spec.ts';
@@ -25,12 +25,8 @@ type Counts = Readonly<Record<string, unknown>>;
 
 export const isEmptySelector = (selector: LabelSelector): boolean => !selector.matchLabels && !selector.matchExpressions;
 
-/** Whether a selector can be used at all. Asking reports nothing. */
-export function isWellFormed(selector: Field<LabelSelector | null | undefined>): boolean {
-  const trial = new Field(selector.value, { ...selector.scope, problems: [] });
-  trial.check(labelSelector);
-  return trial.scope.problems.length === 0;
-}
+/** Whether a selector can be used at all. */
+export const isWellFormed = (selector: Field<LabelSelector | null | undefined>): boolean => passes(selector, labelSelector);
 
 export const selectsOwnPods: Rule<Selecting> = (spec) => {
   const { selector, template } = spec.value;
@@ -65,9 +61,9 @@ export function templateWarnings<T extends Workload>({ spec }: T, { old }: { old
   return old && isEqual(spec, old.spec) ? [] : podWarnings(spec.template, 'spec.template.');
 }
 
-/** The number in `5` or `'5%'`, and 0 for any other text. */
+/** The number in `5`, `'5'` or `'5%'`, and 0 for any other text. */
 export const amountOf = (value: number | string | undefined): number =>
-  typeof value === 'number' ? value : /^\d+%$/.test(value ?? '') ? Number.parseInt(value ?? '', 10) : 0;
+  typeof value === 'number' ? value : /^(?:\d+%|[-+]?\d+)$/.test(value ?? '') ? Number.parseInt(value ?? '', 10) : 0;
 
 export const countOrPercent: Rule<number | string> = (field) => {
   if (typeof field.value === 'number') nonNegative(field.with(field.value));
@@ -76,7 +72,8 @@ export const countOrPercent: Rule<number | string> = (field) => {
 
 export const countOrShare: Rule<number | string> = (field) => {
   countOrPercent(field);
-  if (typeof field.value === 'string' && amountOf(field.value) > 100) field.invalid('must not be greater than 100%');
+  if (typeof field.value === 'string' && field.value.endsWith('%') && amountOf(field.value) > 100)
+    field.invalid('must not be greater than 100%');
 };
 
 /** No count of a status is negative, and each key of `ceilings` is at most the counts that it lists. */

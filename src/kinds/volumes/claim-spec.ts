@@ -16,8 +16,14 @@ export const accessModes: Rule<readonly string[]> = required((list) => {
   if (known.has('ReadWriteOncePod') && known.size > 1) list.forbidden('ReadWriteOncePod cannot be combined with another mode');
 });
 
+/** The group is not judged again for a claim that was stored with one, since it once could be any text. */
+const apiGroup: Rule<string> = (group) => {
+  const old = (group.scope.old as { spec?: Partial<PersistentVolumeClaimSpec> } | undefined)?.spec;
+  if (group.value && !old?.dataSource?.apiGroup && !old?.dataSourceRef?.apiGroup) dnsSubdomain(group);
+};
+
 const dataSource = fields<TypedObjectReference>(
-  { name: required(), kind: required(), apiGroup: unlessBlank(dnsSubdomain), namespace: unlessBlank(dnsLabel) },
+  { name: required(), kind: required(), apiGroup, namespace: unlessBlank(dnsLabel) },
   (source) => {
     if (!source.value.apiGroup && source.value.kind !== 'PersistentVolumeClaim')
       source.with(source.value.kind).invalid('without an apiGroup the kind must be PersistentVolumeClaim');

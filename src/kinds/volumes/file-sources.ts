@@ -33,10 +33,12 @@ export const configMap: Rule<ConfigMapVolumeSource> = fields<ConfigMapVolumeSour
   items,
 });
 
-/** Here, unlike in a projection, the real server reports the files at the source's own path. */
-export const downwardAPI: Rule<DownwardAPIVolumeSource> = fields<DownwardAPIVolumeSource>({ defaultMode: mode }, (source) => {
+/** The real server reports the files at the source's own path. */
+const downwardFiles: Rule<DownwardAPIProjection> = (source) => {
   for (const file of source.value.items ?? []) downwardFile(source.with(file));
-});
+};
+
+export const downwardAPI: Rule<DownwardAPIVolumeSource> = fields<DownwardAPIVolumeSource>({ defaultMode: mode }, downwardFiles);
 
 const keysOfObject = fields<ConfigMapProjection>({ name: required(), items });
 
@@ -44,7 +46,7 @@ const projection = fields<VolumeProjection>(
   {
     secret: keysOfObject,
     configMap: keysOfObject,
-    downwardAPI: fields<DownwardAPIProjection>({ items: each(downwardFile) }),
+    downwardAPI: downwardFiles,
     serviceAccountToken: fields<ServiceAccountTokenProjection>({ expirationSeconds: between(600, 2 ** 32) }),
   },
   (source) => {

@@ -37,34 +37,41 @@ const csi = fields<CSIPersistentVolumeSource>({
 });
 
 /** The order decides which source counts when a volume has several. */
-const source = exactlyOne<PersistentVolumeSpec>(
-  'volume type',
-  {
-    hostPath: disks.hostPath,
-    gcePersistentDisk: disks.gcePersistentDisk,
-    awsElasticBlockStore: disks.awsElasticBlockStore,
-    glusterfs: fields<GlusterfsPersistentVolumeSource>({ endpointsNamespace: dnsLabel }, disks.glusterfs),
-    flocker: disks.flocker,
-    nfs: disks.nfs,
-    rbd: disks.rbd,
-    quobyte: disks.quobyte,
-    cephfs: disks.cephfs,
-    iscsi: all(disks.iscsi, secretRefWith('name')),
-    cinder: all<CinderPersistentVolumeSource>(disks.cinder, secretRefWith('name', 'namespace')),
-    fc: disks.fc,
-    flexVolume: disks.flexVolume,
-    azureFile: fields<AzureFilePersistentVolumeSource>({ secretNamespace: notEmpty() }, disks.azureFile),
-    vsphereVolume: disks.vsphereVolume,
-    photonPersistentDisk: disks.photonPersistentDisk,
-    portworxVolume: disks.portworxVolume,
-    azureDisk: disks.azureDisk,
-    scaleIO: disks.scaleIO,
-    local: fields<LocalVolumeSource>({ path: required(noBacksteps) }),
-    storageos: all(disks.storageos, secretRefWith('name', 'namespace')),
-    csi,
-  },
-  SOURCE_SPELLINGS,
-);
+const SOURCES = {
+  hostPath: disks.hostPath,
+  gcePersistentDisk: disks.gcePersistentDisk,
+  awsElasticBlockStore: disks.awsElasticBlockStore,
+  glusterfs: fields<GlusterfsPersistentVolumeSource>({ endpointsNamespace: dnsLabel }, disks.glusterfs),
+  flocker: disks.flocker,
+  nfs: disks.nfs,
+  rbd: disks.rbd,
+  quobyte: disks.quobyte,
+  cephfs: disks.cephfs,
+  iscsi: all(disks.iscsi, secretRefWith('name')),
+  cinder: all<CinderPersistentVolumeSource>(disks.cinder, secretRefWith('name', 'namespace')),
+  fc: disks.fc,
+  flexVolume: disks.flexVolume,
+  azureFile: fields<AzureFilePersistentVolumeSource>({ secretNamespace: notEmpty() }, disks.azureFile),
+  vsphereVolume: disks.vsphereVolume,
+  photonPersistentDisk: disks.photonPersistentDisk,
+  portworxVolume: disks.portworxVolume,
+  azureDisk: disks.azureDisk,
+  scaleIO: disks.scaleIO,
+  local: fields<LocalVolumeSource>({ path: required(noBacksteps) }),
+  storageos: all(disks.storageos, secretRefWith('name', 'namespace')),
+  csi,
+};
+
+const oneSource = exactlyOne<PersistentVolumeSpec>('volume type', SOURCES, SOURCE_SPELLINGS);
+
+/** The real server lets a flexVolume stand beside a source that comes before it. */
+const source: Rule<PersistentVolumeSpec> = (spec) => {
+  const names = Object.keys(SOURCES);
+  const isBeside =
+    spec.value.flexVolume && names.slice(0, names.indexOf('flexVolume')).some((name) => Object.hasOwn(spec.value, name));
+  if (isBeside) spec.at('flexVolume').check(disks.flexVolume);
+  oneSource(isBeside ? spec.with({ ...spec.value, flexVolume: undefined }) : spec);
+};
 
 const capacity = evenIfAbsent<Record<string, string>>((list) => {
   if (!list.value) list.required();

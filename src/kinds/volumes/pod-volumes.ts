@@ -5,7 +5,6 @@ import type {
   EmptyDirVolumeSource,
   EphemeralVolumeSource,
   GitRepoVolumeSource,
-  LocalObjectReference,
   PersistentVolumeClaimTemplate,
   Volume,
 } from '../../schema/types/core-v1.ts';
@@ -70,9 +69,13 @@ const source = exactlyOne<Volume>(
     scaleIO: disks.scaleIO,
     csi: fields<CSIVolumeSource>({
       driver: driverName,
-      nodePublishSecretRef: fields<LocalObjectReference>({ name: required(dnsSubdomain) }),
+      nodePublishSecretRef: (reference) =>
+        reference.value.name
+          ? dnsSubdomain(reference.parent.child('name', reference.value.name))
+          : reference.at('name').required(),
     }),
     ephemeral: fields<EphemeralVolumeSource>({ volumeClaimTemplate: required(claimTemplate) }),
+    image: all(),
   },
   SOURCE_SPELLINGS,
 );

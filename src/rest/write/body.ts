@@ -58,7 +58,7 @@ export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<
 export function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName>): void {
   if (type.custom && !kind) throw new DecodeError("Object 'Kind' is missing");
   if (kind && kind !== type.kind && !type.custom) throw new DecodeError(`its kind is ${JSON.stringify(kind)}`);
-  if (apiVersion ? apiVersion !== type.apiVersion : type.custom) {
+  if (apiVersion ? apiVersion !== type.apiVersion && apiVersion !== type.formerApiVersion : type.custom) {
     throw badRequest(
       `the API version in the data (${apiVersion ?? ''}) does not match the expected API version (${type.apiVersion})`,
     );

@@ -14,6 +14,8 @@ import type { Resource } from '../resource.ts';
 export interface BodyType extends TypeName {
   readonly schema: ObjectSchema;
   readonly custom?: Kind['custom'];
+  /** An older version of the same shape, in which a body may come too. */
+  readonly formerApiVersion?: string;
   defaults?(object: ApiObject): void;
 }
 

@@ -61,7 +61,8 @@ function sendStatus({ exchange }: Request, format: Format, status: Partial<Statu
 /** A create that stores nothing of its own: a review, or a post to a subresource. */
 async function answer(request: Request, format: Format, job: Job, body: ApiObject): Promise<void> {
   const { exchange, resource, endpoint } = request;
-  clearSystemFields(body);
+  // A uid in what is posted to a subresource says which object is meant.
+  if (!endpoint) clearSystemFields(body);
   ensureNamespace(job, body);
   const object = await mutate(job, trackCreate(job, body), undefined);
   await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
