@@ -23,6 +23,8 @@ export interface Pools {
   readonly all: readonly Supply<unknown>[];
 }
 
+/** What the real server shows for a node port in a dry run, whatever the range. */
+const FIRST_REHEARSED_PORT = 32_769;
 const MOST_IN_BITMAP = { IPv4: 2 ** 20, IPv6: 2 ** 16 };
 
 export function usesAddressObjects({ flags, catalog }: Core): boolean {
@@ -90,7 +92,7 @@ function portPool(core: Core): Pool<number> {
     range: `${first}-${last}`,
     span: portSpan(first, last),
     noun: 'port',
-    placeholder: (position) => position + 1,
+    placeholder: (position) => FIRST_REHEARSED_PORT + position,
     inUse: () => inUse(core, portsHeldBy),
   });
 }

@@ -85,10 +85,13 @@ function describePosition(source: string, offset: number): string {
 export const minorForNewExpressions = (serverMinor: number = NEWEST_MINOR): number => serverMinor - 1;
 
 /** Throws a `CompileError` that says what is wrong, and where. */
-export function compile(source: string, options: { variables: Environment['variables']; minor?: number | undefined }): Program {
+export function compile(
+  source: string,
+  options: { variables: Environment['variables']; minor?: number | undefined; hasBind?: boolean },
+): Program {
   const { variables, minor = NEWEST_MINOR } = options;
   try {
-    const tree = parse(source, minor);
+    const tree = parse(source, minor, options.hasBind);
     const checked = check(tree, { variables, minor });
     checkConstants(tree, checked);
     return new Program(tree, checked);

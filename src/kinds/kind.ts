@@ -51,6 +51,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   readonly metadata?: Rule<T['metadata']>;
   /** Whether finalizers without a domain are refused, as for most core kinds. Elsewhere they get a warning. */
   readonly needsQualifiedFinalizers?: boolean;
+  /** The group that a 422 names, when that is not its own. */
+  readonly invalidGroup?: string;
   /** Whether PUT creates a missing object. */
   readonly createsOnUpdate?: boolean;
   /** Whether PUT is refused without a resourceVersion. */

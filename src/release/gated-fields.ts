@@ -3,7 +3,6 @@
 
 /** By type and field: the first release that keeps it. */
 export const KEPT_SINCE: Readonly<Record<string, Readonly<Record<string, number>>>> = {
-  CSIDriverSpec: { nodeAllocatableUpdatePeriodSeconds: 34 },
   Container: { restartPolicy: 29, resizePolicy: 33 },
   ContainerStatus: { volumeMounts: 31, allocatedResources: 33, resources: 33, user: 33 },
   CustomResourceDefinitionVersion: { selectableFields: 31 },

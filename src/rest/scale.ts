@@ -7,6 +7,7 @@ import { managedFieldsOfParent, managedFieldsOfScale } from '../apply/index.ts';
 import type { Entry } from '../cache/entry.ts';
 import type { Flags } from '../config/flags.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { ageColumn } from '../kinds/columns.ts';
 import type { Column, Scaling } from '../kinds/kind.ts';
 import type { Scale } from '../schema/types/autoscaling-v1.ts';
 import { Field } from '../validation/field.ts';
@@ -18,9 +19,10 @@ import { sendObjectAs } from './output/single.ts';
 import { type Resource, SCALE } from './resource.ts';
 
 const COLUMNS: readonly Column<Scale>[] = [
-  { name: 'Name', format: 'name', description: 'The name of the scaled object.', cell: ({ metadata }) => metadata.name ?? '' },
+  { name: 'Name', description: 'The name of the scaled object.', cell: ({ metadata }) => metadata.name ?? '' },
   { name: 'Desired', type: 'integer', description: 'How many replicas are wanted.', cell: ({ spec }) => spec.replicas ?? 0 },
   { name: 'Available', type: 'integer', description: 'How many replicas there are.', cell: ({ status }) => status.replicas },
+  ageColumn,
 ];
 
 const scalingOf = (resource: Resource): Scaling<ApiObject> => resource.kind.scale as Scaling<ApiObject>;

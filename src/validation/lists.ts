@@ -18,13 +18,13 @@ export function distinctBy<K extends string>(name: K): Rule<readonly { [P in K]?
   };
 }
 
-/** "Duplicate value" at `path[index]` for an item whose key was seen before. */
-export function distinct<T>(keyOf: (item: T) => unknown): Rule<readonly T[]> {
+/** "Duplicate value" at `path[index]`, or at `path[index].name`, for an item whose key was seen before. */
+export function distinct<T>(keyOf: (item: T) => unknown, name?: string): Rule<readonly T[]> {
   return (list) => {
     const seen = new Set<unknown>();
     list.value.forEach((item, position) => {
       const key = keyOf(item);
-      if (seen.has(key)) list.index(position, item).duplicate();
+      if (seen.has(key)) (name ? list.index(position).child(name, key) : list.index(position, item)).duplicate();
       seen.add(key);
     });
   };

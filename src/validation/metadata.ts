@@ -55,10 +55,11 @@ const completed = (prefix: string): string => (prefix.length > 1 && prefix.endsW
 /** A stored name cannot change, so it is not judged again. */
 function validateNames(metadata: Field<ObjectMeta>, rule: Rule<string> | undefined): void {
   const { name, generateName } = metadata.value;
-  if (generateName && rule && rule !== pathSegment) rule(metadata.child('generateName', completed(generateName)));
-  else if (generateName) pathSegment(metadata.child('generateName', `${generateName}a`));
+  const old = metadata.scope.old as { metadata: ObjectMeta } | undefined;
+  if (generateName && generateName !== old?.metadata.generateName)
+    (rule ?? pathSegment)(metadata.child('generateName', rule ? completed(generateName) : `${generateName}a`));
   if (!name) metadata.child('name').required('name or generateName is required');
-  else if (!metadata.scope.old) (rule && isPathSegment(name) ? rule : pathSegment)(metadata.child('name', name));
+  else if (!old) (rule && isPathSegment(name) ? rule : pathSegment)(metadata.child('name', name));
 }
 
 export function validateMetadata(metadata: Field<ObjectMeta>, rules: MetadataRules): void {

@@ -20,12 +20,19 @@ function isServicePath(path: string): boolean {
   );
 }
 
-const service = fields<ServiceReference>({
-  name: required(),
-  namespace: required(),
-  port: portNumber,
-  path: satisfies(isServicePath, "must start with '/', and its segments must be lower-case letters, digits, '-' or '.'"),
-});
+/** The real server reports each of these two under the other's path. */
+const namesService: Rule<ServiceReference> = (reference) => {
+  if (!reference.value.name) reference.at('namespace').required("the service's name is missing");
+  if (!reference.value.namespace) reference.at('name').required("the service's namespace is missing");
+};
+
+const service = fields<ServiceReference>(
+  {
+    port: portNumber,
+    path: satisfies(isServicePath, "must start with '/', and its segments must be lower-case letters, digits, '-' or '.'"),
+  },
+  namesService,
+);
 
 export const webhookClientConfig: Rule<WebhookClientConfig> = (config) => {
   if ((config.value.url === undefined) === (config.value.service === undefined))

@@ -37,6 +37,24 @@ function variableName(node: Node): string {
   throw new CompileError("a loop's variable must be a simple name", node.offset);
 }
 
+/** `cel.bind(x, value, body)` is `[value].map(x, body)[0]`. */
+export function expandBind({ name, args, offset }: Call): Node | undefined {
+  const [target, variable, value, body, extra] = args;
+  if (name !== 'bind' || target?.kind !== 'name' || target.name !== 'cel' || !variable || !value || !body || extra)
+    return undefined;
+  const range: Node = { kind: 'list', offset, items: [{ value, isOptional: false }] };
+  const operand: Node = {
+    kind: 'loop',
+    offset,
+    action: 'list',
+    range,
+    variables: [variableName(variable)],
+    filter: undefined,
+    body,
+  };
+  return { kind: 'index', offset, operand, key: { kind: 'literal', offset, value: 0 }, isOptional: false };
+}
+
 /** The call itself, if it is no macro in that release. */
 export function expandMacro(call: Call, minor: number): Node {
   const [first, ...rest] = call.args;

@@ -1,8 +1,8 @@
 import { CompileError } from '../errors.ts';
 import { Double, toInt, Uint, type Value } from '../values/value.ts';
 import { readToken, type Token } from './lexer.ts';
-import { expandMacro } from './macros.ts';
-import { childrenOf, type Item, type Node } from './tree.ts';
+import { expandBind, expandMacro } from './macros.ts';
+import { type Call, childrenOf, type Item, type Node } from './tree.ts';
 
 const MAX_CHARACTERS = 100_000;
 const MAX_DEPTH = 250;
@@ -48,6 +48,7 @@ class Parser {
   constructor(
     private readonly source: string,
     private readonly minor: number,
+    private readonly hasBind: boolean,
   ) {
     this.token = readToken(source, 0);
   }
@@ -155,7 +156,8 @@ class Parser {
       while (this.accept(','));
       this.expect(')');
     }
-    return expandMacro({ kind: 'call', offset, name, args, isMethod: receiver.length > 0 }, this.minor);
+    const call: Call = { kind: 'call', offset, name, args, isMethod: receiver.length > 0 };
+    return (this.hasBind && expandBind(call)) || expandMacro(call, this.minor);
   }
 
   private primary(): Node {
@@ -211,9 +213,9 @@ function checkDepth(node: Node, depth: number): void {
 }
 
 /** `minor` is the release of Kubernetes whose syntax applies. */
-export function parse(source: string, minor: number): Node {
+export function parse(source: string, minor: number, hasBind = false): Node {
   if (source.length > MAX_CHARACTERS) throw new CompileError(`the expression is longer than ${MAX_CHARACTERS} characters`, 0);
-  const tree = new Parser(source, minor).whole();
+  const tree = new Parser(source, minor, hasBind).whole();
   if (source.length > 2 * MAX_DEPTH) checkDepth(tree, 0);
   return tree;
 }

@@ -57,7 +57,7 @@ export function checkPolicyExpressions(
     if (name.trim() && (!/^[A-Za-z_]\w*$/.test(name) || RESERVED_WORDS.has(name) || name === 'in')) {
       variable.at('name').invalid("must be a CEL identifier: letters, digits and '_', and no reserved word");
     }
-    variables.add(name, check(variable.at('expression'), { ...setting, use: 'variable' }));
+    if (variable.value.expression.trim()) variables.add(name, check(variable.at('expression'), { ...setting, use: 'variable' }));
   }
   for (const validation of spec.at('validations').items()) {
     check(validation.at('expression'), { ...setting, use: 'test' });

@@ -17,6 +17,7 @@ import type { Field, Rule } from '../../validation/field.ts';
 import { dnsSubdomain, isDns1035Label, isDnsSubdomain, qualifiedName } from '../../validation/names.ts';
 import { each, fields, isBlank, oneOf, required, satisfies } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
+import { keepMetadata } from '../keep-metadata.ts';
 import { defineKind, type Write } from '../kind.ts';
 import { API_VERSION, defaultMatching, failurePolicy, matchConditions, matchResources, notBlank } from './matching.ts';
 import { checkParameterAccess } from './parameter-access.ts';
@@ -106,7 +107,11 @@ export const validatingAdmissionPolicy = defineKind<Policy>({
   },
   validate,
   generation: ({ spec }) => spec,
-  status: { validate: (policy) => policy.at('status').check(statusRules) },
+  status: {
+    ignored: [['metadata'], ['spec']],
+    prepare: keepMetadata,
+    validate: (policy) => policy.at('status').check(statusRules),
+  },
   columns: [
     nameColumn,
     column('Validations', 'How many validations it has.', ({ spec }) => spec.validations?.length ?? 0, { type: 'integer' }),

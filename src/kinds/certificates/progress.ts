@@ -3,7 +3,8 @@ import { clone, isEqual } from '../../api/json.ts';
 import { formatTime } from '../../codec/time.ts';
 import type { CertificateSigningRequest, CertificateSigningRequestCondition } from '../../schema/types/certificates-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
-import { each, fields, oneOf, required, uniqueBy } from '../../validation/rules.ts';
+import { distinctBy } from '../../validation/lists.ts';
+import { each, fields, oneOf, required } from '../../validation/rules.ts';
 import type { Part, Update } from '../kind.ts';
 import { certificateProblem } from './pem.ts';
 
@@ -21,15 +22,13 @@ const condition = fields<Condition>({ type: required() }, (field) => {
 });
 
 const oneDecision: Rule<readonly Condition[]> = (conditions) => {
-  const seen = new Set<string>();
-  for (const item of conditions.items().filter(({ value }) => DECISIONS.includes(value.type))) {
-    if (seen.add(item.value.type).size > 1) item.at('type').invalid('a request cannot be both Approved and Denied');
-  }
+  if (DECISIONS.every((decision) => conditions.value.some(({ type }) => type === decision)))
+    conditions.with(DECISIONS).invalid('a request cannot be both Approved and Denied');
 };
 
 function checkConditions(request: Field<Request>, old: Request): void {
   const conditions = request.at('status').at('conditions');
-  conditions.check(each(condition), oneDecision, uniqueBy('type'));
+  conditions.check(each(condition), oneDecision, distinctBy('type'));
   for (const type of FINAL) {
     if (conditionsOfType(request.value, type).length < conditionsOfType(old, type).length)
       conditions.forbidden(`the condition ${type} cannot be removed`);

@@ -2,7 +2,7 @@ import { messageOf } from '../../api/errors.ts';
 import { userInfoOf } from '../../authn/users.ts';
 import type { CertificateSigningRequest, CertificateSigningRequestSpec } from '../../schema/types/certificates-v1.ts';
 import type { Rule } from '../../validation/field.ts';
-import { isDnsLabel, isDnsSubdomain, pathSegment } from '../../validation/names.ts';
+import { isDnsLabel, isDnsSubdomain } from '../../validation/names.ts';
 import { atLeast, each, fields, maxBytes, oneOf, required, satisfies, unique } from '../../validation/rules.ts';
 import { ageColumn, column, humanDuration, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
@@ -46,7 +46,7 @@ export const certificateSigningRequest = defineKind<Request>({
   resource: 'certificatesigningrequests',
   shortNames: ['csr'],
   isNamespaced: false,
-  name: pathSegment,
+  needsQualifiedFinalizers: true,
 
   prepare(request, { caller, old }) {
     const { username, uid, groups, extra } = userInfoOf(caller.user);

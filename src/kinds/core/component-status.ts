@@ -1,5 +1,5 @@
 // The health of the store, and of a scheduler and a controller manager on this machine, asked afresh on each read.
-import { messageOf } from '../../api/errors.ts';
+import { messageOf, notFound } from '../../api/errors.ts';
 import type { ComponentCondition, ComponentStatus } from '../../schema/types/core-v1.ts';
 import { column, nameColumn } from '../columns.ts';
 import { defineKind, type Operation } from '../kind.ts';
@@ -38,13 +38,14 @@ async function statusOf(name: string, check: () => Promise<void>): Promise<Compo
   return { metadata: { name }, conditions: [condition] };
 }
 
-function compute({ core, caller, name }: Operation): Promise<ComponentStatus[]> {
+async function compute({ core, caller, name }: Operation): Promise<ComponentStatus[]> {
   const checks = {
     'controller-manager': () => probe(CONTROLLER_MANAGER_PORT, caller.signal),
     'etcd-0': () => core.cache.store.checkHealth(caller),
     scheduler: () => probe(SCHEDULER_PORT, caller.signal),
   };
   const asked = Object.entries(checks).filter(([component]) => !name || name === component);
+  if (asked.length === 0) throw notFound({ group: '', resource: 'componentstatus' }, name);
   return Promise.all(asked.map(([component, check]) => statusOf(component, check)));
 }
 

@@ -12,27 +12,28 @@ const atMost = (bytes: number): Rule<string> =>
   satisfies((text) => Buffer.byteLength(text) <= bytes, `can have at most ${bytes} bytes`);
 
 /** What an event with an `eventTime` must say. */
-const timedEvent = fields<Event>(
-  {
-    reportingComponent: qualifiedName,
-    reportingInstance: required(atMost(128)),
-    action: required(atMost(128)),
-    reason: required(atMost(128)),
-    message: atMost(1024),
-  },
-  (event) => event.at('reportingComponent').check(required()),
-);
+const timedEvent = fields<Event>({
+  reportingInstance: required(atMost(128)),
+  action: required(atMost(128)),
+  reason: required(atMost(128)),
+  message: atMost(1024),
+});
 
 function namespacesAgree({ metadata: { namespace }, involvedObject, eventTime }: Event): boolean {
   if (involvedObject.namespace) return Boolean(eventTime) || involvedObject.namespace === namespace;
   return namespace === 'default' || (Boolean(eventTime) && namespace === 'kube-system');
 }
 
-export const eventRules: Rule<Event> = (event) => {
-  const subject = event.at('involvedObject').at('namespace');
-  if (!namespacesAgree(event.value)) subject.with(subject.value ?? '').invalid('does not match event.namespace');
-  if (event.value.eventTime) timedEvent(event);
-};
+/** `reporterPath` is what the group calls `reportingComponent`. */
+export const eventRules =
+  (reporterPath: string): Rule<Event> =>
+  (event) => {
+    const subject = event.at('involvedObject').at('namespace');
+    if (!namespacesAgree(event.value)) subject.with(subject.value ?? '').invalid('does not match event.namespace');
+    if (!event.value.eventTime) return;
+    event.child(reporterPath, event.value.reportingComponent).check(required(), qualifiedName);
+    timedEvent(event);
+  };
 
 /** The selectable fields of the object that an event is about, under the name that its group gives that member. */
 export function subjectFields<K extends string>(
@@ -80,7 +81,8 @@ export const event = defineKind<Event>({
   isNamespaced: true,
   createsOnUpdate: true,
 
-  validate: eventRules,
+  validate: eventRules('reportingComponent'),
+  deletion: { hasNoDependents: true },
 
   selectable: {
     ...subjectFields('involvedObject'),

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { getMember } from '../../api/json.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import type { LimitRange, LimitRangeItem, LimitRangeSpec } from '../../schema/types/core-v1.ts';
@@ -84,5 +85,8 @@ export const limitRange = defineKind<LimitRange>({
   createsOnUpdate: true,
 
   defaults: ({ spec }) => spec.limits?.forEach(defaultItem),
+  prepare({ metadata }) {
+    metadata.name ||= randomUUID();
+  },
   validate: fields<LimitRange>({ spec: fields<LimitRangeSpec>({ limits }) }),
 });

@@ -1,4 +1,5 @@
 // A Node's taints, and the two annotations that hold scheduling hints as JSON.
+import { isObject, type Json } from '../../api/json.ts';
 import { DecodeError, decodeJson } from '../../codec/decode.ts';
 import { namedSchema } from '../../schema/builtin.ts';
 import type { Schema } from '../../schema/schema.ts';
@@ -34,8 +35,9 @@ function checkAnnotatedTaints(annotations: Field<unknown>, text: string): void {
 function checkAvoidedPods(annotations: Field<unknown>, text: string): void {
   let controllers: ({ controller?: boolean } | undefined)[];
   try {
-    const { preferAvoidPods } = (JSON.parse(text) as AvoidPods | null) ?? {};
-    controllers = preferAvoidPods?.map((entry) => entry?.podSignature?.podController) ?? [];
+    const parsed = (JSON.parse(text) as AvoidPods | null) ?? {};
+    if (!isObject(parsed as Json)) throw new TypeError('not an object');
+    controllers = parsed.preferAvoidPods?.map((entry) => entry?.podSignature?.podController) ?? [];
   } catch {
     annotations.child('AvoidPods', AVOID_PODS).invalid('must be a JSON object with a preferAvoidPods list');
     return;

@@ -1,3 +1,4 @@
+import { parseCidr } from '../../api/ip.ts';
 import { isEqual } from '../../api/json.ts';
 import { nodeProxy } from '../../proxy/subresources.ts';
 import type { Node, NodeAddress } from '../../schema/types/core-v1.ts';
@@ -17,6 +18,12 @@ const amounts: Rule<ResourceList> = (list) => {
 
 const distinctAddresses = distinct<NodeAddress>((address) => JSON.stringify([address.type, address.address]));
 
+/** The real server reports a bad range among several once more, as its own failure. */
+const familiesAreKnown: Rule<readonly string[]> = (ranges) => {
+  if (ranges.value.length > 1 && !ranges.value.every(parseCidr))
+    ranges.report('InternalError', 'the family of each range must be known');
+};
+
 /** For every write, whether of the object or of its status. */
 function checkReported(object: Field<Node>): void {
   object.at('metadata').at('annotations').check(schedulingAnnotations);
@@ -29,7 +36,7 @@ function validate(object: Field<Node>): void {
   checkReported(object);
   object.absolute('metadata.taints', spec.taints).check(taints);
   object.absolute('status.nodeInfo.swap.capacity', status.nodeInfo.swap?.capacity).check(atLeast(1));
-  object.at('spec').at('podCIDRs').check(each(cidr), oneRangePerFamily);
+  object.at('spec').at('podCIDRs').check(each(cidr), oneRangePerFamily, familiesAreKnown);
 }
 
 function validateUpdate(object: Field<Node>, old: Node): void {

@@ -10,7 +10,7 @@ import { dnsSubdomain } from '../../validation/names.ts';
 import { fields, isBlank } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
-import { compareAmounts, type ResourceList, resourceAmount, resourceName, roundResources } from '../pod-spec/resources.ts';
+import { isStandardResource, type ResourceList, resourceAmount, resourceName, roundResources } from '../pod-spec/resources.ts';
 
 const OF_PODS = ['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory'];
 
@@ -38,7 +38,7 @@ const amounts: Rule<ResourceList> = (list) => {
 /** Reports at `field` what is wrong with these scopes taken together. */
 function checkScopes(field: Field<unknown>, names: readonly string[], { hard = {} }: ResourceQuotaSpec): void {
   const scopes = new Set(names);
-  const limited = Object.keys(hard).filter((name) => !name.includes('/') && name !== 'storage');
+  const limited = Object.keys(hard).filter((name) => isStandardResource(name) && name !== 'storage');
   for (const scope of scopes) {
     const allowed = getMember(SCOPES, scope);
     if (allowed && limited.some((name) => !allowed.includes(name)))
@@ -76,15 +76,6 @@ const scopes: Rule<ResourceQuotaSpec> = (spec) => {
   );
 };
 
-function requestWarnings({ spec: { hard = {} } }: ResourceQuota): string[] {
-  return ['cpu', 'memory', 'storage', 'ephemeral-storage'].flatMap((name) => {
-    const request = hard[`requests.${name}`] ?? (name === 'cpu' || name === 'memory' ? hard[name] : undefined);
-    const limit = hard[`limits.${name}`];
-    const isAbove = request && limit && compareAmounts(request, limit) > 0;
-    return isAbove ? [`spec.hard: the quota for requests of ${name} (${request}) is above that for its limits (${limit})`] : [];
-  });
-}
-
 function formatUsage({ status: { hard = {}, used } }: ResourceQuota, ofLimits: boolean): string {
   return Object.keys(hard)
     .filter((name) => name.startsWith('limits.') === ofLimits)
@@ -111,7 +102,6 @@ export const resourceQuota = defineKind<ResourceQuota>({
   validateUpdate(object, old) {
     if (!isEqual(scopeSet(object.value), scopeSet(old))) object.at('spec').at('scopes').invalid('field is immutable');
   },
-  warnings: (object, { old }) => (old ? [] : requestWarnings(object)),
 
   status: { validate: (object) => statusRules(object.at('status')) },
   deletion: { answersWithObject: true },

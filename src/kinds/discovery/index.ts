@@ -14,6 +14,7 @@ import {
 } from '../../validation/names.ts';
 import { all, each, fields, immutable, oneOf, required, unlessBlank } from '../../validation/rules.ts';
 import { ageColumn, column, formatSome, nameColumn } from '../columns.ts';
+import { countChange } from '../generation.ts';
 import { defineKind, type Kind } from '../kind.ts';
 
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];
@@ -43,9 +44,16 @@ const endpoint = fields<Endpoint>({
 
 const port = fields<EndpointPort>({ name: unlessBlank(dnsLabel), protocol, appProtocol: qualifiedName });
 
+const typeAndPorts = fields<EndpointSlice>({
+  addressType: required(oneOf('FQDN', 'IPv4', 'IPv6')),
+  ports: listOf(20_000, each(port), distinctBy('name')),
+});
+
 /** `deprecatedTopology` cannot be written. It lasts while the endpoints do not change, and then only the node's name is kept. */
-function dropTopology({ endpoints }: EndpointSlice, old: EndpointSlice | undefined): void {
+function dropTopology(slice: EndpointSlice, old: EndpointSlice | undefined): void {
+  const { endpoints } = slice;
   if (!endpoints?.some(({ deprecatedTopology }) => deprecatedTopology) || isEqual(endpoints, old?.endpoints)) return;
+  if (old) countChange(slice, old);
   const knownNodes = new Set(old?.endpoints?.map(({ deprecatedTopology }) => deprecatedTopology?.[HOSTNAME_LABEL]));
   for (const item of endpoints) {
     const node = item.deprecatedTopology?.[HOSTNAME_LABEL];
@@ -62,7 +70,7 @@ function addressWarnings({ metadata, endpoints }: EndpointSlice): string[] {
   );
 }
 
-const someOrUnset = (items: string[] | undefined): string => (items?.length ? formatSome(items) : '<unset>');
+const someOrUnset = (items: string[] | undefined): string => formatSome(items ?? []) || '<unset>';
 
 const endpointSlice = defineKind<EndpointSlice>({
   apiVersion: 'discovery.k8s.io/v1',
@@ -81,11 +89,10 @@ const endpointSlice = defineKind<EndpointSlice>({
 
   prepare: (slice, { old }) => dropTopology(slice, old),
 
-  validate: fields<EndpointSlice>({
-    addressType: required(oneOf('FQDN', 'IPv4', 'IPv6')),
-    endpoints: listOf(1000, each(endpoint)),
-    ports: listOf(20_000, each(port), distinctBy('name')),
-  }),
+  validate(slice, { old }) {
+    slice.check(typeAndPorts);
+    if (!isEqual(slice.value.endpoints, old?.endpoints)) slice.at('endpoints').check(listOf(1000, each(endpoint)));
+  },
   validateUpdate: (slice, old) => immutable(slice, old, 'addressType'),
 
   warnings(slice, { old }) {

@@ -49,6 +49,8 @@ const unset: Rule<unknown> = (field) => field.invalid(UNSET);
 
 const series = fields<EventSeries>({ count: atLeast(2), lastObservedTime: required() });
 
+const storedEvent = eventRules('reportingController');
+
 /** Problems are reported under the members' names in the core group. */
 const newEvent = fields<CoreEvent>({
   eventTime: required(),
@@ -80,14 +82,16 @@ const event = defineKind<Event>({
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
   createsOnUpdate: true,
+  invalidGroup: '',
 
   validate(object, { old }) {
     const stored = object.with(toCore(object.value));
-    eventRules(stored);
+    storedEvent(stored);
     if (!old) newEvent(stored);
     if (!isEqual(object.value.series, old?.series)) object.at('series').check(series);
   },
   validateUpdate,
+  deletion: { hasNoDependents: true },
 
   selectable: {
     ...subjectFields('regarding'),

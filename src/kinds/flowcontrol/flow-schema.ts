@@ -93,6 +93,7 @@ export const flowSchema = defineKind<FlowSchema>({
   resource: 'flowschemas',
   isNamespaced: false,
   name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
   defaults({ spec }) {
     spec.matchingPrecedence ||= 1000;
   },

@@ -84,6 +84,7 @@ export const priorityLevel = defineKind<PriorityLevelConfiguration>({
   resource: 'prioritylevelconfigurations',
   isNamespaced: false,
   name: dnsSubdomain,
+  needsQualifiedFinalizers: true,
   defaults,
   validate,
   generation: ({ spec }) => spec,

@@ -1,4 +1,5 @@
 // A range from which Services get their cluster IPs.
+import { parseCidr } from '../../api/ip.ts';
 import { clone } from '../../api/json.ts';
 import type { ServiceCIDR } from '../../schema/types/networking-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
@@ -11,7 +12,7 @@ import { defineKind, type Part } from '../kind.ts';
 
 const ranges: Rule<readonly string[]> = (list) => {
   if (list.value.length <= 2) list.check(each(canonicalCidr));
-  oneRangePerFamily(list);
+  if (list.value.length > 2 || list.value.every(parseCidr)) oneRangePerFamily(list);
 };
 
 /** The only change allowed is from one family to two. */
@@ -26,7 +27,7 @@ function checkChange(list: Field<string[] | undefined>, old: string[]): void {
 }
 
 const status: Part<ServiceCIDR> = {
-  ignored: [['spec']],
+  ignored: [],
   prepare(object, write) {
     object.spec = clone(write.old.spec);
     keepMetadata(object, write);

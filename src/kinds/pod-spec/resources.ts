@@ -21,6 +21,7 @@ const COUNTED = new Set([
 ]);
 const MEASURED = /^(?:(?:requests\.|limits\.)?(?:cpu|memory|ephemeral-storage)$|(?:requests\.)?(?:storage$|hugepages-))/;
 
+export const isStandardResource = (name: string): boolean => COUNTED.has(name) || MEASURED.test(name);
 export const isHugePages = (name: string): boolean => name.startsWith('hugepages-');
 export const isCpuOrMemory = (name: string): boolean => name === 'cpu' || name === 'memory';
 export const isNativeResource = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/');
@@ -64,7 +65,7 @@ export function resourceAmount(name: string): Rule<string> {
 export const resourceName: Rule<string> = (field) => {
   const name = field.value;
   if (!isQualifiedName(name)) qualifiedName(field);
-  else if (!name.includes('/') && !COUNTED.has(name) && !MEASURED.test(name))
+  else if (!name.includes('/') && !isStandardResource(name))
     field.invalid("must be a standard resource, or have a domain such as 'example.com/'");
 };
 

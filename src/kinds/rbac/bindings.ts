@@ -41,6 +41,7 @@ function bindingKind(kind: string, isNamespaced: boolean, ...roleKinds: string[]
     resource: `${kind.toLowerCase()}s`,
     isNamespaced,
     name: pathSegment,
+    needsQualifiedFinalizers: true,
     createsOnUpdate: true,
     defaults({ roleRef, subjects = [] }) {
       roleRef.apiGroup ||= RBAC_GROUP;

@@ -41,6 +41,7 @@ function roleKind(kind: string, isNamespaced: boolean): Kind {
     resource: `${kind.toLowerCase()}s`,
     isNamespaced,
     name: pathSegment,
+    needsQualifiedFinalizers: true,
     createsOnUpdate: true,
     validate(role, write) {
       role.check(rules);

@@ -6,15 +6,16 @@ import type {
   DeviceConstraint,
   DeviceRequest,
   DeviceSubRequest,
+  DeviceToleration,
   ExactDeviceRequest,
   ResourceClaimSpec,
 } from '../../schema/types/resource-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
-import { distinctBy, listOf } from '../../validation/lists.ts';
-import { dnsLabel, dnsSubdomain } from '../../validation/names.ts';
+import { distinctBy } from '../../validation/lists.ts';
+import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../validation/names.ts';
 import { all, atLeast, each, fields, oneOf, required, satisfies, unique } from '../../validation/rules.ts';
 import type { Operation } from '../kind.ts';
-import { attributeName, configuration } from './common.ts';
+import { attributeName, configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 
 type Demand = ExactDeviceRequest | DeviceSubRequest;
@@ -31,25 +32,35 @@ function demandsOf({ devices }: ResourceClaimSpec): Demand[] {
   );
 }
 
+export function defaultTolerations({ tolerations = [] }: { tolerations?: DeviceToleration[] }): void {
+  for (const item of tolerations) item.operator ||= 'Equal';
+}
+
 export function defaultClaimSpec(spec: ResourceClaimSpec): void {
   for (const demand of demandsOf(spec)) {
     demand.allocationMode ||= 'ExactCount';
     if (demand.allocationMode === 'ExactCount') demand.count ||= 1;
+    defaultTolerations(demand);
   }
 }
 
-/** Device taints and consumable capacity are off. A spec cannot change, so one that a peer stored with them keeps them. */
+/** Consumable capacity is off. A spec cannot change, so one that a peer stored with it keeps it. */
 export function dropDisabledFields(spec: ResourceClaimSpec, old: ResourceClaimSpec | undefined): void {
-  const stored = old ? demandsOf(old) : [];
-  for (const name of ['tolerations', 'capacity'] as const) {
-    if (!stored.some((demand) => demand[name])) for (const demand of demandsOf(spec)) demand[name] = undefined;
-  }
-  if (old?.devices.constraints?.some(({ distinctAttribute }) => distinctAttribute)) return;
-  for (const constraint of spec.devices.constraints ?? []) constraint.distinctAttribute = undefined;
+  if (old && demandsOf(old).some(({ capacity }) => capacity)) return;
+  for (const demand of demandsOf(spec)) demand.capacity = undefined;
 }
+
+const toleration = fields<DeviceToleration>(
+  { key: qualifiedName, operator: oneOf('Equal', 'Exists'), effect: oneOf('NoExecute', 'NoSchedule') },
+  (field) => {
+    const value = field.at('value');
+    if (field.value.operator === 'Equal') value.check(labelValue);
+    if (field.value.operator === 'Exists' && value.value) value.invalid("must be empty when `operator` is 'Exists'");
+  },
+);
 
 const demand: Rule<Demand> = fields<Demand>(
-  { deviceClassName: required(dnsSubdomain), allocationMode: oneOf('All', 'ExactCount') },
+  { deviceClassName: required(dnsSubdomain), allocationMode: oneOf('All', 'ExactCount'), tolerations: each(toleration) },
   (field) => {
     const count = field.at('count');
     if (field.value.allocationMode === 'ExactCount') count.check(atLeast(1));
@@ -57,18 +68,16 @@ const demand: Rule<Demand> = fields<Demand>(
   },
 );
 
-const alternatives = listOf<DeviceSubRequest>(
+const alternatives = upTo<DeviceSubRequest>(
   MAX_ALTERNATIVES,
   each(fields<DeviceSubRequest>({ name: dnsLabel }, demand)),
   distinctBy('name'),
 );
 
-const request = fields<DeviceRequest>({ name: dnsLabel }, (field) => {
+const request = fields<DeviceRequest>({ name: dnsLabel, exactly: demand, firstAvailable: alternatives }, (field) => {
   const { exactly, firstAvailable } = field.value;
   if (exactly && firstAvailable) field.invalid(ONE_FORM);
-  else if (exactly) field.at('exactly').check(demand);
-  else if (firstAvailable) field.at('firstAvailable').check(alternatives);
-  else field.required(ONE_FORM);
+  if (!exactly && !firstAvailable) field.required(ONE_FORM);
 });
 
 /** The rule for naming one of these requests, as `request` or `request/alternative`. */
@@ -87,30 +96,33 @@ export function requestReference({ requests }: DeviceClaim): Rule<string> {
 }
 
 export const requestReferences = (reference: Rule<string>): Rule<readonly string[]> =>
-  listOf<string>(MAX_REQUESTS, each(reference), unique);
+  upTo<string>(MAX_REQUESTS, each(reference), unique);
 
-const matchAttribute: Rule<string> = all(
+const qualifiedAttribute: Rule<string> = all(
   attributeName,
   satisfies((name) => name === '' || name.includes('/'), "must include a domain, as in 'example.com/name'"),
 );
 
 const namesAttribute: Rule<DeviceConstraint> = (constraint) => {
-  if ((constraint.value.matchAttribute ?? constraint.value.distinctAttribute) === undefined)
-    constraint.at('matchAttribute').required();
+  const name = (['matchAttribute', 'distinctAttribute'] as const).find((member) => constraint.value[member] !== undefined);
+  if (name) constraint.at(name).check(qualifiedAttribute);
+  else constraint.at('matchAttribute').required();
 };
 
 export function checkClaimSpec(spec: Field<ResourceClaimSpec>, isStored: boolean): Promise<void> {
   const devices = spec.at('devices');
   const requests = requestReferences(requestReference(devices.value));
-  devices.at('requests').check(listOf<DeviceRequest>(MAX_REQUESTS, each(request), distinctBy('name')));
-  devices.at('constraints').check(listOf(32, each(fields<DeviceConstraint>({ requests, matchAttribute }, namesAttribute))));
-  devices.at('config').check(listOf(32, each(fields<DeviceClaimConfiguration>({ requests }, configuration))));
+  devices.at('requests').check(upTo<DeviceRequest>(MAX_REQUESTS, each(request), distinctBy('name')));
+  devices.at('constraints').check(upTo(32, each(fields<DeviceConstraint>({ requests }, namesAttribute))));
+  devices.at('config').check(upTo(32, each(fields<DeviceClaimConfiguration>({ requests }, configuration))));
 
   const asked = devices.at('requests').items();
   const selectors = (asked.length > MAX_REQUESTS ? [] : asked).flatMap((item) => {
     const others = item.at('firstAvailable').items();
-    if (item.value.exactly) return others.length > 0 ? [] : [item.at('exactly').at('selectors')];
-    return others.length > MAX_ALTERNATIVES ? [] : others.map((alternative) => alternative.at('selectors'));
+    return [
+      item.at('exactly').at('selectors'),
+      ...(others.length > MAX_ALTERNATIVES ? [] : others.map((other) => other.at('selectors'))),
+    ];
   });
   return checkSelectors(selectors, isStored);
 }

@@ -14,14 +14,14 @@ import type {
 import { conditions } from '../../validation/conditions.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { interfaceAddress } from '../../validation/ip.ts';
-import { distinct, listOf } from '../../validation/lists.ts';
+import { distinct, distinctBy } from '../../validation/lists.ts';
 import { dnsLabel, driverName } from '../../validation/names.ts';
 import { all, each, fields, maxBytes, maxItems, oneOf, required, unique } from '../../validation/rules.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import type { Part, Update } from '../kind.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { checkAdminAccess, requestReference, requestReferences } from './claim-spec.ts';
-import { configuration, driverData, poolName } from './common.ts';
+import { configuration, driverData, poolName, upTo } from './common.ts';
 
 const deviceIdentity = { driver: driverName, pool: poolName, device: dnsLabel };
 
@@ -30,10 +30,10 @@ const deviceId = ({ driver, pool, device, shareID }: AllocatedDeviceStatus | Dev
 
 const resultsOf = ({ status }: ResourceClaim): DeviceRequestAllocationResult[] => status.allocation?.devices.results ?? [];
 
-const consumers = listOf<ResourceClaimConsumerReference>(
+const consumers = upTo<ResourceClaimConsumerReference>(
   256,
   each(fields<ResourceClaimConsumerReference>({ resource: required(), name: required(), uid: required() })),
-  distinct(({ uid }) => uid),
+  distinctBy('uid'),
 );
 
 const deviceStatus = fields<AllocatedDeviceStatus>({
@@ -43,7 +43,7 @@ const deviceStatus = fields<AllocatedDeviceStatus>({
   networkData: fields<NetworkDeviceData>({
     interfaceName: maxBytes(256),
     hardwareAddress: maxBytes(128),
-    ips: listOf<string>(16, each(interfaceAddress), unique),
+    ips: upTo<string>(16, each(interfaceAddress), unique),
   }),
 });
 
@@ -54,8 +54,8 @@ function allocationOf(claim: DeviceClaim): Rule<AllocationResult> {
     configuration,
   );
   const devices = fields<DeviceAllocationResult>({
-    results: listOf(32, each(fields<DeviceRequestAllocationResult>({ request, ...deviceIdentity }))),
-    config: listOf(64, each(config)),
+    results: upTo(32, each(fields<DeviceRequestAllocationResult>({ request, ...deviceIdentity }))),
+    config: upTo(64, each(config)),
   });
   return fields<AllocationResult>({ devices, nodeSelector });
 }
@@ -72,18 +72,14 @@ function checkConsumers(claim: Field<ResourceClaim>, old: ResourceClaim): void {
 
 function validate(claim: Field<ResourceClaim>, old: ResourceClaim, write: Update<ResourceClaim>): void {
   const allocation = claim.at('status').at('allocation');
-  if (!old.status.allocation) {
-    allocation.check(allocationOf(claim.value.spec.devices));
+  if (!old.status.allocation) allocation.check(allocationOf(claim.value.spec.devices));
+  else if (allocation.value && !isEqual(allocation.value, old.status.allocation)) allocation.invalid('field is immutable');
+  if (!resultsOf(old).some(({ adminAccess }) => adminAccess)) {
+    const results = allocation.at('devices').at('results').items();
     checkAdminAccess(
-      allocation
-        .at('devices')
-        .at('results')
-        .items()
-        .find(({ value }) => value.adminAccess),
+      results.find(({ value }) => value.adminAccess),
       write,
     );
-  } else if (allocation.value && !isEqual(allocation.value, old.status.allocation)) {
-    allocation.invalid('field is immutable');
   }
   checkConsumers(claim, old);
 
@@ -91,7 +87,7 @@ function validate(claim: Field<ResourceClaim>, old: ResourceClaim, write: Update
   const isAllocated: Rule<AllocatedDeviceStatus> = (device) => {
     if (!allocated.has(deviceId(device.value))) device.invalid('must be a device that is allocated to the claim');
   };
-  claim.at('status').at('devices').check(each(deviceStatus, isAllocated), distinct<AllocatedDeviceStatus>(deviceId));
+  claim.at('status').at('devices').check(each(deviceStatus, isAllocated), distinct<AllocatedDeviceStatus>(deviceId, 'deviceID'));
 }
 
 /** Binding conditions and consumable capacity are off, but an allocation that a peer stored with them keeps them. */
@@ -118,8 +114,8 @@ function dropDeallocated(claim: ResourceClaim, old: ResourceClaim): void {
 export const claimStatus: Part<ResourceClaim> = {
   prepare(claim, write) {
     keepMetadata(claim, write);
-    dropDisabledFields(claim, write.old);
     dropDeallocated(claim, write.old);
+    dropDisabledFields(claim, write.old);
   },
   validate,
 };

@@ -4,9 +4,13 @@ import { stringifyJson } from '../../codec/json.ts';
 import type { DeviceConfiguration, OpaqueDeviceConfiguration } from '../../schema/types/resource-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { dnsSubdomain, driverName } from '../../validation/names.ts';
-import { fields, maxBytes, required, satisfies } from '../../validation/rules.ts';
+import { all, fields, maxBytes, maxItems, required, satisfies } from '../../validation/rules.ts';
 
 const MAX_OBJECT_BYTES = 10 * 1024;
+
+/** A list with a limit, whose items are checked even past it. */
+export const upTo = <T>(max: number, ...rules: Rule<readonly T[]>[]): Rule<readonly T[]> =>
+  all<readonly T[]>(maxItems(max), ...rules);
 
 export const poolName: Rule<string> = required(maxBytes(253), (name) => {
   for (const part of name.value.split('/')) dnsSubdomain(name.with(part));

@@ -1,11 +1,10 @@
 import { isEqual } from '../../api/json.ts';
 import type { DeviceClass } from '../../schema/types/resource-v1.ts';
-import { listOf } from '../../validation/lists.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
 import { each } from '../../validation/rules.ts';
 import { ageColumn, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
-import { configuration } from './common.ts';
+import { configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 
 export const deviceClass = defineKind<DeviceClass>({
@@ -23,7 +22,7 @@ export const deviceClass = defineKind<DeviceClass>({
 
   validate(object, { old }) {
     const spec = object.at('spec');
-    spec.at('config').check(listOf(32, each(configuration)));
+    spec.at('config').check(upTo(32, each(configuration)));
     return checkSelectors([spec.at('selectors')], isEqual(spec.value.selectors, old?.spec.selectors));
   },
 

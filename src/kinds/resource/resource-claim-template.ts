@@ -11,7 +11,7 @@ const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => 
   for (const [name, value] of Object.entries(metadata.value)) {
     const isSet = value !== undefined && value !== null;
     if (isSet && name !== 'labels' && name !== 'annotations')
-      metadata.child(name).forbidden('a template has only labels and annotations');
+      metadata.child(name === 'uid' ? 'uID' : name).forbidden('a template has only labels and annotations');
   }
 });
 

@@ -3,7 +3,14 @@ import { dnsSubdomain } from '../../validation/names.ts';
 import { immutable } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { defineKind } from '../kind.ts';
-import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, dropDisabledFields, firstAdminRequest } from './claim-spec.ts';
+import {
+  checkAdminAccess,
+  checkClaimSpec,
+  defaultClaimSpec,
+  defaultTolerations,
+  dropDisabledFields,
+  firstAdminRequest,
+} from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
 
 function formatState({ metadata, status }: ResourceClaim): string {
@@ -19,7 +26,10 @@ export const resourceClaim = defineKind<ResourceClaim>({
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
-  defaults: ({ spec }) => defaultClaimSpec(spec),
+  defaults({ spec, status }) {
+    defaultClaimSpec(spec);
+    status.allocation?.devices.results?.forEach(defaultTolerations);
+  },
   prepare: ({ spec }, { old }) => dropDisabledFields(spec, old?.spec),
 
   validate(claim, write) {

@@ -1,13 +1,15 @@
 // A driver's list of the devices in one pool.
+import { isEqual } from '../../api/json.ts';
 import type { Device, DeviceAttribute, ResourcePool, ResourceSlice, ResourceSliceSpec } from '../../schema/types/resource-v1.ts';
 import type { Rule } from '../../validation/field.ts';
-import { distinctBy, listOf } from '../../validation/lists.ts';
+import { distinctBy } from '../../validation/lists.ts';
 import { dnsLabel, dnsSubdomain, driverName } from '../../validation/names.ts';
-import { all, atLeast, each, eachValue, fields, immutable, maxBytes, nonNegative, satisfies } from '../../validation/rules.ts';
+import { all, atLeast, each, fields, immutable, maxBytes, nonNegative, satisfies } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
+import { countChange } from '../generation.ts';
 import { defineKind } from '../kind.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
-import { attributeName, poolName } from './common.ts';
+import { attributeName, poolName, upTo } from './common.ts';
 
 const MAX_PROPERTIES = 32;
 const ONE_WAY = 'needs exactly one of `nodeName`, `nodeSelector` and `allNodes`';
@@ -41,10 +43,17 @@ const attribute = fields<DeviceAttribute>(
   },
 );
 
-const propertyNames: Rule<Device> = (device) => {
+/** A name that is too long loses its middle in a path. */
+const shortened = (name: string): string => (name.length > 96 ? `${name.slice(0, 47)}...${name.slice(-46)}` : name);
+
+const properties: Rule<Device> = (device) => {
   const { attributes = {}, capacity = {} } = device.value;
-  for (const name in attributes) attributeName(device.at('attributes').index(name, name));
-  for (const name in capacity) attributeName(device.at('capacity').index(name, name));
+  for (const [name, value] of Object.entries(attributes)) {
+    const field = device.at('attributes').index(shortened(name), value);
+    attributeName(field.with(name));
+    attribute(field);
+  }
+  for (const name in capacity) attributeName(device.at('capacity').index(shortened(name), name));
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   if (count > MAX_PROPERTIES) device.with(count).invalid(`may have at most ${MAX_PROPERTIES} attributes and capacities together`);
 };
@@ -65,11 +74,7 @@ const spec = fields<ResourceSliceSpec>(
     nodeName: dnsSubdomain,
     nodeSelector,
     allNodes: satisfies((isSet) => isSet, 'must be true, or left out'),
-    devices: listOf<Device>(
-      128,
-      each(fields<Device>({ name: dnsLabel, attributes: eachValue(attribute) }, propertyNames)),
-      distinctBy('name'),
-    ),
+    devices: upTo<Device>(128, each(fields<Device>({ name: dnsLabel }, properties)), distinctBy('name')),
   },
   oneWayToNodes,
 );
@@ -94,7 +99,11 @@ export const resourceSlice = defineKind<ResourceSlice>({
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
-  prepare: (slice, { old }) => dropDisabledFields(slice.spec, old?.spec),
+  prepare(slice, { old }) {
+    // A change counts even when all of it is then dropped.
+    if (old && !isEqual(slice.spec, old.spec)) countChange(slice, old);
+    dropDisabledFields(slice.spec, old?.spec);
+  },
 
   validate: fields<ResourceSlice>({ spec }),
   validateUpdate(slice, old) {

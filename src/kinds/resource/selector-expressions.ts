@@ -31,7 +31,7 @@ const device = objectOf('kubernetes.DRADevice', {
 function checkExpression(expression: Field<string>, isStored: boolean): void {
   const minor = isStored ? undefined : minorForNewExpressions(emulatedMinor(expression.scope.flags));
   try {
-    const program = compile(expression.value, { variables: { device }, minor });
+    const program = compile(expression.value, { variables: { device }, minor, hasBind: true });
     const result = describeType(program.type);
     if (result !== BOOL.name && result !== DYN.name) expression.invalid(`must evaluate to bool, not ${result}`);
     else if (!isStored && program.estimateCost(device) > MAX_COST) expression.forbidden('too complex, exceeds cost limit');

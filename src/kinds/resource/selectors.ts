@@ -1,14 +1,14 @@
 // Devices are selected by CEL expressions. The compiler is loaded only when an object has one.
 import type { CELDeviceSelector, DeviceSelector } from '../../schema/types/resource-v1.ts';
 import type { Field } from '../../validation/field.ts';
-import { listOf } from '../../validation/lists.ts';
 import { each, fields, maxBytes, required } from '../../validation/rules.ts';
+import { upTo } from './common.ts';
 
 const MAX_SELECTORS = 32;
 const MAX_EXPRESSION_BYTES = 10 * 1024;
 
 const cel = fields<CELDeviceSelector>({ expression: maxBytes(MAX_EXPRESSION_BYTES) });
-const shape = listOf(MAX_SELECTORS, each(fields<DeviceSelector>({ cel: required(cel) })));
+const shape = upTo(MAX_SELECTORS, each(fields<DeviceSelector>({ cel: required(cel) })));
 
 /** `isStored` is for expressions that were accepted before, which may use every library and cost more. */
 export async function checkSelectors(lists: readonly Field<DeviceSelector[] | undefined>[], isStored: boolean): Promise<void> {

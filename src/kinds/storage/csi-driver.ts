@@ -4,6 +4,7 @@ import type { Rule } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
 import { atLeast, between, fields, immutable, oneOf } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
+import { countChange } from '../generation.ts';
 import { type Column, defineKind } from '../kind.ts';
 
 const lifecycleMode = oneOf('Persistent', 'Ephemeral');
@@ -51,9 +52,11 @@ export const csiDriver = defineKind<CSIDriver>({
     driver.spec.volumeLifecycleModes ??= ['Persistent'];
   },
 
-  // Its generation counts changes, but does not start at 1.
   prepare(driver, { old }) {
-    if (old && !isEqual(driver.spec, old.spec)) driver.metadata.generation = Number(old.metadata.generation ?? 0) + 1;
+    // Changing a node's allocatable count is off.
+    if (old?.spec.nodeAllocatableUpdatePeriodSeconds === undefined) driver.spec.nodeAllocatableUpdatePeriodSeconds = undefined;
+    // Its generation counts changes, but does not start at 1.
+    if (old && !isEqual(driver.spec, old.spec)) countChange(driver, old);
   },
 
   validate: fields<CSIDriver>({ spec }),

@@ -27,13 +27,16 @@ const driver = fields<CSINodeDriver>(
   topologyKeys,
 );
 
-/** Drivers come and go, but only `allocatable` changes while one stays. */
+/** Drivers come and go, but nothing changes while one stays. */
 function validateUpdate(object: Field<CSINode>, old: CSINode): void {
   const before = new Map(old.spec.drivers?.map((item) => [item.name, item]));
   for (const item of object.value.spec.drivers ?? []) {
-    const { nodeID, topologyKeys: keys } = before.get(item.name) ?? item;
-    if (nodeID !== item.nodeID || !isEqual(keys ?? [], item.topologyKeys ?? []))
-      object.absolute('CSINodeDriver', item).invalid('field is immutable');
+    const stored = before.get(item.name);
+    if (
+      stored &&
+      !isEqual({ ...stored, topologyKeys: stored.topologyKeys ?? [] }, { ...item, topologyKeys: item.topologyKeys ?? [] })
+    )
+      object.absolute('spec.drivers', item).invalid('field is immutable');
   }
 }
 

@@ -19,16 +19,16 @@ const term = fields<TopologySelectorTerm>({
   matchLabelExpressions: all<readonly TopologySelectorLabelRequirement[]>(each(requirement), distinctBy('key')),
 });
 
-/** Terms that differ only in order are the same term. */
+/** Terms that differ only in order are the same term. An empty one counts as a repeat from the start. */
 const distinctTerms: Rule<readonly TopologySelectorTerm[]> = (terms) => {
-  const seen = new Set<string>();
+  const seen = new Set(['']);
   for (const item of terms.items()) {
     const valuesByKey = new Map(item.value.matchLabelExpressions?.map(({ key, values }) => [key, [...new Set(values)].sort()]));
     const meaning = [...valuesByKey]
       .map((entry) => JSON.stringify(entry))
       .sort()
       .join();
-    if (seen.has(meaning)) item.at('matchLabelExpressions').duplicate();
+    if (seen.has(meaning)) item.at('matchLabelExpressions').duplicate('a term may be neither empty nor like an earlier one');
     seen.add(meaning);
   }
 };

@@ -7,7 +7,7 @@ import type {
 } from '../../schema/types/storage-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { dnsSubdomain, driverName } from '../../validation/names.ts';
-import { fields, immutable, maxBytes, nonNegative } from '../../validation/rules.ts';
+import { fields, immutable, maxBytes, nonNegative, required } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { defineKind } from '../kind.ts';
@@ -24,8 +24,13 @@ const source: Rule<VolumeAttachmentSource> = (field) => {
   else if (name.value !== undefined && inline.value) field.forbidden(ONE_SOURCE);
   else if (name.value === '') name.required();
   else inline.check(inlineVolumeSpec);
-  name.check(dnsSubdomain);
 };
+
+const spec = fields<VolumeAttachmentSpec>({ attacher: required(), source, nodeName: dnsSubdomain });
+const newSpec = fields<VolumeAttachmentSpec>({
+  attacher: driverName,
+  source: fields<VolumeAttachmentSource>({ persistentVolumeName: dnsSubdomain }),
+});
 
 const volumeError = fields<VolumeError>({ message: maxBytes(1024), errorCode: nonNegative });
 const statusRules = fields<VolumeAttachmentStatus>({
@@ -47,14 +52,20 @@ export const volumeAttachment = defineKind<VolumeAttachment>({
     if (spec.source.inlineVolumeSpec) defaultDiskSource(spec.source.inlineVolumeSpec);
   },
 
-  validate: fields<VolumeAttachment>({
-    spec: fields<VolumeAttachmentSpec>({ attacher: driverName, source, nodeName: dnsSubdomain }),
-  }),
+  validate(object, { old }) {
+    object.at('spec').check(spec);
+    if (!old) object.at('spec').check(newSpec);
+  },
   validateUpdate: (object, old) => immutable(object, old, 'spec'),
 
   status: {
     ignored: [['metadata'], ['spec']],
-    prepare: keepMetadata,
+    prepare(object, write) {
+      keepMetadata(object, write);
+      // Error codes are off.
+      if ([write.old.status.attachError, write.old.status.detachError].some((error) => error?.errorCode !== undefined)) return;
+      for (const error of [object.status.attachError, object.status.detachError]) if (error) error.errorCode = undefined;
+    },
     validate: (object) => statusRules(object.at('status')),
   },
   deletion: { answersWithObject: true },

@@ -121,7 +121,6 @@ export const inlineVolumeSpec: Rule<PersistentVolumeSpec> = fields<PersistentVol
     nodeAffinity: notInline,
     persistentVolumeReclaimPolicy: only('Retain'),
     volumeMode: only('Filesystem'),
-    volumeAttributesClassName: notEmpty(dnsSubdomain),
   },
   source,
   suitsSource,

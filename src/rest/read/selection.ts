@@ -12,11 +12,14 @@ import type { Resource } from '../resource.ts';
 const NAME = 'metadata.name';
 const NAMESPACE = 'metadata.namespace';
 
+const hasOwnFields = ({ kind }: Resource): boolean => kind.selectable !== undefined || kind.custom !== undefined;
+
+const refusesNamespace = (resource: Resource): boolean => !resource.kind.isNamespaced && hasOwnFields(resource);
+
 function unknownField(resource: Resource, field: string): Error {
   const known = [NAME, NAMESPACE, ...resource.form.fieldNames].map((name) => `"${name}"`).join(', ');
-  const hasOwnFields = resource.kind.selectable !== undefined || resource.kind.custom !== undefined;
   return badRequest(
-    hasOwnFields ? `field label not supported: ${field}` : `"${field}" is not a known field selector: only ${known}`,
+    hasOwnFields(resource) ? `field label not supported: ${field}` : `"${field}" is not a known field selector: only ${known}`,
   );
 }
 
@@ -49,7 +52,7 @@ export class Selection {
     this.#labels = parseLabelSelector(query.get('labelSelector') ?? '');
     this.#fields = fields.map((requirement) => {
       const position = resource.form.fieldNames.indexOf(requirement.field);
-      if (position < 0 && requirement.field !== NAME && requirement.field !== NAMESPACE)
+      if (position < 0 && requirement.field !== NAME && (requirement.field !== NAMESPACE || refusesNamespace(resource)))
         throw unknownField(resource, requirement.field);
       return { ...requirement, position };
     });

@@ -71,13 +71,17 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const field = new Field(object, { object, old, flags: job.core.flags, problems });
   const metadata = field.at('metadata');
   if (kind.metadata) metadata.check(kind.metadata);
-  else validateMetadata(metadata, part ? { isNamespaced: kind.isNamespaced } : kind);
+  else
+    validateMetadata(
+      metadata,
+      part ? { isNamespaced: kind.isNamespaced, needsQualifiedFinalizers: kind.needsQualifiedFinalizers } : kind,
+    );
   if (old) validateMetadataUpdate(metadata, old.metadata);
   const waiting = part ? part.validate?.(field, old, update) : kind.validate?.(field, write);
   if (waiting) await waiting;
   if (old && !part) kind.validateUpdate?.(field, old, update);
   if (problems.length > 0)
-    throw invalid({ group: resource.group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
+    throw invalid({ group: kind.invalidGroup ?? resource.group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
 
   for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
   warnOfFinalizers(job, object, old);
