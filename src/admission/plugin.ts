@@ -2,6 +2,7 @@ import type { Caller } from '../api/caller.ts';
 import type { Json, JsonObject } from '../api/json.ts';
 import type { ApiObject, MaybePromise, TypeName } from '../api/object.ts';
 import type { Resource } from '../rest/resource.ts';
+import type { Edit } from '../why/trail.ts';
 
 export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   readonly operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
@@ -24,6 +25,8 @@ export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   readonly caller: Caller;
   /** A webhook that changes the object sets `wanted`. Every mutating plugin then runs once more, and sees `running`. */
   reinvocation?: 'wanted' | 'running';
+  /** What the running plugin has changed through `assign`. */
+  edits?: Edit[];
   /** An object of `type`, with its defaults, from JSON such as a webhook's patch leaves. Throws `DecodeError`. */
   decode(value: Json): T;
 }

@@ -1,8 +1,12 @@
 // Small steps that many plugins take.
+
 import { type ApiError, forbidden } from '../api/errors.ts';
 import type { ApiObject, MaybePromise } from '../api/object.ts';
+import type { Container, PodSpec } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';
 import type { AdmissionRequest } from './plugin.ts';
+
+type ContainerList = 'initContainers' | 'containers' | 'ephemeralContainers';
 
 /** The object of a create, unless that is posted to a subresource. */
 export function created<T extends ApiObject>({ operation, subresource, object }: AdmissionRequest): T | undefined {
@@ -30,4 +34,11 @@ export function withObject<T extends ApiObject>(
   const found = view.get(namespace, name);
   const catchingUp = found ? undefined : core.objects.catchUp(caller);
   return catchingUp ? catchingUp.then(() => use(view.get(namespace, name))) : use(found);
+}
+
+/** The containers in these lists of a pod's spec, each with its JSON pointer. */
+export function* containersIn(spec: PodSpec, ...lists: ContainerList[]): Generator<[at: string, container: Container]> {
+  for (const list of lists) {
+    for (const [index, container] of (spec[list] ?? []).entries()) yield [`/spec/${list}/${index}`, container];
+  }
 }

@@ -1,3 +1,5 @@
+import type { Trail } from '../why/trail.ts';
+
 export interface User {
   readonly name: string;
   readonly uid?: string;
@@ -18,6 +20,8 @@ export interface Caller {
   /** Aborts, with an `ApiError`, when the caller has gone or its time is up. Costly to make: read it only before a real wait. */
   readonly signal: AbortSignal;
   readonly spent: TimeSpent;
+  /** Where to note what is done to a client's request, for `pinnace why`. */
+  readonly trail?: Trail;
   /** Throws what `signal` would abort with, without making it. */
   throwIfAborted(): void;
   /** Adds a `Warning` header to the reply. */

@@ -31,7 +31,7 @@ function rightsNeeded({ name, uid, groups, extra = {} }: User): Omit<ResourceAcc
   ];
 }
 
-function withImpliedGroups(user: User): User {
+export function withImpliedGroups(user: User): User {
   const { name, groups } = user;
   if (name === ANONYMOUS.name) return groups.includes(UNAUTHENTICATED) ? user : { ...user, groups: [...groups, UNAUTHENTICATED] };
   const account = groups.length === 0 && serviceAccountOf(name);
@@ -46,6 +46,7 @@ async function impersonate(core: Core, exchange: Exchange): Promise<void> {
     return;
   }
   for (const right of rights) await demand(core, exchange, { verb: 'impersonate', ...right });
+  if (exchange.trail) exchange.trail.impersonator = exchange.user;
   exchange.user = withImpliedGroups(wanted);
 }
 

@@ -4,6 +4,7 @@ import type { User } from '../api/caller.ts';
 import { messageOf, unauthorized } from '../api/errors.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
+import { timed } from '../why/trail.ts';
 import { takeBearerToken } from './bearer.ts';
 import { certificateVerifier } from './certificates.ts';
 import { anonymousPolicy } from './configuration.ts';
@@ -13,6 +14,8 @@ import { impersonation } from './impersonation.ts';
 import { serveIssuerDocuments } from './service-accounts/discovery.ts';
 import { tokenAuthenticator } from './tokens.ts';
 import { ANONYMOUS } from './users.ts';
+
+const MAX_REASON_CHARACTERS = 512;
 
 async function requestAuthenticator(core: Core): Promise<Authenticator<Exchange, User>> {
   const { flags } = core;
@@ -45,6 +48,7 @@ export async function startAuthentication(core: Core): Promise<{ authenticate: F
 
   function refuse(exchange: Exchange, error: unknown): never {
     core.log.error('Unable to authenticate the request', { err: messageOf(error) });
+    if (exchange.trail) exchange.trail.rejection = messageOf(error).slice(0, MAX_REASON_CHARACTERS);
     // TLS judges a certificate only once, so a client whose authority is trusted later needs a new connection.
     if (exchange.socket.getPeerCertificate()?.raw) exchange.closeConnection();
     throw unauthorized();
@@ -58,7 +62,7 @@ export async function startAuthentication(core: Core): Promise<{ authenticate: F
       refuse(exchange, error);
     }
     if (!(answer instanceof Promise)) return accept(exchange, answer);
-    return answer.then(
+    return timed(exchange, 'authenticationMs', answer).then(
       (user) => accept(exchange, user),
       (error) => refuse(exchange, error),
     );

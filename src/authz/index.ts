@@ -1,9 +1,11 @@
 // Decides whether a caller may do what it asks for.
+
 import type { Caller, User } from '../api/caller.ts';
 import { type ApiError, forbidden } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
+import { timed } from '../why/trail.ts';
 import { type Attributes, accessTo, accessToPath, type Decision, type ResourceAccess } from './attributes.ts';
 import { AuthorizerChain } from './chain.ts';
 import { authorizersFromFlags } from './modes.ts';
@@ -30,15 +32,23 @@ function refusal(access: Attributes, { reason, error }: Decision): ApiError {
   );
 }
 
+function note({ trail }: Caller, access: Attributes, decision: Decision): void {
+  if (!trail) return;
+  trail.decision = decision;
+  if (decision.verdict !== 'allow') trail.lacked = access;
+}
+
 export async function may(core: Core, user: User, access: ResourceAccess): Promise<boolean> {
   return (await core.use(authorizer).authorize(accessTo(user, access))).verdict === 'allow';
 }
 
 /** Throws the 403 unless the caller has the right. */
-export async function demand(core: Core, { user }: Caller, access: ResourceAccess): Promise<void> {
-  const attributes = accessTo(user, access);
+export async function demand(core: Core, caller: Caller, access: ResourceAccess): Promise<void> {
+  const attributes = accessTo(caller.user, access);
   const decision = await core.use(authorizer).authorize(attributes);
-  if (decision.verdict !== 'allow') throw refusal(attributes, decision);
+  if (decision.verdict === 'allow') return;
+  note(caller, attributes, decision);
+  throw refusal(attributes, decision);
 }
 
 /** The real server's filters answer their own failures in plain text, not with a Status. */
@@ -56,6 +66,7 @@ function accessOf(exchange: Exchange): Attributes {
 
 function enforce(exchange: Exchange, access: Attributes, decision: Decision): void {
   const isAllowed = decision.verdict === 'allow';
+  note(exchange, access, decision);
   if (!isAllowed && decision.error) {
     exchange.annotate('authorization.k8s.io/reason', 'internal error');
     sendFilterFailure(exchange, decision.error);
@@ -74,7 +85,7 @@ export async function startAuthorization(core: Core): Promise<Filter> {
     const access = accessOf(exchange);
     const answer = chain.authorize(access);
     return answer instanceof Promise
-      ? answer.then((decision) => enforce(exchange, access, decision))
+      ? timed(exchange, 'authorizationMs', answer).then((decision) => enforce(exchange, access, decision))
       : enforce(exchange, access, answer);
   };
 }

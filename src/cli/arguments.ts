@@ -1,5 +1,6 @@
 // Reads a command line as Go's pflag does: `--name=value`, `--name value`, `--switch`, `--switch=false`, `-v2`, `-v=2`, `--`.
 import { ConfigurationError } from '../api/errors.ts';
+import { getMember } from '../api/json.ts';
 import { type FlagTable, parseFlagValue } from '../config/flags.ts';
 
 export type Values<Table extends FlagTable> = { [Name in keyof Table]?: Table[Name]['default'] };
@@ -10,10 +11,11 @@ function splitFlag(argument: string): { name: string; text: string | undefined }
   return { name: name.replaceAll('_', '-'), text: text.length > 0 ? text.join('=') : undefined };
 }
 
-/** The flags that were given, without defaults, and the other arguments. */
+/** The flags that were given, without defaults, and the other arguments. `longNames` has the flag for each letter. */
 export function parseArguments<Table extends FlagTable>(
   table: Table,
   args: readonly string[],
+  longNames: Readonly<Record<string, string>> = {},
 ): { given: Values<Table>; operands: string[] } {
   const given: Record<string, unknown> = {};
   const operands: string[] = [];
@@ -23,7 +25,8 @@ export function parseArguments<Table extends FlagTable>(
       operands.push(argument);
       continue;
     }
-    const { name, text } = splitFlag(argument);
+    const { name: written, text } = splitFlag(argument);
+    const name = getMember(longNames, written) ?? written;
     const flag = Object.hasOwn(table, name) ? table[name] : undefined;
     if (!flag) throw new ConfigurationError(`unknown flag: ${argument.split('=')[0]} (see --help)`);
     const value = text ?? (typeof flag.default === 'boolean' ? 'true' : rest.shift());

@@ -12,6 +12,7 @@ const SUBCOMMANDS = new Map<string, () => Promise<Command>>([
   ['exec', () => import('./commands/exec.ts')],
   ['snapshot', () => import('./commands/snapshot.ts')],
   ['migrate', () => import('./commands/migrate.ts')],
+  ['why', () => import('./commands/why.ts')],
 ]);
 
 async function main(args: readonly string[]): Promise<void> {

@@ -46,7 +46,7 @@ const user = record(
 const kubeconfig = record(
   {
     'current-context': text,
-    contexts: listOf(record({ name: text, context: record({ cluster: text, user: text }, 'ignored') })),
+    contexts: listOf(record({ name: text, context: record({ cluster: text, user: text, namespace: text }, 'ignored') })),
     clusters: listOf(record({ name: text, cluster })),
     users: listOf(record({ name: text, user })),
   },
@@ -112,6 +112,50 @@ function fromKubeconfig<T>(flag: string, path: string, pick: (config: Kubeconfig
 
 /** The cluster and user of the current context. */
 export const readKubeconfig = (flag: string, path: string): Endpoint => fromKubeconfig(flag, path, endpointOf);
+
+/** A file's entries, with the paths in them made absolute. */
+function readLocated(flag: string, path: string): Kubeconfig {
+  const config = readYamlFile(flag, path, kubeconfig);
+  function located<T extends object>(entry: T | undefined, ...members: (keyof T)[]): T | undefined {
+    const paths = members
+      .filter((member) => entry?.[member])
+      .map((member) => [member, resolve(dirname(path), String(entry?.[member]))]);
+    return entry && { ...entry, ...Object.fromEntries(paths) };
+  }
+  return {
+    ...config,
+    clusters: config.clusters?.map(({ name, cluster }) => ({ name, cluster: located(cluster, 'certificate-authority') })),
+    users: config.users?.map(({ name, user }) => ({
+      name,
+      user: located(user, 'client-certificate', 'client-key', 'tokenFile'),
+    })),
+  };
+}
+
+/** Merges the files as kubectl does: the first to give a name, or the current context, decides it. */
+export function readClientKubeconfig(
+  flag: string,
+  paths: readonly string[],
+  context?: string,
+): { endpoint: Endpoint; namespace: string } {
+  const files = paths.map((path) => readLocated(flag, path));
+  const merged = {
+    'current-context': context || files.map((file) => file['current-context']).find(Boolean),
+    contexts: files.flatMap(({ contexts = [] }) => contexts),
+    clusters: files.flatMap(({ clusters = [] }) => clusters),
+    users: files.flatMap(({ users = [] }) => users),
+  };
+  const chosen = named(merged.contexts, merged['current-context']);
+  try {
+    if (context && !chosen) throw new Error(`it has no context ${JSON.stringify(context)}`);
+    return {
+      endpoint: endpointOf(merged, (path) => readTextFile(flag, path)),
+      namespace: chosen?.context?.namespace || 'default',
+    };
+  } catch (error) {
+    throw fileError(flag, paths.join(', '), error);
+  }
+}
 
 /** Finds a user by name, and without a name the user of the current context. */
 export function readKubeconfigUsers(flag: string, path: string): (name?: string) => Credentials | undefined {

@@ -26,6 +26,19 @@ export function distinguisherOf({ exchange, flowClass }: Ticket): string {
   return method === 'ByNamespace' ? exchange.info.namespace : '';
 }
 
+function noteFlow(ticket: Ticket, refusal?: Refusal): void {
+  const { exchange, flowClass, seats, queue } = ticket;
+  if (!exchange.trail) return;
+  exchange.trail.flow = {
+    schema: flowClass.name,
+    level: flowClass.level.name,
+    distinguisher: distinguisherOf(ticket),
+    seats,
+    queue: queue?.index,
+    refusal,
+  };
+}
+
 export class Fairness {
   readonly configuration: Configuration;
   readonly tickets = new Set<Ticket>();
@@ -55,6 +68,7 @@ export class Fairness {
     const { level, series } = ticket.flowClass;
     const seatedAt = performance.now();
     ticket.seatedAt = seatedAt;
+    noteFlow(ticket);
     this.tickets.add(ticket);
     series.dispatched.add();
     series.executing.add();
@@ -106,7 +120,9 @@ export class Fairness {
     });
   }
 
-  #refuse({ exchange, flowClass }: Ticket, refusal: Refusal): void {
+  #refuse(ticket: Ticket, refusal: Refusal): void {
+    const { exchange, flowClass } = ticket;
+    noteFlow(ticket, refusal);
     flowClass.level.counts[refusal]++;
     flowClass.series.refused(refusal, exchange.spent.queue / 1000);
     if (refusal !== 'cancelled') answerOverloaded(exchange);

@@ -37,8 +37,8 @@ export class EndpointClient {
     return this.#request('POST', signal, maxBytes, json);
   }
 
-  get(signal: AbortSignal): Promise<Reply> {
-    return this.#request('GET', signal, MAX_REPLY_BYTES);
+  get(signal: AbortSignal, maxBytes = MAX_REPLY_BYTES): Promise<Reply> {
+    return this.#request('GET', signal, maxBytes);
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 // One request and its reply, the same over HTTP/2 and HTTP/1.1.
+
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { unescape as decodePath } from 'node:querystring';
@@ -7,6 +8,7 @@ import type { TLSSocket } from 'node:tls';
 import type { Caller, TimeSpent, User } from '../api/caller.ts';
 import { ApiError, tooLarge } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
+import type { Trail } from '../why/trail.ts';
 import { type RequestInfo, requestInfoOf } from './request-info.ts';
 import { warningHeaders } from './warnings.ts';
 
@@ -54,6 +56,7 @@ export class Exchange implements Caller {
   readonly startedAt = performance.now();
   readonly spent: TimeSpent = { queue: 0, admission: 0, storage: 0 };
   user: User = NOBODY;
+  trail: Trail | undefined;
   annotations: Map<string, string> | undefined;
   /** Set by whoever wants to see the objects that come in and go out. */
   recorder: { readonly wantsResponse: boolean; request(object: unknown): void; response(object: unknown): void } | undefined;

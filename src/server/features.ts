@@ -1,4 +1,5 @@
 // What a server is made of, in the order in which it starts, and the filters in the order in which a request meets them.
+
 import { startAdmission } from '../admission/chain.ts';
 import { startAllocation } from '../allocation/index.ts';
 import { startAuthentication } from '../authn/index.ts';
@@ -13,6 +14,7 @@ import { headerFilters } from '../http/header-policy.ts';
 import { startObserving } from '../observe/index.ts';
 import { serveOpenApi } from '../openapi/index.ts';
 import { checkClientIdentities } from '../proxy/client-identity.ts';
+import { startWhy } from '../why/index.ts';
 import type { Core } from './core.ts';
 
 export async function startFeatures(core: Core): Promise<Filter[]> {
@@ -21,6 +23,7 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
 
   // These read their configuration, and refuse a wrong one before anything is written.
   const observe = startObserving(core);
+  const record = startWhy(core);
   const headers = await headerFilters(flags);
   const { authenticate, impersonate } = await startAuthentication(core);
   const audit = isAudited ? await (await import('../audit/index.ts')).startAudit(core) : undefined;
@@ -41,6 +44,7 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
 
   const filters = [
     observe,
+    record,
     ...headers,
     audit?.beforeAuthentication,
     authenticate,

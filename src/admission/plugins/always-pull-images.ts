@@ -1,8 +1,10 @@
 // An image that one tenant has pulled to a node is of no use to another without the credentials for it.
+
 import { allContainers } from '../../kinds/pod-spec/container-lists.ts';
 import type { Container, Pod } from '../../schema/types/core-v1.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
-import { refusal, written } from '../requests.ts';
+import { containersIn, refusal, written } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 /** None for an update that brings in no new image. */
 function containersToPull(request: AdmissionRequest): readonly Container[] {
@@ -15,7 +17,14 @@ function containersToPull(request: AdmissionRequest): readonly Container[] {
 export const alwaysPullImages = (): AdmissionPlugin => ({
   resources: ['pods'],
   mutate(request) {
-    for (const container of containersToPull(request)) container.imagePullPolicy = 'Always';
+    if (containersToPull(request).length === 0) return;
+    for (const [at, container] of containersIn(
+      (request.object as Pod).spec,
+      'initContainers',
+      'containers',
+      'ephemeralContainers',
+    ))
+      assign(request, at, container, { imagePullPolicy: 'Always' });
   },
   validate(request) {
     const exception = containersToPull(request).find(({ imagePullPolicy }) => imagePullPolicy !== 'Always');

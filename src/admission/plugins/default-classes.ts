@@ -1,4 +1,5 @@
 // DefaultStorageClass and DefaultIngressClass: a new object that names no class gets the one that is marked as default.
+
 import { compareText } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import type { PersistentVolumeClaim } from '../../schema/types/core-v1.ts';
@@ -6,6 +7,7 @@ import type { Ingress } from '../../schema/types/networking-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin } from '../plugin.ts';
 import { created } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 /** The older way to name the class wins. */
 export const storageClassOf = ({ metadata, spec }: PersistentVolumeClaim): string | undefined =>
@@ -26,12 +28,13 @@ export const defaultStorageClass = (core: Core): AdmissionPlugin => ({
   mutate(request) {
     const claim = created<PersistentVolumeClaim>(request);
     if (!claim || storageClassOf(claim) !== undefined) return;
-    claim.spec.storageClassName = defaultClassName(
+    const storageClassName = defaultClassName(
       core,
       'storageclasses.storage.k8s.io',
       'storageclass.kubernetes.io/is-default-class',
       'storageclass.beta.kubernetes.io/is-default-class',
     );
+    assign(request, '/spec', claim.spec, { storageClassName });
   },
 });
 
@@ -40,10 +43,9 @@ export const defaultIngressClass = (core: Core): AdmissionPlugin => ({
   mutate(request) {
     const ingress = created<Ingress>(request);
     if (!ingress || ingress.metadata.annotations?.['kubernetes.io/ingress.class'] !== undefined) return;
-    ingress.spec.ingressClassName ??= defaultClassName(
-      core,
-      'ingressclasses.networking.k8s.io',
-      'ingressclass.kubernetes.io/is-default-class',
-    );
+    const ingressClassName =
+      ingress.spec.ingressClassName ??
+      defaultClassName(core, 'ingressclasses.networking.k8s.io', 'ingressclass.kubernetes.io/is-default-class');
+    assign(request, '/spec', ingress.spec, { ingressClassName });
   },
 });

@@ -1,8 +1,10 @@
 // Lets a pod stay for a while on a node that is not ready or not reachable, unless it has its own view on that.
+
 import type { Pod, Toleration } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin } from '../plugin.ts';
 import { written } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 const speaksOf = (taint: string, { key, effect }: Toleration): boolean =>
   (!key || key === taint) && (!effect || effect === 'NoExecute');
@@ -17,11 +19,11 @@ export function defaultTolerationSeconds({ flags }: Core): AdmissionPlugin {
     mutate(request) {
       const spec = written<Pod>(request)?.spec;
       if (!spec) return;
-      spec.tolerations ??= [];
-      for (const [key, tolerationSeconds] of defaults) {
-        if (spec.tolerations.some((toleration) => speaksOf(key, toleration))) continue;
-        spec.tolerations.push({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds });
-      }
+      const own = spec.tolerations ?? [];
+      const added = defaults
+        .filter(([key]) => !own.some((toleration) => speaksOf(key, toleration)))
+        .map(([key, tolerationSeconds]) => ({ key, operator: 'Exists', effect: 'NoExecute', tolerationSeconds }));
+      if (added.length > 0) assign(request, '/spec', spec, { tolerations: [...own, ...added] });
     },
   };
 }

@@ -1,4 +1,5 @@
 // Applies the defaults and bounds of a namespace's LimitRanges to pods and volume claims.
+
 import { getMember } from '../../api/json.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import { startedContainers } from '../../kinds/pod-spec/container-lists.ts';
@@ -7,31 +8,39 @@ import { compareAmounts, type ResourceList } from '../../kinds/pod-spec/resource
 import type { Container, LimitRange, LimitRangeItem, PersistentVolumeClaim, Pod, PodSpec } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
-import { refusal } from '../requests.ts';
+import { containersIn, refusal } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 type Side = 'requests' | 'limits';
 type Amounts = Partial<Record<Side, ResourceList>>;
 
 /** Gives a line for the pod's annotation, if anything was missing. */
-function fillIn({ resources, name }: Container, side: Side, defaults: ResourceList, noun: string): string[] {
+function fillIn(
+  request: AdmissionRequest,
+  at: string,
+  { resources, name }: Container,
+  side: Side,
+  defaults: ResourceList,
+): string[] {
   const missing = Object.keys(defaults).filter((resource) => getMember(resources[side], resource) === undefined);
   if (missing.length === 0) return [];
-  resources[side] = { ...defaults, ...resources[side] };
+  assign(request, `${at}/resources`, resources, { [side]: { ...defaults, ...resources[side] } });
+  const noun = at.startsWith('/spec/initContainers') ? 'init container' : 'container';
   return [`${missing.sort().join(', ')} ${side.slice(0, -1)} for ${noun} ${name}`];
 }
 
-function applyDefaults({ metadata, spec }: Pod, range: LimitRange): void {
+function applyDefaults(request: AdmissionRequest, range: LimitRange): void {
+  const { metadata, spec } = request.object as Pod;
   const items = (range.spec.limits ?? []).filter(({ type }) => type === 'Container');
   const requests = Object.fromEntries(items.flatMap((item) => Object.entries(item.defaultRequest ?? {})));
   const limits = Object.fromEntries(items.flatMap((item) => Object.entries(item.default ?? {})));
-  const fillEach = (containers: Container[] | null | undefined, noun: string): string[] =>
-    (containers ?? []).flatMap((one) => [...fillIn(one, 'requests', requests, noun), ...fillIn(one, 'limits', limits, noun)]);
-  const changes = [...fillEach(spec.containers, 'container'), ...fillEach(spec.initContainers, 'init container')];
-  if (changes.length > 0)
-    metadata.annotations = {
-      ...metadata.annotations,
-      'kubernetes.io/limit-ranger': `LimitRanger plugin set: ${changes.join('; ')}`,
-    };
+  const changes = [...containersIn(spec, 'containers', 'initContainers')].flatMap(([at, container]) => [
+    ...fillIn(request, at, container, 'requests', requests),
+    ...fillIn(request, at, container, 'limits', limits),
+  ]);
+  if (changes.length === 0) return;
+  const annotations = { ...metadata.annotations, 'kubernetes.io/limit-ranger': `LimitRanger plugin set: ${changes.join('; ')}` };
+  assign(request, '/metadata', metadata, { annotations });
 }
 
 /** The side that a bound is about must be given. The other must be within the bound too, if it is given. */
@@ -94,7 +103,7 @@ export function limitRanger({ objects }: Core): AdmissionPlugin {
   return {
     resources: ['pods', 'persistentvolumeclaims'],
     mutate(request) {
-      if (request.resource.id === 'pods') for (const range of rangesFor(request)) applyDefaults(request.object as Pod, range);
+      if (request.resource.id === 'pods') for (const range of rangesFor(request)) applyDefaults(request, range);
     },
     validate(request) {
       const { resource, object } = request;

@@ -1,10 +1,12 @@
 // Gives a pod the priority of its class, and keeps the default class unique.
+
 import type { MaybePromise } from '../../api/object.ts';
 import type { Pod, PodSpec } from '../../schema/types/core-v1.ts';
 import type { PriorityClass } from '../../schema/types/scheduling-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
 import { refusal, withObject, written } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 const CLASSES = 'priorityclasses.scheduling.k8s.io';
 const NO_CLASS: PriorityClass = { metadata: {}, value: 0, preemptionPolicy: 'PreemptLowerPriority' };
@@ -31,9 +33,11 @@ function adopt(request: AdmissionRequest, spec: PodSpec, { metadata, value, pree
       `the preemption policy is not the ${preemptionPolicy} of the pod's class: leave spec.preemptionPolicy out`,
     );
   }
-  if (metadata.name) spec.priorityClassName = metadata.name;
-  spec.priority = value;
-  spec.preemptionPolicy ??= preemptionPolicy;
+  assign(request, '/spec', spec, {
+    priorityClassName: metadata.name ?? spec.priorityClassName,
+    priority: value,
+    preemptionPolicy: spec.preemptionPolicy ?? preemptionPolicy,
+  });
 }
 
 function resolve(core: Core, request: AdmissionRequest, spec: PodSpec): MaybePromise<void> {
@@ -53,8 +57,8 @@ export const priority = (core: Core): AdmissionPlugin => ({
     if (!spec) return;
     const old = (request.old as Pod | undefined)?.spec;
     if (!old) return resolve(core, request, spec);
-    spec.priority ??= old.priority;
-    spec.preemptionPolicy ??= old.preemptionPolicy;
+    const { priority = old.priority, preemptionPolicy = old.preemptionPolicy } = spec;
+    assign(request, '/spec', spec, { priority, preemptionPolicy });
   },
 
   validate(request) {

@@ -1,4 +1,5 @@
 // Gives a new pod the overhead and the scheduling constraints of its RuntimeClass.
+
 import { clone, getMember } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
 import { compareAmounts, type ResourceList } from '../../kinds/pod-spec/resources.ts';
@@ -7,6 +8,7 @@ import type { RuntimeClass } from '../../schema/types/node-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
 import { created, refusal, withObject } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 const ANY_VALUE = null;
 
@@ -48,15 +50,17 @@ function checkOverhead(request: AdmissionRequest, own: ResourceList = {}, ofClas
 function adopt(request: AdmissionRequest, spec: PodSpec, { overhead, scheduling }: RuntimeClass): void {
   if (overhead) {
     if (spec.overhead) checkOverhead(request, spec.overhead, overhead.podFixed);
-    spec.overhead = clone(overhead.podFixed);
+    assign(request, '/spec', spec, { overhead: clone(overhead.podFixed) });
   }
   if (!scheduling) return;
   for (const [key, value] of Object.entries(scheduling.nodeSelector ?? {})) {
     if ((getMember(spec.nodeSelector, key) ?? value) !== value)
       throw refusal(request, `conflict: its RuntimeClass needs the node selector ${key}=${value}`);
   }
-  if (scheduling.nodeSelector) spec.nodeSelector = { ...spec.nodeSelector, ...scheduling.nodeSelector };
-  spec.tolerations = withoutRedundant([...(spec.tolerations ?? []), ...clone(scheduling.tolerations ?? [])]);
+  assign(request, '/spec', spec, {
+    nodeSelector: scheduling.nodeSelector ? { ...spec.nodeSelector, ...scheduling.nodeSelector } : spec.nodeSelector,
+    tolerations: withoutRedundant([...(spec.tolerations ?? []), ...clone(scheduling.tolerations ?? [])]),
+  });
 }
 
 export function runtimeClass(core: Core): AdmissionPlugin {

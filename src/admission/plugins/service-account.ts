@@ -1,4 +1,5 @@
 // Gives every pod a service account that exists, and that account's token and pull secrets.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { generateName } from '../../api/generate-name.ts';
 import { clone } from '../../api/json.ts';
@@ -8,7 +9,8 @@ import { PROJECTED_TOKEN_SECONDS } from '../../kinds/authentication/token-reques
 import type { Pod, PodSpec, ServiceAccount, Volume } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
-import { created, refusal } from '../requests.ts';
+import { containersIn, created, refusal } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 const TOKEN_PATH = '/var/run/secrets/kubernetes.io/serviceaccount';
 const VOLUME_PREFIX = 'kube-api-access-';
@@ -23,15 +25,17 @@ function tokenVolume(name: string): Volume {
   return { name, projected: { sources, defaultMode: 0o644 } };
 }
 
-function mountToken(spec: PodSpec): void {
+function mountToken(request: AdmissionRequest, spec: PodSpec): void {
   const present = spec.volumes?.find(({ name }) => name.startsWith(VOLUME_PREFIX))?.name;
   const name = present ?? generateName(VOLUME_PREFIX);
-  const lacking = [...(spec.initContainers ?? []), ...(spec.containers ?? [])].filter(
-    ({ volumeMounts }) => !volumeMounts?.some(({ mountPath }) => mountPath === TOKEN_PATH),
-  );
-  for (const container of lacking)
-    container.volumeMounts = [...(container.volumeMounts ?? []), { name, readOnly: true, mountPath: TOKEN_PATH }];
-  if (!present && lacking.length > 0) spec.volumes = [...(spec.volumes ?? []), tokenVolume(name)];
+  let isMounted = false;
+  for (const [at, container] of containersIn(spec, 'initContainers', 'containers')) {
+    const { volumeMounts = [] } = container;
+    if (volumeMounts.some(({ mountPath }) => mountPath === TOKEN_PATH)) continue;
+    assign(request, at, container, { volumeMounts: [...volumeMounts, { name, readOnly: true, mountPath: TOKEN_PATH }] });
+    isMounted = true;
+  }
+  if (!present && isMounted) assign(request, '/spec', spec, { volumes: [...(spec.volumes ?? []), tokenVolume(name)] });
 }
 
 function checkMirrorPod(request: AdmissionRequest, pod: Pod): void {
@@ -95,11 +99,11 @@ export function serviceAccount(core: Core): AdmissionPlugin {
       if (!pod) return;
       if (isMirrorPod(pod)) return checkMirrorPod(request, pod);
       const { spec } = pod;
-      spec.serviceAccountName ||= 'default';
-      spec.serviceAccount = spec.serviceAccountName;
+      if (!spec.serviceAccountName) assign(request, '/spec', spec, { serviceAccountName: 'default', serviceAccount: 'default' });
       return withAccount(request, spec, (account) => {
-        if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true) mountToken(spec);
-        if (!spec.imagePullSecrets?.length && account.imagePullSecrets) spec.imagePullSecrets = clone(account.imagePullSecrets);
+        if (spec.automountServiceAccountToken ?? account.automountServiceAccountToken ?? true) mountToken(request, spec);
+        if (!spec.imagePullSecrets?.length && account.imagePullSecrets)
+          assign(request, '/spec', spec, { imagePullSecrets: clone(account.imagePullSecrets) });
         checkSecrets(request, spec, account);
       });
     },

@@ -1,6 +1,8 @@
 // Adds the finalizer that a controller removes once the object is no longer in use.
+
 import type { AdmissionPlugin } from '../plugin.ts';
 import { created } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 const FINALIZERS = new Map([
   ['persistentvolumes', 'kubernetes.io/pv-protection'],
@@ -14,6 +16,6 @@ export const storageObjectInUseProtection = (): AdmissionPlugin => ({
     const metadata = created(request)?.metadata;
     const finalizer = FINALIZERS.get(request.resource.id);
     if (metadata && finalizer && !metadata.finalizers?.includes(finalizer))
-      metadata.finalizers = [...(metadata.finalizers ?? []), finalizer];
+      assign(request, '/metadata', metadata, { finalizers: [...(metadata.finalizers ?? []), finalizer] });
   },
 });

@@ -1,7 +1,9 @@
 // Nothing is scheduled to a new node until the node controller has seen it ready.
+
 import type { Node } from '../../schema/types/core-v1.ts';
 import type { AdmissionPlugin } from '../plugin.ts';
 import { created } from '../requests.ts';
+import { assign } from '../steps.ts';
 
 const NOT_READY = { key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' };
 
@@ -10,6 +12,6 @@ export const taintNodesByCondition = (): AdmissionPlugin => ({
   mutate(request) {
     const spec = created<Node>(request)?.spec;
     if (!spec || spec.taints?.some(({ key, effect }) => key === NOT_READY.key && effect === NOT_READY.effect)) return;
-    spec.taints = [...(spec.taints ?? []), { ...NOT_READY }];
+    assign(request, '/spec', spec, { taints: [...(spec.taints ?? []), { ...NOT_READY }] });
   },
 });

@@ -1,8 +1,11 @@
 // What the policies' findings come to for one request: warnings, audit annotations, and perhaps a refusal.
+
 import { ApiError } from '../../api/errors.ts';
 import type { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } from '../../schema/types/admissionregistration-v1.ts';
+import type { Outcome } from '../../why/trail.ts';
 import type { AdmissionRequest } from '../plugin.ts';
 import { refusal } from '../requests.ts';
+import { noteStep } from '../steps.ts';
 import type { Failure, Findings } from './judge.ts';
 
 const STATUS_CODES: Readonly<Record<string, number>> = {
@@ -11,6 +14,8 @@ const STATUS_CODES: Readonly<Record<string, number>> = {
   RequestEntityTooLarge: 413,
   Invalid: 422,
 };
+
+const OUTCOMES: Readonly<Record<string, Outcome>> = { Deny: 'refused', Warn: 'warned', Audit: 'audited' };
 
 export interface Pair {
   readonly policy: ValidatingAdmissionPolicy;
@@ -29,7 +34,9 @@ export class Ruling {
 
   /** The policy could not do its work. Unless that is to be ignored, it refuses whatever the binding's actions are. */
   addError(pair: Pair, message: string): void {
-    if (pair.policy.spec.failurePolicy !== 'Ignore') this.#deny(pair, message);
+    const isIgnored = pair.policy.spec.failurePolicy === 'Ignore';
+    this.#note(pair, isIgnored ? 'failed open' : 'refused', message);
+    if (!isIgnored) this.#deny(pair, message);
   }
 
   /** Gives the actions that were taken, once for each failure. */
@@ -41,6 +48,7 @@ export class Ruling {
       for (const action of actions) this.#act(action, pair, failure);
       return actions.map((action) => ({ action, isError: failure.isError }));
     });
+    if (failures.length === 0) this.#note(pair, 'passed');
     for (const message of annotationErrors) this.addError(pair, message);
     for (const [key, value] of annotations) {
       const name = `${metadata.name}/${key}`;
@@ -60,6 +68,7 @@ export class Ruling {
 
   #act(action: string, pair: Pair, { message, reason, index }: Failure): void {
     const { policy, binding } = pair;
+    this.#note(pair, OUTCOMES[action] ?? 'failed open', message);
     if (action === 'Deny') this.#deny(pair, message, reason);
     if (action === 'Warn') this.request.caller.warn(`Validation failed for ${describe(pair)}: ${message}`);
     if (action !== 'Audit') return;
@@ -71,6 +80,10 @@ export class Ruling {
       expressionIndex: index,
       validationActions,
     });
+  }
+
+  #note({ policy, binding }: Pair, outcome: Outcome, message?: string): void {
+    noteStep(this.request, { by: 'policy', name: policy.metadata.name ?? '', source: binding.metadata.name, outcome, message });
   }
 
   #deny(pair: Pair, why: string, reason = 'Invalid'): void {

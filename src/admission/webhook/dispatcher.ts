@@ -1,13 +1,17 @@
 // One call of one webhook, with its failure policy, warnings, annotations and metrics.
+
 import { randomUUID } from 'node:crypto';
-import { badRequest, forbidden, internalError } from '../../api/errors.ts';
+import { badRequest, forbidden, internalError, messageOf } from '../../api/errors.ts';
+import type { ApiObject } from '../../api/object.ts';
 import { type CredentialsFor, WebhookClient, WebhookError } from '../../extension/webhook-client.ts';
 import type { AdmissionResponse } from '../../schema/types/admission-v1.ts';
 import type { MutatingWebhook } from '../../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { isQualifiedName } from '../../validation/names.ts';
+import type { Outcome } from '../../why/trail.ts';
 import type { AdmissionRequest } from '../plugin.ts';
 import type { Review } from '../review.ts';
+import { noteStep } from '../steps.ts';
 import { failureLog } from './failure-log.ts';
 import type { Hook } from './hooks.ts';
 import { type CallLabels, type RejectionCause, webhookMetrics } from './metrics.ts';
@@ -40,7 +44,10 @@ export class Dispatcher {
     const outcome = await hook.checkConditions(request, review);
     if (outcome === true) return true;
     this.core.use(webhookMetrics).unmatched(this.#labels(hook, request), outcome !== false);
-    if (outcome === false || hook.webhook.failurePolicy === 'Ignore') return false;
+    const isLetThrough = outcome === false || hook.webhook.failurePolicy === 'Ignore';
+    if (outcome === false) this.#note({ hook, request }, 'skipped', 'its matchConditions are not met');
+    else this.#note({ hook, request }, isLetThrough ? 'failed open' : 'refused', outcome.message);
+    if (isLetThrough) return false;
     throw forbidden(request.resource, request.name, outcome.message);
   }
 
@@ -48,6 +55,7 @@ export class Dispatcher {
   async call(call: Call, accept?: (response: AdmissionResponse) => Promise<void>): Promise<void> {
     const { hook, request } = call;
     const startedAt = performance.now();
+    const before = request.object;
     let outcome: [code: number, rejection?: RejectionCause] = [500, 'apiserver_internal_error'];
     try {
       const response = await this.#ask(hook.webhook, call);
@@ -58,7 +66,10 @@ export class Dispatcher {
       }
       await accept?.(response);
       outcome = [200];
+      this.#note(call, 'passed', response.warnings?.join('; '), startedAt, before);
     } catch (error) {
+      const isIgnored = error instanceof WebhookError && hook.webhook.failurePolicy === 'Ignore';
+      this.#note(call, isIgnored ? 'failed open' : 'refused', messageOf(error), startedAt);
       if (!(error instanceof WebhookError)) throw error;
       outcome = [error.status ?? 503, hook.webhook.failurePolicy === 'Ignore' ? undefined : 'calling_webhook_error'];
       this.#fail(call, error);
@@ -102,6 +113,18 @@ export class Dispatcher {
       `failed-open.${this.type === 'admit' ? 'mutation' : 'validating'}.webhook.admission.k8s.io/${position}`,
       name,
     );
+  }
+
+  #note(
+    { hook, request }: Pick<Call, 'hook' | 'request'>,
+    outcome: Outcome,
+    message?: string,
+    startedAt?: number,
+    before?: ApiObject,
+  ): void {
+    const by = this.type === 'admit' ? 'mutating webhook' : 'validating webhook';
+    const ms = startedAt && performance.now() - startedAt;
+    noteStep(request, { by, name: hook.webhook.name, source: hook.configuration, outcome, message, ms }, before);
   }
 
   #labels({ webhook }: Hook, { operation }: AdmissionRequest): CallLabels {

@@ -47,6 +47,19 @@ function ruleAllows(rule: PolicyRule, access: Attributes): boolean {
   );
 }
 
+/** The members of a rule that keep it from allowing the access. */
+export function mismatchesOf(rule: PolicyRule, access: Attributes): (keyof PolicyRule)[] {
+  const fits = access.isResource
+    ? {
+        apiGroups: hasWord(rule.apiGroups, access.group),
+        resources: hasResource(rule.resources, access.resource, access.subresource),
+        resourceNames: hasName(rule.resourceNames, access.name),
+      }
+    : { nonResourceURLs: hasPath(rule.nonResourceURLs, access.path) };
+  const members = Object.entries({ verbs: hasWord(rule.verbs, access.verb), ...fits });
+  return members.filter(([, isFitting]) => !isFitting).map(([member]) => member as keyof PolicyRule);
+}
+
 export function rulesAllow(rules: readonly PolicyRule[], access: Attributes): boolean {
   for (const rule of rules) if (ruleAllows(rule, access)) return true;
   return false;

@@ -1,6 +1,5 @@
 // `pinnace up`: a server on this machine that needs no flags.
 import { existsSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { ConfigurationError } from '../../api/errors.ts';
 import { type Flags, resolveFlags, serverFlags } from '../../config/flags.ts';
@@ -17,6 +16,7 @@ import { parseArguments } from '../arguments.ts';
 import { CONTROLLERS_HELP, chosenControllers, controllersFlag } from '../controllers-flag.ts';
 import { wantsHelp } from '../help.ts';
 import { runUntilSignalled } from '../lifetime.ts';
+import { defaultFolder } from '../local-folder.ts';
 
 const HELP = `Usage: pinnace up [flags]
 
@@ -32,7 +32,6 @@ Every other flag in "pinnace --help" works too.`;
 
 const FOLDER_FLAG = 'data-dir';
 
-const defaultFolder = (): string => join(process.env.XDG_DATA_HOME || join(homedir(), '.local', 'share'), 'pinnace');
 const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
 /** The authorities and the token key are kept. Certificates are issued at each start, so they fit the flags and do not run out. */

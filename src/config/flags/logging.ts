@@ -11,6 +11,7 @@ export const logging = {
   'log-text-split-stream': toggle(false, 'In text format, write informational lines to standard output.'),
   'log-json-split-stream': toggle(false, 'In JSON format, write informational lines to standard output.'),
   'disabled-metrics': list([], 'The names of metrics to leave out of /metrics.'),
+  'record-requests': toggle(true, 'Remember recent requests in memory, for "pinnace why". kube-apiserver has no such flag.'),
   profiling: toggle(true, "Serve the debug endpoints of priority and fairness. Go's /debug/pprof is never served."),
   vmodule: withoutEffect(text('', 'Verbosity for particular Go source files.'), 'it names Go source files; use -v'),
   'log-flush-frequency': withoutEffect(duration('5s', 'How often buffered log lines are written.'), UNBUFFERED),

@@ -41,7 +41,7 @@ function refusing<T>(refusal: (why: string) => ApiError, decode: () => T): T {
 }
 
 /** Patches see the object as a client does, with its kind and apiVersion. */
-function documentOf({ type }: Job, current: ApiObject): JsonObject {
+export function documentOf({ type }: Job, current: ApiObject): JsonObject {
   return { kind: type.kind, apiVersion: type.apiVersion, ...current } as unknown as JsonObject;
 }
 
@@ -53,16 +53,18 @@ function checkPatchedType({ type }: Job, patched: Json): void {
   }
 }
 
+export function applyPatch(job: Job, type: string, document: JsonObject, patch: Json): Json {
+  if (type === STRATEGIC_PATCH) return applyStrategicMergePatch(job.type.schema, document, patch);
+  return (type === JSON_PATCH ? applyJsonPatch : applyMergePatch)(document, patch);
+}
+
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
     make(current: ApiObject | undefined): MaybePromise<ApiObject> {
       const findings = new Findings(options.fieldValidation);
       const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
       exchange.recorder?.request(patch);
-      const document = documentOf(job, current as ApiObject);
-      let patched: Json;
-      if (type === STRATEGIC_PATCH) patched = applyStrategicMergePatch(job.type.schema, document, patch);
-      else patched = (type === JSON_PATCH ? applyJsonPatch : applyMergePatch)(document, patch);
+      const patched = applyPatch(job, type, documentOf(job, current as ApiObject), patch);
 
       const object = refusing(invalidPatch, () => {
         if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job, patched);

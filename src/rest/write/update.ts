@@ -113,6 +113,7 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
 
 export function updateObject(job: Job, proposal: Proposal): Promise<Updated> {
   return withCurrentEntry(job, async (current) => {
+    job.caller.trail?.beginAttempt(job, current);
     const entry = await (current ? tryUpdate(job, current, proposal) : tryCreate(job, proposal));
     return entry && { entry, isCreated: !current };
   });

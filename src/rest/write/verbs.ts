@@ -5,6 +5,7 @@ import { clone } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { DecodeError } from '../../codec/decode.ts';
+import type { Exchange } from '../../http/exchange.ts';
 import { sendAs } from '../../http/reply.ts';
 import type { Connector } from '../../kinds/kind.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
@@ -18,7 +19,7 @@ import { readPage } from '../read/page.ts';
 import { Selection } from '../read/selection.ts';
 import { negotiateFor, sendStored } from '../read/verbs.ts';
 import type { Request } from '../request.ts';
-import { bodyFormatOf, decodeBody, Findings, parseBody } from './body.ts';
+import { bodyFormatOf, contentTypeOf, decodeBody, Findings, parseBody } from './body.ts';
 import { clearSystemFields, createObject } from './create.ts';
 import { deleteObject } from './delete.ts';
 import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate } from './job.ts';
@@ -46,8 +47,15 @@ function jobOf({ core, exchange, resource, endpoint, namespace, name }: Request,
   };
 }
 
+function noteSent(exchange: Exchange, job: Job, body: Buffer, name?: string): void {
+  if (!exchange.trail) return;
+  exchange.trail.sent = { job, format: contentTypeOf(exchange), body };
+  exchange.trail.name = name;
+}
+
 async function readObject({ exchange }: Request, job: Job, bytes: Buffer, options: WriteOptions): Promise<ApiObject> {
   const object = await decodeBody(exchange, bytes, job.type, options.fieldValidation);
+  noteSent(exchange, job, bytes, object.metadata.name);
   if (exchange.recorder) exchange.recorder.request(clone({ ...object, kind: job.type.kind, apiVersion: job.type.apiVersion }));
   return object;
 }
@@ -81,13 +89,16 @@ export async function create(request: Request): Promise<void> {
   const job = jobOf(request, options);
   const object = await readObject(request, job, bytes, options);
   if (endpoint || !resource.isStored) return answer(request, format, job, object);
-  await sendEntry(exchange, format, 201, resource, await createObject(job, object));
+  const entry = await createObject(job, object);
+  if (exchange.trail) exchange.trail.stored = entry;
+  await sendEntry(exchange, format, 201, resource, entry);
 }
 
 async function commitProposal(request: Request, format: Format, job: Job, proposal: Proposal, mayCreate: boolean): Promise<void> {
   const { core, exchange, endpoint } = request;
   if (mayCreate && !endpoint) proposal.authorizeCreate = () => core.demand(exchange, { ...exchange.info, verb: 'create' });
   const { entry, isCreated } = await updateObject(job, proposal);
+  if (exchange.trail) exchange.trail.stored = entry;
   await sendStored(request, format, isCreated ? 201 : 200, entry);
 }
 
@@ -123,6 +134,7 @@ export async function patch(request: Request): Promise<void> {
   const proposal = isApply
     ? await applyProposal(job, exchange, bytes, options)
     : patchProposal(job, exchange, type, bytes, options);
+  noteSent(exchange, job, bytes);
   await commitProposal(request, format, job, proposal, isApply);
 }
 

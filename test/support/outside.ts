@@ -1,0 +1,38 @@
+// An HTTPS service for a server under test to call: a webhook, or an OpenID Connect issuer.
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { issueCertificate } from '../../src/pki/certificates.ts';
+import { ca } from './server.ts';
+
+/** `answer(body, request)` gives the JSON reply, or a number for a bare status. */
+export async function serveOutside(answer) {
+  const calls = [];
+  const listener = createServer(
+    issueCertificate(ca, { commonName: 'outside', hosts: ['127.0.0.1'] }),
+    async (request, response) => {
+      const text = Buffer.concat(await request.toArray()).toString();
+      const body = text ? JSON.parse(text) : undefined;
+      calls.push(body ?? request.url);
+      const reply = await answer(body, request);
+      response.writeHead(typeof reply === 'number' ? reply : 200, { 'content-type': 'application/json' });
+      response.end(JSON.stringify(reply));
+    },
+  );
+  await once(listener.listen(0, '127.0.0.1'), 'listening');
+  const url = `https://127.0.0.1:${listener.address().port}`;
+  const caBundle = Buffer.from(ca.cert).toString('base64');
+  return {
+    url,
+    caBundle,
+    calls,
+    kubeconfig: JSON.stringify({
+      'current-context': 'outside',
+      contexts: [{ name: 'outside', context: { cluster: 'outside' } }],
+      clusters: [{ name: 'outside', cluster: { server: url, 'certificate-authority-data': caBundle } }],
+    }),
+    close() {
+      listener.closeAllConnections();
+      listener.close();
+    },
+  };
+}
