@@ -30,9 +30,14 @@ export function writerFor({ stopping }: Core, account: string): Writer {
   return { caller, manager: 'kube-controller-manager' };
 }
 
+/** Of a value that cannot be read, not even the uid is known. */
 export const lifecycleOf = rememberPerValue((stored: Stored<unknown>): Lifecycle => {
-  const { uid, ownerReferences, finalizers, deletionTimestamp } = stored.readMetadata();
-  return { uid, ownerReferences, finalizers, deletionTimestamp };
+  try {
+    const { uid, ownerReferences, finalizers, deletionTimestamp } = stored.readMetadata();
+    return { uid, ownerReferences, finalizers, deletionTimestamp };
+  } catch {
+    return {};
+  }
 });
 
 /** One resource for each set of stored objects, whatever the versions and groups that serve it. */
@@ -49,8 +54,7 @@ export type Listener<T> = (current: Stored<T> | undefined, previous: Stored<T> |
 /** Calls back for each object that is there now, and then for each change, until the returned function is called. */
 export function follow<T>({ objects }: Core, id: string, listener: Listener<T>): () => void {
   const view = objects.view<T>(id);
-  // A value that cannot be decrypted is reported to whoever asks for it, and must not stop the server from starting.
-  for (const stored of view.entries()) if (stored.bytes.length > 0) listener(stored, undefined);
+  for (const stored of view.entries()) listener(stored, undefined);
   return view.onChange(listener);
 }
 

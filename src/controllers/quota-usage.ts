@@ -76,9 +76,8 @@ export function keepQuotaUsage(core: Core): void {
   }
 
   follow<ResourceQuota>(core, QUOTAS, (current, previous) => {
-    if (!current) return;
-    const { spec, status } = current.object;
-    if (!previous || !isEqual(spec.hard, status.hard) || !status.used !== !previous.read().status.used)
+    const [now, before] = [current?.tryRead(), previous?.tryRead()];
+    if (current && now && (!before || !isEqual(now.spec.hard, now.status.hard) || (before.status.used && !now.status.used)))
       queue.add(keyOf(QUOTAS, current));
   });
   forEachResource(core, ({ id, kind }) => {

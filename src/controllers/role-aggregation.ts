@@ -2,6 +2,7 @@
 import { isEqual } from '../api/json.ts';
 import { selects } from '../api/selectors.ts';
 import type { Stored } from '../rest/objects.ts';
+import { rememberPerValue } from '../rest/remember.ts';
 import type { ClusterRole, PolicyRule } from '../schema/types/rbac-v1.ts';
 import type { Core } from '../server/core.ts';
 import { follow, ignoreMissing, writerFor } from './access.ts';
@@ -10,11 +11,13 @@ import { Queue } from './queue.ts';
 const ROLES = 'clusterroles.rbac.authorization.k8s.io';
 const NAME = 'clusterrole-aggregation-controller';
 
+const roleIn = rememberPerValue((stored: Stored<ClusterRole>): ClusterRole => stored.tryRead() ?? { metadata: {} });
+
 /** By selector and then by the name of the role, each distinct rule once. */
-function aggregatedRules({ metadata, aggregationRule }: ClusterRole, roles: readonly Stored<ClusterRole>[]): PolicyRule[] {
+function aggregatedRules({ metadata, aggregationRule }: ClusterRole, roles: readonly ClusterRole[]): PolicyRule[] {
   const rules = (aggregationRule?.clusterRoleSelectors ?? [])
-    .flatMap((selector) => roles.filter(({ name, labels }) => name !== metadata.name && selects(selector, labels)))
-    .flatMap(({ object }) => object.rules ?? []);
+    .flatMap((selector) => roles.filter(({ metadata: { name, labels } }) => name !== metadata.name && selects(selector, labels)))
+    .flatMap((role) => role.rules ?? []);
   return [...new Map(rules.map((rule) => [JSON.stringify(rule), rule])).values()];
 }
 
@@ -24,16 +27,17 @@ export function aggregateClusterRoles(core: Core): void {
   const aggregates = new Set<string>();
 
   const queue = new Queue(core, 'ClusterRole aggregation', async (name) => {
-    const role = view.get('', name);
+    const roles = view.entries().map(roleIn);
+    const role = roles.find(({ metadata }) => metadata.name === name);
     if (!role?.aggregationRule) return;
-    const rules = aggregatedRules(role, view.entries());
+    const rules = aggregatedRules(role, roles);
     if (isEqual(rules, role.rules ?? [])) return;
     await core.objects.apply(ROLES, { metadata: { name }, ...(rules.length > 0 && { rules }) }, writer).catch(ignoreMissing);
   });
 
   follow<ClusterRole>(core, ROLES, (current, previous) => {
     if (previous) aggregates.delete(previous.name);
-    if (current?.object.aggregationRule) aggregates.add(current.name);
+    if (current && roleIn(current).aggregationRule) aggregates.add(current.name);
     for (const name of aggregates) queue.add(name);
   });
 }

@@ -3,7 +3,7 @@ import { ConfigurationError } from '../api/errors.ts';
 import { type Flags, parseFlagValue, serverFlags } from '../config/flags.ts';
 import { CONTROLLER_NAMES, type ControllerName } from '../controllers/index.ts';
 import { aBoolean, aFunction, anInteger, anObject, asList, type Check, expecting, members, oneOrMany } from './checks.ts';
-import { ServerSnapshot } from './snapshot.ts';
+import { savedIn } from './snapshot.ts';
 import type { Controllers, ServerOptions } from './types.ts';
 
 const sources = oneOrMany(
@@ -18,7 +18,7 @@ const aFlagValue = oneOrMany(
 export const checkOptions = members({
   crds: sources,
   manifests: sources,
-  snapshot: expecting('what server.snapshot() resolved to', (value) => value instanceof ServerSnapshot),
+  snapshot: expecting('what server.snapshot() resolved to', (value) => savedIn(value) !== undefined),
   controllers: (value, where) => typeof value === 'boolean' || switches(value, where),
   admission: members({ mutate: oneOrMany(aFunction), validate: oneOrMany(aFunction) }),
   webhooks: oneOrMany(members({ port: anInteger(1, 65_535), service: aService, tls: aBoolean }, ['port'])),

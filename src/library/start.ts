@@ -9,7 +9,6 @@ import { type Logger, silentLogger } from '../runtime/logger.ts';
 import { nextTurn } from '../runtime/scheduler.ts';
 import type { Core } from '../server/core.ts';
 import { type RunningServer, runServer } from '../server/server.ts';
-import { openStores, type Stores } from '../store/open.ts';
 import { aDuration, aName, asList, oneOrMany } from './checks.ts';
 import { MovableClock } from './clock.ts';
 import { credentials } from './credentials.ts';
@@ -20,21 +19,15 @@ import { loadManifests } from './manifests/load.ts';
 import { readManifests } from './manifests/read.ts';
 import { checkOptions, enabledControllers, parseFlags } from './options.ts';
 import { addPlugins } from './plugins.ts';
-import { ServerSnapshot } from './snapshot.ts';
+import { keepSeed, seedFor } from './seeds.ts';
+import { inheriting, savedIn, snapshotOf } from './snapshot.ts';
+import { storageFlagIn, storesFor, withStalls } from './stores.ts';
 import type { Server, ServerOptions } from './types.ts';
 import { routeWebhooks } from './webhooks.ts';
 
 function loggerFor(flags: Flags, log: ServerOptions['log']): Logger {
   const output = { write: (line: string) => log?.(line.trimEnd()) };
   return log ? createLogger(flags, { stdout: output, stderr: output }) : silentLogger;
-}
-
-function withStalls({ main, overrides }: Stores, injector: Injector): Stores {
-  const wrapped = new Map([main, ...overrides.values()].map((store) => [store, injector.stalling(store)]));
-  return {
-    main: wrapped.get(main) ?? main,
-    overrides: new Map([...overrides].map(([id, store]) => [id, wrapped.get(store) ?? store])),
-  };
 }
 
 /** The server's own housekeeping is in no queue, but on the memory store it is done within a turn of the event loop. */
@@ -87,7 +80,8 @@ function handleOf(
     async snapshot() {
       if (core.stopping.aborted) throw new Error('The server has stopped, so there is nothing to take a snapshot of');
       await settled(core);
-      return new ServerSnapshot(await core.cache.store.range(ROOT, { withExpiry: true }), clock.offsetMs, options);
+      const contents = await core.cache.store.range(ROOT, { withExpiry: true });
+      return snapshotOf({ contents, clockOffsetMs: clock.offsetMs, options });
     },
     stop,
     [Symbol.asyncDispose]: stop,
@@ -96,15 +90,18 @@ function handleOf(
 
 export async function start(given: ServerOptions): Promise<Server> {
   checkOptions(given, 'options');
-  const snapshot = given.snapshot as ServerSnapshot | undefined;
-  const options = snapshot?.completing(given) ?? given;
+  const snapshot = savedIn(given.snapshot);
+  const options = inheriting(given, snapshot?.options);
+  const controllers = enabledControllers(options.controllers);
   const flags = credentials().flagsWith(parseFlags(options.flags));
   const manifests = [...(await readManifests('crds', options.crds)), ...(await readManifests('manifests', options.manifests))];
 
   const clock = new MovableClock(snapshot?.clockOffsetMs ?? 0);
   const log = loggerFor(flags, options.log);
   const injector = new Injector(clock);
-  const stores = withStalls(snapshot?.openStores(flags, clock) ?? (await openStores(flags, { clock, log })), injector);
+  const settings = JSON.stringify([options.flags, controllers]);
+  const initial = snapshot?.contents ?? seedFor(settings);
+  const stores = withStalls(await storesFor(flags, { clock, log }, initial), injector);
   const running = await runServer({ flags, log, clock, stores, lastFilter: injector.filter }).catch(async (error) => {
     // A server that could not take its port has not taken over the stores.
     await Promise.all([stores.main, ...stores.overrides.values()].map((store) => store.close()));
@@ -114,7 +111,8 @@ export async function start(given: ServerOptions): Promise<Server> {
   try {
     const { core } = running;
     routeWebhooks(core, asList(options.webhooks));
-    await startControllers(core, enabledControllers(options.controllers), credentials().rootCa);
+    await startControllers(core, controllers, credentials().rootCa);
+    if (!initial && !storageFlagIn(flags) && !flags['secure-port']) await keepSeed(settings, core);
     addPlugins(core, options.admission);
     await loadManifests(core, manifests);
     return server;

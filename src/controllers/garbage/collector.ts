@@ -81,7 +81,7 @@ class Collector {
     }
     if (previous && before?.uid !== now?.uid) {
       this.#undecided.delete(key);
-      this.#graph.noteGone(before?.uid, previous.namespace);
+      if (!now || now.uid) this.#graph.noteGone(before?.uid, previous.namespace);
       for (const dependent of this.#graph.dependentsOf(before?.uid)) this.#queue.add(dependent);
     }
     this.#leaving.delete(before?.uid);
@@ -159,6 +159,7 @@ class Collector {
     const resource = this.#kinds.get(`${apiVersion} ${kind}`);
     if (!resource?.isStored || (resource.kind.isNamespaced && !namespace)) return 'unknown';
     const owner = objects.view(resource.id).entry(resource.kind.isNamespaced ? namespace : '', name);
+    if (owner && !lifecycleOf(owner).uid) return 'unknown';
     if (!owner || lifecycleOf(owner).uid !== uid) return 'absent';
     return waitsFor(FOREGROUND, lifecycleOf(owner)) ? 'leaving' : 'present';
   }

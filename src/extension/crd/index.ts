@@ -7,7 +7,7 @@ import type { CustomResourceDefinition } from '../../schema/types/apiextensions-
 import type { Core } from '../../server/core.ts';
 import { Chores } from './chores.ts';
 import { cleanUp } from './cleanup.ts';
-import { DEFINITIONS, type Definition, groupOf } from './definition.ts';
+import { DEFINITIONS, type Definition, groupOf, outlineOf } from './definition.ts';
 import { kindsOf } from './kinds.ts';
 import { needsNewStatus, updateStatus } from './status.ts';
 
@@ -34,7 +34,7 @@ class Registry {
 
   put(stored: Stored<CustomResourceDefinition>): void {
     const { name } = stored;
-    const crd = stored.tryRead();
+    const { crd } = outlineOf(stored);
     if (!crd) return;
     const group = this.#groups.get(groupOf(name)) ?? new Map<string, Definition>();
     const definition = group.get(name) ?? {
