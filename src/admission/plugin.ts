@@ -15,6 +15,8 @@ export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   readonly namespace: string;
   /** Empty while a name is yet to be generated. */
   readonly name: string;
+  /** Whether a DELETE is one of those of a whole collection, whose reviews have no name. */
+  readonly isOfCollection?: boolean | undefined;
   /** A mutating plugin changes or replaces it. It has no kind and apiVersion unless it is custom. Undefined on DELETE. */
   object: T | undefined;
   /** Must not be changed. */

@@ -44,7 +44,7 @@ export async function reviewOf(request: AdmissionRequest, version: Resource): Pr
       requestKind: kindOf(request.type),
       requestResource: resourceOf(resource),
       requestSubResource: subresource || undefined,
-      name: name || undefined,
+      name: (!request.isOfCollection && name) || undefined,
       namespace: namespace || undefined,
       operation: request.operation,
       userInfo: userInfoOf(caller.user),

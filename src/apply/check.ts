@@ -41,7 +41,7 @@ function misfitOfItems(list: ListSchema, items: Json[]): string | undefined {
   for (const [index, item] of items.entries()) {
     const step = list.listType === 'atomic' ? `i:${index}` : stepOfItem(list, item);
     if (step === KEYLESS) return `: element ${index} omits all key fields: give it ${list.keys.join(' and ')}`;
-    if (step === 'v:null') return `: element ${index} of a set may not be null`;
+    if (list.listType === 'set' && typeof item === 'object') return `: element ${index} of a set must be a scalar`;
     if (seen.has(step)) return `: duplicate entries for key ${describeStep(step)}`;
     seen.add(step);
     const misfit = findMisfit(list.items, item);

@@ -26,7 +26,7 @@ export function managedFieldsOfParent(
   const newOwners = new Set(scaleEntries?.filter((entry) => isSubset(SCALE_REPLICAS, fieldsOfEntry(entry))));
   const entries = (parentEntries ?? []).map((entry) => {
     if (!isSubset(replicas, fieldsOfEntry(entry))) return entry;
-    const onScale = [...newOwners].find((owner) => isSameManager(owner, { ...entry, apiVersion: SCALE_VERSION }));
+    const onScale = scaleEntries?.find((owner) => isSameManager(owner, { ...entry, apiVersion: SCALE_VERSION }));
     if (!onScale) return entryWith(entry, difference(fieldsOfEntry(entry), replicas), entry.time);
     newOwners.delete(onScale);
     return entry;

@@ -32,7 +32,16 @@ export interface Tracking {
   readonly inVersion?: (apiVersion: string) => Version | undefined;
 }
 
-const UNOWNED_METADATA = ['name', 'namespace', 'creationTimestamp', 'selfLink', 'uid', 'generation', 'resourceVersion'];
+const UNOWNED_METADATA = [
+  'name',
+  'namespace',
+  'creationTimestamp',
+  'selfLink',
+  'uid',
+  'generation',
+  'resourceVersion',
+  'managedFields',
+];
 const UNOWNED = readFieldSet({
   'f:apiVersion': {},
   'f:kind': {},

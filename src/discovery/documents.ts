@@ -17,6 +17,7 @@ const HASHED_AS: Readonly<Record<string, string>> = {
 const nonEmpty = (names: readonly string[] | undefined): string[] | undefined => (names?.length ? [...names] : undefined);
 
 function verbsOf({ kind, verbs }: Resource): string[] {
+  if (kind.custom?.isTerminating?.()) return ['delete', 'deletecollection', 'get', 'list', 'watch'];
   return kind.custom ? CUSTOM_VERB_ORDER.filter((verb) => verbs.includes(verb)) : verbs.toSorted();
 }
 

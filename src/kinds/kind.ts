@@ -187,9 +187,14 @@ export interface Storage<T> {
   toStored?(object: T, caller?: Caller): MaybePromise<ApiObject>;
   /** For a custom kind this also prunes and defaults, and its objects may be in any version that was once stored. */
   fromStored?(objects: ApiObject[]): MaybePromise<T[]>;
+  /** A custom kind converts straight to another version, and prunes nothing, for admission and field tracking. */
+  toVersion?(object: T, apiVersion: string, caller: Caller): MaybePromise<ApiObject>;
   /** Whether `fromStored` may be asynchronous. Its results are then kept for as long as the object is unchanged. */
   readonly isRemote?: boolean;
 }
+
+/** What decoding a custom object leaves in, and would usually prune. */
+export type Kept = 'nulls' | 'unknown fields';
 
 export interface Custom<T> {
   /** The name of its CustomResourceDefinition. */
@@ -197,7 +202,7 @@ export interface Custom<T> {
   /** Compiled on first use. */
   readonly schema: ObjectSchema;
   /** A fresh object from a request's JSON: checked for its metadata's types, pruned, and with unknown fields reported. */
-  decode(value: Json, report?: (problem: string) => void): T;
+  decode(value: Json, report?: (problem: string) => void, kept?: Kept): T;
   /** Whether its definition is being deleted. */
   isTerminating?(): boolean;
 }

@@ -124,6 +124,7 @@ export class Resource {
   /** One of its objects in another version. The result may share members with it. */
   async convert(object: ApiObject, to: Resource, caller: Caller): Promise<ApiObject> {
     if (to.apiVersion === this.apiVersion) return object;
+    if (this.kind.storage?.toVersion) return this.kind.storage.toVersion(object, to.apiVersion, caller);
     const stored = (await this.kind.storage?.toStored?.({ ...object }, caller)) ?? object;
     return (await to.kind.storage?.fromStored?.([{ ...stored }]))?.[0] ?? stored;
   }

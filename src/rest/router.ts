@@ -18,6 +18,7 @@ const VERBS: Record<string, (request: Request) => MaybePromise<void>> = {
   delete: deleteOne,
   deletecollection: deleteCollection,
 };
+const ACROSS_NAMESPACES = new Set(['list', 'watch']);
 const COLLECTION_VERBS = new Set(['list', 'create', 'deletecollection']);
 
 /** The real server answers in Status for the groups that its main part serves, and in plain text for all others. */
@@ -42,6 +43,8 @@ function resolve(core: Core, exchange: Exchange): Request | undefined {
   const endpoint = resource.subresources.get(subresource);
   // A Namespace's own URL reads as if it were inside itself.
   const namespace = resource.id === 'namespaces' && exchange.info.namespace === name ? '' : exchange.info.namespace;
+  if (resource.kind.custom && resource.kind.isNamespaced && !namespace && !ACROSS_NAMESPACES.has(exchange.info.verb))
+    return undefined;
   if (resource.kind.custom && !endpoint && subresource) throw notFound(resource, name);
   if (parts.length > 2 && (!endpoint || (parts.length > 3 && !endpoint.connector?.takesPath))) return undefined;
   if (resource.kind.isNamespaced ? name !== '' && namespace === '' : namespace !== '') return undefined;

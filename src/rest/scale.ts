@@ -25,6 +25,9 @@ const COLUMNS: readonly Column<Scale>[] = [
   ageColumn,
 ];
 
+/** What a patch is shown when a custom resource has no count yet, so that one which sets none can be refused. */
+const UNSET_REPLICAS = -(2 ** 31);
+
 const scalingOf = (resource: Resource): Scaling<ApiObject> => resource.kind.scale as Scaling<ApiObject>;
 
 function wantedReplicas(resource: Resource, parent: ApiObject): Json | undefined {
@@ -38,7 +41,7 @@ export function scaleOf(resource: Resource, parent: ApiObject, hasManagers: bool
   const scaling = scalingOf(resource);
   const { name, namespace, uid, resourceVersion, creationTimestamp, managedFields } = parent.metadata;
   const { replicas, selector } = scaling.status(parent);
-  const wanted = Number(wantedReplicas(resource, parent) ?? 0);
+  const wanted = Number(wantedReplicas(resource, parent) ?? (resource.kind.custom && hasManagers ? UNSET_REPLICAS : 0));
   const metadata: Scale['metadata'] = { name, namespace, uid, resourceVersion, creationTimestamp };
   if (hasManagers) metadata.managedFields = managedFieldsOfScale(managedFields, scaling.replicasPath);
   return { metadata, spec: wanted ? { replicas: wanted } : {}, status: { replicas, ...(selector && { selector }) } };
@@ -54,6 +57,8 @@ export function withScale(resource: Resource, parent: ApiObject, scale: Scale, f
     throw invalid({ group: 'autoscaling', kind: 'Scale' }, scale.metadata.name ?? '', problems);
 
   const { replicasPath } = scalingOf(resource);
+  if (scale.spec.replicas === UNSET_REPLICAS)
+    throw badRequest(`the spec replicas field ".${replicasPath.join('.')}" cannot be empty`);
   const { metadata } = parent;
   const object = clone({ ...parent, metadata: { ...metadata, managedFields: undefined } }) as ApiObject;
   let holder = object as unknown as JsonObject;
@@ -84,7 +89,10 @@ export async function sendScale(exchange: Exchange, format: Format, resource: Re
     exchange,
     format,
     200,
-    { ...SCALE, columns: COLUMNS as readonly Column<ApiObject>[] },
+    {
+      ...SCALE,
+      columns: [...(COLUMNS as readonly Column<ApiObject>[]), resource.kind.custom ? { ...ageColumn, type: 'date' } : ageColumn],
+    },
     scaleOf(resource, parent, false),
   );
 }

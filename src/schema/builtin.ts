@@ -77,7 +77,7 @@ function valueSchema(
     return { type: 'map', values: valueSchema(type.slice(MAP_PREFIX.length), owner, release), isAtomic: mapType === 'atomic' };
   }
   if (SCALARS.has(type)) return { type: type as ScalarSchema['type'] };
-  if (/^[a-z]\w*$/.test(type)) return { type: 'any', isAtomic: type !== 'rawObject', form: type as AnySchema['form'] };
+  if (/^[a-z]\w*$/.test(type)) return { type: 'any', isAtomic: true, form: type as AnySchema['form'] };
   const schema = namedSchema(resolveTypeName(type, owner), release);
   return mapType ? { ...schema, isAtomic: mapType === 'atomic' } : schema;
 }

@@ -15,7 +15,7 @@ import { reviewOf } from '../review.ts';
 import type { Admit } from '../when-configured.ts';
 import { BINDINGS, POLICIES } from './index.ts';
 import { Judge } from './judge.ts';
-import { findParameters, PolicyError, resourceOfKind } from './parameters.ts';
+import { findParameters, PolicyError, resourceOfKind, unservedKind } from './parameters.ts';
 import { type Pair, Ruling } from './ruling.ts';
 
 /** A policy must not be able to lock out sign-in, authorization, or its own repair. */
@@ -59,9 +59,16 @@ function boundPolicies(core: Core): () => BoundPolicy[] {
 }
 
 /** The version in which the pair wants the request, or the error that keeps it from telling. */
-function match({ policyMatcher, bindingMatcher }: BoundPolicy, request: AdmissionRequest): Resource | ApiError | undefined {
+function match(
+  core: Core,
+  { policy, policyMatcher, bindingMatcher }: BoundPolicy,
+  request: AdmissionRequest,
+): Resource | Error | undefined {
   try {
     const version = policyMatcher.match(request);
+    // This holds for all that the policy matches, whatever its bindings select.
+    const { paramKind } = policy.spec;
+    if (version && paramKind && !resourceOfKind(core, paramKind)) return unservedKind(paramKind);
     return version && bindingMatcher.match(request) && version;
   } catch (error) {
     if (error instanceof ApiError) return error;
@@ -83,7 +90,7 @@ export function enforcePolicies(core: Core): Admit {
     const { paramKind } = policy.spec;
     if (!paramKind) return [null];
     const resource = resourceOfKind(core, paramKind);
-    if (!resource) throw new PolicyError(`its paramKind, ${paramKind.kind} of ${paramKind.apiVersion}, is not served`);
+    if (!resource) throw unservedKind(paramKind);
     return binding.spec.paramRef ? findParameters(core, resource, binding.spec.paramRef, request) : [null];
   }
 
@@ -109,10 +116,10 @@ export function enforcePolicies(core: Core): Admit {
     const namespaceObject = request.resource.id === 'namespaces' ? undefined : namespaces.get('', request.namespace);
     const byVersion = new Map<Resource, Bindings>();
     for (const pair of bound()) {
-      const version = match(pair, request);
+      const version = match(core, pair, request);
       if (!version) continue;
       try {
-        if (version instanceof ApiError) throw new PolicyError(version.message);
+        if (version instanceof Error) throw new PolicyError(version.message);
         const bindings = byVersion.get(version) ?? {
           ...bindingsFor(core, request, await reviewOf(request, version)),
           namespaceObject,
@@ -130,6 +137,6 @@ export function enforcePolicies(core: Core): Admit {
   return (request) => {
     const { group, id } = request.resource;
     if (EXEMPT_GROUPS.includes(group) || EXEMPT_RESOURCES.includes(id)) return undefined;
-    return bound().some((pair) => match(pair, request)) ? applyAll(request) : undefined;
+    return bound().some((pair) => match(core, pair, request)) ? applyAll(request) : undefined;
   };
 }

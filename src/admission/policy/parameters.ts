@@ -2,6 +2,7 @@
 import type { JsonObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { selects } from '../../api/selectors.ts';
+import { apiDirectory } from '../../discovery/directory.ts';
 import type { Resource } from '../../rest/resource.ts';
 import type { ParamKind, ParamRef } from '../../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../../server/core.ts';
@@ -10,10 +11,12 @@ import type { AdmissionRequest } from '../plugin.ts';
 /** The policy or binding cannot be applied as it is written. */
 export class PolicyError extends Error {}
 
-export function resourceOfKind(core: Core, { apiVersion, kind }: ParamKind): Resource | undefined {
-  return core.catalog
-    .resources()
-    .find((resource) => resource.kind.kind === kind && resource.apiVersion === apiVersion && resource.isStored);
+export const unservedKind = ({ apiVersion, kind }: ParamKind): PolicyError =>
+  new PolicyError(`its paramKind, ${kind} of ${apiVersion}, is not served`);
+
+export function resourceOfKind(core: Core, { apiVersion = '', kind }: ParamKind): Resource | undefined {
+  const served = core.use(apiDirectory).current().versions.get(apiVersion);
+  return served?.resources.find((resource) => resource.kind.kind === kind && resource.isStored);
 }
 
 function namespaceFor({ kind }: Resource, reference: ParamRef, request: AdmissionRequest): string {
@@ -45,5 +48,5 @@ export async function findParameters(
   const viewed = core.catalog.byId(resource.id) ?? resource;
   const converted =
     viewed === resource ? found : await Promise.all(found.map((object) => viewed.convert(object, resource, request.caller)));
-  return converted.map((object) => ({ ...object }));
+  return converted.map((object) => ({ ...object, apiVersion: resource.apiVersion, kind: resource.kind.kind }));
 }

@@ -97,7 +97,7 @@ export class Dispatcher {
     };
     const reply = await this.#client.post(clientConfig, body, timeoutSeconds, request.caller);
     const response = readResponse(reply, { apiVersion, uid }, this.type === 'admit');
-    for (const warning of response.warnings ?? []) request.caller.warn(warning);
+    for (const warning of response.warnings ?? []) if (!/\p{Cc}/u.test(warning)) request.caller.warn(warning);
     for (const [key, value] of Object.entries(response.auditAnnotations ?? {})) {
       if (isQualifiedName(`${name}/${key}`)) request.caller.annotate(`${name}/${key}`, value);
     }

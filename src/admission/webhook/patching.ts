@@ -8,7 +8,9 @@ import { WebhookError } from '../../extension/webhook-client.ts';
 import { applyJsonPatch } from '../../patch/json-patch.ts';
 import type { Resource } from '../../rest/resource.ts';
 import { bodyTypeOf, decodeValue } from '../../rest/write/job.ts';
+import { checkPatchedType } from '../../rest/write/patch.ts';
 import type { AdmissionResponse } from '../../schema/types/admission-v1.ts';
+import type { AdmissionRequest } from '../plugin.ts';
 import { needsConversion } from '../review.ts';
 import type { Call } from './dispatcher.ts';
 
@@ -25,6 +27,13 @@ export function readPatch({ patch, patchType }: AdmissionResponse): Json[] {
   return operations;
 }
 
+/** A custom object keeps the fields that only the webhook's version lacks. */
+async function convertBack(request: AdmissionRequest, version: Resource, json: Json): Promise<ApiObject> {
+  const decoded = decodeValue(bodyTypeOf(version), json, undefined, 'unknown fields');
+  const converted = await version.convert(decoded, request.resource, request.caller);
+  return version.kind.custom ? request.decode(converted as unknown as Json) : converted;
+}
+
 /** Gives whether the object changed. `version` is the one that the webhook was shown. */
 export async function applyPatch({ hook, request, review }: Call, version: Resource, patch: Json[]): Promise<boolean> {
   const culprit = `admission webhook "${hook.webhook.name}"`;
@@ -32,9 +41,8 @@ export async function applyPatch({ hook, request, review }: Call, version: Resou
   let patched: ApiObject;
   try {
     const json = applyJsonPatch(clone(review.object), patch);
-    patched = needsConversion(request, version)
-      ? await version.convert(decodeValue(bodyTypeOf(version), json), request.resource, request.caller)
-      : request.decode(json);
+    if (!version.kind.custom) checkPatchedType(review.type, json);
+    patched = needsConversion(request, version) ? await convertBack(request, version, json) : request.decode(json);
   } catch (error) {
     if (error instanceof ApiError || error instanceof DecodeError)
       throw internalError(`the patch of ${culprit} cannot be applied: ${error.message}`);

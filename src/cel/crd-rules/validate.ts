@@ -1,9 +1,10 @@
 // Judges a custom object by the rules of its schema.
 
 import type { Caller } from '../../api/caller.ts';
-import { getMember, isEqual, isObject, type Json } from '../../api/json.ts';
+import { getMember, isObject, type Json } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
 import { describeProblem, type Problem, type ProblemReason } from '../../api/problems.ts';
+import { isUnchanged } from '../../extension/crd/schema/unchanged.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
 import { CompileError, EvaluationError, LimitError } from '../errors.ts';
@@ -34,6 +35,7 @@ interface CompiledRule {
 
 /** A value under judgement, with its counterpart in the stored object. */
 interface Spot {
+  readonly node: RuleNode;
   readonly value: Json | undefined;
   readonly old: Json | undefined;
   readonly parent?: Spot;
@@ -63,15 +65,16 @@ function pathOf({ parent, step }: Spot): string {
   return (parent ? pathOf(parent) : '') + (typeof step === 'number' ? `[${step}]` : step);
 }
 
-function isUnchanged(spot: Spot): boolean {
-  if (spot.isUnpaired && spot.parent) return isUnchanged(spot.parent);
-  spot.isUnchanged ??= spot.old !== undefined && isEqual(spot.value, spot.old);
+function isSpared(spot: Spot): boolean {
+  if (spot.isUnpaired && spot.parent) return isSpared(spot.parent);
+  spot.isUnchanged ??= isUnchanged(spot.node.schema, spot.value, spot.old);
   return spot.isUnchanged;
 }
 
-function memberSpot(parent: Spot, key: string, step: string): Spot {
+function memberSpot(node: RuleNode, parent: Spot, key: string, step: string): Spot {
   const { value, old, isUnpaired } = parent;
   return {
+    node,
     value: isObject(value) ? getMember(value, key) : undefined,
     old: isObject(old) ? getMember(old, key) : undefined,
     parent,
@@ -101,7 +104,7 @@ class Judgement implements Verdict {
   readonly problems: Problem[] = [];
   readonly warnings: string[] = [];
   /** The values that have rules, in the order in which they are judged. */
-  private readonly agenda: { node: RuleNode; spot: Spot }[] = [];
+  private readonly agenda: Spot[] = [];
   private position = 0;
   private ruleIndex = 0;
   private isStopped = false;
@@ -112,7 +115,7 @@ class Judgement implements Verdict {
   proceed(): boolean {
     for (let next = this.agenda[this.position]; next && !this.isStopped; next = this.agenda[this.position]) {
       const rules = rulesOf(next.node);
-      this.apply(rules[this.ruleIndex++] as CompiledRule, next.node, next.spot);
+      this.apply(rules[this.ruleIndex++] as CompiledRule, next);
       if (this.ruleIndex === rules.length) {
         this.ruleIndex = 0;
         this.position++;
@@ -122,16 +125,16 @@ class Judgement implements Verdict {
     return true;
   }
 
-  visit(node: RuleNode, spot: Spot): void {
-    const { value } = spot;
+  visit(spot: Spot): void {
+    const { node, value } = spot;
     if (value == null) return;
-    if (node.rules.length > 0) this.agenda.push({ node, spot });
+    if (node.rules.length > 0) this.agenda.push(spot);
     if (Array.isArray(value)) this.visitItems(node, spot, value);
     else if (isObject(value)) {
       for (const [name, child] of node.properties) {
-        if (Object.hasOwn(value, name)) this.visit(child, memberSpot(spot, name, `.${name}`));
+        if (Object.hasOwn(value, name)) this.visit(memberSpot(child, spot, name, `.${name}`));
       }
-      if (node.values) for (const key in value) this.visit(node.values, memberSpot(spot, key, `[${key}]`));
+      if (node.values) for (const key in value) this.visit(memberSpot(node.values, spot, key, `[${key}]`));
     }
   }
 
@@ -142,10 +145,11 @@ class Judgement implements Verdict {
       keys && Array.isArray(parent.old) ? new Map(parent.old.map((item) => [identityOf(item, keys), item])) : undefined;
     const isUnpaired = parent.isUnpaired || !keys;
     for (const [step, value] of list.entries())
-      this.visit(items, { value, old: olds?.get(identityOf(value, keys ?? [])), parent, step, isUnpaired });
+      this.visit({ node: items, value, old: olds?.get(identityOf(value, keys ?? [])), parent, step, isUnpaired });
   }
 
-  private apply(rule: CompiledRule, node: RuleNode, spot: Spot): void {
+  private apply(rule: CompiledRule, spot: Spot): void {
+    const { node } = spot;
     const { source, program, self } = rule;
     if (rule.isTransition && spot.old == null && !source.optionalOldSelf) return;
     const bindings = { self: spot.value, oldSelf: source.optionalOldSelf ? optionalOld(spot.old, self) : spot.old };
@@ -173,7 +177,7 @@ class Judgement implements Verdict {
       shown,
       this.messageOf(rule, bindings),
     );
-    if (!rule.isTransition && !this.isStopped && isUnchanged(spot))
+    if (!rule.isTransition && !this.isStopped && isSpared(spot))
       this.warnings.push(`${problem.field}: ${describeProblem(problem)}`);
     else this.report(problem);
   }
@@ -212,6 +216,6 @@ export function validateByRules(
   { path = '', budget = new Budget(), caller }: Setting,
 ): MaybePromise<Verdict> {
   const judgement = new Judgement(budget);
-  judgement.visit(node, { value, old, step: path });
+  judgement.visit({ node, value, old, step: path });
   return judgement.proceed() ? judgement : finishLater(judgement, caller);
 }

@@ -31,6 +31,7 @@ export class Converter {
         this.#webhook !== undefined &&
         [this.#storageApiVersion, ...this.#storedApiVersions].some((other) => other !== apiVersion),
       toStored: (object, caller) => this.#toStored(object, caller) as MaybePromise<unknown> as MaybePromise<ApiObject>,
+      toVersion: async (object, wanted, caller) => (await this.#translate([object], wanted, caller))[0] as unknown as ApiObject,
       fromStored: (objects) => this.#fromStored(objects as unknown as JsonObject[], apiVersion),
     };
     return storage as unknown as Storage<ApiObject>;
@@ -46,7 +47,6 @@ export class Converter {
     return this.#convert(read, apiVersion, undefined);
   }
 
-  /** Without a webhook, versions differ only in their name and in what they prune. */
   #convert(objects: JsonObject[], apiVersion: string, caller: Caller | undefined): MaybePromise<JsonObject[]> {
     const foreign = objects.filter((object) => object.apiVersion !== apiVersion);
     if (foreign.length === 0) return objects;
@@ -57,10 +57,16 @@ export class Converter {
         object.apiVersion === apiVersion ? object : schema.fromConversion(next.next().value ?? object),
       );
     };
+    const converted = this.#translate(foreign, apiVersion, caller);
+    return converted instanceof Promise ? converted.then(finish) : finish(converted);
+  }
+
+  /** Without a webhook, versions differ only in their name. */
+  #translate(objects: JsonObject[], apiVersion: string, caller: Caller | undefined): MaybePromise<JsonObject[]> {
     const webhook = this.#webhook;
-    if (!webhook) return finish(foreign.map((object) => ({ ...object, apiVersion })));
-    return import('./conversion-webhook.ts')
-      .then(({ convertByWebhook }) => convertByWebhook(this.#core, webhook, foreign, apiVersion, caller))
-      .then(finish);
+    if (!webhook) return objects.map((object) => ({ ...object, apiVersion }));
+    return import('./conversion-webhook.ts').then(({ convertByWebhook }) =>
+      convertByWebhook(this.#core, webhook, objects, apiVersion, caller),
+    );
   }
 }

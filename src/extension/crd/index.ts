@@ -47,7 +47,11 @@ class Registry {
     this.#groups.set(groupOf(name), group.set(name, definition));
     definition.acceptedNames = crd.status.acceptedNames;
     definition.hasAllNames = hasCondition(crd, 'NamesAccepted');
-    definition.isTerminating = hasCondition(crd, 'Terminating');
+    if (definition.isTerminating !== hasCondition(crd, 'Terminating')) {
+      definition.isTerminating = !definition.isTerminating;
+      // Discovery shows fewer verbs.
+      this.#core.catalog.generation++;
+    }
 
     this.#serve(definition, crd, stored);
     if (crd.metadata.deletionTimestamp && crd.metadata.finalizers?.includes(CLEANUP_FINALIZER)) this.#cleanUp(name);

@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { DecodeError, type Report } from '../../codec/decode-error.ts';
 import { compareVersions } from '../../discovery/order.ts';
-import type { Custom, Kind, Part, Write } from '../../kinds/kind.ts';
+import type { Custom, Kept, Kind, Part, Write } from '../../kinds/kind.ts';
 import type { Stored } from '../../rest/view.ts';
 import type { CustomResourceDefinition, CustomResourceDefinitionVersion } from '../../schema/types/apiextensions-v1.ts';
 import type { Core } from '../../server/core.ts';
@@ -59,11 +59,11 @@ function customOf({ definition, schemas }: Family, apiVersion: string): Custom<A
     get schema() {
       return schemas.of(apiVersion).ownership;
     },
-    decode(value: Json, report?: Report): ApiObject {
+    decode(value: Json, report?: Report, kept?: Kept): ApiObject {
       if (!isObject(value) || !value.kind) throw new DecodeError("Object 'Kind' is missing");
       return schemas
         .of(apiVersion)
-        .fromRequest(value.metadata ? value : { ...value, metadata: {} }, report) as unknown as ApiObject;
+        .fromRequest(value.metadata ? value : { ...value, metadata: {} }, report, kept) as unknown as ApiObject;
     },
   };
 }
@@ -93,7 +93,6 @@ function validationOf(family: Family, version: Version, isStatusWrite: boolean):
 function statusOf(family: Family, version: Version): Part<ApiObject> {
   const validate = validationOf(family, version, true);
   return {
-    ignored: [['metadata'], ['spec']],
     prepare(object, { old }) {
       object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
     },

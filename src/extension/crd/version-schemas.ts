@@ -2,6 +2,7 @@
 import type { JsonObject } from '../../api/json.ts';
 import { splitApiVersion } from '../../api/object.ts';
 import type { Report } from '../../codec/decode-error.ts';
+import type { Kept } from '../../kinds/kind.ts';
 import type { ObjectSchema } from '../../schema/schema.ts';
 import type { CustomResourceDefinition, JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import { compileNode, type SchemaNode } from './schema/node.ts';
@@ -44,8 +45,14 @@ export class VersionSchema {
     return this.#loading;
   }
 
-  fromRequest(object: JsonObject, report: Report | undefined): JsonObject {
-    return normalize(this.#root, object, { addsDefaults: true, keepsUnknown: this.#keepsUnknown, report }) as JsonObject;
+  fromRequest(object: JsonObject, report: Report | undefined, kept: Kept | undefined): JsonObject {
+    const keepsUnknown = this.#keepsUnknown || kept === 'unknown fields';
+    return normalize(this.#root, object, {
+      addsDefaults: true,
+      keepsUnknown,
+      keepsNulls: kept === 'nulls',
+      report,
+    }) as JsonObject;
   }
 
   fromStorage(object: JsonObject): JsonObject {

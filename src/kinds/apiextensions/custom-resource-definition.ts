@@ -61,12 +61,14 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
   },
 
   status: {
+    ignored: [['metadata'], ['spec']],
     async validate(definition) {
       (await loadValidation()).validateStatus(definition.at('status'));
     },
   },
 
   deletion: {
+    hasNoDependents: true,
     terminate(definition, { core }) {
       const { metadata } = definition;
       if (!metadata.finalizers?.includes(CLEANUP_FINALIZER))

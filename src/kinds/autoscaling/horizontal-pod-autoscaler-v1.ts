@@ -10,6 +10,8 @@ function toStored(object: V1): V2 {
   const stored = fromV1(object);
   defaults(stored);
   dropGated(stored);
+  // Apply converts partial objects, and must see that the field is missing.
+  stored.spec.minReplicas = object.spec.minReplicas;
   return stored;
 }
 
@@ -24,6 +26,7 @@ export const horizontalPodAutoscalerV1 = defineKind<V1>({
   storage: { apiVersion: 'autoscaling/v2', toStored, fromStored: (objects) => (objects as V2[]).map(toV1) },
 
   defaults(object) {
+    object.spec.minReplicas ??= 1;
     const hasCurrentMetrics = object.metadata.annotations?.[CURRENT_METRICS] !== undefined;
     Object.assign(object, toV1(toStored(object)));
     // That annotation cannot say that an amount is unknown, so it would turn a bare cpu percentage into one with a zero.

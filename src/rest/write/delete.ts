@@ -47,7 +47,11 @@ function checkPreconditions({ resource, name }: Job, metadata: ObjectMeta, { pre
     const wanted = preconditions?.[field];
     if (wanted === undefined || wanted === metadata[field]) continue;
     const why = `the ${title} in the precondition (${wanted}) does not match the ${title} in record (${metadata[field]})`;
-    throw conflict({ group: resource.group, resource: resource.kind.kind }, name, why);
+    throw conflict(
+      { group: resource.group, resource: resource.kind.deletion?.terminate ? resource.resource : resource.kind.kind },
+      name,
+      why,
+    );
   }
 }
 

@@ -5,7 +5,7 @@ import type { Json } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
 import { readEntries } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
-import type { Kind, Operation, Part } from '../../kinds/kind.ts';
+import type { Kept, Kind, Operation, Part } from '../../kinds/kind.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { ObjectSchema } from '../../schema/schema.ts';
 import type { Resource } from '../resource.ts';
@@ -28,6 +28,7 @@ export interface Job extends Operation {
   /** Undefined leaves managedFields as they are. */
   readonly manager: string | undefined;
   readonly skipsAdmission: boolean;
+  readonly isOfCollection?: boolean;
   /** As the client gave them. */
   readonly options: object;
 }
@@ -49,8 +50,11 @@ export function withDefaults(type: BodyType, object: ApiObject): ApiObject {
 }
 
 /** A fresh object with its defaults. Throws `DecodeError`. */
-export function decodeValue(type: BodyType, value: Json, report?: (problem: string) => void): ApiObject {
-  return withDefaults(type, type.custom ? type.custom.decode(value, report) : conform<ApiObject>(type.schema, value, report));
+export function decodeValue(type: BodyType, value: Json, report?: (problem: string) => void, kept?: Kept): ApiObject {
+  return withDefaults(
+    type,
+    type.custom ? type.custom.decode(value, report, kept) : conform<ApiObject>(type.schema, value, report),
+  );
 }
 
 /** Gives the object the namespace of its URL, unless it names another. */
@@ -79,6 +83,7 @@ export function admissionRequestOf(
     type,
     namespace: resource.id === 'namespaces' ? name : job.namespace,
     name,
+    isOfCollection: job.isOfCollection,
     object,
     old,
     isDryRun,
@@ -118,6 +123,7 @@ export async function mutate(job: Job, object: ApiObject, old: ApiObject | undef
   if (waiting) await waiting;
   const mutated = request.object as ApiObject;
   if (mutated === object) return object;
+  ensureNamespace(job, mutated);
   dropRepeatedOwners(job, mutated);
   if (readEntries(mutated.metadata.managedFields ?? []) === undefined) {
     job.caller.warn('.metadata.managedFields was in an invalid state after admission, so that change to it was undone');

@@ -1,7 +1,7 @@
 // Turns each type of patch into a proposal for the update loop.
 import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
-import type { ApiObject, MaybePromise } from '../../api/object.ts';
+import type { ApiObject, MaybePromise, TypeName } from '../../api/object.ts';
 import { DecodeError } from '../../codec/decode.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
@@ -46,7 +46,7 @@ export function documentOf({ type }: Job, current: ApiObject): JsonObject {
 }
 
 /** For a custom kind this is left to validation. */
-function checkPatchedType({ type }: Job, patched: Json): void {
+export function checkPatchedType(type: TypeName, patched: Json): void {
   const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
   if ((kind && kind !== type.kind) || (apiVersion && apiVersion !== type.apiVersion)) {
     throw new DecodeError('a patch cannot change kind or apiVersion');
@@ -67,7 +67,7 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       const patched = applyPatch(job, type, documentOf(job, current as ApiObject), patch);
 
       const object = refusing(invalidPatch, () => {
-        if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job, patched);
+        if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job.type, patched);
         return decodeValue(job.type, patched, findings.report);
       });
       findings.conclude(exchange, invalidPatch);
@@ -90,7 +90,7 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
     async make(current: ApiObject | undefined): Promise<ApiObject> {
       const merged = await applyTo(job, current && documentOf(job, current), configuration, options.force ?? false);
       findings.conclude(exchange, unreadable);
-      const object = refusing(unclassified, () => decodeValue(job.type, merged));
+      const object = refusing(unclassified, () => decodeValue(job.type, merged, undefined, 'nulls'));
       const { uid } = object.metadata;
       if (!current && uid)
         throw conflict(job.resource, job.name, `uid mismatch: the object gives the uid ${uid}, and none is stored`);

@@ -1,7 +1,7 @@
 // Applies what a kind declares to an object that is about to be stored: prepare, then validate.
 import { invalid } from '../../api/errors.ts';
 import { clone, isEqual, type JsonObject, setMember } from '../../api/json.ts';
-import type { ApiObject } from '../../api/object.ts';
+import { type ApiObject, splitApiVersion } from '../../api/object.ts';
 import type { Problem } from '../../api/problems.ts';
 import { conform } from '../../codec/decode.ts';
 import type { Update, Write } from '../../kinds/kind.ts';
@@ -80,8 +80,11 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const waiting = part ? part.validate?.(field, old, update) : kind.validate?.(field, write);
   if (waiting) await waiting;
   if (old && !part) kind.validateUpdate?.(field, old, update);
-  if (problems.length > 0)
-    throw invalid({ group: kind.invalidGroup ?? resource.group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
+  if (problems.length > 0) {
+    // A custom object is refused under the type that it claims.
+    const { group } = splitApiVersion(object.apiVersion || kind.apiVersion);
+    throw invalid({ group: kind.invalidGroup ?? group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
+  }
 
   for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
   warnOfFinalizers(job, object, old);

@@ -188,7 +188,7 @@ export async function deleteCollection(request: Request): Promise<void> {
   async function deleteRemaining(): Promise<void> {
     for (let entry: Entry | undefined = remaining.pop(); entry; entry = remaining.pop()) {
       try {
-        await deleteObject(jobOf({ ...request, name: entry.name }, options), options);
+        await deleteObject({ ...jobOf({ ...request, name: entry.name }, options), isOfCollection: true }, options);
       } catch (error) {
         if (hasReason(error, 'NotFound')) continue;
         remaining.length = 0;

@@ -13,6 +13,8 @@ export interface Normalizing {
   readonly isLenient?: boolean;
   /** Keeps unknown fields, as definitions from before structural schemas may ask. */
   readonly keepsUnknown?: boolean;
+  /** Keeps a null that the schema does not allow and has no default for, which validation then refuses. */
+  readonly keepsNulls?: boolean;
   readonly report?: Report | undefined;
 }
 
@@ -53,7 +55,7 @@ class Normalizer {
   #child(node: SchemaNode, step: string | number, given: Json | undefined, isOpen: boolean): Json | undefined {
     const isMissing = given === undefined || (given === null && !node.isNullable);
     if (isMissing && (node.default === undefined || !this.#options.addsDefaults)) {
-      return node.default === undefined ? undefined : given;
+      return node.default === undefined && !this.#options.keepsNulls ? undefined : given;
     }
     const value = isMissing ? clone(node.default) : given;
     if (typeof value !== 'object') return value;

@@ -1,12 +1,13 @@
 // Validates a value against its schema. On an update, a part that has not changed is spared ("ratcheting"), so that a
 // stricter schema does not lock the objects that were stored before it.
-import { getMember, isEqual, isObject, type Json, type JsonObject } from '../../../api/json.ts';
+import { getMember, isObject, type Json, type JsonObject } from '../../../api/json.ts';
 import type { Problem } from '../../../api/problems.ts';
 import { formatPath } from '../../../codec/decode-error.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 import { type Check, compileChecks, type Finding } from './keywords.ts';
 import { identityOfItem } from './list-types.ts';
 import { compileNode, type SchemaNode } from './node.ts';
+import { isUnchanged } from './unchanged.ts';
 
 /** The field of a problem that belongs to no field. */
 export const NO_FIELD = '<nil>';
@@ -68,7 +69,7 @@ class Validation {
     if (junctors && value !== null) this.#junctors(junctors, value);
     if (isObject(value)) this.#members(node, required, value, isObject(old) ? old : undefined);
     else if (Array.isArray(value) && node.items) this.#items(node, node.items, value, old);
-    if (this.problems.length > problemsBefore && isEqual(value, old)) this.problems.length = problemsBefore;
+    if (this.problems.length > problemsBefore && isUnchanged(node.keywords, value, old)) this.problems.length = problemsBefore;
   }
 
   #child(node: SchemaNode, step: string | number, value: Json, old: Json | undefined): void {
