@@ -17,8 +17,18 @@ export interface Loop {
   wake(): void;
 }
 
+export interface StoppableLoop extends Loop {
+  /** Settles when the run that is under way has ended. */
+  stop(): Promise<void>;
+}
+
+/** What `reconcile` gives to be run again as after a failure, with nothing logged. */
+export const RETRY = Symbol('retry');
+
 /** Runs `reconcile` now and then every `intervalMs`, never twice at once, and sooner after a failure. */
-export function startLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): Loop {
+export function runLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): StoppableLoop {
+  let isStopped = false;
+  const isOver = (): boolean => isStopped || core.stopping.aborted;
   let cancel = (): void => {};
   let running: Promise<void> | undefined;
   let isWanted = false;
@@ -26,16 +36,17 @@ export function startLoop(core: Core, name: string, intervalMs: number, reconcil
 
   async function attempt(): Promise<number> {
     try {
-      await reconcile();
-      retryMs = FIRST_RETRY_MS;
-      return intervalMs;
+      if ((await reconcile()) !== RETRY) {
+        retryMs = FIRST_RETRY_MS;
+        return intervalMs;
+      }
     } catch (error) {
       const isRace = hasReason(error, 'AlreadyExists') || hasReason(error, 'Conflict');
-      if (!isRace && !core.stopping.aborted)
+      if (!isRace && !isOver())
         core.log.warn('Housekeeping failed, and will be tried again', { task: name, err: messageOf(error) });
-      retryMs = Math.min(retryMs * 2, intervalMs);
-      return retryMs;
     }
+    retryMs = Math.min(retryMs * 2, intervalMs);
+    return retryMs;
   }
 
   async function run(): Promise<void> {
@@ -45,24 +56,33 @@ export function startLoop(core: Core, name: string, intervalMs: number, reconcil
       await new Promise(setImmediate);
       isWanted = false;
       delayMs = await attempt();
-    } while (isWanted && !core.stopping.aborted);
+    } while (isWanted && !isOver());
     running = undefined;
-    if (!core.stopping.aborted) cancel = core.clock.after(delayMs, wake);
+    if (!isOver()) cancel = core.clock.after(delayMs, wake);
   }
 
   function wake(): void {
     isWanted = true;
-    if (running || core.stopping.aborted) return;
+    if (running || isOver()) return;
     cancel();
     running = run();
   }
 
-  core.onStop(() => {
+  async function stop(): Promise<void> {
+    isStopped = true;
     cancel();
-    return running;
-  });
+    await running;
+  }
+
   wake();
-  return { started: running ?? Promise.resolve(), wake };
+  return { started: running ?? Promise.resolve(), wake, stop };
+}
+
+/** A loop that runs for as long as the server does. */
+export function startLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): Loop {
+  const loop = runLoop(core, name, intervalMs, reconcile);
+  core.onStop(loop.stop);
+  return loop;
 }
 
 /** Wakes a loop when one of the named objects is deleted. Edits wait for the next round, so that two servers cannot race for ever. */

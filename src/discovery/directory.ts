@@ -13,7 +13,7 @@ export interface RemoteApi {
   /** Whether the latest attempt to ask it failed. */
   readonly isStale: boolean;
   /** Its `/openapi/v2`, of which this group version's paths, and the definitions that we lack, are merged into ours. */
-  readonly openApiV2?: { readonly hash: string; readonly document: JsonObject };
+  readonly openApiV2?: { readonly hash: string; readonly etag?: string; readonly document: JsonObject };
   /** Its `/openapi/v3` document for this group version, which is listed in our index and served by forwarding. */
   readonly openApiV3?: { readonly hash: string; serve(exchange: Exchange): MaybePromise<void> };
 }

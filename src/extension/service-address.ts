@@ -8,17 +8,22 @@ export interface Address {
   readonly port: number;
 }
 
-function readyEndpoints(core: Core, namespace: string, name: string, portName: string): Address[] {
-  const slices = core.objects.view<EndpointSlice>('endpointslices.discovery.k8s.io').entries(namespace);
-  return slices
-    .filter(({ labels }) => labels?.['kubernetes.io/service-name'] === name)
-    .flatMap(({ object }) => {
-      const port = object.ports?.find((candidate) => (candidate.name ?? '') === portName)?.port;
-      return (object.endpoints ?? []).flatMap(({ addresses, conditions }) => {
-        const host = addresses?.[0];
-        return host && port && conditions?.ready !== false ? [{ host, port }] : [];
-      });
+export const SLICES = 'endpointslices.discovery.k8s.io';
+export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
+
+export function slicesOf(core: Core, namespace: string, serviceName: string): EndpointSlice[] {
+  const slices = core.objects.view<EndpointSlice>(SLICES).entries(namespace);
+  return slices.filter(({ labels }) => labels?.[SERVICE_NAME_LABEL] === serviceName).map(({ object }) => object);
+}
+
+export function readyEndpoints(slices: readonly EndpointSlice[], portName: string): Address[] {
+  return slices.flatMap(({ ports, endpoints }) => {
+    const port = ports?.find((candidate) => (candidate.name ?? '') === portName)?.port;
+    return (endpoints ?? []).flatMap(({ addresses, conditions }) => {
+      const host = addresses?.[0];
+      return host && port && conditions?.ready !== false ? [{ host, port }] : [];
     });
+  });
 }
 
 /** Its cluster IP, or one of its endpoints under --enable-aggregator-routing. Throws an Error that says what is missing. */
@@ -29,7 +34,7 @@ export function serviceAddress(core: Core, namespace: string, name: string, port
   const declared = spec.ports?.find((candidate) => candidate.port === port);
   if (!declared) throw new Error(`no service port ${port} found for service "${name}"`);
   if (core.flags['enable-aggregator-routing']) {
-    const endpoints = readyEndpoints(core, namespace, name, declared.name ?? '');
+    const endpoints = readyEndpoints(slicesOf(core, namespace, name), declared.name ?? '');
     const chosen = endpoints[Math.floor(Math.random() * endpoints.length)];
     if (!chosen) throw new Error(`no endpoints available for service "${name}"`);
     return chosen;

@@ -1,11 +1,12 @@
 // Posts reviews to the webhooks that API objects name, by URL or by Service, over connections that are kept alive.
-import { checkServerIdentity, createSecureContext, type PeerCertificate } from 'node:tls';
+import { createSecureContext } from 'node:tls';
 import type { Caller } from '../api/caller.ts';
 import { messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
 import { parseJson, stringifyJson } from '../codec/json.ts';
 import type { Endpoint } from '../config/kubeconfig.ts';
 import { EndpointClient } from '../http/endpoint-client.ts';
+import { checkNames } from '../proxy/upstream.ts';
 import { every } from '../runtime/clock.ts';
 import type { WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
@@ -29,11 +30,6 @@ export class WebhookError extends Error {
   ) {
     super(message);
   }
-}
-
-/** Only a certificate's alternative names count, as in Go. */
-function checkNames(host: string, certificate: PeerCertificate): Error | undefined {
-  return checkServerIdentity(host, { ...certificate, subject: { ...certificate.subject, CN: '' } });
 }
 
 function urlOf({ url, service }: WebhookClientConfig): string {

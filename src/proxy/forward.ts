@@ -33,6 +33,9 @@ export function endToEndHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeade
   );
 }
 
+/** Escapes no more than a path must, as servers that match on `:` or `@` expect. */
+export const escapePath = (path: string): string => encodeURI(path).replaceAll('?', '%3F').replaceAll('#', '%23');
+
 /** The client's request for another server. Nothing in it says who the client is, or proves it. */
 export function requestFor(exchange: Exchange, flags: Flags, path: string): UpstreamRequest & { headers: OutgoingHttpHeaders } {
   const headers = endToEndHeaders(exchange.headers);

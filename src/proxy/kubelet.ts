@@ -1,6 +1,6 @@
 // Finds the kubelet of a node or a pod, and the container that a request means.
 import https from 'node:https';
-import { ApiError, badRequest, hasReason, messageOf, notFound, unclassified } from '../api/errors.ts';
+import { ApiError, badRequest, messageOf, unclassified } from '../api/errors.ts';
 import { readCertificates } from '../config/pem.ts';
 import type { Operation } from '../kinds/kind.ts';
 import type { KeyPair } from '../pki/certificates.ts';
@@ -31,16 +31,23 @@ function kubeletAgents(core: Core): () => https.Agent {
   };
 }
 
-export async function readObject<T>({ core, caller }: Operation, resource: string, namespace: string, name: string): Promise<T> {
+/** The real server reports whatever is missing under the resource in the request's URL, which is `asked`. */
+export async function readObject<T>(
+  { core, caller }: Operation,
+  resource: string,
+  namespace: string,
+  name: string,
+  asked = resource,
+): Promise<T> {
   await core.objects.catchUp(caller);
   const object = core.objects.view<T>(resource).entry(namespace, name)?.read();
-  if (!object) throw notFound({ group: '', resource }, name);
+  if (!object) throw new ApiError(404, 'NotFound', `${resource} "${name}" not found`, { name, kind: asked });
   return object;
 }
 
-export async function kubeletOf(operation: Operation, nodeName: string): Promise<Kubelet> {
+export async function kubeletOf(operation: Operation, nodeName: string, asked = 'nodes'): Promise<Kubelet> {
   const { core } = operation;
-  const { addresses = [], daemonEndpoints } = (await readObject<Node>(operation, 'nodes', '', nodeName)).status;
+  const { addresses = [], daemonEndpoints } = (await readObject<Node>(operation, 'nodes', '', nodeName, asked)).status;
   const preferred = core.flags['kubelet-preferred-address-types'];
   const [host] = preferred.flatMap((wanted) => addresses.filter(({ type }) => type === wanted).map(({ address }) => address));
   if (!host)
@@ -51,12 +58,7 @@ export async function kubeletOf(operation: Operation, nodeName: string): Promise
 
 export async function kubeletOfPod(operation: Operation, { spec }: Pod): Promise<Kubelet> {
   if (!spec.nodeName) throw badRequest(`pod ${operation.name} does not have a host assigned`);
-  return kubeletOf(operation, spec.nodeName).catch((error) => {
-    if (!hasReason(error, 'NotFound')) throw error;
-    // The real server gives the node's name under the pod's resource.
-    const details = { name: spec.nodeName, kind: 'pods' };
-    throw new ApiError(404, 'NotFound', `${error.message}: it is the node of the pod ${operation.name}`, details);
-  });
+  return kubeletOf(operation, spec.nodeName, 'pods');
 }
 
 export function askKubelet(kubelet: Kubelet, request: UpstreamRequest): Promise<UpstreamReply> {

@@ -14,7 +14,7 @@ import { Field } from '../validation/field.ts';
 import { atLeast } from '../validation/rules.ts';
 import { streamBody } from './forward.ts';
 import { askKubelet, containerOf, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
-import { readText } from './upstream.ts';
+import { readStart } from './upstream.ts';
 
 const MAX_ERROR_BYTES = 50_000;
 const MINIMUMS = { tailLines: 0, limitBytes: 1, sinceSeconds: 1 };
@@ -50,7 +50,7 @@ function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSear
 
 async function refusalOf(response: IncomingMessage, name: string): Promise<ApiError> {
   const { statusCode: code = 500 } = response;
-  const text = await readText(response, MAX_ERROR_BYTES);
+  const text = String(await readStart(response, MAX_ERROR_BYTES));
   if (code === 500) return internalError(text);
   if (code === 400) return badRequest(text);
   const reason = REASONS[code] ?? (code >= 500 ? 'InternalError' : '');

@@ -10,10 +10,11 @@ import type { Pod, PodExecOptions, PodPortForwardOptions } from '../schema/types
 import { isRedirect, join, relay, requestFor } from './forward.ts';
 import { askKubelet, containerOf, type Kubelet, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
 import { type Streams, translateRemoteCommand } from './remote-command.ts';
-import { readText, type UpstreamReply } from './upstream.ts';
+import { readStart, type UpstreamReply } from './upstream.ts';
 
 const V5 = 'v5.channel.k8s.io';
-const V4 = 'v4.channel.k8s.io';
+/** Every kubelet has v4, from which on a command's result is a Status. */
+const SPDY_PROTOCOLS = [V5, 'v4.channel.k8s.io', 'v3.channel.k8s.io', 'v2.channel.k8s.io', 'channel.k8s.io'];
 const TUNNEL_PREFIX = 'SPDY/3.1+';
 const MAX_ERROR_BYTES = 4096;
 const KUBELET_NAMES = { stdin: 'input', stdout: 'output', stderr: 'error', tty: 'tty' } as const;
@@ -34,12 +35,12 @@ function relayUnlessRedirect(exchange: Exchange, reply: UpstreamReply): void {
 
 function askForSpdy(exchange: Exchange, kubelet: Kubelet, path: string, protocols: string[]): Promise<UpstreamReply> {
   const headers = { connection: 'Upgrade', upgrade: 'SPDY/3.1', 'x-stream-protocol-version': protocols, 'content-length': 0 };
-  return askKubelet(kubelet, { method: exchange.method, path, headers, signal: exchange.signal });
+  return askKubelet(kubelet, { method: 'POST', path, headers, signal: exchange.signal });
 }
 
 async function socketOf({ response, socket }: UpstreamReply): Promise<Duplex> {
   if (socket) return socket;
-  throw new Error(`unable to upgrade connection: ${await readText(response, MAX_ERROR_BYTES)}`);
+  throw new Error(`unable to upgrade connection: ${await readStart(response, MAX_ERROR_BYTES)}`);
 }
 
 function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['connect'] {
@@ -63,7 +64,8 @@ function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['conn
     }
     const client = await acceptWebSocket(exchange, [V5]);
     const streams = { stdin: false, stdout: false, stderr: false, tty: false, ...options };
-    if (client) await translateRemoteCommand(client, streams, () => askForSpdy(exchange, kubelet, path, [V4]).then(socketOf));
+    if (client)
+      await translateRemoteCommand(client, streams, () => askForSpdy(exchange, kubelet, path, SPDY_PROTOCOLS).then(socketOf));
   };
 }
 

@@ -84,7 +84,7 @@ async function locateService(operation: Operation, { scheme, name, port }: Addre
     if (!declared) throw unavailable(`no service port ${port} found for service "${name}"`);
     portName = declared.name ?? '';
   }
-  const { subsets = [] } = await readObject<Endpoints>(operation, 'endpoints', operation.namespace, name);
+  const { subsets = [] } = await readObject<Endpoints>(operation, 'endpoints', operation.namespace, name, 'services');
   const candidates = subsets.flatMap(({ addresses = [], ports = [] }) => {
     const target = ports.find((candidate) => (candidate.name ?? '') === portName);
     return target ? addresses.map((address) => ({ address, port: target.port })) : [];

@@ -7,6 +7,7 @@ import { ensureDefaultRoles, startAuthorization } from '../authz/index.ts';
 import { startBootstrap } from '../controllers/bootstrap/index.ts';
 import { keepKubernetesService } from '../controllers/bootstrap/kubernetes-service.ts';
 import { serveDiscovery } from '../discovery/index.ts';
+import { startAggregator } from '../extension/aggregator/index.ts';
 import { startCustomResources } from '../extension/crd/index.ts';
 import { startFlowControl } from '../flow/index.ts';
 import type { Filter } from '../http/exchange.ts';
@@ -31,6 +32,7 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   await startAdmission(core);
   startCustomResources(core);
   checkClientIdentities(core);
+  await startAggregator(core);
   serveDiscovery(core);
   serveOpenApi(core);
 

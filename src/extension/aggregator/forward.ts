@@ -1,0 +1,38 @@
+// Passes a client's request to an extension server, which learns from headers who the client is.
+import { messageOf } from '../../api/errors.ts';
+import type { Exchange } from '../../http/exchange.ts';
+import { escapePath, isRedirect, relay, requestFor } from '../../proxy/forward.ts';
+import { send, type Upstream, type UpstreamReply } from '../../proxy/upstream.ts';
+import type { Core } from '../../server/core.ts';
+import { type Connection, identityHeaders } from './connection.ts';
+
+/** The real server's aggregator answers in plain text, and not with a Status. */
+export function sendPlainError(exchange: Exchange, status: number, text: string): void {
+  exchange.setHeader('x-content-type-options', 'nosniff');
+  exchange.send(status, 'text/plain; charset=utf-8', `${text}\n`);
+}
+
+export async function forward({ flags, log }: Core, connection: Connection, exchange: Exchange): Promise<void> {
+  let upstream: Upstream;
+  try {
+    upstream = connection.upstream();
+  } catch (error) {
+    log.error('An extension server has no address', { path: connection.root, err: messageOf(error) });
+    return sendPlainError(exchange, 503, 'service unavailable');
+  }
+
+  // The path and query go as they were authorized, whichever way the client spelled them.
+  const { path, query, user, auditId } = exchange;
+  const request = requestFor(exchange, flags, escapePath(path) + (query.size > 0 ? `?${query}` : ''));
+  Object.assign(request.headers, identityHeaders(user), { 'audit-id': auditId });
+  let reply: UpstreamReply;
+  try {
+    reply = await send(upstream, request);
+  } catch (error) {
+    exchange.throwIfAborted();
+    return sendPlainError(exchange, 503, `error trying to reach service: ${messageOf(error)}`);
+  }
+  if (!flags['aggregator-reject-forwarding-redirect'] || !isRedirect(reply.response)) return relay(exchange, reply);
+  reply.response.destroy();
+  sendPlainError(exchange, 502, 'the extension server answered with a redirect, which is not passed on');
+}

@@ -1,0 +1,81 @@
+// Keeps an `Extension` for each APIService that names a Service, and tells routing and discovery of them.
+import { isEqual } from '../../api/json.ts';
+import { apiDirectory, type Registration } from '../../discovery/directory.ts';
+import { API_SERVICES } from '../../kinds/apiregistration/availability.ts';
+import { metrics } from '../../observe/metrics/registry.ts';
+import type { Stored } from '../../rest/view.ts';
+import type { APIService } from '../../schema/types/apiregistration-v1.ts';
+import type { Core } from '../../server/core.ts';
+import { SERVICE_NAME_LABEL, SLICES } from '../service-address.ts';
+import { Extension } from './extension.ts';
+
+const GROUP_VERSION_PATH = /^\/(?:api|apis\/([^/]+))\/([^/]+)/;
+/** Never forwarded, or a wrong APIService could not be taken back. */
+const OWN_API = 'v1.apiregistration.k8s.io';
+
+export function aggregate(core: Core): void {
+  const { objects } = core;
+  const services = objects.view<APIService>(API_SERVICES);
+  const extensions = new Map<string, Extension>();
+  const leaving = new Set<Promise<void>>();
+
+  function publish(): void {
+    const registrations = services.list().map(({ metadata, spec }): Registration => {
+      const { group = '', version = '', groupPriorityMinimum: groupPriority, versionPriority } = spec;
+      return { group, version, groupPriority, versionPriority, remote: extensions.get(metadata.name ?? '')?.api };
+    });
+    core.use(apiDirectory).register(registrations);
+  }
+
+  function follow(name: string, service: APIService | undefined): void {
+    const known = extensions.get(name);
+    if (known && service && isEqual(known.spec, service.spec)) {
+      known.noteStatus(service);
+      return;
+    }
+    if (known) {
+      const stopped = known.stop().finally(() => leaving.delete(stopped));
+      leaving.add(stopped);
+      extensions.delete(name);
+    }
+    if (service?.spec.service && name !== OWN_API && !core.stopping.aborted)
+      extensions.set(name, new Extension(core, service, publish));
+  }
+
+  function checkOnChange(id: string, serviceNameOf: (stored: Stored<unknown>) => string | undefined): void {
+    objects.view(id).onChange((...revisions) => {
+      for (const extension of extensions.values()) {
+        const { namespace, name } = extension.spec.service ?? {};
+        if (revisions.some((stored) => stored && stored.namespace === namespace && serviceNameOf(stored) === name))
+          extension.checkSoon();
+      }
+    });
+  }
+
+  for (const { name, object } of services.entries()) follow(name, object);
+  publish();
+  services.onChange((current, previous) => {
+    follow((current ?? previous)?.name ?? '', current?.object);
+    if (!isEqual(current?.object.spec, previous?.object.spec)) publish();
+  });
+  checkOnChange('services', ({ name }) => name);
+  checkOnChange(SLICES, ({ labels }) => labels?.[SERVICE_NAME_LABEL]);
+
+  core.routes.intercept((exchange) => {
+    const [, group = '', version] = (extensions.size > 0 && GROUP_VERSION_PATH.exec(exchange.path)) || [];
+    const extension = version === undefined ? undefined : extensions.get(`${version}.${group}`);
+    // `a.b` and `v1` would spell the same name as `b` and `v1.a`.
+    return extension?.spec.version === version ? extension?.serve(exchange) : undefined;
+  });
+
+  const registry = core.use(metrics);
+  const gauge = registry.gauge('aggregator_unavailable_apiservice', 'Is 1 while an APIService is unavailable.', ['name']);
+  registry.onScrape(() => {
+    gauge.clear();
+    for (const [name, { isAvailable }] of extensions) gauge.with(name).set(Number(!isAvailable));
+  });
+
+  core.onStop(async () => {
+    await Promise.all([...leaving, ...[...extensions.values()].map((extension) => extension.stop())]);
+  });
+}
