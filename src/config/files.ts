@@ -8,12 +8,13 @@ import type { Logger } from '../runtime/logger.ts';
 
 const POLL_INTERVAL_MS = 1000;
 
-const heldInMemory = new Map<string, string>();
+/** With each text, what parsers have made of it. */
+const heldInMemory = new Map<string, { text: string; parsed: WeakMap<object, unknown> }>();
 
 /** Gives a path under which flags can name a text that is in no file, and that never changes. */
 export function holdInMemory(name: string, text: string): string {
   const path = `(built-in ${name})`;
-  heldInMemory.set(path, text);
+  heldInMemory.set(path, { text, parsed: new WeakMap() });
   return path;
 }
 
@@ -30,7 +31,7 @@ export function fileError(flag: string, path: string, cause: unknown): Configura
 /** The file's text, with no byte-order mark and with LF line ends. */
 export function readTextFile(flag: string, path: string): string {
   try {
-    const text = heldInMemory.get(path) ?? new TextDecoder().decode(readFileSync(path));
+    const text = heldInMemory.get(path)?.text ?? new TextDecoder().decode(readFileSync(path));
     if (text.includes('\0')) throw new Error('it holds binary data or UTF-16; save it as UTF-8 text');
     return text.replace(/\r\n?/g, '\n');
   } catch (error) {
@@ -40,9 +41,13 @@ export function readTextFile(flag: string, path: string): string {
 
 /** Passes the file's text to `parse`. Whatever that throws becomes one line that names the flag and the file. */
 export function parseFile<T>(flag: string, path: string, parse: (text: string) => T): T {
+  const parsed = heldInMemory.get(path)?.parsed;
+  if (parsed?.has(parse)) return parsed.get(parse) as T;
   const text = readTextFile(flag, path);
   try {
-    return parse(text);
+    const value = parse(text);
+    parsed?.set(parse, value);
+    return value;
   } catch (error) {
     throw fileError(flag, path, error);
   }

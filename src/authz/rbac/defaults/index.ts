@@ -62,6 +62,14 @@ function mendBinding(binding: RoleBinding, wanted: RoleBinding): void {
 
 const isProtected = (object: ApiObject): boolean => object.metadata.annotations?.[AUTOUPDATE] === 'false';
 
+/** For which release a stored value was found to need nothing. Servers of one process often start from the same bytes. */
+const inOrderFor = new WeakMap<Buffer, number>();
+
+function isKnownInOrder(core: Core, id: string, namespace = '', name = ''): boolean {
+  const stored = core.objects.view(id).entry(namespace, name);
+  return stored !== undefined && inOrderFor.get(stored.bytes) === emulatedMinor(core.flags);
+}
+
 async function reconcile<T extends ApiObject>(
   core: Core,
   id: string,
@@ -80,7 +88,8 @@ async function reconcile<T extends ApiObject>(
   }
   const mended = stored.read();
   change(mended);
-  if (!isEqual(mended, stored.read())) await core.objects.update(id, namespace, name, change, OWN_WRITE);
+  if (isEqual(mended, stored.read())) inOrderFor.set(stored.bytes, emulatedMinor(core.flags));
+  else await core.objects.update(id, namespace, name, change, OWN_WRITE);
 }
 
 /** Another server on the same store may be starting too. */
@@ -106,8 +115,13 @@ async function reconcileBinding(core: Core, wanted: RoleBinding): Promise<void> 
 export async function reconcileDefaultRoles(core: Core): Promise<void> {
   const release = emulatedMinor(core.flags);
   const roles = inRelease(release, [...peopleRoles(), ...componentRoles(), ...controllerRoles(), ...namespacedRoles()]);
+  const doubtful = roles.filter(({ namespace = '', name }) => !isKnownInOrder(core, rolesId(namespace), namespace, name));
+  const doubtfullyBound = roles.filter(
+    ({ namespace = '', name, bindingName = name, boundTo }) =>
+      boundTo && !isKnownInOrder(core, bindingsId(namespace), namespace, bindingName),
+  );
   await Promise.all([
-    ...roles.map((role) => reconcile(core, rolesId(role.namespace ?? ''), roleOf(role, release), mendRole)),
-    ...roles.filter((role) => role.boundTo).map((role) => reconcileBinding(core, bindingOf(role, release))),
+    ...doubtful.map((role) => reconcile(core, rolesId(role.namespace ?? ''), roleOf(role, release), mendRole)),
+    ...doubtfullyBound.map((role) => reconcileBinding(core, bindingOf(role, release))),
   ]);
 }
