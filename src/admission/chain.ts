@@ -5,6 +5,7 @@ import { clone, isEqual } from '../api/json.ts';
 import type { ApiObject, MaybePromise } from '../api/object.ts';
 import { emulatedMinor } from '../config/features.ts';
 import type { Flags } from '../config/flags.ts';
+import { timedPlugin } from '../observe/metrics/admission.ts';
 import type { Resource } from '../rest/resource.ts';
 import type { Core } from '../server/core.ts';
 import type { AdmissionChain, AdmissionPlugin, AdmissionRequest } from './plugin.ts';
@@ -137,7 +138,7 @@ function enabledPlugins(flags: Flags): BuiltInPlugin[] {
 export async function startAdmission(core: Core): Promise<void> {
   const chain = core.use(admissionChain);
   for (const { name, make } of enabledPlugins(core.flags)) {
-    if (make) chain.append(name, await core.use(make), true);
+    if (make) chain.append(name, timedPlugin(core, name, await core.use(make), true));
     else core.log.warn('An admission plugin is not available, and does not run', { plugin: name });
   }
   for (const [phase, sort] of [

@@ -62,6 +62,9 @@ function sourceAddresses(exchange: Exchange): string[] {
   return forwarded.at(-1) === exchange.remoteAddress ? forwarded : [...forwarded, exchange.remoteAddress];
 }
 
+const shortened = (userAgent: string | undefined): string | undefined =>
+  userAgent && userAgent.length > MAX_USER_AGENT_LENGTH ? `${userAgent.slice(0, MAX_USER_AGENT_LENGTH)}...TRUNCATED` : userAgent;
+
 function withoutManagedFields(object: unknown): unknown {
   if (!isObject(object)) return object;
   const { metadata, items } = object;
@@ -121,7 +124,7 @@ export class Trail {
       user: userInfo(this.#user),
       impersonatedUser: exchange.user === this.#user ? undefined : userInfo(exchange.user),
       sourceIPs: this.#sourceIPs,
-      userAgent: exchange.header('user-agent')?.slice(0, MAX_USER_AGENT_LENGTH),
+      userAgent: shortened(exchange.header('user-agent')),
       objectRef: this.#objectRef(),
       responseStatus: stage === 'RequestReceived' ? undefined : this.#responseStatus(),
       requestObject: this.#requestObject,

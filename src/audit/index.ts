@@ -11,7 +11,7 @@ import { Sink } from './sink.ts';
 import { webhookBackend } from './webhook-backend.ts';
 
 export interface AuditFilters {
-  /** Records the requests that authentication refuses. */
+  /** Records the requests that are refused before they have a user. */
   readonly beforeAuthentication: Filter;
   readonly afterAuthentication: Filter;
 }
@@ -34,6 +34,7 @@ export async function startAudit(core: Core): Promise<AuditFilters | undefined> 
     return undefined;
   }
   const events = core.use(metrics).counter('apiserver_audit_event_total', 'Audit events made.').with();
+  const levels = core.use(metrics).counter('apiserver_audit_level_total', 'Requests by their level in the policy.', ['level']);
   const rejected = core
     .use(metrics)
     .counter('apiserver_audit_requests_rejected_total', 'Requests refused because they could not be audited.')
@@ -56,12 +57,13 @@ export async function startAudit(core: Core): Promise<AuditFilters | undefined> 
   return {
     beforeAuthentication(exchange: Exchange): void {
       exchange.onAnswer(() => {
-        const verdict = exchange.status === 401 && !exchange.user.name ? policy(exchange.user, exchange.info) : undefined;
+        const verdict = exchange.status >= 400 && !exchange.user.name ? policy(exchange.user, exchange.info) : undefined;
         if (verdict) record(new Trail(exchange, verdict), verdict, 'ResponseStarted');
       });
     },
     afterAuthentication(exchange: Exchange): MaybePromise<void> {
       const verdict = policy(exchange.user, exchange.info);
+      levels.with(verdict?.level ?? 'None').add();
       if (!verdict) return;
       const trail = new Trail(exchange, verdict);
       exchange.recorder = trail;

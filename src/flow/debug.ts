@@ -1,13 +1,15 @@
 // The tables under /debug/api_priority_and_fairness. Their column names are the real server's, misspelling included.
+import { compareText } from '../api/json.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { distinguisherOf, type Fairness, type Ticket } from './fairness.ts';
+import { type Claim, ESTIMATED_MS, type Level, type Queue } from './level.ts';
 
-type Row = Readonly<Record<string, string | number | boolean>>;
+type Columns<Row> = Readonly<Record<string, (row: Row) => string | number | boolean>>;
 
-function formatTable(rows: readonly Row[]): string {
+function formatTable<Row>(columns: Columns<Row>, rows: readonly Row[]): string {
   const lines = [
-    Object.keys(rows[0] ?? { PriorityLevelName: '' }),
-    ...rows.map((row) => Object.values(row).map((cell) => JSON.stringify(String(cell)).slice(1, -1))),
+    Object.keys(columns),
+    ...rows.map((row) => Object.values(columns).map((cell) => JSON.stringify(String(cell(row))).slice(1, -1))),
   ];
   const widths = lines.reduce<number[]>(
     (widest, cells) => cells.map((cell, index) => Math.max(cell.length, widest[index] ?? 0)),
@@ -17,67 +19,69 @@ function formatTable(rows: readonly Row[]): string {
   return lines.map((cells) => `${cells.slice(0, -1).map(pad).join('')}${cells.at(-1)}\n`).join('');
 }
 
-function levelRows({ configuration }: Fairness): Row[] {
-  return configuration.levels().map(({ name, queues, waiting, executing, counts }) => ({
-    PriorityLevelName: name,
-    ActiveQueues: queues.size,
-    IsIdle: waiting + executing === 0,
-    IsQuiescing: false,
-    WaitingRequests: waiting,
-    ExecutingRequests: executing,
-    DispatchedRequests: counts.dispatched,
-    RejectedRequests: counts['concurrency-limit'] + counts['queue-full'] + counts['time-out'] + counts.cancelled,
-    TimedoutRequests: counts['time-out'],
-    CancelledRequests: counts.cancelled,
-  }));
-}
+const seatsOf = (claims: Iterable<Claim>): number => [...claims].reduce((total, { seats }) => total + seats, 0);
+const seatSeconds = (seatMs: number): string => `${(seatMs / 1000).toFixed(8)}ss`;
 
-function queueRows({ configuration }: Fairness): Row[] {
-  return configuration.levels().flatMap(({ name, queues }) =>
-    [...queues.values()].map(({ index, waiting, executing, served }) => ({
-      PriorityLevelName: name,
-      Index: index,
-      PendingRequests: waiting.size,
-      ExecutingRequests: executing,
-      NextDispatchR: `${(served / 1000).toFixed(8)}ss`,
-      InitialSeatsSum: [...waiting].reduce((total, { seats }) => total + seats, 0),
-    })),
-  );
-}
+const LEVEL_COLUMNS: Columns<Level> = {
+  PriorityLevelName: ({ name }) => name,
+  ActiveQueues: ({ queues }) => queues.size,
+  IsIdle: ({ waiting, executing }) => waiting + executing === 0,
+  IsQuiescing: () => false,
+  WaitingRequests: ({ waiting }) => waiting,
+  ExecutingRequests: ({ executing }) => executing,
+  DispatchedRequests: ({ counts }) => counts.dispatched,
+  RejectedRequests: ({ counts }) => counts['concurrency-limit'] + counts['queue-full'] + counts['time-out'] + counts.cancelled,
+  TimedoutRequests: ({ counts }) => counts['time-out'],
+  CancelledRequests: ({ counts }) => counts.cancelled,
+};
 
-function requestRow(ticket: Ticket): Row {
-  const { exchange, flowClass, queue, seats, seatedAt } = ticket;
-  return {
-    PriorityLevelName: flowClass.level.name,
-    FlowSchemaName: flowClass.name,
-    QueueIndex: queue?.index ?? -1,
-    FlowDistingsher: distinguisherOf(ticket),
-    ArriveTime: new Date(exchange.receivedAt).toISOString(),
-    InitialSeats: seats,
-    StartTime: seatedAt === undefined ? '' : new Date(exchange.receivedAt + seatedAt - exchange.startedAt).toISOString(),
-  };
-}
+const QUEUE_COLUMNS: Columns<Queue & { level: string }> = {
+  PriorityLevelName: ({ level }) => level,
+  Index: ({ index }) => index,
+  PendingRequests: ({ waiting }) => waiting.size,
+  ExecutingRequests: ({ executing }) => executing.size,
+  SeatsInUse: ({ executing }) => seatsOf(executing),
+  NextDispatchR: ({ served }) => seatSeconds(served),
+  InitialSeatsSum: ({ waiting }) => seatsOf(waiting),
+  MaxSeatsSum: ({ waiting }) => seatsOf(waiting),
+  TotalWorkSum: ({ waiting }) => seatSeconds(seatsOf(waiting) * ESTIMATED_MS),
+};
 
-function requestDetails({ exchange: { user, info } }: Ticket): Row {
-  const {
-    verb: Verb,
-    path: APIPath,
-    namespace: Namespace,
-    name: Name,
-    version: APIVersion,
-    resource: Resource,
-    subresource: SubResource,
-  } = info;
-  return { UserName: user.name, Verb, APIPath, Namespace, Name, APIVersion, Resource, SubResource };
-}
+// A request keeps the same seats until it ends, and none after that.
+const REQUEST_COLUMNS: Columns<Ticket> = {
+  PriorityLevelName: ({ flowClass }) => flowClass.level.name,
+  FlowSchemaName: ({ flowClass }) => flowClass.name,
+  QueueIndex: ({ queue }) => queue?.index ?? -1,
+  RequestIndexInQueue: (ticket) => [...(ticket.queue?.waiting ?? [])].indexOf(ticket),
+  FlowDistingsher: distinguisherOf,
+  ArriveTime: ({ exchange }) => new Date(exchange.receivedAt).toISOString(),
+  InitialSeats: ({ seats }) => seats,
+  FinalSeats: () => 0,
+  AdditionalLatency: () => '0s',
+  StartTime: ({ exchange, seatedAt }) =>
+    seatedAt === undefined ? '0001-01-01T00:00:00Z' : new Date(exchange.receivedAt + seatedAt - exchange.startedAt).toISOString(),
+};
+
+const DETAIL_COLUMNS: Columns<Ticket> = {
+  ...REQUEST_COLUMNS,
+  UserName: ({ exchange }) => exchange.user.name,
+  Verb: ({ exchange }) => exchange.info.verb,
+  APIPath: ({ exchange }) => exchange.info.path,
+  Namespace: ({ exchange }) => exchange.info.namespace,
+  Name: ({ exchange }) => exchange.info.name,
+  APIVersion: ({ exchange }) => exchange.info.version,
+  Resource: ({ exchange }) => exchange.info.resource,
+  SubResource: ({ exchange }) => exchange.info.subresource,
+};
 
 export function answerDump(fairness: Fairness, table: 'priority_levels' | 'queues' | 'requests', exchange: Exchange): void {
-  const wantsDetails = Boolean(exchange.query.get('includeRequestDetails'));
-  const rows = {
-    priority_levels: () => levelRows(fairness),
-    queues: () => queueRows(fairness),
+  const levels = fairness.configuration.levels().sort((left, right) => compareText(left.name, right.name));
+  const queues = levels.flatMap(({ name, queues }) => [...queues.values()].map((queue) => ({ ...queue, level: name })));
+  const print = {
+    priority_levels: () => formatTable(LEVEL_COLUMNS, levels),
+    queues: () => formatTable(QUEUE_COLUMNS, queues),
     requests: () =>
-      [...fairness.tickets].map((ticket) => ({ ...requestRow(ticket), ...(wantsDetails && requestDetails(ticket)) })),
+      formatTable(exchange.query.get('includeRequestDetails') ? DETAIL_COLUMNS : REQUEST_COLUMNS, [...fairness.tickets]),
   };
-  exchange.send(200, 'text/plain; charset=utf-8', formatTable(rows[table]()));
+  exchange.send(200, 'text/plain; charset=utf-8', print[table]());
 }

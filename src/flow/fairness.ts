@@ -1,7 +1,7 @@
 // The filter of API Priority and Fairness. A request that finds a free seat passes without a promise or a timer.
 import type { MaybePromise } from '../api/object.ts';
-import { parseDuration } from '../config/go-duration.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { timeoutOf } from '../http/timeout.ts';
 import type { Core } from '../server/core.ts';
 import { Configuration, type FlowClass } from './configuration.ts';
 import type { Claim, Refusal } from './level.ts';
@@ -86,10 +86,8 @@ export class Fairness {
     exchange.onEnd(release);
   }
 
-  #waitLimit({ query }: Exchange): number {
-    const longest = this.#core.flags['request-timeout'];
-    const asked = parseDuration(query.get('timeout') ?? '') ?? 0;
-    return Math.min(MAX_WAIT_MS, WAIT_SHARE * (asked > 0 ? Math.min(asked, longest) : longest));
+  #waitLimit(exchange: Exchange): number {
+    return Math.min(MAX_WAIT_MS, WAIT_SHARE * timeoutOf(exchange, this.#core.flags['request-timeout'] || Infinity));
   }
 
   /** Resolves once the request has seats or has been refused. */

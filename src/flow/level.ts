@@ -3,7 +3,7 @@ import type { QueuingConfiguration } from '../schema/types/flowcontrol-v1.ts';
 import { dealHand } from './shuffle-sharding.ts';
 
 /** What a request is charged when it starts. Its real duration replaces this when it ends. */
-const ESTIMATED_MS = 3;
+export const ESTIMATED_MS = 3;
 
 export type Refusal = 'concurrency-limit' | 'queue-full' | 'time-out' | 'cancelled';
 
@@ -29,7 +29,7 @@ export interface Queue {
   readonly index: number;
   /** In order of arrival. */
   readonly waiting: Set<Claim>;
-  executing: number;
+  readonly executing: Set<Claim>;
   /** Seat-milliseconds served, on the level's virtual clock. The queue that is furthest behind goes next. */
   served: number;
 }
@@ -68,7 +68,7 @@ export class Level {
       lengthOf(next) < lengthOf(best) ? next : best,
     );
     if (lengthOf(index) >= queuing.queueLengthLimit) return 'queue-full';
-    claim.queue = this.queues.get(index) ?? { index, waiting: new Set(), executing: 0, served: this.#virtualTime };
+    claim.queue = this.queues.get(index) ?? { index, waiting: new Set(), executing: new Set(), served: this.#virtualTime };
     this.queues.set(index, claim.queue);
     claim.queue.waiting.add(claim);
     this.waiting++;
@@ -86,11 +86,12 @@ export class Level {
     return true;
   }
 
-  release({ seats, queue }: Claim, heldMs: number): void {
+  release(claim: Claim, heldMs: number): void {
+    const { seats, queue } = claim;
     this.executing--;
     this.seatsInUse -= seats;
     if (queue) {
-      queue.executing--;
+      queue.executing.delete(claim);
       queue.served += seats * (heldMs - ESTIMATED_MS);
       this.#dropIfIdle(queue);
     }
@@ -127,7 +128,7 @@ export class Level {
   }
 
   #dropIfIdle(queue: Queue): void {
-    if (queue.executing === 0 && queue.waiting.size === 0) this.queues.delete(queue.index);
+    if (queue.executing.size === 0 && queue.waiting.size === 0) this.queues.delete(queue.index);
   }
 
   #furthestBehind(): Queue | undefined {
@@ -143,7 +144,7 @@ export class Level {
       if (!queue || !claim || !this.#fits(claim)) return;
       this.#virtualTime = Math.max(this.#virtualTime, queue.served);
       queue.served = this.#virtualTime + claim.seats * ESTIMATED_MS;
-      queue.executing++;
+      queue.executing.add(claim);
       this.#dequeue(queue, claim);
       this.#seat(claim);
       claim.onSeated?.();

@@ -165,8 +165,8 @@ export class Exchange implements Caller {
       });
       let isRead = false;
       input.on('end', () => {
-        // A stream that the client resets ends too, with only a part of its body.
-        isRead = !(input as { aborted?: boolean }).aborted;
+        // A stream that either side resets ends too, with only a part of its body.
+        isRead = !(input as { aborted?: boolean }).aborted && !this.isAnswered;
         if (isRead) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
       });
       this.onEnd(() => isRead || reject(this.signal.reason));

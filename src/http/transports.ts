@@ -22,6 +22,9 @@ export class Http2Transport implements Transport {
     if (stream.destroyed || stream.closed) return new Writable().destroy();
     headers[':status'] = status;
     stream.respond(headers);
+    // The stream would stay open, and keep its seat, for as long as the client went on with a body that was refused.
+    if (status >= 400 && stream.readableFlowing && !stream.readableEnded)
+      stream.once('finish', () => setImmediate(() => stream.close()));
     return stream;
   }
 

@@ -77,7 +77,7 @@ async function runCheck(core: Core, endpoint: string, name: string, check: Check
 }
 
 async function answerAll(core: Core, endpoint: string, checks: Checks, exchange: Exchange): Promise<void> {
-  const excluded = new Set(exchange.query.getAll('exclude').flatMap((names) => names.split(',')));
+  const excluded = new Set(exchange.query.getAll('exclude').map((name) => name.trim()));
   const lines = await Promise.all(
     [...checks].map(async ([name, check]) => {
       if (excluded.delete(name)) return `[+]${name} excluded: ok\n`;
@@ -89,7 +89,9 @@ async function answerAll(core: Core, endpoint: string, checks: Checks, exchange:
   );
   const hasFailed = lines.some((line) => line.startsWith('[-]'));
   if (excluded.size > 0)
-    lines.push(`warn: there is no such check to exclude: ${[...excluded].map((name) => JSON.stringify(name))}\n`);
+    lines.push(
+      `warn: some health checks cannot be excluded: no matches for ${[...excluded].sort().map((name) => JSON.stringify(name))}\n`,
+    );
   exchange.setHeader('x-content-type-options', 'nosniff');
   if (hasFailed) exchange.send(500, TEXT, `${lines.join('')}${endpoint} check failed\n`);
   else exchange.send(200, TEXT, exchange.query.has('verbose') ? `${lines.join('')}${endpoint} check passed\n` : 'ok');

@@ -3,29 +3,31 @@ import type { Filter } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
 import { serveHealth } from './health.ts';
 import { RequestMetrics } from './metrics/requests.ts';
-import { logRequest, logTrace } from './request-log.ts';
+import { annotateLatency, logRequest, logTrace } from './request-log.ts';
+import { changeVerbosity } from './verbosity.ts';
 
 const SLOW_REQUEST_MS = 500;
 const REQUEST_LOG_VERBOSITY = 3;
 
 export function startObserving(core: Core): Filter {
-  const { log, routes } = core;
+  const { flags, log, routes } = core;
   serveHealth(core);
   for (const path of ['/metrics', '/metrics/slis']) {
     routes.add(path, async (exchange) => (await import('./metrics/scrape.ts')).answerScrape(core, exchange));
   }
+  if (flags.profiling && log.setVerbosity) routes.add('/debug/flags/v', (exchange) => changeVerbosity(log, exchange));
   const requests = new RequestMetrics(core);
-  const logsEveryRequest = log.isVerbose(REQUEST_LOG_VERBOSITY);
 
   return (exchange) => {
     const open = requests.begin(exchange);
     exchange.onEnd(() => {
       const elapsedMs = performance.now() - exchange.startedAt;
       requests.end(exchange, open, elapsedMs);
-      if (logsEveryRequest) logRequest(log, exchange, elapsedMs);
+      if (log.isVerbose(REQUEST_LOG_VERBOSITY)) logRequest(log, exchange, elapsedMs);
+      if (elapsedMs <= SLOW_REQUEST_MS || exchange.info.isLongRunning) return;
+      annotateLatency(exchange, elapsedMs);
       // Under overload every shed request is slow for the same reason, which the metrics already give.
-      if (elapsedMs > SLOW_REQUEST_MS && !exchange.info.isLongRunning && exchange.status !== 429)
-        logTrace(log, exchange, elapsedMs);
+      if (exchange.status !== 429) logTrace(log, exchange, elapsedMs);
     });
   };
 }

@@ -16,10 +16,18 @@ export function logRequest(log: Logger, exchange: Exchange, elapsedMs: number): 
     URI: shortened(exchange.target),
     latency: formatDuration(elapsedMs),
     userAgent: shortened(exchange.header('user-agent')),
-    'audit-ID': exchange.auditId,
+    'audit-ID': shortened(exchange.auditId),
     srcIP: exchange.remoteAddress,
     resp: exchange.status,
   });
+}
+
+/** For the last audit event of a slow request. */
+export function annotateLatency(exchange: Exchange, total: number): void {
+  const { queue, storage } = exchange.spent;
+  for (const [step, ms] of Object.entries({ total, 'apf-queue-wait': queue, etcd: storage })) {
+    if (ms > 0) exchange.annotate(`apiserver.latency.k8s.io/${step}`, formatDuration(ms));
+  }
 }
 
 /** Says where a slow request's time went, in the form of kube-apiserver's `Trace[…]` blocks. */

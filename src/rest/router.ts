@@ -2,6 +2,7 @@
 import { badRequest, methodNotAllowed, noSuchPath, notFound } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { reportDeprecatedUse } from '../observe/deprecation.ts';
 import type { Core } from '../server/core.ts';
 import { get, list } from './read/verbs.ts';
 import type { Request } from './request.ts';
@@ -72,10 +73,7 @@ export function route(core: Core, exchange: Exchange): MaybePromise<void> {
   const verb = VERBS[exchange.info.verb];
   if (!isServed(request)) throw methodNotAllowed(request.resource.kind.custom && request.resource);
   const { resource, endpoint, namespace, name } = request;
-  if (resource.kind.deprecation) {
-    exchange.warn(resource.kind.deprecation);
-    exchange.annotate('k8s.io/deprecated', 'true');
-  }
+  if (resource.kind.deprecation) reportDeprecatedUse(core, exchange, resource.kind.deprecation);
   checkSegment('Namespace', namespace);
   checkSegment('Name', name);
   return endpoint?.connector ? connect(request, endpoint.connector) : verb?.(request);

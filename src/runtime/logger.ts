@@ -7,6 +7,8 @@ export interface Logger {
   error(message: string, fields?: LogFields): void;
   /** Whether `-v` is at least `level`. */
   isVerbose(level: number): boolean;
+  /** Changes `-v` while the server runs. */
+  setVerbosity?(level: number): void;
 }
 
 export const silentLogger: Logger = { info() {}, warn() {}, error() {}, isVerbose: () => false };

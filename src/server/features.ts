@@ -12,6 +12,7 @@ import { startCustomResources } from '../extension/crd/index.ts';
 import { startFlowControl } from '../flow/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
+import { refuseMalformedTimeout } from '../http/timeout.ts';
 import { startObserving } from '../observe/index.ts';
 import { serveOpenApi } from '../openapi/index.ts';
 import { checkClientIdentities } from '../proxy/client-identity.ts';
@@ -49,6 +50,7 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
     record,
     ...headers,
     audit?.beforeAuthentication,
+    refuseMalformedTimeout,
     authenticate,
     audit?.afterAuthentication,
     impersonate,

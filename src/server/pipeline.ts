@@ -1,13 +1,18 @@
 // Takes each request through the filters and on to its handler, within its time, and answers whatever goes wrong.
 import { ApiError, badRequest, internalError, messageOf, timedOut, tooManyRequests } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
-import { parseDuration } from '../config/go-duration.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import { sendError } from '../http/reply.ts';
+import { timeoutOf } from '../http/timeout.ts';
 import { route } from '../rest/router.ts';
 import { errorOfStore } from '../rest/write/commit.ts';
 import { StoreError } from '../store/store.ts';
 import type { Core } from './core.ts';
+
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+/** How long a client has to take the 504. */
+const LAST_WORD_MS = 5000;
+const PROBE = /^\/(healthz|livez|readyz|version)(\/|$)/;
 
 export class Pipeline {
   /** Set while the server drains with --shutdown-send-retry-after. */
@@ -24,12 +29,9 @@ export class Pipeline {
   }
 
   serve(exchange: Exchange): void {
+    if (!exchange.info.isLongRunning) this.#supervise(exchange);
     try {
-      const timeoutMs = this.#timeoutOf(exchange);
-      const pending = this.#continueFrom(0, exchange);
-      if (!pending) return;
-      pending.catch((error) => this.#fail(exchange, error));
-      if (!exchange.info.isLongRunning) this.#supervise(exchange, timeoutMs);
+      this.#continueFrom(0, exchange)?.catch((error) => this.#fail(exchange, error));
     } catch (error) {
       this.#fail(exchange, error);
     }
@@ -48,32 +50,27 @@ export class Pipeline {
     for (let position = first; !exchange.isAnswered && !exchange.isEnded; position++) {
       const filter = this.#filters[position];
       if (!filter) {
-        if (this.isTurningAway) throw tooManyRequests('The server is shutting down, please try again later.', 5);
-        return route(this.#core, exchange);
+        if (!this.isTurningAway || PROBE.test(exchange.path)) return route(this.#core, exchange);
+        exchange.closeConnection();
+        throw tooManyRequests('The server is shutting down, please try again later.', 5);
       }
       const waiting = filter(exchange);
       if (waiting) return waiting.then(() => this.#continueFrom(position + 1, exchange));
     }
   }
 
-  #timeoutOf({ query, info }: Exchange): number {
-    const limit = this.#core.flags['request-timeout'];
-    const text = query.get('timeout');
-    if (!text || info.isLongRunning) return limit;
-    const asked = parseDuration(text);
-    if (asked === undefined) throw badRequest('invalid timeout specified in the request URL: give a duration such as 30s');
-    return asked > 0 && asked < limit ? asked : limit;
-  }
-
-  #supervise(exchange: Exchange, timeoutMs: number): void {
+  /** A reply that is complete still holds its seat until the client has taken it, so the limit covers that too. */
+  #supervise(exchange: Exchange): void {
     this.#active++;
-    const timer = setTimeout(
+    let timer = setTimeout(
       () => {
         const error = timedOut('request did not complete within the allotted timeout');
         exchange.abort(error);
+        if (exchange.isAnswered) return exchange.reset();
+        timer = setTimeout(() => exchange.reset(), LAST_WORD_MS);
         this.#fail(exchange, error);
       },
-      timeoutMs || 2 ** 31 - 1,
+      timeoutOf(exchange, this.#core.flags['request-timeout'] || LONGEST_TIMEOUT_MS),
     );
     exchange.onEnd(() => {
       clearTimeout(timer);

@@ -10,6 +10,7 @@ import type { Flags } from '../config/flags.ts';
 import { Routes } from '../http/routes.ts';
 import { builtinKinds } from '../kinds/index.ts';
 import { kindsOfRelease } from '../kinds/releases/index.ts';
+import { timedChain } from '../observe/metrics/admission.ts';
 import { Catalog } from '../rest/catalog.ts';
 import { JsonBudget } from '../rest/json-budget.ts';
 import { Objects } from '../rest/objects.ts';
@@ -21,6 +22,8 @@ import { advertisedAddress } from './addresses.ts';
 import type { Core } from './core.ts';
 
 const JSON_SWEEP_INTERVAL_MS = 5 * 60_000;
+
+const measuredAdmission = (core: Core): AdmissionChain => timedChain(core, core.use(admissionChain));
 
 export class ServerCore implements Core {
   readonly flags: Flags;
@@ -49,7 +52,7 @@ export class ServerCore implements Core {
   }
 
   get admission(): AdmissionChain {
-    return this.use(admissionChain);
+    return this.use(measuredAdmission);
   }
 
   readonly demand: Core['demand'] = (caller, request) => demand(this, caller, request);

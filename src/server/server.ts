@@ -61,9 +61,10 @@ async function bind(core: ServerCore, onExchange: (exchange: Exchange) => void):
 }
 
 async function shutDown(core: ServerCore, listener: Listener, pipeline: Pipeline): Promise<void> {
-  const { flags, catalog } = core;
+  const { flags, catalog, clock } = core;
   core.beginStopping();
-  if (flags['shutdown-delay-duration'] > 0) await sleep(flags['shutdown-delay-duration']);
+  const delayMs = flags['shutdown-delay-duration'];
+  if (delayMs > 0) await new Promise<void>((resolve) => clock.after(delayMs, resolve));
   if (flags['shutdown-send-retry-after']) {
     pipeline.isTurningAway = true;
     await pipeline.idle();

@@ -1,4 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { resolveFlags } from '../../src/config/flags.ts';
+import { createLogger } from '../../src/observe/log/logger.ts';
 import { silentLogger } from '../../src/runtime/logger.ts';
 import { launch, useServer } from '../support/server.ts';
 
@@ -29,7 +31,8 @@ test("requests are counted under the real labels, and never under a caller's own
   const { body } = await api.get('/metrics');
   const labels = (resource, scope, verb) =>
     `component="apiserver",group="",resource="${resource}",scope="${scope}",subresource="",verb="${verb}",version="v1"`;
-  expect(body).toContain(`apiserver_request_total{code="201",dry_run="All",${labels('configmaps', 'resource', 'POST')}} 1\n`);
+  const dryRun = labels('configmaps', 'resource', 'POST').replace(',', ',dry_run="All",');
+  expect(body).toContain(`apiserver_request_total{code="201",${dryRun}} 1\n`);
   expect(body).toContain(`apiserver_request_sli_duration_seconds_count{${labels('configmaps', 'namespace', 'LIST')}} 1\n`);
   expect(body).toContain(`apiserver_longrunning_requests{${labels('secrets', 'cluster', 'WATCH')}} 1\n`);
   expect(body).toContain('apiserver_storage_objects{resource="flowschemas.flowcontrol.apiserver.k8s.io"} 11\n');
@@ -51,4 +54,48 @@ test('a slow request logs a trace, and at -v=3 every request logs a line', async
     /^Trace\[\d+\]: "Get" .*audit-id:slow-one,client:127.0.0.1,.*user-agent:probe[\s\S]*"Time in storage" 600ms[\s\S]* END$/;
   await expect.poll(() => info.mock.calls).toContainEqual([expect.stringMatching(trace)]);
   expect(info).toHaveBeenCalledWith('HTTP', expect.objectContaining({ verb: 'GET', URI: '/slow', resp: 200 }));
+});
+
+test('admission, storage, deprecated APIs and APIServices have their metrics', async () => {
+  await api.get('/metrics');
+  await api.post('/api/v1/namespaces/default/secrets', { metadata: { name: 'a' } });
+  await api.post('/api/v1/namespaces/absent/secrets', { metadata: { name: 'a' } });
+  await api.get('/api/v1/componentstatuses/absent');
+  const spec = {
+    group: 'a.example',
+    version: 'v1',
+    groupPriorityMinimum: 1,
+    versionPriority: 1,
+    service: { namespace: 'default', name: 'absent' },
+  };
+  await api.post('/apis/apiregistration.k8s.io/v1/apiservices', { metadata: { name: 'v1.a.example' }, spec });
+  const conditions = [{ type: 'Available', status: 'False', reason: 'ServiceNotFound' }];
+  await api.patch('/apis/apiregistration.k8s.io/v1/apiservices/v1.a.example/status', 'merge', { status: { conditions } });
+  await expect
+    .poll(async () => (await api.get('/metrics')).body.split('\n'))
+    .toEqual(
+      expect.arrayContaining([
+        'apiserver_admission_step_admission_duration_seconds_count{operation="CREATE",rejected="true",type="admit"} 1',
+        'apiserver_admission_controller_admission_duration_seconds_count{name="NamespaceLifecycle",operation="CREATE",rejected="true",type="admit"} 1',
+        'etcd_request_duration_seconds_count{group="",operation="create",resource="secrets"} 1',
+        'apiserver_requested_deprecated_apis{group="",removed_release="",resource="componentstatuses",subresource="",version="v1"} 1',
+        'aggregator_unavailable_apiservice{name="v1.apps"} 0',
+        'aggregator_unavailable_apiservice{name="v1.a.example"} 1',
+        'aggregator_unavailable_apiservice_total{name="v1.a.example",reason="ServiceNotFound"} 1',
+      ]),
+    );
+});
+
+test('/debug/flags/v changes the verbosity of a running server', async () => {
+  let text = '';
+  const output = { write: (line) => (text += line) };
+  const server = await launch({ log: createLogger(resolveFlags({}), { stdout: output, stderr: output }) });
+  onTestFinished(() => server.stop());
+  await server.get('/version?unlogged');
+  expect((await server.put('/debug/flags/v', 'loud')).status).toBe(400);
+  expect((await server.as({ user: 'ann' }).put('/debug/flags/v', '3')).status).toBe(403);
+  expect((await server.put('/debug/flags/v', '3')).status).toBe(200);
+  await server.get('/version?logged');
+  await expect.poll(() => text).toContain('URI="/version?logged"');
+  expect(text).not.toContain('unlogged');
 });

@@ -11,6 +11,7 @@ export function createLogger(flags: Flags, streams: { stdout: Output; stderr: Ou
   const isJson = flags['logging-format'] === 'json';
   const format = isJson ? jsonLine : klogLine;
   const isSplit = flags[isJson ? 'log-json-split-stream' : 'log-text-split-stream'];
+  let verbosity = flags.v;
 
   function writer(severity: Severity, output: Output): (message: string, fields?: LogFields) => void {
     return (message, fields = {}) => void output.write(format(severity, Date.now(), message, fields));
@@ -19,6 +20,9 @@ export function createLogger(flags: Flags, streams: { stdout: Output; stderr: Ou
     info: writer('I', isSplit ? streams.stdout : streams.stderr),
     warn: writer('W', streams.stderr),
     error: writer('E', streams.stderr),
-    isVerbose: (level) => flags.v >= level,
+    isVerbose: (level) => verbosity >= level,
+    setVerbosity(level: number): void {
+      verbosity = level;
+    },
   };
 }

@@ -84,7 +84,8 @@ export class Family<S extends Series> {
     if (known) return known.series;
     if (this.#series.size >= MAX_SERIES && values.some((value) => value !== OVERFLOW_LABEL))
       return this.with(...values.fill(OVERFLOW_LABEL));
-    const labels = this.labelNames.map((label, position) => `${label}="${escapeLabel(values[position] ?? '')}"`).join(',');
+    const pairs = this.labelNames.map((label, position) => `${label}="${escapeLabel(values[position] ?? '')}"`);
+    const labels = pairs.sort().join(',');
     const series = this.create();
     this.#series.set(values.join('\0'), { labels, series });
     return series;

@@ -14,6 +14,12 @@ const CERTIFICATE_SECONDS = [
 const LABELS = ['component', 'group', 'resource', 'scope', 'subresource', 'verb', 'version'];
 const NAMED_PATH = /^\/(healthz|livez|readyz|metrics|metrics\/slis|version|api|apis|openapi\/v[23])$/;
 const MAX_REMEMBERED = 5000;
+/** Where the store's name for what it does is not the verb. */
+const STORE_OPERATIONS = new Map([
+  ['patch', 'update'],
+  ['deletecollection', 'delete'],
+  ['watch', 'list'],
+]);
 
 /** The series that one sort of request feeds, found once so that each request costs one look-up. */
 interface RequestSeries {
@@ -24,6 +30,8 @@ interface RequestSeries {
   readonly size: Histogram;
   /** Undefined for long-running requests, to which no latency objective applies. */
   readonly sli: Histogram | undefined;
+  /** Set when such a request has first waited for the store. */
+  storage?: Histogram;
 }
 
 export class RequestMetrics {
@@ -95,7 +103,23 @@ export class RequestMetrics {
     series.duration.observe(elapsedMs / 1000);
     series.sli?.observe(Math.max(0, elapsedMs - spent.queue - spent.admission) / 1000);
     series.size.observe(exchange.bytesSent);
+    if (spent.storage > 0) {
+      series.storage ??= this.#storageSeries(exchange, series.labels);
+      series.storage.observe(spent.storage / 1000);
+    }
     if (status === 504 || (status === 429 && !exchange.error)) this.#terminations.with(String(status), ...series.labels).add();
+  }
+
+  #storageSeries({ info }: Exchange, [, group = '', resource = '']: string[]): Histogram {
+    return this.#core
+      .use(metrics)
+      .histogram(
+        'etcd_request_duration_seconds',
+        'How long requests waited for the store.',
+        ['group', 'operation', 'resource'],
+        SECONDS,
+      )
+      .with(group, STORE_OPERATIONS.get(info.verb) ?? info.verb, resource);
   }
 
   #observeCertificate({ socket, receivedAt }: Exchange): void {

@@ -3,11 +3,13 @@ import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { emulatedMinor } from '../../config/features.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { sendBytes } from '../../http/reply.ts';
+import { gitVersion } from '../../release/version.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { Core } from '../../server/core.ts';
+import { reportApiServices } from './api-services.ts';
 import { metrics, type Registry } from './registry.ts';
 
-const CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8';
+const CONTENT_TYPE = 'text/plain; version=0.0.4; charset=utf-8; escaping=underscores';
 const SLI_METRICS = ['kubernetes_healthcheck', 'kubernetes_healthchecks_total', 'process_start_time_seconds'];
 const LOOP_SAMPLE_MS = 20;
 
@@ -42,6 +44,19 @@ function collectObjectCounts({ catalog, objects }: Core, registry: Registry): vo
   }
 }
 
+/** Each scrape asks for the next one: metrics are wanted most while the store does not answer, so none waits for it. */
+function storeSizeCollector({ cache: { store } }: Core, registry: Registry): () => void {
+  const gauge = registry.gauge('apiserver_storage_size_bytes', "The size of the store's database.", ['storage_cluster_id']);
+  let isAsking = false;
+  return async () => {
+    if (isAsking || !store.sizeBytes) return;
+    isAsking = true;
+    const bytes = await store.sizeBytes().catch(() => undefined);
+    if (bytes !== undefined) gauge.with('etcd-0').set(bytes);
+    isAsking = false;
+  };
+}
+
 /** Sampling wakes the process, so it begins only once metrics are known to be wanted. */
 function measureLoopDelay(core: Core, registry: Registry): void {
   const delays = monitorEventLoopDelay({ resolution: LOOP_SAMPLE_MS });
@@ -62,13 +77,15 @@ function measureLoopDelay(core: Core, registry: Registry): void {
 
 function scrapedRegistry(core: Core): Registry {
   const registry = core.use(metrics);
-  const minor = String(emulatedMinor(core.flags));
+  const minor = emulatedMinor(core.flags);
   registry
     .gauge('kubernetes_build_info', 'The release that is served.', ['git_version', 'major', 'minor', 'platform'])
-    .with(`v1.${minor}.0`, '1', minor, `${process.platform}/${process.arch}`)
+    .with(gitVersion(minor), '1', String(minor), `${process.platform}/${process.arch.replace('x64', 'amd64')}`)
     .set(1);
   registry.onScrape(() => collectProcess(registry));
   registry.onScrape(() => collectObjectCounts(core, registry));
+  registry.onScrape(storeSizeCollector(core, registry));
+  reportApiServices(core, registry);
   measureLoopDelay(core, registry);
   return registry;
 }
