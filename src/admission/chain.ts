@@ -138,7 +138,7 @@ function enabledPlugins(flags: Flags): BuiltInPlugin[] {
 export async function startAdmission(core: Core): Promise<void> {
   const chain = core.use(admissionChain);
   for (const { name, make } of enabledPlugins(core.flags)) {
-    if (make) chain.append(name, timedPlugin(core, name, await core.use(make), true));
+    if (make) chain.append(name, timedPlugin(core, name, await core.use(make)), true);
     else core.log.warn('An admission plugin is not available, and does not run', { plugin: name });
   }
   for (const [phase, sort] of [
