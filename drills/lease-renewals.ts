@@ -1,4 +1,4 @@
-// Shows that the embedded store's file stops growing: npx tsx drills/lease-renewals.ts. A million renewals, with default settings.
+// Shows that the embedded store's file stops growing: a million renewals, with default settings.
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';

@@ -1,16 +1,14 @@
 // Fills an embedded store with every kind, saves it under writes, restores it, migrates it to etcd and back, and finds every
-// object equal at each stop. A real kube-apiserver reads the etcd. After a build: KIT/isolated node drills/round-trip.mjs KIT
+// object equal at each stop. A real kube-apiserver reads the etcd.
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
-
-const fromKit = (path) => import(resolve(process.argv[2], path));
-const { start, startEtcd, tool } = await fromKit('lib/servers.mjs');
-const { connect } = await fromKit('lib/client.mjs');
-const { kinds, flags: sharedFlags, sharedNamespace } = await fromKit('scenarios/etcd/_fleet.mjs');
+import { connect } from '../harness/client.mjs';
+import { start, startEtcd, tool } from '../harness/servers.mjs';
+import { kinds, flags as sharedFlags, sharedNamespace } from '../parity/scenarios/etcd/_fleet.mjs';
 
 const run = promisify(execFile);
 const pinnace = async (...args) => console.log((await run(process.execPath, ['dist/pinnace.js', ...args])).stdout.trim());

@@ -1,4 +1,4 @@
-// The high-availability drill: npx tsx drills/high-availability/main.ts, after a build. It needs etcd ($ETCD_BINARY, or the PATH).
+// Two servers on three etcd members, under load and faults. The history that clients saw is then checked against a model.
 import { check } from './checker.ts';
 import { type Cluster, startCluster, until } from './cluster.ts';
 import { faults } from './faults.ts';

@@ -12,6 +12,9 @@ export const SERVED: Readonly<Record<string, Span>> = {
   'volumeattributesclasses.storage.k8s.io': { since: 34 },
 };
 
+/** By resource: the first release that gives its kind's `deprecation` warning. */
+export const DEPRECATED_SINCE: Readonly<Record<string, number>> = { endpoints: 33 };
+
 /** When one version of a resource is served, and when objects are written in it. Any of them can always be read. */
 export interface VersionHistory {
   readonly version: string;

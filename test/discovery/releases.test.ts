@@ -1,8 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { unwrap } from '../../src/codec/envelope.ts';
 import { builtinKinds } from '../../src/kinds/index.ts';
 import { kindsOfRelease } from '../../src/kinds/releases/index.ts';
-import { useServer } from '../support/server.ts';
+import { launch, useServer } from '../support/server.ts';
 
 const FLOW = 'flowcontrol.apiserver.k8s.io';
 const levels = (version) => `/apis/${FLOW}/${version}/prioritylevelconfigurations`;
@@ -30,6 +30,21 @@ describe('1.28', () => {
     expect(body.message).toContain('unknown field "spec.trafficDistribution"');
     const { schemas } = (await api.get('/openapi/v3/api/v1')).body.components;
     expect(schemas['io.k8s.api.core.v1.ServiceSpec'].properties).not.toHaveProperty('trafficDistribution');
+  });
+
+  test('tables and warnings are those of the release', async () => {
+    const { body } = await api.get('/apis/batch/v1/jobs', { accept: 'application/json;as=Table;g=meta.k8s.io;v=v1' });
+    expect(body.columnDefinitions.slice(0, 3).map(({ name }) => name)).toEqual(['Name', 'Completions', 'Duration']);
+    expect((await api.get('/api/v1/endpoints')).headers.warning).toBeUndefined();
+  });
+
+  test('a field whose feature is off gets no default when an object is read', async () => {
+    const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] } };
+    const job = { apiVersion: 'batch/v1', kind: 'Job', metadata: { name: 'a', namespace: 'default' }, spec: { template } };
+    const value = Buffer.from(JSON.stringify(job));
+    await api.core.cache.commit([{ key: '/registry/jobs/default/a', value, expectedRevision: 0 }]);
+    const { spec } = (await api.get('/apis/batch/v1/namespaces/default/jobs/a')).body;
+    expect([spec.backoffLimit, spec.podReplacementPolicy]).toEqual([6, undefined]);
   });
 
   test('the betas of flow control convert, default and validate', async () => {
@@ -110,4 +125,20 @@ describe('1.34', () => {
       { ...version, schema, additionalPrinterColumns: [{ name: 'Size', type: 'string', jsonPath: '.size' }] },
     ]);
   });
+});
+
+test.each([
+  // The release, its number of ClusterRoles, and the verbs that the endpoint controller has on Endpoints.
+  [28, 62, 'create delete get list update'],
+  [29, 63, 'create delete get list update'],
+  [30, 64, 'create delete get list update'],
+  [31, 64, 'create delete get list update'],
+  [32, 64, 'create delete get list update watch'],
+  [33, 66, 'create delete get list update watch'],
+])('1.%i has its own default roles', async (release, count, verbs) => {
+  const api = await launch({ flags: { 'emulated-version': [`1.${release}`] } });
+  onTestFinished(api.stop);
+  const { items } = (await api.get('/apis/rbac.authorization.k8s.io/v1/clusterroles')).body;
+  const { rules } = items.find(({ metadata }) => metadata.name === 'system:controller:endpoint-controller');
+  expect([items.length, rules.find(({ resources }) => resources[0] === 'endpoints').verbs.join(' ')]).toEqual([count, verbs]);
 });

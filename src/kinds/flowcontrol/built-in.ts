@@ -80,14 +80,9 @@ export const MANDATORY_SCHEMAS: Specs<FlowSchemaSpec> = {
 
 /** Before 1.34, Endpoints and ConfigMaps still counted as locks for leader election. */
 function electionSchemas(minor: number): Specs<FlowSchemaSpec> {
-  const leaders = [CONTROLLER_MANAGER, SCHEDULER];
-  if (minor >= 34) {
-    return {
-      'system-leader-election': schema('leader-election', 100, 'ByUser', [...leaders, systemAccount('*')], {
-        resourceRules: [LEASE_LOCKS],
-      }),
-    };
-  }
+  const leaders = [CONTROLLER_MANAGER, SCHEDULER, systemAccount('*')];
+  const system = schema('leader-election', 100, 'ByUser', leaders, { resourceRules: [LEASE_LOCKS] });
+  if (minor >= 34) return { 'system-leader-election': system };
   const locks = { resourceRules: [inAnyNamespace(LOCKING, '', 'endpoints', 'configmaps'), LEASE_LOCKS] };
   const endpointWriters = [
     CONTROLLER_MANAGER,
@@ -95,7 +90,7 @@ function electionSchemas(minor: number): Specs<FlowSchemaSpec> {
     systemAccount('endpointslicemirroring-controller'),
   ];
   return {
-    'system-leader-election': schema('leader-election', 100, 'ByUser', leaders, locks),
+    'system-leader-election': system,
     'endpoint-controller': schema('workload-high', 150, 'ByUser', endpointWriters, {
       resourceRules: [inAnyNamespace(LOCKING, '', 'endpoints')],
     }),

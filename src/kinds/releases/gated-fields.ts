@@ -1,79 +1,91 @@
 // Drops the fields whose feature is off in the emulated release, unless the stored object uses them already.
-import { isObject, type Json, type JsonObject } from '../../api/json.ts';
+import { isObject, type JsonObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { DROPPED_WHEN_EMPTY, KEPT_SINCE } from '../../release/gated-fields.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { Schema } from '../../schema/schema.ts';
 import type { Kind, Write } from '../kind.ts';
 
-interface Gate {
-  readonly field: string;
-  readonly dropsHolder: boolean;
-  /** The ways to each object that may hold the field. Lists on the way are not spelled out. */
-  readonly holders: string[][];
+/** A type that has gated fields, in itself or further in. */
+interface Place {
+  readonly type: string;
+  readonly gated: readonly string[];
+  readonly inner: readonly (readonly [field: string, place: Place])[];
 }
 
-function findGates(root: Schema, release: number): Gate[] {
-  const gates = new Map<string, Gate>();
-
-  function visit(given: Schema, path: string[], above: readonly Schema[]): void {
-    const schema = given.type === 'list' ? given.items : given;
-    if (schema.type !== 'object' || above.includes(schema)) return;
-    const type = schema.name?.split('.').at(-1) ?? '';
-    for (const { name: field, schema: inner } of schema.fields.values()) {
-      if (release >= (KEPT_SINCE[type]?.[field] ?? 0)) visit(inner, [...path, field], [...above, schema]);
-      else {
-        const gate = gates.get(`${type}.${field}`) ?? { field, dropsHolder: DROPPED_WHEN_EMPTY.includes(type), holders: [] };
-        gate.holders.push(path);
-        gates.set(`${type}.${field}`, gate);
-      }
-    }
-  }
-
-  visit(root, [], []);
-  return [...gates.values()];
+/** A gated field that an object has. */
+interface Use {
+  /** `Type.field`. */
+  readonly gate: string;
+  drop(): void;
 }
 
-function objectsAt(root: ApiObject, path: readonly string[]): JsonObject[] {
-  let found = [root as object].filter(isObject);
-  for (const step of path) {
-    if (found.length === 0) break;
-    found = found.flatMap((object): Json | undefined | Json[] => object[step]).filter(isObject);
+function placeOf(given: Schema, release: number, above: readonly Schema[] = []): Place | undefined {
+  const schema = given.type === 'list' ? given.items : given;
+  if (schema.type !== 'object' || above.includes(schema)) return undefined;
+  const type = schema.name?.split('.').at(-1) ?? '';
+  const gated: string[] = [];
+  const inner: [string, Place][] = [];
+  for (const field of schema.fields.values()) {
+    const isGated = release < (KEPT_SINCE[type]?.[field.name] ?? 0);
+    const place = !isGated && placeOf(field.schema, release, [...above, schema]);
+    if (isGated) gated.push(field.name);
+    if (place) inner.push([field.name, place]);
   }
-  return found;
+  return gated.length + inner.length > 0 ? { type, gated, inner } : undefined;
 }
 
-function drop(object: ApiObject, old: ApiObject | undefined, { field, dropsHolder, holders }: Gate): void {
-  const usesAt = (root: ApiObject, path: string[]): boolean =>
-    objectsAt(root, path).some((holder) => holder[field] !== undefined);
-  const used = holders.filter((path) => usesAt(object, path));
-  if (used.length === 0 || (old && holders.some((path) => usesAt(old, path)))) return;
-  for (const path of used) {
-    const name = path.at(-1) as string;
-    for (const parent of dropsHolder ? objectsAt(object, path.slice(0, -1)) : []) {
-      if (isObject(parent[name]) && Object.keys(parent[name]).join() === field) delete parent[name];
-    }
-    for (const holder of objectsAt(object, path)) delete holder[field];
+function findUses(place: Place, holder: unknown, uses: Use[], parent?: JsonObject, name = ''): Use[] {
+  if (Array.isArray(holder)) for (const item of holder) findUses(place, item, uses);
+  if (!isObject(holder)) return uses;
+  for (const field of place.gated) {
+    if (holder[field] === undefined) continue;
+    const drop = (): void => {
+      delete holder[field];
+      if (parent && DROPPED_WHEN_EMPTY.includes(place.type) && Object.keys(holder).length === 0) delete parent[name];
+    };
+    uses.push({ gate: `${place.type}.${field}`, drop });
   }
+  for (const [field, inner] of place.inner) findUses(inner, holder[field], uses, holder, field);
+  return uses;
 }
 
 export function withGatedFields(kind: Kind, release: number): Kind {
-  let gates: Gate[] | undefined;
+  let root: Place | undefined;
+
+  function usesIn(object: ApiObject | undefined): Use[] {
+    root ??= placeOf(builtinSchema(kind.apiVersion, kind.kind, release), release) ?? { type: '', gated: [], inner: [] };
+    return findUses(root, object, []);
+  }
+
+  const gatesIn = (object: ApiObject | undefined): Set<string> => new Set(usesIn(object).map(({ gate }) => gate));
+
+  function dropAllBut(kept: ReadonlySet<string>, object: ApiObject): void {
+    for (const { gate, drop } of usesIn(object)) if (!kept.has(gate)) drop();
+  }
 
   /** The kind's own `prepare` must not see those fields, and may set some. */
   function around<W extends Write<ApiObject>>(
     prepare?: (object: ApiObject, write: W) => void,
   ): (object: ApiObject, write: W) => void {
     return (object, write) => {
-      gates ??= findGates(builtinSchema(kind.apiVersion, kind.kind, release), release);
-      for (const gate of gates) drop(object, write.old, gate);
+      const kept = gatesIn(write.old);
+      dropAllBut(kept, object);
       prepare?.(object, write);
-      for (const gate of gates) drop(object, write.old, gate);
+      dropAllBut(kept, object);
     };
+  }
+
+  /** Defaults are also applied to what is read, where no `prepare` follows. */
+  function defaults(object: ApiObject): void {
+    const kept = gatesIn(object);
+    kind.defaults?.(object);
+    dropAllBut(kept, object);
   }
 
   return {
     ...kind,
+    defaults: kind.defaults && defaults,
     prepare: around(kind.prepare),
     status: kind.status && { ...kind.status, prepare: around(kind.status.prepare) },
   };

@@ -1,7 +1,8 @@
 // Kinds are declared as the newest release has them. This applies the data in release/ to give those of any release.
 import { qualifiedName } from '../../api/errors.ts';
 import { splitApiVersion } from '../../api/object.ts';
-import { SERVED, VERSIONS, type VersionHistory } from '../../release/resources.ts';
+import { EARLIER_COLUMNS } from '../../release/columns.ts';
+import { DEPRECATED_SINCE, SERVED, VERSIONS, type VersionHistory } from '../../release/resources.ts';
 import { isInRelease, NEWEST_RELEASE, type Span } from '../../release/span.ts';
 import type { Kind } from '../kind.ts';
 import { withGatedFields } from './gated-fields.ts';
@@ -18,12 +19,20 @@ function lookUp<T>(table: Readonly<Record<string, T>>, kind: Kind): T | undefine
   return table[qualifiedName({ group, resource: kind.resource })] ?? table[group];
 }
 
+function columnsOf({ kind, columns }: Kind, release: number): Kind['columns'] {
+  const earlier = EARLIER_COLUMNS[kind];
+  if (!earlier || !isInRelease(earlier, release)) return columns;
+  return earlier.names.flatMap((name) => columns?.find((column) => column.name === name) ?? []);
+}
+
 function asReleased(kind: Kind, release: number): Kind {
   if (release === NEWEST_RELEASE) return kind;
   const subresources = Object.entries(kind.subresources ?? {}).filter(([name]) =>
     isInRelease(SERVED[`${kind.resource}/${name}`] ?? {}, release),
   );
-  return withGatedFields({ ...kind, subresources: Object.fromEntries(subresources) }, release);
+  const deprecation = release < (lookUp(DEPRECATED_SINCE, kind) ?? 0) ? undefined : kind.deprecation;
+  const columns = columnsOf(kind, release);
+  return withGatedFields({ ...kind, subresources: Object.fromEntries(subresources), columns, deprecation }, release);
 }
 
 function deprecationOf({ apiVersion, kind }: Kind, { served, deprecatedSince }: VersionHistory, successor: string): string {

@@ -25,13 +25,13 @@ export const namespacedRoles = (): DefaultRole[] => [
     boundTo: [
       user('system:kube-controller-manager'),
       account('kube-controller-manager'),
-      since(34, account('leader-election-controller')),
+      since(31, account('leader-election-controller')),
     ],
     rules: [
       allow('watch', 'core', 'configmaps'),
       allow('get update', 'core', 'configmaps', 'kube-controller-manager'),
-      since(34, allow('create get list update watch', 'coordination.k8s.io', 'leases')),
-      since(34, allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
+      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leases')),
+      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
     ],
   },
   {
@@ -41,8 +41,8 @@ export const namespacedRoles = (): DefaultRole[] => [
     rules: [
       allow('watch', 'core', 'configmaps'),
       allow('get update', 'core', 'configmaps', 'kube-scheduler'),
-      since(34, allow('create get list update watch', 'coordination.k8s.io', 'leases')),
-      since(34, allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
+      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leases')),
+      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
     ],
   },
   {

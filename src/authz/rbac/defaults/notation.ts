@@ -1,5 +1,4 @@
 // How the default roles are written down. Releases are minor versions: 34 is 1.34.
-// The roles are those of 1.29 and 1.34, so what differs between the two is marked `until(29)` or `since(34)`.
 import type { PolicyRule, Subject } from '../../../schema/types/rbac-v1.ts';
 import { RBAC_GROUP } from '../rules.ts';
 
