@@ -37,6 +37,11 @@ test('huge exponents compare and add without being written out', () => {
   expect(canonicalQuantity('1e-2000000000')).toBe('1e-9');
 });
 
+test('a long sum of ever smaller amounts stops growing', () => {
+  const terms = Array.from({ length: 50 }, (_, step) => Quantity.parse(`1e${(50 - step) * 1500}`));
+  expect(terms.reduce((sum, term) => sum.add(term)).toString().length).toBeLessThan(5000);
+});
+
 test('printing keeps the amount, and is stable', () => {
   const suffix = fc.constantFrom('', 'n', 'm', 'k', 'G', 'Ki', 'Gi', 'e3', 'e-2');
   const text = fc.tuple(fc.integer(), fc.nat(9999), suffix).map(([whole, fraction, unit]) => `${whole}.${fraction}${unit}`);

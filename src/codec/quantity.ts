@@ -14,6 +14,8 @@ const MAX_LENGTH = 1000;
 const MAX_SHIFT = 2 * MAX_LENGTH;
 
 const powerOfTen = (exponent: number): bigint => 10n ** BigInt(Math.min(exponent, MAX_SHIFT));
+const HUGE = powerOfTen(MAX_SHIFT);
+const isHuge = (digits: bigint): boolean => (digits < 0n ? -digits : digits) > HUGE;
 const signOf = (digits: bigint): number => (digits > 0n ? 1 : digits < 0n ? -1 : 0);
 
 export class Quantity {
@@ -84,7 +86,8 @@ export class Quantity {
     if (other.digits === 0n) return new Quantity(this.digits, this.exponent, this.format);
     const [coarse, fine] = this.exponent > other.exponent ? [this, other] : [other, this];
     const gap = coarse.exponent - fine.exponent;
-    if (gap > MAX_SHIFT) return new Quantity(coarse.digits, coarse.exponent, this.format);
+    // A term that is too small to matter is left out, or a long sum would gain digits without end.
+    if (gap > MAX_SHIFT || (gap > 0 && isHuge(coarse.digits))) return new Quantity(coarse.digits, coarse.exponent, this.format);
     return new Quantity(coarse.digits * powerOfTen(gap) + fine.digits, fine.exponent, this.format);
   }
 

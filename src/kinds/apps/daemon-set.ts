@@ -11,6 +11,7 @@ import { defineKind } from '../kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
+import { podWarnings } from '../pod-spec/warnings.ts';
 import {
   amountOf,
   checkCollisionCount,
@@ -22,7 +23,6 @@ import {
   lastingTemplate,
   selectsOwnPods,
   templateColumns,
-  templateWarnings,
 } from '../pod-spec/workload.ts';
 
 /** Counts the changes to the template. It was a field in an older version, and the server still keeps it. */
@@ -98,7 +98,8 @@ export const daemonSet = defineKind<DaemonSet>({
   },
   validate: fields<DaemonSet>({ spec }),
   validateUpdate: (object, old) => immutable(object.at('spec'), old.spec, 'selector'),
-  warnings: templateWarnings,
+  warnings: (object, { old }) =>
+    old && templateGeneration(object) === templateGeneration(old) ? [] : podWarnings(object.spec.template, 'spec.template.'),
   generation: ({ spec }) => spec,
 
   status: {

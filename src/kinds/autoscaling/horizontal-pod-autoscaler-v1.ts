@@ -4,12 +4,19 @@ import type { HorizontalPodAutoscaler as V2 } from '../../schema/types/autoscali
 import { setAnnotation } from '../annotate.ts';
 import { defineKind } from '../kind.ts';
 import { CURRENT_METRICS, fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
-import { columns, defaults, dropGated, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
+import { columns, defaultBehavior, defaultScaling, dropGated, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
+
+/** A behavior in an annotation is judged as it was sent, and gets its defaults afterwards. */
+function toV2(object: V1): V2 {
+  const converted = fromV1(object);
+  defaultScaling(converted);
+  dropGated(converted);
+  return converted;
+}
 
 function toStored(object: V1): V2 {
-  const stored = fromV1(object);
-  defaults(stored);
-  dropGated(stored);
+  const stored = toV2(object);
+  defaultBehavior(stored);
   // Apply converts partial objects, and must see that the field is missing.
   stored.spec.minReplicas = object.spec.minReplicas;
   return stored;
@@ -28,15 +35,15 @@ export const horizontalPodAutoscalerV1 = defineKind<V1>({
   defaults(object) {
     object.spec.minReplicas ??= 1;
     const hasCurrentMetrics = object.metadata.annotations?.[CURRENT_METRICS] !== undefined;
-    Object.assign(object, toV1(toStored(object)));
+    Object.assign(object, toV1(toV2(object)));
     // That annotation cannot say that an amount is unknown, so it would turn a bare cpu percentage into one with a zero.
     if (!hasCurrentMetrics) setAnnotation(object.metadata, CURRENT_METRICS, undefined);
   },
   prepare: (object, { old }) => keepAnnotations(STATUS_ANNOTATIONS, object, old),
-  validate: (object) => specRule(object.with(toStored(object.value))),
+  validate: (object) => specRule(object.with(toV2(object.value))),
   status: {
     prepare: (object, { old }) => keepAnnotations(SPEC_ANNOTATIONS, object, old),
-    validate: (object) => statusRule(object.with(toStored(object.value))),
+    validate: (object) => statusRule(object.with(toV2(object.value))),
   },
   columns: columns.map((column) => ({ ...column, cell: (object, now) => column.cell(fromV1(object), now) })),
 });

@@ -49,10 +49,12 @@ export const statusRule: Rule<HorizontalPodAutoscaler> = fields<HorizontalPodAut
   status: fields<HorizontalPodAutoscalerStatus>({ currentReplicas: nonNegative, desiredReplicas: nonNegative }),
 });
 
-export function defaults({ metadata, spec }: HorizontalPodAutoscaler): void {
-  dropCarriedAnnotations(metadata);
+export function defaultScaling({ spec }: HorizontalPodAutoscaler): void {
   spec.minReplicas ??= 1;
   spec.metrics ??= [cpuMetric(DEFAULT_CPU_PERCENT)];
+}
+
+export function defaultBehavior({ spec }: HorizontalPodAutoscaler): void {
   if (!spec.behavior) return;
   const doubling = { type: 'Percent', value: 100, periodSeconds: 15 };
   const fourPods = { type: 'Pods', value: 4, periodSeconds: 15 };
@@ -93,7 +95,11 @@ export const columns: Column<HorizontalPodAutoscaler>[] = [
 export const horizontalPodAutoscaler = defineKind<HorizontalPodAutoscaler>({
   ...names,
   apiVersion: 'autoscaling/v2',
-  defaults,
+  defaults(object) {
+    dropCarriedAnnotations(object.metadata);
+    defaultScaling(object);
+    defaultBehavior(object);
+  },
   prepare: dropGated,
   validate: specRule,
   status: { validate: statusRule },

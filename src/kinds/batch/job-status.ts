@@ -81,9 +81,8 @@ function checkHistory(status: Field<JobStatus>, { spec, status: old }: Job): voi
   if (has(old, 'Complete') && !has(old, 'SuccessCriteriaMet') && has(now, 'SuccessCriteriaMet'))
     status.at('conditions').invalid('SuccessCriteriaMet cannot come after Complete');
   if ((now.failed ?? 0) < (old.failed ?? 0)) status.at('failed').invalid('cannot decrease');
-  // An Indexed job may be scaled down.
-  if ((now.succeeded ?? 0) < (old.succeeded ?? 0) && spec.completionMode !== 'Indexed')
-    status.at('succeeded').invalid('cannot decrease');
+  const canScaleDown = spec.completionMode === 'Indexed' && spec.completions === spec.parallelism;
+  if ((now.succeeded ?? 0) < (old.succeeded ?? 0) && !canScaleDown) status.at('succeeded').invalid('cannot decrease');
   if (old.completionTime && now.completionTime && now.completionTime !== old.completionTime)
     status.at('completionTime').invalid('field is immutable');
   if (old.startTime && now.startTime !== old.startTime && !spec.suspend)

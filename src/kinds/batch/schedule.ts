@@ -53,13 +53,13 @@ export function scheduleProblem(schedule: string): string | undefined {
   );
 }
 
-/** Every part of a name in the IANA database begins with a capital. */
+/** Every part of a name in the IANA database begins with a capital. Only short ones are all capitals. */
 const ZONE_NAME = /^[A-Z][-+\w]{0,13}(?:\/[A-Z][-+\w]{0,13}){0,2}$/;
 /** Intl also knows abbreviations such as PST, and the zones under SystemV, which that database lacks. */
-const ONLY_IN_INTL = /^(?!UTC|UCT|GMT|[EMH]ST|[CEMW]ET|PRC|RO[CK])[A-Z]{3}$|^SystemV\//i;
+const ONLY_IN_INTL = /^(?!UTC|UCT|GMT|[EMH]ST|[CEMW]ET|PRC|RO[CK])[A-Z]{3}$|^SystemV\/|Pacific-New/i;
 
 export function isTimeZone(name: string): boolean {
-  if (!ZONE_NAME.test(name) || ONLY_IN_INTL.test(name)) return false;
+  if (!ZONE_NAME.test(name) || /[A-Z]{5}/.test(name) || ONLY_IN_INTL.test(name)) return false;
   try {
     const known = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;
     // Intl ignores case, and the controller does not. An alias resolves to another name altogether.

@@ -1,7 +1,8 @@
 // An Eviction deletes a pod, unless that would take more from its application than a PodDisruptionBudget allows.
-import { ApiError, badRequest, conflict, forbidden, hasReason, notFound, unclassified } from '../../api/errors.ts';
+import { ApiError, badRequest, conflict, forbidden, hasReason, invalid, notFound, unclassified } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
 import { selects } from '../../api/selectors.ts';
+import { checkDeleteOptions } from '../../rest/options.ts';
 import { formatTime } from '../../runtime/clock.ts';
 import type { Pod } from '../../schema/types/core-v1.ts';
 import type { DeleteOptions } from '../../schema/types/meta-v1.ts';
@@ -116,6 +117,12 @@ export const evictionAction = defineAction<Eviction>({
     if (metadata.name !== operation.name) throw badRequest('the name in the URL does not match the name in the Eviction');
     if (operation.isDryRun && deleteOptions.dryRun && !isEqual(deleteOptions.dryRun, ['All']))
       throw unclassified('dryRun in the URL and in deleteOptions must agree');
+    if (deleteOptions.ignoreStoreReadErrorWithClusterBreakingPotential) {
+      const field = 'deleteOptions.ignoreStoreReadErrorWithClusterBreakingPotential';
+      const problem = { reason: 'FieldValueInvalid', field, value: true, explanation: 'does not apply to an eviction' } as const;
+      throw invalid({ group: 'policy', kind: 'Eviction' }, operation.name, [problem]);
+    }
+    checkDeleteOptions(deleteOptions, operation.core.flags);
     const isDryRun = operation.isDryRun || deleteOptions.dryRun !== undefined;
     await evict(deleteOptions, { ...operation, isDryRun });
     return CREATED;

@@ -85,7 +85,6 @@ function checkResize(pod: Field<Pod>, old: Pod): void {
 }
 
 export const resizePart: Part<Pod> = {
-  only: LISTS.map((list) => ['spec', list]),
   prepare(pod, { old }) {
     if (!hasSameLists(pod.spec, old.spec)) return dropGatedFields(pod.spec, old.spec);
     const containers = resized(pod.spec.containers, old.spec.containers);

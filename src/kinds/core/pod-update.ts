@@ -75,7 +75,11 @@ function withoutAllowedChanges(spec: PodSpec, old: PodSpec): PodSpec {
     activeDeadlineSeconds: old.activeDeadlineSeconds,
     tolerations: old.tolerations,
     schedulingGates: old.schedulingGates,
-    ...(old.schedulingGates && { nodeSelector: old.nodeSelector, affinity: withNodeAffinityOf(old.affinity, spec.affinity) }),
+    ...(old.schedulingGates && { nodeSelector: old.nodeSelector }),
+    ...(old.schedulingGates &&
+      (old.affinity?.nodeAffinity ?? spec.affinity?.nodeAffinity) && {
+        affinity: withNodeAffinityOf(old.affinity, spec.affinity),
+      }),
   };
 }
 

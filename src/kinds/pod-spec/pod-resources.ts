@@ -1,6 +1,6 @@
 // The resources of a pod as a whole: what its containers add up to, `spec.resources`, claims, and the QoS class.
 import { getMember, setMember } from '../../api/json.ts';
-import { Quantity } from '../../codec/quantity.ts';
+import { canonicalQuantity, Quantity } from '../../codec/quantity.ts';
 import type { Container, PodResourceClaim, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsLabel, dnsSubdomain, isDnsLabel } from '../../validation/names.ts';
@@ -49,10 +49,11 @@ export function defaultRequests(spec: PodSpec): void {
   const { resources } = spec;
   if (!resources?.limits && !resources?.requests) return;
   for (const [name, total] of containerTotals(spec, 'limits'))
-    if (isHugePages(name) && !getMember(resources.requests, name)) fillIn(resources, 'limits', name, total.toString());
+    if (isHugePages(name) && !getMember(resources.requests, name))
+      fillIn(resources, 'limits', name, canonicalQuantity(total.toString()));
   if (!resources.limits) return;
   for (const [name, total] of containerTotals(spec, 'requests'))
-    if (isCpuOrMemory(name)) fillIn(resources, 'requests', name, total.toString());
+    if (isCpuOrMemory(name)) fillIn(resources, 'requests', name, canonicalQuantity(total.toString()));
   for (const [name, limit] of Object.entries(resources.limits)) if (isPodLevel(name)) fillIn(resources, 'requests', name, limit);
 }
 

@@ -15,6 +15,9 @@ export type Warn = (path: string, text: string) => void;
 /** A port is compared with at most this many earlier ones of its number, so that the work stays linear. */
 const MAX_PORT_COMPARISONS = 16;
 
+/** More than a reply has room for. */
+const MAX_WARNINGS = 1000;
+
 const WITHOUT_EFFECT = {
   'scheduler.alpha.kubernetes.io/critical-pod': 'priorityClassName',
   'security.alpha.kubernetes.io/sysctls': 'securityContext.sysctls',
@@ -106,7 +109,9 @@ function specWarnings(spec: PodSpec, warn: Warn): void {
 /** `prefix` is the path of a template, with its last dot. A Pod has none. */
 export function podWarnings(pod: PodTemplateSpec, prefix = ''): string[] {
   const warnings: string[] = [];
-  const warn: Warn = (path, text) => void warnings.push(`${prefix}${path}: ${text}`);
+  const warn: Warn = (path, text) => {
+    if (warnings.length < MAX_WARNINGS) warnings.push(`${prefix}${path}: ${text}`);
+  };
   const { spec } = pod;
   placementWarnings(spec, warn);
   annotationWarnings(pod, prefix !== '', warn);

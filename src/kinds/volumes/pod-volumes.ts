@@ -102,7 +102,8 @@ export function checkVolumes(list: Field<Volume[] | undefined>): ReadonlyMap<str
 
 /** An ephemeral volume gets a claim named `<pod>-<volume>`, which must be a valid name and no other volume's claim. */
 export function checkGeneratedClaims(list: Field<Volume[] | undefined>, podName: string): void {
-  if (!podName || !list.value?.some(({ ephemeral }) => ephemeral)) return;
+  // A name that is too long is refused by its own rule, and is not worth a copy for each volume.
+  if (!podName || podName.length > 253 || !list.value?.some(({ ephemeral }) => ephemeral)) return;
   const generated = new Set(
     list.value.filter(({ ephemeral, name }) => ephemeral && name).map(({ name }) => `${podName}-${name}`),
   );

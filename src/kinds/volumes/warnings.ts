@@ -4,7 +4,8 @@ import { isWhole } from '../pod-spec/resources.ts';
 import type { Warn } from '../pod-spec/warnings.ts';
 
 /** A path is compared with at most this many earlier ones, so that the work stays linear. */
-const MAX_PATH_COMPARISONS = 256;
+const MAX_PATH_COMPARISONS = 128;
+const MAX_OVERLAPS = 16;
 
 const RETIRED_SOURCES = new Set([
   'photonPersistentDisk',
@@ -32,15 +33,19 @@ export function claimWarnings({ resources }: PersistentVolumeClaimSpec, path: st
   }
 }
 
-const isInside = (inner: string, outer: string): boolean => inner.startsWith(outer) && inner[outer.length] === '/';
+const isInside = (inner: string, outer: string): boolean => inner[outer.length] === '/' && inner.startsWith(outer);
 
 /** Two files of a volume cannot both be written when one's path is the other's, or a folder on the way to it. */
 function overlapWarnings(paths: string[], path: string, warn: Warn): void {
+  if (paths.length < 2) return;
   const earlier: string[] = [];
+  let count = 0;
   for (const file of paths.map((text) => (text.endsWith('/') ? text.slice(0, -1) : text))) {
-    for (const other of earlier)
-      if (file === other || isInside(file, other) || isInside(other, file))
-        warn(path, `overlapping paths: ${JSON.stringify(other)} with ${JSON.stringify(file)}`);
+    for (const other of earlier) {
+      if (file !== other && !isInside(file, other) && !isInside(other, file)) continue;
+      warn(path, `overlapping paths: ${JSON.stringify(other)} with ${JSON.stringify(file)}`);
+      if (++count === MAX_OVERLAPS) return;
+    }
     if (earlier.length < MAX_PATH_COMPARISONS) earlier.push(file);
   }
 }
