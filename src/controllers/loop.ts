@@ -41,7 +41,7 @@ export function runLoop(core: Core, name: string, intervalMs: number, reconcile:
         return intervalMs;
       }
     } catch (error) {
-      const isRace = hasReason(error, 'AlreadyExists') || hasReason(error, 'Conflict');
+      const isRace = ['AlreadyExists', 'Conflict', 'NotFound'].some((reason) => hasReason(error, reason));
       if (!isRace && !isOver())
         core.log.warn('Housekeeping failed, and will be tried again', { task: name, err: messageOf(error) });
     }
@@ -89,6 +89,13 @@ export function startLoop(core: Core, name: string, intervalMs: number, reconcil
 export function wakeOnDeletion(core: Core, loop: Loop, id: string, namespace: string, names: readonly string[]): void {
   core.objects.view(id).onChange((current, previous) => {
     if (!current && previous?.namespace === namespace && names.includes(previous.name)) loop.wake();
+  });
+}
+
+/** For an object that all servers mend towards the same end. */
+export function wakeOnChange(core: Core, loop: Loop, id: string, { namespace, name }: { namespace: string; name: string }): void {
+  core.objects.view(id).onChange((_current, previous) => {
+    if (previous?.name === name && previous.namespace === namespace) loop.wake();
   });
 }
 

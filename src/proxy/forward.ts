@@ -36,6 +36,9 @@ export function endToEndHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeade
 /** Escapes no more than a path must, as servers that match on `:` or `@` expect. */
 export const escapePath = (path: string): string => encodeURI(path).replaceAll('?', '%3F').replaceAll('#', '%23');
 
+/** The host and port by which the client knows this server. */
+export const hostOf = (exchange: Exchange): string => exchange.header(':authority') ?? exchange.header('host') ?? '';
+
 /** The client's request for another server. Nothing in it says who the client is, or proves it. */
 export function requestFor(exchange: Exchange, flags: Flags, path: string): UpstreamRequest & { headers: OutgoingHttpHeaders } {
   const headers = endToEndHeaders(exchange.headers);
@@ -65,7 +68,8 @@ export function join(left: Duplex, right: Duplex): void {
     [left, right],
     [right, left],
   ] as const) {
-    from.on('error', () => to.destroy()).pipe(to);
+    // What one side sent before it failed still reaches the other.
+    from.on('error', () => from.destroy()).pipe(to);
     from.on('close', () => to.end(() => to.destroy()));
   }
 }

@@ -1,9 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { ApiError, badRequest, internalError, invalid } from '../api/errors.ts';
+import { ApiError, badRequest, internalError, invalid, notAcceptable, unclassified } from '../api/errors.ts';
 import type { Problem } from '../api/problems.ts';
 import { parseTime } from '../codec/time.ts';
+import { covers, parseAccept } from '../http/accept.ts';
 import type { Exchange } from '../http/exchange.ts';
+import { ALL_TYPES } from '../http/reply.ts';
 import { isSet } from '../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, sendMessage } from '../http/websocket.ts';
 import type { Operation } from '../kinds/kind.ts';
@@ -22,8 +24,11 @@ const REASONS: Record<number, string> = {
   401: 'Unauthorized',
   403: 'Forbidden',
   404: 'NotFound',
+  405: 'MethodNotAllowed',
+  409: 'Conflict',
   429: 'TooManyRequests',
   503: 'ServiceUnavailable',
+  504: 'Timeout',
 };
 
 /** The options that a kubelet understands, each in one spelling. */
@@ -37,6 +42,7 @@ function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSear
     options.child(option, value).check(atLeast(minimum));
     if (value !== undefined) forwarded.set(option, String(value));
   }
+  if (query.has('stream')) options.child('stream').forbidden('standard output and standard error cannot be asked for apart');
   const sinceTime = query.get('sinceTime');
   if (sinceTime) {
     const since = parseTime(sinceTime);
@@ -51,16 +57,19 @@ function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSear
 async function refusalOf(response: IncomingMessage, name: string): Promise<ApiError> {
   const { statusCode: code = 500 } = response;
   const text = String(await readStart(response, MAX_ERROR_BYTES));
+  if (code < 400) return unclassified(`the kubelet answered ${code}, and redirects are not followed`);
   if (code === 500) return internalError(text);
   if (code === 400) return badRequest(text);
   const reason = REASONS[code] ?? (code >= 500 ? 'InternalError' : '');
-  return new ApiError(code < 400 ? 502 : code, reason, `the kubelet answered ${code}: ${text} (pods/log ${name})`, {
+  return new ApiError(code, reason, `the kubelet answered ${code}: ${text} (pods/log ${name})`, {
     name,
     kind: 'pods/log',
   });
 }
 
 export async function log(exchange: Exchange, operation: Operation): Promise<void> {
+  if (!parseAccept(exchange.header('accept')).some((offer) => ALL_TYPES.some((type) => covers(offer, type))))
+    throw notAcceptable('logs are plain text, but the request must accept */* or a media type of the API');
   const query = kubeletQueryOf(exchange, operation);
   const pod = await readObject<Pod>(operation, 'pods', operation.namespace, operation.name);
   const container = containerOf(pod, exchange.query.get('container') ?? undefined);

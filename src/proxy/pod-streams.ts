@@ -1,7 +1,7 @@
 // Exec, attach and port forwarding. Most protocols pass through to the kubelet as they are; the newest are translated.
 import type { Duplex } from 'node:stream';
 import { createWebSocketStream } from 'ws';
-import { badRequest, internalError } from '../api/errors.ts';
+import { badRequest, unclassified } from '../api/errors.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { isSet } from '../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../http/websocket.ts';
@@ -28,7 +28,7 @@ async function kubeletToUpgrade(exchange: Exchange, operation: Operation, pod: P
 function relayUnlessRedirect(exchange: Exchange, reply: UpstreamReply): void {
   const { statusCode = 0 } = reply.response;
   if (!reply.socket && (statusCode < 400 || isRedirect(reply.response))) {
-    throw internalError(`invalid upgrade response: the kubelet answered ${statusCode}`);
+    throw unclassified(`invalid upgrade response: the kubelet answered ${statusCode}`);
   }
   relay(exchange, reply);
 }

@@ -4,6 +4,7 @@ import type { WebSocket } from 'ws';
 import { internalError, messageOf } from '../api/errors.ts';
 import { statusOf } from '../http/reply.ts';
 import { sendMessage } from '../http/websocket.ts';
+import type { Status } from '../schema/types/meta-v1.ts';
 import { SpdyClient } from './spdy.ts';
 
 /** A message begins with the position here of its channel. */
@@ -32,7 +33,17 @@ function forwardInput(client: WebSocket, socket: Duplex, spdy: SpdyClient, strea
     else spdy.write(streamId, bytes.subarray(1));
     if (socket.writableNeedDrain) client.pause();
   });
+  // A kubelet ends a session in which nothing comes for some hours.
+  client.on('ping', () => socket.writableNeedDrain || spdy.ping());
   socket.on('drain', () => client.resume());
+}
+
+/** Success and an exit code go on as they are. Any other failure is this server's to report. */
+function checkResult(result: string): string {
+  if (!result) return SUCCESS;
+  const { status, reason, message: why }: Status = JSON.parse(result);
+  if (status === 'Success' || reason === 'NonZeroExitCode') return result;
+  throw new Error(why);
 }
 
 /** Resolves to the Status with which the command ended, once all its output has gone to the client. */
@@ -54,9 +65,9 @@ async function carry(client: WebSocket, socket: Duplex, { stdin, stdout, stderr,
     if (isReply && --unaccepted === 0) client.resume();
     if (channel === RESULT) result = (result + data).slice(0, MAX_RESULT_BYTES);
     else if (data.length > 0 && unfinished.has(channel)) await sendMessage(client, message(channel, data));
-    if (isLast && unfinished.delete(channel) && unfinished.size === 0) return result || SUCCESS;
+    if (isLast && unfinished.delete(channel) && unfinished.size === 0) return checkResult(result);
   }
-  if (result) return result;
+  if (result) return checkResult(result);
   throw new Error('the kubelet closed the connection before the command had ended');
 }
 

@@ -3,18 +3,18 @@ import { lookup } from 'node:dns/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { BlockList, isIP } from 'node:net';
-import { badRequest, messageOf, unavailable } from '../api/errors.ts';
+import { posix } from 'node:path';
+import { badRequest, messageOf, methodNotAllowed, unavailable, unclassified } from '../api/errors.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
-import type { EndpointAddress, Endpoints, Pod, Service } from '../schema/types/core-v1.ts';
+import type { EndpointAddress, Endpoints, Pod, PodProxyOptions, Service } from '../schema/types/core-v1.ts';
 import { hostAndPort } from '../server/addresses.ts';
-import { endToEndHeaders, relay, requestFor } from './forward.ts';
+import { endToEndHeaders, escapePath, hostOf, relay, requestFor } from './forward.ts';
 import { kubeletOf, readObject } from './kubelet.ts';
-import { rewriteHtml, rewriteLink } from './links.ts';
+import { readPage, rewriteLink, rewritePage } from './links.ts';
 import { send, type Upstream } from './upstream.ts';
 
-/** A larger page, or one of unknown length past this, goes through with its links as they are. */
-const MAX_REWRITTEN_BYTES = 4 * 1024 * 1024;
+const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
 
 /** What `name`, `name:port` or `scheme:name:port` in a URL says. */
 interface Address {
@@ -110,54 +110,41 @@ async function locateNode(operation: Operation, { scheme, name, port }: Address)
   };
 }
 
-/** Gives the page, or puts back what it has read of one that is too long. */
-async function readPage(response: http.IncomingMessage): Promise<string | undefined> {
-  const chunks: Buffer[] = [];
-  let length = 0;
-  for await (const chunk of response.iterator({ destroyOnReturn: false })) {
-    length += chunk.length;
-    chunks.push(chunk);
-    if (length <= MAX_REWRITTEN_BYTES) continue;
-    response.unshift(Buffer.concat(chunks));
-    return undefined;
-  }
-  return Buffer.concat(chunks).toString('latin1');
-}
-
-async function proxy(exchange: Exchange, { core }: Operation, upstream: Upstream): Promise<void> {
-  const [, prefix = '', path = '', query = ''] =
-    /^(\/api\/v1\/(?:namespaces\/[^/]+\/)?[^/]+\/[^/]+\/proxy)([^?]*)(.*)$/s.exec(exchange.target) ?? [];
-  if (!prefix) throw badRequest('write the path of a proxy without escaping its slashes');
+async function proxy(exchange: Exchange, { core }: Operation, upstream: Upstream, prefix: string, path: string): Promise<void> {
+  const query = /\?.*/s.exec(exchange.target)?.[0] ?? '';
   if (!path && !exchange.upgrade && exchange.info.verb === 'get') {
     exchange.setHeader('location', `${prefix}/${query}`);
     return exchange.send(301, undefined, '');
   }
-  const request = requestFor(exchange, core.flags, (path || '/') + query);
-  // Links can be rewritten only in a page that is not compressed.
-  if (exchange.header('accept')?.includes('text/html')) delete request.headers['accept-encoding'];
-  request.headers['x-forwarded-uri'] = prefix + path;
-  const reply = await send(upstream, request).catch((error) =>
-    Promise.reject(unavailable(`error trying to reach service: ${messageOf(error)}`)),
-  );
+  const target = escapePath(posix.normalize(path || '/'));
+  const request = requestFor(exchange, core.flags, target + query);
+  request.headers['x-forwarded-uri'] = prefix + target;
+  const reply = await send(upstream, request).catch((error) => {
+    const why = `error trying to reach service: ${messageOf(error)}`;
+    throw exchange.upgrade ? unclassified(why) : unavailable(why);
+  });
 
   const { response } = reply;
-  const ownHosts = [hostAndPort(upstream.host, upstream.port), exchange.header(':authority') ?? exchange.header('host') ?? ''];
+  const ownHosts = [hostAndPort(upstream.host, upstream.port), hostOf(exchange)];
   const headers = endToEndHeaders(response.headers);
   for (const name of Object.keys(headers)) if (name.startsWith('access-control-allow-')) delete headers[name];
   if (response.headers.location) headers.location = rewriteLink(response.headers.location, prefix, ownHosts);
-  const isPage =
-    response.headers['content-type']?.startsWith('text/html') && !headers['content-encoding'] && exchange.method !== 'HEAD';
-  const page = isPage && !reply.socket ? await readPage(response) : undefined;
+  const page = reply.socket || exchange.method === 'HEAD' ? undefined : await readPage(response);
   if (!page) return relay(exchange, reply, headers);
-  const body = Buffer.from(rewriteHtml(page, prefix, ownHosts), 'latin1');
+  const rewritten = await rewritePage(page, response.headers['content-encoding'], prefix, ownHosts);
+  if (rewritten) delete headers['content-encoding'];
+  const body = rewritten ?? page;
   exchange.open(response.statusCode ?? 200, { ...headers, 'content-length': body.length }).end(body);
 }
 
 function proxyTo(kind: string, locate: (operation: Operation, address: Address) => Promise<Upstream>): Connector['connect'] {
   return async (exchange, operation, admit) => {
-    const rest = exchange.info.parts.slice(3).join('/');
-    await admit({ kind, apiVersion: 'v1', path: rest ? `/${rest}` : undefined });
-    await proxy(exchange, operation, await locate(operation, parseAddress(operation.name)));
+    if (!METHODS.includes(exchange.method)) throw methodNotAllowed();
+    const { namespace, name } = operation;
+    const prefix = `/api/v1${namespace && `/namespaces/${namespace}`}/${exchange.info.resource}/${name}/proxy`;
+    const asked = { kind, apiVersion: 'v1', path: exchange.path.slice(prefix.length) || undefined };
+    const { path = '' } = await admit<PodProxyOptions>(asked);
+    await proxy(exchange, operation, await locate(operation, parseAddress(name)), escapePath(prefix), path);
   };
 }
 

@@ -56,6 +56,11 @@ export class SpdyClient {
     this.#send(streamId, FIN, NOTHING);
   }
 
+  /** A client's pings have odd ids, and come back. A server's have even ones, and are sent back. */
+  ping(): void {
+    this.#send(PING, 0, word(1));
+  }
+
   /** What arrives on the streams, read only as fast as it is taken. Pings are answered on the way. */
   async *frames(): AsyncGenerator<Frame> {
     let pending: Buffer = NOTHING;
@@ -67,7 +72,7 @@ export class SpdyClient {
         const payload = pending.subarray(HEADER_BYTES, HEADER_BYTES + pending.readUIntBE(5, 3));
         pending = pending.subarray(HEADER_BYTES + payload.length);
         if (type < 0x80000000) yield { streamId: type, data: payload, isLast, isReply: false };
-        else if (type === PING) this.#send(PING, 0, payload);
+        else if (type === PING && payload.readUInt32BE(0) % 2 === 0) this.#send(PING, 0, payload);
         else if (type === SYN_REPLY || type === RST_STREAM) {
           yield {
             streamId: payload.readUInt32BE(0),

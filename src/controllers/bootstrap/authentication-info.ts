@@ -5,7 +5,7 @@ import { watchFiles } from '../../config/files.ts';
 import { readCertificates } from '../../config/pem.ts';
 import type { ConfigMap } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
-import { ensure, startLoop, wakeOnDeletion } from '../loop.ts';
+import { ensure, startLoop, wakeOnChange } from '../loop.ts';
 
 const metadata = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
 const INTERVAL_MS = 60_000;
@@ -47,7 +47,7 @@ export function publishAuthenticationInfo(core: Core): Promise<void> {
       stored.data = merged(stored.data);
     }),
   );
-  wakeOnDeletion(core, loop, 'configmaps', metadata.namespace, [metadata.name]);
+  wakeOnChange(core, loop, 'configmaps', metadata);
   const paths = caFlags.map((flag) => flags[flag]);
   core.onStop(
     watchFiles(paths, { clock, log }, () => {

@@ -3,7 +3,7 @@
 import { formatTime } from '../../runtime/clock.ts';
 import type { ConfigMap } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
-import { ensure, startLoop, wakeOnDeletion } from '../loop.ts';
+import { ensure, startLoop, wakeOnChange } from '../loop.ts';
 
 const metadata = { namespace: 'kube-system', name: 'kube-apiserver-legacy-service-account-token-tracking' };
 const INTERVAL_MS = 60_000;
@@ -17,6 +17,6 @@ export function keepLegacyTokenTracking(core: Core): Promise<void> {
       if (!isDay(stored.data?.since)) stored.data = { ...stored.data, since };
     });
   });
-  wakeOnDeletion(core, loop, 'configmaps', metadata.namespace, [metadata.name]);
+  wakeOnChange(core, loop, 'configmaps', metadata);
   return loop.started;
 }

@@ -5,7 +5,7 @@ import type { APIServiceSpec } from '../../schema/types/apiregistration-v1.ts';
 import type { Service } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { readyEndpoints, slicesOf } from '../service-address.ts';
-import type { Connection } from './connection.ts';
+import { AGGREGATOR, type Connection } from './connection.ts';
 
 /** In the real server's words, so that servers of both kinds on one store do not rewrite each other's. */
 const PASSED: Availability = { status: 'True', reason: 'Passed', message: 'all checks passed' };
@@ -31,7 +31,7 @@ function checkService(core: Core, { service }: APIServiceSpec): Availability | u
 
 /** As on the real server, a wrong certificate does not fail this check, though it fails every other request. */
 async function probe(connection: Connection): Promise<void> {
-  const { status } = await connection.get(connection.root, { timeoutMs: TIMEOUT_MS, skipsVerification: true });
+  const { status } = await connection.get(connection.root, AGGREGATOR, { timeoutMs: TIMEOUT_MS, skipsVerification: true });
   if (status < 200 || status > 299) throw new Error(`it answered ${status}`);
 }
 

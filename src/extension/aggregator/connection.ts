@@ -10,7 +10,10 @@ import type { APIServiceSpec } from '../../schema/types/apiregistration-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { serviceAddress } from '../service-address.ts';
 
-const AGGREGATOR: User = { name: 'system:kube-aggregator', groups: ['system:masters'] };
+/** The names in which the real server asks, which extension servers' audit policies and rules know. */
+export const AGGREGATOR: User = { name: 'system:kube-aggregator', groups: ['system:masters'] };
+export const OPENAPI_READER: User = { name: 'system:aggregator', groups: [] };
+
 /** Shorter than the 90 seconds after which an extension server closes an idle connection. */
 const IDLE_MS = 60_000;
 const TIMEOUT_MS = 30_000;
@@ -68,8 +71,7 @@ export class Connection {
     return { ...serviceAddress(this.#core, namespace, name, port), agent: this.#agentFor(`${name}.${namespace}.svc`) };
   }
 
-  /** Asks in the aggregator's own name. */
-  async get(path: string, { headers, timeoutMs = TIMEOUT_MS, skipsVerification }: Asking = {}): Promise<Fetched> {
+  async get(path: string, user: User, { headers, timeoutMs = TIMEOUT_MS, skipsVerification }: Asking = {}): Promise<Fetched> {
     const upstream = this.upstream();
     const agent = skipsVerification
       ? new https.Agent({ ...upstream.agent.options, keepAlive: false, rejectUnauthorized: false })
@@ -79,7 +81,7 @@ export class Connection {
     this.#asking.add(call);
     if (this.isClosed) call.abort();
     try {
-      const all = { accept: 'application/json', ...headers, ...identityHeaders(AGGREGATOR) };
+      const all = { accept: 'application/json', ...headers, ...identityHeaders(user) };
       const { response, socket } = await send({ ...upstream, agent }, { method: 'GET', path, headers: all, signal: call.signal });
       socket?.destroy();
       const body = await readStart(response, MAX_DOCUMENT_BYTES + 1);

@@ -4,7 +4,7 @@ import { builtinSchema } from '../../schema/builtin.ts';
 import type { APIGroupDiscoveryList, APIResourceDiscovery } from '../../schema/types/apidiscovery-v2.ts';
 import type { APIServiceSpec } from '../../schema/types/apiregistration-v1.ts';
 import type { APIResource, APIResourceList } from '../../schema/types/meta-v1.ts';
-import type { Connection } from './connection.ts';
+import { AGGREGATOR, type Connection } from './connection.ts';
 
 const AGGREGATED = 'APIGroupDiscoveryList';
 const ACCEPT = ['v2', 'v2beta1'].map((version) => `application/json;g=apidiscovery.k8s.io;v=${version};as=${AGGREGATED}`).join();
@@ -19,7 +19,8 @@ const scopeOf = ({ namespaced }: APIResource): string => (namespaced ? 'Namespac
 function fromLegacy(entries: readonly APIResource[]): APIResourceDiscovery[] {
   const resources = new Map<string, APIResourceDiscovery>();
   for (const entry of entries.filter(({ name }) => !name.includes('/'))) {
-    const { name: resource, singularName: singularResource, verbs, shortNames, categories } = entry;
+    const { name: resource, singularName: singularResource, shortNames, categories } = entry;
+    const verbs = entry.verbs ?? [];
     const responseKind = responseKindOf(entry);
     resources.set(resource, { resource, responseKind, scope: scopeOf(entry), singularResource, verbs, shortNames, categories });
   }
@@ -45,13 +46,13 @@ export async function fetchResources(
   connection: Connection,
   { group, version }: APIServiceSpec,
 ): Promise<APIResourceDiscovery[]> {
-  const all = await connection.get(group ? '/apis' : '/api', { headers: { accept: ACCEPT } });
+  const all = await connection.get(group ? '/apis' : '/api', AGGREGATOR, { headers: { accept: ACCEPT } });
   if (all.status === 200 && all.headers['content-type']?.includes(`as=${AGGREGATED}`)) {
     const { items } = decodeJson<APIGroupDiscoveryList>(builtinSchema('apidiscovery.k8s.io/v2', AGGREGATED), all.body);
     const versions = items?.find(({ metadata }) => metadata.name === group)?.versions;
     return versions?.find((candidate) => candidate.version === version)?.resources ?? [];
   }
-  const { status, body } = await connection.get(connection.root);
+  const { status, body } = await connection.get(connection.root, { ...AGGREGATOR, groups: [] });
   if (status !== 200) throw new Error(`it answered ${status} to GET ${connection.root}`);
   return fromLegacy(decodeJson<APIResourceList>(builtinSchema('meta.k8s.io/v1', 'APIResourceList'), body).resources ?? []);
 }

@@ -11,7 +11,6 @@ import {
   availableCondition,
   setAvailability,
 } from '../../kinds/apiregistration/availability.ts';
-import { metrics } from '../../observe/metrics/registry.ts';
 import type { APIService, APIServiceSpec } from '../../schema/types/apiregistration-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { checkAvailability } from './availability.ts';
@@ -27,8 +26,6 @@ const saysAvailable = (service: APIService): boolean => availableCondition(servi
 
 export class Extension {
   readonly spec: APIServiceSpec;
-  /** By its stored condition, so that all servers of a cluster agree. */
-  isAvailable: boolean;
   api: RemoteApi = { resources: [], isStale: true };
   readonly #core: Core;
   readonly #name: string;
@@ -36,11 +33,13 @@ export class Extension {
   readonly #connection: Connection;
   readonly #checks: StoppableLoop;
   readonly #refreshes: StoppableLoop[];
+  /** By its stored condition, so that all servers of a cluster agree. */
+  #isAvailable: boolean;
   #verdict: Availability | undefined;
 
   constructor(core: Core, service: APIService, onApiChange: () => void) {
     this.spec = service.spec;
-    this.isAvailable = saysAvailable(service);
+    this.#isAvailable = saysAvailable(service);
     this.#core = core;
     this.#name = service.metadata.name ?? '';
     this.#onApiChange = onApiChange;
@@ -54,7 +53,7 @@ export class Extension {
   }
 
   async serve(exchange: Exchange): Promise<void> {
-    if (this.isAvailable) await forward(this.#core, this.#connection, exchange);
+    if (this.#isAvailable) await forward(this.#core, this.#connection, exchange);
     else sendPlainError(exchange, 503, 'service unavailable');
   }
 
@@ -65,9 +64,9 @@ export class Extension {
   noteStatus(service: APIService): void {
     // On a shared store the change may be another server's finding. To answer it at once would be a race without end.
     if (!this.#core.cache.store.isShared && availableCondition(service)?.reason !== this.#verdict?.reason) this.checkSoon();
-    if (this.isAvailable === saysAvailable(service)) return;
-    this.isAvailable = !this.isAvailable;
-    if (!this.isAvailable) this.#describe({ resources: [], isStale: true });
+    if (this.#isAvailable === saysAvailable(service)) return;
+    this.#isAvailable = !this.#isAvailable;
+    if (!this.#isAvailable) this.#describe({ resources: [], isStale: true });
     for (const loop of this.#refreshes) loop.wake();
   }
 
@@ -92,11 +91,6 @@ export class Extension {
   async #record(verdict: Availability): Promise<void> {
     const { objects, clock, log } = this.#core;
     if (verdict.status === 'False') log.warn('An APIService is unavailable', { name: this.#name, ...verdict });
-    if (verdict.status === 'False' && this.isAvailable) {
-      const help = 'Times that an APIService became unavailable.';
-      const counter = this.#core.use(metrics).counter('aggregator_unavailable_apiservice_total', help, ['name', 'reason']);
-      counter.with(this.#name, verdict.reason).add();
-    }
     const mark = (service: APIService): unknown =>
       isEqual(service.spec, this.spec) && setAvailability(service, verdict, clock.now());
     await objects.update(API_SERVICES, '', this.#name, mark, { ...OWN_WRITE, subresource: 'status' }).catch((error) => {
@@ -109,7 +103,7 @@ export class Extension {
     let logged: string | undefined;
     return runLoop(this.#core, `${document} of ${this.#name}`, REFRESH_INTERVAL_MS, async () => {
       try {
-        if (this.isAvailable) await refresh();
+        if (this.#isAvailable) await refresh();
         logged = undefined;
         return undefined;
       } catch (error) {
@@ -126,7 +120,7 @@ export class Extension {
   async #refreshResources(): Promise<void> {
     try {
       const resources = await fetchResources(this.#connection, this.spec);
-      if (this.isAvailable && (this.api.isStale || !isEqual(resources, this.api.resources)))
+      if (this.#isAvailable && (this.api.isStale || !isEqual(resources, this.api.resources)))
         this.#describe({ resources, isStale: false });
     } catch (error) {
       if (!this.api.isStale) this.#describe({ resources: [], isStale: true });

@@ -1,7 +1,7 @@
 // Passes a client's request to an extension server, which learns from headers who the client is.
 import { messageOf } from '../../api/errors.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { escapePath, isRedirect, relay, requestFor } from '../../proxy/forward.ts';
+import { escapePath, hostOf, isRedirect, relay, requestFor } from '../../proxy/forward.ts';
 import { send, type Upstream, type UpstreamReply } from '../../proxy/upstream.ts';
 import type { Core } from '../../server/core.ts';
 import { type Connection, identityHeaders } from './connection.ts';
@@ -24,7 +24,12 @@ export async function forward({ flags, log }: Core, connection: Connection, exch
   // The path and query go as they were authorized, whichever way the client spelled them.
   const { path, query, user, auditId } = exchange;
   const request = requestFor(exchange, flags, escapePath(path) + (query.size > 0 ? `?${query}` : ''));
-  Object.assign(request.headers, identityHeaders(user), { 'audit-id': auditId });
+  Object.assign(request.headers, identityHeaders(user), {
+    'audit-id': auditId,
+    'x-forwarded-host': hostOf(exchange),
+    'x-forwarded-proto': 'https',
+    'x-forwarded-uri': escapePath(path),
+  });
   let reply: UpstreamReply;
   try {
     reply = await send(upstream, request);

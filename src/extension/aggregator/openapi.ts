@@ -4,7 +4,7 @@ import { parseJson, stringifyJson } from '../../codec/json.ts';
 import type { RemoteApi } from '../../discovery/directory.ts';
 import { digestOf } from '../../discovery/etag.ts';
 import { encodeDefinitions, encodePaths } from '../../openapi/gnostic.ts';
-import type { Connection, Fetched } from './connection.ts';
+import { type Connection, type Fetched, OPENAPI_READER } from './connection.ts';
 
 type OpenApiV2 = RemoteApi['openApiV2'];
 
@@ -19,7 +19,9 @@ const membersOf = (document: JsonObject, name: string): JsonObject => (isObject(
 
 /** Gives `known` itself when the document has not changed. */
 export async function fetchOpenApiV2(connection: Connection, known: OpenApiV2): Promise<OpenApiV2> {
-  const reply = await connection.get('/openapi/v2', { headers: known?.etag ? { 'if-none-match': known.etag } : {} });
+  const reply = await connection.get('/openapi/v2', OPENAPI_READER, {
+    headers: known?.etag ? { 'if-none-match': known.etag } : {},
+  });
   if (reply.status === 404) return undefined;
   const hash = digestOf(reply.body);
   if (reply.status === 304 || hash === known?.hash) return known;
@@ -33,7 +35,7 @@ export async function fetchOpenApiV2(connection: Connection, known: OpenApiV2): 
 
 /** The hash in its link to the document of the group version, if it has one. */
 export async function fetchOpenApiV3Hash(connection: Connection): Promise<string | undefined> {
-  const reply = await connection.get('/openapi/v3');
+  const reply = await connection.get('/openapi/v3', OPENAPI_READER);
   if (reply.status === 404) return undefined;
   const entry = getMember(membersOf(documentOf(reply), 'paths'), connection.root.slice(1));
   if (!isObject(entry)) return undefined;

@@ -2,7 +2,6 @@
 import { isEqual } from '../../api/json.ts';
 import { apiDirectory, type Registration } from '../../discovery/directory.ts';
 import { API_SERVICES } from '../../kinds/apiregistration/availability.ts';
-import { metrics } from '../../observe/metrics/registry.ts';
 import type { Stored } from '../../rest/view.ts';
 import type { APIService } from '../../schema/types/apiregistration-v1.ts';
 import type { Core } from '../../server/core.ts';
@@ -66,13 +65,6 @@ export function aggregate(core: Core): void {
     const extension = version === undefined ? undefined : extensions.get(`${version}.${group}`);
     // `a.b` and `v1` would spell the same name as `b` and `v1.a`.
     return extension?.spec.version === version ? extension?.serve(exchange) : undefined;
-  });
-
-  const registry = core.use(metrics);
-  const gauge = registry.gauge('aggregator_unavailable_apiservice', 'Is 1 while an APIService is unavailable.', ['name']);
-  registry.onScrape(() => {
-    gauge.clear();
-    for (const [name, { isAvailable }] of extensions) gauge.with(name).set(Number(!isAvailable));
   });
 
   core.onStop(async () => {

@@ -1,6 +1,6 @@
 // Create, update, patch, delete and delete-collection, from the request to the reply.
 
-import { hasReason, unclassified } from '../../api/errors.ts';
+import { badRequest, hasReason, unclassified } from '../../api/errors.ts';
 import { clone } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import type { Entry } from '../../cache/entry.ts';
@@ -208,6 +208,8 @@ export async function connect(request: Request, connector: Connector): Promise<v
   const { core, exchange, namespace, name } = request;
   const operation = { core, caller: exchange, namespace, name, isDryRun: false };
   await connector.connect(exchange, operation, async <T extends object>(options: T) => {
+    if (exchange.query.has('dryRun'))
+      throw badRequest('dryRun is not supported: a connection cannot be tried without being made');
     const job = jobOf(request, {});
     const admission = admissionRequestOf(job, 'CONNECT', options as ApiObject, undefined);
     await admit(job, 'mutate', admission);
