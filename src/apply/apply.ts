@@ -4,7 +4,7 @@ import { isEqual, isObject, type Json, type JsonObject } from '../api/json.ts';
 import { findMisfit } from './check.ts';
 import { type Conflict, conflictError } from './conflicts.ts';
 import { type Entries, entriesOf, entryWith, fieldsOfEntry, finishEntries, isSameManager } from './entries.ts';
-import { difference, type FieldSet, intersection, isSubset } from './field-set.ts';
+import { difference, type FieldSet, intersection, isSameSet, isSubset } from './field-set.ts';
 import { fieldsOf } from './fields-of.ts';
 import { clientSideFields, recordLastApplied } from './last-applied.ts';
 import { merge } from './merge.ts';
@@ -53,7 +53,9 @@ export function applyConfiguration(
 
   const stated = inReach(fieldsOf(schema, configuration), tracking);
   const previouslyStated = previous && fieldsOfEntry(previous);
-  const dropsNothing = previous?.apiVersion === apiVersion && isSubset(previouslyStated, stated);
+  const owned = ownable(stated);
+  const statesTheSame = isSameSet(owned, previouslyStated);
+  const dropsNothing = previous?.apiVersion === apiVersion && (statesTheSame || isSubset(previouslyStated, stated));
   let after = merge(schema, before, configuration) as JsonObject;
   if (previous && !dropsNothing) after = prune(after, previous, [...others, entryWith(identity, stated, undefined)], tracking);
 
@@ -64,9 +66,11 @@ export function applyConfiguration(
     if (conflicts.length > 0) throw conflictError(conflicts);
   }
 
-  const owned = ownable(stated);
-  const fields = dropsNothing && isSubset(owned, previouslyStated) ? previouslyStated : owned;
-  const own = entryWith(identity, fields, isEqual(before, after) ? previous?.time : tracking.now);
+  const own = entryWith(
+    identity,
+    statesTheSame ? previouslyStated : owned,
+    isEqual(before, after) ? previous?.time : tracking.now,
+  );
   const applied = withEntries(after, finishEntries([own, ...others.map((entry) => change.leaves(entry))]));
   return isKubectl ? recordLastApplied(applied, configuration) : applied;
 }

@@ -1,8 +1,9 @@
 // Finds the fields in which two objects differ.
 import { getMember, isEqual, type Json, type JsonObject } from '../api/json.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
-import { type Branch, type FieldSet, fromBranches, isEmpty, LEAF, union } from './field-set.ts';
-import { hasParts, memberOf, stepOfItem } from './steps.ts';
+import { Draft, LEAF } from './draft.ts';
+import { type FieldSet, isEmpty, union } from './field-set.ts';
+import { areAligned, distinctSteps, hasParts, membersOf, stepOfItem } from './steps.ts';
 
 export interface Difference {
   /** Added or modified. */
@@ -29,20 +30,22 @@ class Comparison {
 
   changes(schema: Schema | undefined, before: Json | undefined, after: Json): FieldSet {
     if (before === after) return undefined;
+    if (typeof after !== 'object' && typeof before !== 'object') return LEAF;
     const hadParts = schema !== undefined && hasParts(schema, before) && !isEmpty(before as object);
     if (schema === undefined || !hasParts(schema, after) || (!hadParts && isEmpty(after as object))) {
       if (hadParts) this.sawRemoval = true;
       return (hadParts && after === null) || isEqual(before, after) ? undefined : LEAF;
     }
-    const branches =
+    const draft =
       schema.type === 'list'
         ? this.#itemChanges(schema, hadParts ? (before as Json[]) : [], after as Json[])
         : this.#memberChanges(schema, hadParts ? (before as JsonObject) : undefined, after as JsonObject);
-    return fromBranches(branches, before !== null && !hasParts(schema, before));
+    return draft.finish(before !== null && !hasParts(schema, before));
   }
 
-  #memberChanges(schema: Schema, before: JsonObject | undefined, after: JsonObject): Branch[] {
-    const branches: Branch[] = [];
+  #memberChanges(schema: Schema, before: JsonObject | undefined, after: JsonObject): Draft {
+    const members = membersOf(schema);
+    let draft = Draft.empty;
     let kept = 0;
     for (const name in after) {
       const value = after[name];
@@ -50,26 +53,37 @@ class Comparison {
       const previous = getMember(before, name);
       if (previous !== undefined) kept++;
       if (previous === value) continue;
-      const member = memberOf(schema, name);
+      const member = members.get(name);
       const changes = this.changes(member.schema, previous, value);
-      if (changes) branches.push([member.step, changes]);
+      if (changes) draft = draft.with(member.step, changes);
     }
     for (const name in before) if (before[name] !== undefined) kept--;
     if (kept < 0) this.sawRemoval = true;
-    return branches;
+    return draft;
   }
 
-  #itemChanges(list: ListSchema, before: Json[], after: Json[]): Branch[] {
-    if (isEqual(before, after)) return [];
-    const branches: Branch[] = [];
-    const unmatched = before.length > 0 ? groupItems(list, before) : undefined;
-    for (const [step, items] of groupItems(list, after)) {
-      const changes = this.#groupChanges(list.items, unmatched?.get(step), items);
-      if (changes) branches.push([step, changes]);
-      unmatched?.delete(step);
+  #itemChanges(list: ListSchema, before: Json[], after: Json[]): Draft {
+    if (isEqual(before, after)) return Draft.empty;
+    const steps = before.length === 0 || areAligned(list, before, after) ? distinctSteps(list, after) : undefined;
+    if (!steps) return this.#regroupedChanges(list, before, after);
+    let draft = Draft.empty;
+    for (let index = 0; index < steps.length; index++) {
+      const changes = this.changes(list.items, before[index], after[index] ?? null);
+      if (changes) draft = draft.with(steps[index] as string, changes);
     }
-    if (unmatched?.size) this.sawRemoval = true;
-    return branches;
+    return draft;
+  }
+
+  #regroupedChanges(list: ListSchema, before: Json[], after: Json[]): Draft {
+    let draft = Draft.empty;
+    const unmatched = groupItems(list, before);
+    for (const [step, items] of groupItems(list, after)) {
+      const changes = this.#groupChanges(list.items, unmatched.get(step), items);
+      if (changes) draft = draft.with(step, changes);
+      unmatched.delete(step);
+    }
+    if (unmatched.size > 0) this.sawRemoval = true;
+    return draft;
   }
 
   /** Items that repeat a key are owned together, as one value. */

@@ -2,7 +2,8 @@
 import { ApiError } from '../api/errors.ts';
 import { compareText } from '../api/json.ts';
 import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
-import { describePaths, type FieldNode } from './field-set.ts';
+import type { FieldNode } from './draft.ts';
+import { describePaths } from './field-set.ts';
 
 export interface Conflict {
   readonly owner: ManagedFieldsEntry;

@@ -3,20 +3,12 @@
 //
 // Sets are never changed, and an operation that changes nothing returns its first argument itself. The codecs remember
 // the bytes of a set by its identity.
-import { isObject, type Json } from '../api/json.ts';
-import { canonicalStep, compareSteps, describeStep } from './steps.ts';
-
-export interface FieldNode {
-  readonly [step: string]: FieldNode;
-}
+import { isEqual, isObject, type Json } from '../api/json.ts';
+import { Draft, type FieldNode, LEAF, SELF } from './draft.ts';
+import { canonicalStep, describeStep } from './steps.ts';
 
 export type FieldSet = FieldNode | undefined;
-export type Branch = [step: string, node: FieldNode];
-
-const SELF = '.';
-
-/** A path with nothing below it. */
-export const LEAF: FieldNode = Object.freeze({});
+type Branch = [step: string, node: FieldNode];
 
 export function isEmpty(object: object): boolean {
   for (const _ in object) return false;
@@ -25,42 +17,42 @@ export function isEmpty(object: object): boolean {
 
 export const includesSelf = (set: FieldSet): boolean => set !== undefined && (set[SELF] !== undefined || isEmpty(set));
 
-export function branchesOf(node: FieldNode): Branch[] {
+function branchesOf(node: FieldNode): Branch[] {
   const branches: Branch[] = [];
   for (const step in node) if (step !== SELF) branches.push([step, node[step] as FieldNode]);
   return branches;
 }
 
-function fromSorted(branches: readonly Branch[], withSelf: boolean): FieldSet {
-  if (branches.length === 0) return withSelf ? LEAF : undefined;
-  const node: Record<string, FieldNode> = {};
-  if (withSelf) node[SELF] = LEAF;
-  for (const branch of branches) node[branch[0]] = branch[1];
-  return node;
-}
-
-const byStep = (left: Branch, right: Branch): number => compareSteps(left[0], right[0]);
-
-export function fromBranches(branches: Branch[], withSelf: boolean): FieldSet {
-  return fromSorted(branches.length > 1 ? branches.sort(byStep) : branches, withSelf);
+function fromBranches(branches: Iterable<Branch>, withSelf: boolean, isSorted = false): FieldSet {
+  let draft = Draft.empty;
+  for (const [step, child] of branches) draft = draft.with(step, child);
+  return draft.finish(withSelf, isSorted);
 }
 
 export function withSelf(set: FieldSet): FieldNode {
   return set === undefined ? LEAF : includesSelf(set) ? set : { [SELF]: LEAF, ...set };
 }
 
+function branchesBefore(node: FieldNode, end: string): Draft {
+  let draft = Draft.empty;
+  for (const step in node) {
+    if (step === end) break;
+    if (step !== SELF) draft = draft.with(step, node[step] as FieldNode);
+  }
+  return draft;
+}
+
 /** The set with each branch replaced, or dropped for `undefined`. */
 export function mapBranches(node: FieldNode, keepsSelf: boolean, map: (child: FieldNode, step: string) => FieldSet): FieldSet {
-  const branches: Branch[] = [];
-  let isSame = keepsSelf === includesSelf(node);
+  let draft = keepsSelf === includesSelf(node) ? undefined : Draft.empty;
   for (const step in node) {
     if (step === SELF) continue;
     const child = node[step] as FieldNode;
     const mapped = map(child, step);
-    if (mapped !== child) isSame = false;
-    if (mapped) branches.push([step, mapped]);
+    if (mapped !== child) draft ??= branchesBefore(node, step);
+    if (mapped) draft = draft?.with(step, mapped);
   }
-  return isSame ? node : fromSorted(branches, keepsSelf);
+  return draft ? draft.finish(keepsSelf, true) : node;
 }
 
 export function isSubset(part: FieldSet, whole: FieldSet): boolean {
@@ -68,6 +60,17 @@ export function isSubset(part: FieldSet, whole: FieldSet): boolean {
   if (whole === undefined || (includesSelf(part) && !includesSelf(whole))) return false;
   for (const step in part) if (step !== SELF && !isSubset(part[step], whole[step])) return false;
   return true;
+}
+
+/** A manager mostly states the same fields again, and both its sets are then the same objects as last time. */
+const knownEqual = new WeakMap<FieldNode, FieldNode>();
+
+export function isSameSet(fresh: FieldSet, stored: FieldSet): boolean {
+  if (fresh === undefined || stored === undefined) return fresh === stored;
+  if (knownEqual.get(stored) === fresh) return true;
+  const isSame = isEqual(fresh, stored);
+  if (isSame && Object.isFrozen(stored)) knownEqual.set(stored, fresh);
+  return isSame;
 }
 
 function overlaps(left: FieldNode, right: FieldNode): boolean {
@@ -84,7 +87,7 @@ export function union(left: FieldSet, right: FieldSet): FieldSet {
   const branches = branchesOf(left).map(([step, child]): Branch => [step, union(child, right[step]) ?? child]);
   const added = branchesOf(right).filter(([step]) => left[step] === undefined);
   const keepsSelf = includesSelf(left) || includesSelf(right);
-  return added.length > 0 ? fromBranches(branches.concat(added), keepsSelf) : fromSorted(branches, keepsSelf);
+  return fromBranches(branches.concat(added), keepsSelf, added.length === 0);
 }
 
 export function difference(left: FieldSet, right: FieldSet): FieldSet {
@@ -136,5 +139,5 @@ export function readFieldSet(value: Json | undefined, isRoot = true): FieldSet {
     const child = step && union(children.get(step), readFieldSet(node[key], false));
     if (step && child) children.set(step, child);
   }
-  return fromBranches([...children], !isRoot && (node[SELF] !== undefined || children.size === 0));
+  return fromBranches(children, !isRoot && (node[SELF] !== undefined || children.size === 0));
 }

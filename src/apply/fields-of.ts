@@ -2,28 +2,30 @@
 import { isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import type { Schema } from '../schema/schema.ts';
 import { groupItems } from './compare.ts';
-import { type Branch, type FieldSet, fromBranches, includesSelf, isEmpty, LEAF, mapBranches, withSelf } from './field-set.ts';
-import { hasParts, isGranular, memberOf, schemaAfter, stepOfItem } from './steps.ts';
+import { Draft, LEAF } from './draft.ts';
+import { type FieldSet, includesSelf, isEmpty, mapBranches, withSelf } from './field-set.ts';
+import { hasParts, isGranular, membersOf, schemaAfter, stepOfItem } from './steps.ts';
 
 /** What an applier of the value owns: its leaves, list items and map keys, but not the named fields that hold them. */
 export function fieldsOf(schema: Schema | undefined, value: Json, isOwned = false): FieldSet {
   if (schema === undefined || !hasParts(schema, value)) return LEAF;
-  const branches: Branch[] = [];
+  let draft = Draft.empty;
   if (schema.type === 'list') {
-    for (const [step, [item = null, repeated]] of groupItems(schema, value as Json[])) {
-      branches.push([step, repeated === undefined ? (fieldsOf(schema.items, item, true) ?? LEAF) : LEAF]);
+    for (const [step, items] of groupItems(schema, value as Json[])) {
+      draft = draft.with(step, (items.length === 1 && fieldsOf(schema.items, items[0] ?? null, true)) || LEAF);
     }
-    return fromBranches(branches, isOwned);
+    return draft.finish(isOwned);
   }
+  const members = membersOf(schema);
   const object = value as JsonObject;
   for (const name in object) {
     const content = object[name];
     if (content === undefined) continue;
-    const member = memberOf(schema, name);
-    const fields = fieldsOf(member.schema, content, !member.isDeclared);
-    if (fields) branches.push([member.step, fields]);
+    const member = members.get(name);
+    const fields = typeof content === 'object' ? fieldsOf(member.schema, content, !member.isDeclared) : LEAF;
+    if (fields) draft = draft.with(member.step, fields);
   }
-  return fromBranches(branches, isOwned || isEmpty(object));
+  return draft.finish(isOwned || isEmpty(object));
 }
 
 /** The set with the named fields that lead to its paths. */
@@ -55,7 +57,7 @@ function removeFields(schema: Schema | undefined, value: Json, set: FieldSet): J
   }
   const kept: JsonObject = {};
   for (const [name, content] of Object.entries(value as JsonObject)) {
-    const member = memberOf(schema, name);
+    const member = membersOf(schema).get(name);
     const below = set[member.step];
     if (content !== undefined && !includesSelf(below)) setMember(kept, name, removeFields(member.schema, content, below));
   }

@@ -3,10 +3,10 @@ import { getMember, isEqual, type Json, type JsonObject, setMember } from '../ap
 import type { ListSchema, Schema } from '../schema/schema.ts';
 import { groupItems } from './compare.ts';
 import { isEmpty } from './field-set.ts';
-import { hasParts, memberOf, stepOfItem } from './steps.ts';
+import { areAligned, hasParts, membersOf, stepOfItem } from './steps.ts';
 
 /** Applied items take the applier's order. Others' items stay ahead of the first applied item that they were ahead of. */
-function mergeItems(list: ListSchema, live: Json[], applied: Json[]): Json[] {
+function interleave(list: ListSchema, live: Json[], applied: Json[]): Json[] {
   const liveItems = groupItems(list, live);
   const liveSteps = live.map((item) => stepOfItem(list, item));
   const appliedItems = new Map(applied.map((item) => [stepOfItem(list, item), item]));
@@ -27,16 +27,24 @@ function mergeItems(list: ListSchema, live: Json[], applied: Json[]): Json[] {
     merged.push(merge(list.items, matches?.length === 1 ? matches[0] : undefined, item));
   }
   keepOthersUpTo(undefined);
+  return merged;
+}
+
+function mergeItems(list: ListSchema, live: Json[], applied: Json[]): Json[] {
+  const merged = areAligned(list, live, applied)
+    ? applied.map((item, index) => merge(list.items, live[index], item))
+    : interleave(list, live, applied);
   return merged.length === live.length && merged.every((item, index) => item === live[index]) ? live : merged;
 }
 
 function mergeMembers(schema: Schema, live: JsonObject, applied: JsonObject): JsonObject {
+  const members = membersOf(schema);
   let merged = live;
   for (const name in applied) {
     const value = applied[name];
     if (value === undefined) continue;
     const current = getMember(live, name);
-    const next = current === value ? value : merge(memberOf(schema, name).schema, current, value);
+    const next = current === value ? value : merge(members.get(name).schema, current, value);
     if (next === current) continue;
     if (merged === live) merged = { ...live };
     setMember(merged, name, next);

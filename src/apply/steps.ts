@@ -1,10 +1,11 @@
 // The keys of a field set. Each is one step of a path: `f:name` for a member, `k:{"name":"a"}` for an item of a keyed
 // list, `v:"a"` for an item of a set, and `i:0` for a position.
 import { compareText, getMember, isObject, type Json } from '../api/json.ts';
-import type { ListSchema, ObjectSchema, Schema } from '../schema/schema.ts';
+import type { ListSchema, Schema } from '../schema/schema.ts';
 
 const STEP_TYPES = 'fkvi';
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
+const NEEDS_NO_ESCAPE = /^[\w ./:-]*$/;
 const ANYTHING: Schema = { type: 'any', isAtomic: false };
 
 export interface Member {
@@ -15,33 +16,43 @@ export interface Member {
   readonly isDeclared: boolean;
 }
 
-const declaredMembers = new WeakMap<ObjectSchema, Map<string, Member>>();
+/** The members that objects of one schema may have. */
+export class Members {
+  readonly #declared = new Map<string, Member>();
+  readonly #others: Schema | undefined;
 
-function membersOf(schema: ObjectSchema): Map<string, Member> {
-  let members = declaredMembers.get(schema);
-  if (!members) {
-    members = new Map();
-    for (const [name, field] of schema.fields) members.set(name, { step: `f:${name}`, schema: field.schema, isDeclared: true });
-    declaredMembers.set(schema, members);
+  constructor(schema: Schema) {
+    this.#others = schema.type === 'object' ? schema.others : schema.type === 'map' ? schema.values : ANYTHING;
+    if (schema.type !== 'object') return;
+    for (const [name, field] of schema.fields)
+      this.#declared.set(name, { step: `f:${name}`, schema: field.schema, isDeclared: true });
   }
-  return members;
+
+  get(name: string): Member {
+    return this.#declared.get(name) ?? { step: `f:${name}`, schema: this.#others, isDeclared: false };
+  }
 }
 
-export function memberOf(schema: Schema, name: string): Member {
-  if (schema.type === 'object')
-    return membersOf(schema).get(name) ?? { step: `f:${name}`, schema: schema.others, isDeclared: false };
-  return { step: `f:${name}`, schema: schema.type === 'map' ? schema.values : ANYTHING, isDeclared: false };
+const knownMembers = new WeakMap<Schema, Members>();
+
+export function membersOf(schema: Schema): Members {
+  let members = knownMembers.get(schema);
+  if (!members) {
+    members = new Members(schema);
+    knownMembers.set(schema, members);
+  }
+  return members;
 }
 
 /** The schema of what a step leads to. */
 export function schemaAfter(schema: Schema, step: string): Schema | undefined {
   if (schema.type === 'list') return schema.items;
-  return step[0] === 'f' ? memberOf(schema, step.slice(2)).schema : undefined;
+  return step[0] === 'f' ? membersOf(schema).get(step.slice(2)).schema : undefined;
 }
 
 /** Whether managers own the parts of such a value one by one. */
 export function isGranular(schema: Schema): boolean {
-  return schema.type === 'list' ? schema.listType !== 'atomic' : 'isAtomic' in schema && !schema.isAtomic;
+  return schema.type === 'list' ? schema.listType !== 'atomic' : (schema as { isAtomic?: boolean }).isAtomic === false;
 }
 
 /** Whether the schema is granular, and the value is the list or object that it describes. */
@@ -52,6 +63,7 @@ export function hasParts(schema: Schema, value: Json | undefined): boolean {
 /** JSON with sorted keys and Go's escapes, so that equal values have equal text. */
 export function canonicalJson(value: Json | undefined): string {
   if (typeof value === 'string') {
+    if (NEEDS_NO_ESCAPE.test(value)) return `"${value}"`;
     return JSON.stringify(value).replace(ESCAPED_BY_GO, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);
   }
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
@@ -93,6 +105,27 @@ export function stepOfItem(list: ListSchema, item: Json): string {
     if (value !== undefined) text += (text && ',') + label + canonicalJson(value);
   }
   return `k:{${text}}`;
+}
+
+/** The steps of a granular list's items, unless two are the same. */
+export function distinctSteps(list: ListSchema, items: readonly Json[]): string[] | undefined {
+  const steps = items.map((item) => stepOfItem(list, item));
+  return steps.length < 2 || new Set(steps).size === steps.length ? steps : undefined;
+}
+
+/** A quick test that two granular lists have the same steps in the same order. It may miss some that do. */
+export function areAligned(list: ListSchema, left: readonly Json[], right: readonly Json[]): boolean {
+  if (left.length !== right.length) return false;
+  const keys = keysOf(list);
+  for (let index = 0; index < left.length; index++) {
+    const [one, other] = [left[index], right[index]];
+    if (one === other) continue;
+    if (list.listType === 'set' || !isObject(one) || !isObject(other)) return false;
+    for (const { name, fallback } of keys) {
+      if ((one[name] === undefined ? fallback : one[name]) !== (other[name] === undefined ? fallback : other[name])) return false;
+    }
+  }
+  return true;
 }
 
 function rankOf(value: unknown): number {
