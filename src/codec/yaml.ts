@@ -79,5 +79,6 @@ export function parseYaml(input: Buffer | string, report?: (problem: string) => 
 
 /** Every document that is not empty. Throws a 400. */
 export function parseYamlDocuments(input: Buffer | string): Json[] {
-  return readDocuments(textOf(input)).filter((document) => document !== null);
+  // Files that were joined each bring their own byte-order mark.
+  return readDocuments(textOf(input).replace(/^\ufeff/gm, '')).filter((document) => document !== null);
 }

@@ -1,5 +1,5 @@
 // How the built-in controllers read and write objects of any kind.
-import type { Caller } from '../api/caller.ts';
+import type { Caller, User } from '../api/caller.ts';
 import { hasReason } from '../api/errors.ts';
 import type { ApiObject } from '../api/object.ts';
 import type { Collection } from '../cache/collection.ts';
@@ -14,20 +14,17 @@ import { WRITES_AT_ONCE } from './queue.ts';
 export type Writer = Pick<OwnWriteOptions, 'caller' | 'manager'>;
 export type Lifecycle = Readonly<Pick<ObjectMeta, 'uid' | 'ownerReferences' | 'finalizers' | 'deletionTimestamp'>>;
 
+/** A caller whose work ends when the server stops. */
+export function callerFor({ stopping }: Core, user: User): Caller {
+  const spent = { queue: 0, admission: 0, storage: 0 };
+  return { user, spent, signal: stopping, throwIfAborted: () => stopping.throwIfAborted(), warn() {}, annotate() {} };
+}
+
 /** Writes go through admission, where they show the user that kube-controller-manager has for this controller. */
-export function writerFor({ stopping }: Core, account: string): Writer {
-  const caller: Caller = {
-    user: {
-      name: `system:serviceaccount:kube-system:${account}`,
-      groups: ['system:serviceaccounts', 'system:serviceaccounts:kube-system', 'system:authenticated'],
-    },
-    signal: stopping,
-    spent: { queue: 0, admission: 0, storage: 0 },
-    throwIfAborted: () => stopping.throwIfAborted(),
-    warn() {},
-    annotate() {},
-  };
-  return { caller, manager: 'kube-controller-manager' };
+export function writerFor(core: Core, account: string): Writer {
+  const name = `system:serviceaccount:kube-system:${account}`;
+  const groups = ['system:serviceaccounts', 'system:serviceaccounts:kube-system', 'system:authenticated'];
+  return { caller: callerFor(core, { name, groups }), manager: 'kube-controller-manager' };
 }
 
 /** Of a value that cannot be read, not even the uid is known. */

@@ -1,8 +1,8 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 // The library's whole public surface. It imports nothing, so that no inner type becomes a promise by accident.
 
-/** A file or folder, relative to the working directory, or an object. Of a folder, the .yaml, .yml and .json files are read. */
-export type ManifestSource = string | URL | object;
+/** The path or file URL of a file or folder, or the object itself. Of a folder, the .yaml, .yml and .json files are read. */
+export type ManifestSource = string | object;
 
 export interface ServerOptions {
   /** Of these, only the CustomResourceDefinitions are loaded. They are established when the server is ready. */

@@ -2,6 +2,7 @@
 import { ConfigurationError, messageOf } from '../../api/errors.ts';
 import type { JsonObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { callerFor } from '../../controllers/access.ts';
 import { queuesSettled } from '../../controllers/queue.ts';
 import { DEFINITIONS } from '../../extension/crd/definition.ts';
 import type { Resource } from '../../rest/resource.ts';
@@ -9,6 +10,7 @@ import { bodyTypeOf, decodeValue } from '../../rest/write/job.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { CustomResourceDefinition } from '../../schema/types/apiextensions-v1.ts';
 import type { Core } from '../../server/core.ts';
+import { ADMIN } from '../local-cluster.ts';
 import { isDefinition, type Manifest } from './read.ts';
 
 const ESTABLISHING_PATIENCE_MS = 30_000;
@@ -40,7 +42,8 @@ async function write(core: Core, { object }: Manifest): Promise<void> {
   // What `kubectl get -o yaml` adds belongs to the cluster that it came from.
   const { namespace: _, uid: __, resourceVersion: ___, managedFields: ____, ...own } = object.metadata ?? {};
   const placed: JsonObject = { ...object, metadata: { ...own, ...(namespace && { namespace }) } };
-  const options = { manager: 'pinnace', version: resource };
+  const caller = callerFor(core, { name: ADMIN.commonName, groups: [...ADMIN.organizations, 'system:authenticated'] });
+  const options = { caller, manager: 'pinnace', version: resource };
   if (core.objects.view(resource.id).entry(namespace ?? '', name)) await core.objects.apply(resource.id, placed, options);
   else await core.objects.create(resource.id, placed as unknown as ApiObject, options);
 }
