@@ -26,7 +26,7 @@ export type TokenAuthenticator = Authenticator<TokenQuestion, TokenHolder>;
 /** The wanted audiences that a token has. Throws when there is none, unless none was wanted. */
 export function sharedAudiences(wanted: readonly string[], own: readonly string[]): readonly string[] {
   if (wanted === own) return own;
-  const shared = own.filter((audience) => wanted.includes(audience));
+  const shared = wanted.filter((audience) => own.includes(audience));
   if (shared.length > 0 || wanted.length === 0) return shared;
   throw new CredentialError(
     `token audiences ${JSON.stringify(own)} is invalid for the target audiences ${JSON.stringify(wanted)}`,

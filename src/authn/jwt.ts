@@ -3,6 +3,9 @@ import type { KeyObject } from 'node:crypto';
 import { isObject, type JsonObject } from '../api/json.ts';
 import { CredentialError } from './credentials.ts';
 
+/** A longer token is verified anew each time, so that the memory for verified ones stays small. */
+export const MAX_REMEMBERED_CHARACTERS = 16_384;
+
 /** The claims of a JSON Web Token, unverified: good only for choosing who is to verify it. */
 export function unverifiedClaims(token: string): JsonObject | undefined {
   const parts = token.split('.');
@@ -25,8 +28,10 @@ export function stringsIn(value: unknown, what: string): string[] {
 /** A claim that counts seconds since the epoch, in milliseconds. */
 export function momentIn(claims: JsonObject, name: string): number | undefined {
   const seconds = claims[name] ?? undefined;
-  if (seconds !== undefined && typeof seconds !== 'number') throw new CredentialError(`the claim ${name} must be a number`);
-  return seconds === undefined ? undefined : seconds * 1000;
+  if (seconds === undefined) return undefined;
+  // Some issuers put the number in quotes.
+  if (typeof seconds === 'number' || (typeof seconds === 'string' && /^\d+$/.test(seconds))) return Number(seconds) * 1000;
+  throw new CredentialError(`the claim ${name} must be a number`);
 }
 
 export interface VerifyingKey {
@@ -35,12 +40,11 @@ export interface VerifyingKey {
   readonly algorithms: readonly string[];
 }
 
-/** Tries the key that the token names, or every key when it names none of them. */
+/** Tries the key that the token names, or every key when it names none. */
 export async function isSignedByOneOf(token: string, keys: readonly VerifyingKey[]): Promise<boolean> {
   const { compactVerify, decodeProtectedHeader } = await import('jose');
   const { kid } = decodeProtectedHeader(token);
-  const named = keys.filter(({ id }) => id === kid);
-  for (const { key, algorithms } of named.length > 0 ? named : keys) {
+  for (const { key, algorithms } of keys.filter(({ id }) => !kid || id === kid)) {
     if (await compactVerify(token, key, { algorithms: [...algorithms] }).catch(() => false)) return true;
   }
   return false;

@@ -32,9 +32,9 @@ export function tokenWebhook(core: Core): TokenAuthenticator {
   const client = new ReviewClient(readKubeconfig(FLAG, flags[FLAG]), core.clock, { timeoutMs: TIMEOUT_MS, lifetimeMs });
   core.onStop(() => client.close());
 
-  function holderOf(status: JsonObject, wanted: readonly string[]): TokenHolder | undefined {
+  function holderOf(status: JsonObject, token: string, wanted: readonly string[]): TokenHolder | undefined {
     const { authenticated, error, audiences, user } = reviewStatus(status, 'status') ?? {};
-    if (!authenticated && error) throw new CredentialError(`the token webhook says: ${error}`);
+    if (!authenticated && error) throw new CredentialError(`the token webhook says: ${error.replaceAll(token, '<token>')}`);
     if (!authenticated) return undefined;
     return {
       user: asAuthenticated({ name: user?.username ?? '', uid: user?.uid, groups: user?.groups ?? [], extra: user?.extra }),
@@ -46,6 +46,7 @@ export function tokenWebhook(core: Core): TokenAuthenticator {
     const spec = { token, ...(audiences.length > 0 && { audiences }) };
     return holderOf(
       await client.review({ kind: 'TokenReview', apiVersion, metadata: {}, spec, status: { user: {} } }),
+      token,
       audiences,
     );
   };

@@ -1,3 +1,4 @@
+import { compareText } from '../api/json.ts';
 import { parseFieldSelector, parseLabelSelector } from '../api/selectors.ts';
 import type { LabelSelectorRequirement } from '../schema/types/meta-v1.ts';
 import type { Selectors } from './attributes.ts';
@@ -5,11 +6,13 @@ import type { Selectors } from './attributes.ts';
 const SET_OPERATORS = ['In', 'NotIn', 'Exists', 'DoesNotExist'];
 
 function fieldRequirements(text: string): LabelSelectorRequirement[] {
-  return parseFieldSelector(text).map(({ field, value, isEqual }) => ({
-    key: field,
-    operator: isEqual ? 'In' : 'NotIn',
-    values: [value],
-  }));
+  return parseFieldSelector(text)
+    .toSorted((a, b) => compareText(a.field, b.field))
+    .map(({ field, value, isEqual }) => ({
+      key: field,
+      operator: isEqual ? 'In' : 'NotIn',
+      values: [value],
+    }));
 }
 
 function labelRequirements(text: string): LabelSelectorRequirement[] {

@@ -71,9 +71,8 @@ export class ReviewClient {
 /** A parser's own error would quote the reply, which may hold the token. */
 function statusIn(reply: Buffer): JsonObject {
   try {
-    const { status } = JSON.parse(reply.toString());
-    return isObject(status) ? status : {};
-  } catch {
-    throw new Error('the reply of the webhook is not a JSON object');
-  }
+    const status = JSON.parse(reply.toString()).status ?? {};
+    if (isObject(status)) return status;
+  } catch {}
+  throw new Error('the reply of the webhook is not a review in JSON');
 }

@@ -1,5 +1,6 @@
 // Gives a new pod the overhead and the scheduling constraints of its RuntimeClass.
 
+import { unclassified } from '../../api/errors.ts';
 import { clone, getMember } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
 import { compareAmounts, type ResourceList } from '../../kinds/pod-spec/resources.ts';
@@ -38,12 +39,12 @@ function withoutRedundant(tolerations: readonly Toleration[]): Toleration[] {
   });
 }
 
-function checkOverhead(request: AdmissionRequest, own: ResourceList = {}, ofClass: ResourceList = {}): void {
+function checkOverhead(request: AdmissionRequest, own: ResourceList | undefined, ofClass: ResourceList | undefined): void {
   const isSame = (name: string): boolean => {
     const [left, right] = [getMember(own, name), getMember(ofClass, name)];
     return left !== undefined && right !== undefined && compareAmounts(left, right) === 0;
   };
-  if (!Object.keys({ ...own, ...ofClass }).every(isSame))
+  if ((own && !ofClass) || !Object.keys({ ...own, ...ofClass }).every(isSame))
     throw refusal(request, 'pod rejected: its overhead is not that of its RuntimeClass; leave it out');
 }
 
@@ -69,6 +70,7 @@ export function runtimeClass(core: Core): AdmissionPlugin {
     if (!spec) return;
     const name = spec.runtimeClassName;
     if (name === undefined) return use(spec);
+    if (name === '') throw unclassified('spec.runtimeClassName may not be empty; leave it out');
     return withObject<RuntimeClass>(core, request, ['runtimeclasses.node.k8s.io', '', name], (found) => {
       if (!found) throw refusal(request, `pod rejected: RuntimeClass ${JSON.stringify(name)} not found`);
       use(spec, found);

@@ -6,11 +6,11 @@ import { ExpiringMap } from '../../runtime/expiring-map.ts';
 import type { Core } from '../../server/core.ts';
 import type { IssuerSettings } from '../configuration.ts';
 import { CredentialError } from '../credentials.ts';
-import { isSignedByOneOf, momentIn, stringsIn } from '../jwt.ts';
+import { isSignedByOneOf, MAX_REMEMBERED_CHARACTERS, momentIn, stringsIn } from '../jwt.ts';
 import { compileMapping } from './mapping.ts';
 import { PublishedKeys } from './published-keys.ts';
 
-const NOT_BEFORE_LEEWAY_MS = 5 * 60_000;
+const NOT_BEFORE_LEEWAY_MS = 60_000;
 const REMEMBERED_MS = 10_000;
 const MAX_REMEMBERED = 4096;
 
@@ -59,7 +59,7 @@ export async function trustIssuer({ clock }: Core, settings: IssuerSettings, alg
     const isSigned = (await isSignedByOneOf(token, keys.known)) || (await isSignedByOneOf(token, await keys.refresh()));
     if (!isSigned) throw new CredentialError("oidc: the token is not signed by any of its issuer's keys");
     const user = userOf(claims);
-    remembered.set(token, user, Math.min(REMEMBERED_MS, expiresAt - clock.now()));
+    if (token.length <= MAX_REMEMBERED_CHARACTERS) remembered.set(token, user, Math.min(REMEMBERED_MS, expiresAt - clock.now()));
     return user;
   };
 }

@@ -38,6 +38,14 @@ async function claimCheck({
   };
 }
 
+/** Whether the token says that a claim is to be fetched from elsewhere. To go on without it could evade a rule about groups. */
+function isDistributed({ _claim_names: names, _claim_sources: sources }: JsonObject, claim: string): boolean {
+  const name = isObject(names) && getMember(names, claim);
+  if (!name) return false;
+  const source = isObject(sources) && getMember(sources, String(name));
+  return !isObject(source) || Boolean(source.endpoint);
+}
+
 async function reader(what: string, { claim, prefix, expression }: Source = {}): Promise<(claims: JsonObject) => unknown> {
   if (expression && (claim || prefix !== undefined))
     throw new Error(`claimMappings.${what} takes claim and prefix, or expression`);
@@ -46,9 +54,8 @@ async function reader(what: string, { claim, prefix, expression }: Source = {}):
     throw new Error(`claimMappings.${what}.prefix is required with claim; "" adds none`);
   return (claims) => {
     if (!claim) return undefined;
-    const elsewhere = claims._claim_names;
     const value = getMember(claims, claim);
-    if (value === undefined && isObject(elsewhere) && getMember(elsewhere, claim)) {
+    if (value === undefined && isDistributed(claims, claim)) {
       throw new CredentialError(`oidc: the claim ${claim} is a distributed claim, which is not supported`);
     }
     return value;
@@ -91,8 +98,8 @@ async function checkUseOfEmail({
   throw new Error('a user name from claims.email needs an expression that checks claims.email_verified');
 }
 
-function textIn(value: unknown, what: string): string {
-  if (typeof value !== 'string' || value === '') throw new CredentialError(`oidc: the token gives no ${what}`);
+function textIn(value: unknown, what: string, mayBeEmpty = false): string {
+  if (typeof value !== 'string' || (value === '' && !mayBeEmpty)) throw new CredentialError(`oidc: the token gives no ${what}`);
   return value;
 }
 
@@ -119,9 +126,9 @@ export async function compileMapping(settings: IssuerSettings): Promise<(claims:
     for (const check of claimChecks) check(claims);
     const user = {
       username: `${username.prefix ?? ''}${textIn(nameIn(claims), 'user name')}`,
-      uid: uid?.claim || uid?.expression ? textIn(uidIn(claims), 'uid') : '',
+      uid: uid?.claim || uid?.expression ? textIn(uidIn(claims), 'uid', true) : '',
       groups: stringsIn(groupsIn(claims), 'the groups')
-        .filter(Boolean)
+        .filter((group) => group || groups?.claim)
         .map((group) => `${groups?.prefix ?? ''}${group}`),
       extra: extraIn(claims),
     };

@@ -12,7 +12,7 @@ import {
   type TokenHolder,
   type TokenQuestion,
 } from '../credentials.ts';
-import { isSignedByOneOf, unverifiedClaims } from '../jwt.ts';
+import { isSignedByOneOf, MAX_REMEMBERED_CHARACTERS, unverifiedClaims } from '../jwt.ts';
 import { boundToken } from './bound-token.ts';
 import { accountKeys } from './keys.ts';
 import { LEGACY_ISSUER, legacyToken } from './legacy-token.ts';
@@ -48,7 +48,7 @@ export function serviceAccountTokens(core: Core): TokenAuthenticator {
     if (!(await isSignedByOneOf(token, keys)))
       throw new CredentialError('the token is not signed by any key in --service-account-key-file');
     const verified = claims.iss === LEGACY_ISSUER ? legacyToken(core, token, claims) : boundToken(core, claims);
-    remembered.set(token, verified, Infinity);
+    if (token.length <= MAX_REMEMBERED_CHARACTERS) remembered.set(token, verified, Infinity);
     return holderOf(verified, question);
   }
 

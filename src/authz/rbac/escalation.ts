@@ -1,5 +1,5 @@
 // Nobody hands out a right that they do not hold, unless they may `escalate` or `bind`.
-import { forbidden, type GroupResource, notFound } from '../../api/errors.ts';
+import { badRequest, forbidden, type GroupResource, notFound, unclassified } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { isMaster } from '../../authn/users.ts';
@@ -63,8 +63,9 @@ export async function checkBindingEscalation(binding: RoleBinding, write: Write<
   if (isExempt(binding, write)) return;
   const { core, caller, namespace } = write;
   const { apiGroup, kind, name } = binding.roleRef;
-  // Validation refuses any other kind.
-  if (kind !== 'Role' && kind !== 'ClusterRole') return;
+  // The real server gives these two before it validates.
+  if (kind !== 'Role' && kind !== 'ClusterRole') throw unclassified('roleRef.kind must be Role or ClusterRole');
+  if (!name) throw badRequest('roleRef.name is required');
   if (await may(core, caller.user, { verb: 'bind', group: apiGroup, resource: `${kind.toLowerCase()}s`, namespace, name }))
     return;
 

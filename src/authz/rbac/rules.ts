@@ -88,13 +88,14 @@ export function* singleRights({
 /** Whether the held rules include one of `singleRights`. A star in the right is covered only by a star. */
 export function covers(held: readonly PolicyRule[], right: PolicyRule): boolean {
   const [path] = right.nonResourceURLs ?? [];
-  const [resource = '', ...subresource] = right.resources?.[0]?.split('/') ?? [];
+  const [resource = ''] = right.resources ?? [];
+  const ofAny = resource.includes('/') ? `*${resource.slice(resource.indexOf('/'))}` : '*';
   return held.some((rule) => {
     if (!hasWord(rule.verbs, right.verbs?.[0] ?? '')) return false;
     if (path !== undefined) return hasPath(rule.nonResourceURLs, path);
     return (
       hasWord(rule.apiGroups, right.apiGroups?.[0] ?? '') &&
-      hasResource(rule.resources, resource, subresource.join('/')) &&
+      (hasWord(rule.resources, resource) || hasWord(rule.resources, ofAny)) &&
       hasName(rule.resourceNames, right.resourceNames?.[0])
     );
   });

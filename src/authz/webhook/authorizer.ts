@@ -1,8 +1,10 @@
 // Asks an outside service, with a SubjectAccessReview.
+
 import { messageOf } from '../../api/errors.ts';
 import type { JsonObject } from '../../api/json.ts';
 import { userInfoOf } from '../../authn/users.ts';
 import type { Endpoint } from '../../config/kubeconfig.ts';
+import { boolean, needed, record, text } from '../../config/shape.ts';
 import { ReviewClient } from '../../http/review-client.ts';
 import type { SubjectAccessReviewSpec } from '../../schema/types/authorization-v1.ts';
 import type { Core } from '../../server/core.ts';
@@ -44,11 +46,13 @@ function reviewOf({ groups, ...spec }: SubjectAccessReviewSpec, version: string)
   };
 }
 
+const reviewStatus = needed(record({ allowed: boolean, denied: boolean, reason: text }, 'ignored'));
+
+/** Throws for a malformed status, which must not pass for having no opinion. */
 function decisionOf(status: JsonObject): Decision {
-  const reason = typeof status.reason === 'string' ? status.reason : '';
-  if (status.denied === true)
-    return { verdict: 'deny', reason, error: status.allowed ? 'the webhook both allowed and denied' : undefined };
-  return { verdict: status.allowed === true ? 'allow' : 'no-opinion', reason };
+  const { allowed, denied, reason = '' } = reviewStatus(status, 'status');
+  if (denied) return { verdict: 'deny', reason, error: allowed ? 'the webhook both allowed and denied' : undefined };
+  return { verdict: allowed ? 'allow' : 'no-opinion', reason };
 }
 
 export function webhookAuthorizer(core: Core, settings: WebhookSettings): Authorizer {

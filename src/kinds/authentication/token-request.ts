@@ -38,6 +38,7 @@ function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectRefer
       `cannot bind token to object of type ${JSON.stringify(`${apiVersion} ${kind}`)}: only to a Pod, Secret or Node`,
     );
   }
+  if (!name) throw badRequest('spec.boundObjectRef.name is required');
   const object = mustExist<Pod>(core, `${kind.toLowerCase()}s`, kind === 'Node' ? '' : namespace, name);
   if (kind === 'Pod' && object.spec.serviceAccountName !== operation.name) {
     throw badRequest(`cannot bind token for serviceaccount "${operation.name}" to a pod that runs as another service account`);

@@ -89,12 +89,22 @@ function accessOf(user: User, { resourceAttributes, nonResourceAttributes }: Sub
   });
 }
 
+function ignoredSelectors({ resourceAttributes }: SubjectAccessReviewSpec, access: Attributes): string[] {
+  return (['fieldSelector', 'labelSelector'] as const).flatMap((name) => {
+    const { rawSelector, requirements = [] } = resourceAttributes?.[name] ?? {};
+    const isWhole = rawSelector ? access[name] !== undefined : requirements.length === (access[name]?.length ?? 0);
+    return isWhole ? [] : `what is not valid in spec.resourceAttributes.${name} was ignored`;
+  });
+}
+
 async function judge(review: Review, user: User, { core }: Operation, ...rules: Rule<Review>[]): Promise<Review> {
   const field = new Field(review, { object: review, old: undefined, flags: core.flags, problems: [] });
   field.check(fields<Review>({ metadata: emptyMetadata, spec: question }), ...rules);
   if (field.scope.problems.length > 0) throw invalid({ group: 'authorization.k8s.io', kind: '' }, '', field.scope.problems);
 
-  const { verdict, reason, error } = await core.use(authorizer).authorize(accessOf(user, review.spec));
+  const access = accessOf(user, review.spec);
+  const { verdict, reason, error: failure } = await core.use(authorizer).authorize(access);
+  const error = [failure, ...ignoredSelectors(review.spec, access)].filter(Boolean).join('; ');
   const notes = {
     ...(verdict === 'deny' && { denied: true }),
     ...(reason && { reason }),

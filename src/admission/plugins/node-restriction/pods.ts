@@ -1,4 +1,5 @@
 // A kubelet creates only mirror pods, and otherwise touches only the pods that are bound to it.
+import { notFound } from '../../../api/errors.ts';
 import { isEqual } from '../../../api/json.ts';
 import { configMapsOf, isMirrorPod, secretsOf } from '../../../authz/node/pod-references.ts';
 import { mustExist } from '../../../rest/must-exist.ts';
@@ -43,7 +44,11 @@ function statusObjection(pod: Pod, old: Pod): string | undefined {
 export const podObjection: Restriction = ({ operation, subresource, namespace, name, object, old }, node, core) => {
   const ownership = (pod: Pod): string | undefined => (pod.spec.nodeName === node ? undefined : NOT_ITS_OWN);
   if (subresource === 'status') return ownership(old as Pod) ?? statusObjection(object as Pod, old as Pod);
-  if (subresource === 'eviction') return ownership(mustExist<Pod>(core, 'pods', namespace, name));
+  if (subresource === 'eviction') {
+    const pod = core.objects.view<Pod>('pods').entry(namespace, name);
+    if (!pod) throw notFound({ group: '', resource: 'pod' }, name);
+    return ownership(pod.read());
+  }
   if (!subresource && operation === 'DELETE') return ownership(old as Pod);
   if (!subresource && operation === 'CREATE') return mirrorPodObjection(object as Pod, node, core);
   return 'may only create, delete and evict pods, and update their status';

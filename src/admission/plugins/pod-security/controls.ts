@@ -135,8 +135,9 @@ const BASELINE: readonly Control[] = [
   },
   {
     name: 'host namespaces',
-    demand: 'must not be true',
-    offenders: ({ spec }) => (['hostNetwork', 'hostPID', 'hostIPC'] as const).filter((name) => spec[name]),
+    demand: 'leave it out',
+    offenders: ({ spec }) =>
+      (['hostNetwork', 'hostPID', 'hostIPC'] as const).filter((name) => spec[name]).map((name) => `${name}=true`),
   },
   {
     name: 'hostPath volumes',

@@ -1,4 +1,5 @@
 // The `limitedResources` setting: what may be used only in a namespace that has a quota for it.
+import { unclassified } from '../../../api/errors.ts';
 import type { ApiObject } from '../../../api/object.ts';
 import { listOf, needed, record, type TypeOf, text, word } from '../../../config/shape.ts';
 import type { ResourceQuota } from '../../../schema/types/core-v1.ts';
@@ -51,5 +52,5 @@ export function demandCoveringQuota(
       .map(({ scopeName }) => scopeName),
   );
   const uncovered = matchScopes.filter((scope) => isInScope(scope, id, object) && !coveredScopes.has(scope.scopeName));
-  if (uncovered.length > 0) throw refusal(request, `insufficient quota to match these scopes: ${JSON.stringify(uncovered)}`);
+  if (uncovered.length > 0) throw unclassified(`insufficient quota to match these scopes: ${JSON.stringify(uncovered)}`);
 }

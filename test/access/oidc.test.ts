@@ -1,0 +1,118 @@
+import { createPublicKey } from 'node:crypto';
+import { afterAll, expect, test } from 'vitest';
+import { createSigningKey } from '../../src/pki/certificates.ts';
+import { serveOutside } from '../support/outside.ts';
+import { ca, launch, useServer } from '../support/server.ts';
+import { ownServer, signToken, statusOf, whoIs } from './support.ts';
+
+const key = createSigningKey();
+const published = [key];
+const issuer = await serveOutside((_, { url }) =>
+  url === '/keys'
+    ? { keys: published.map((one, index) => ({ ...createPublicKey(one).export({ format: 'jwk' }), kid: `k${index}` })) }
+    : { issuer: issuer.url, jwks_uri: `${issuer.url}/keys` },
+);
+afterAll(issuer.close);
+
+const now = Math.floor(Date.now() / 1000);
+const idToken = (claims, signer = key, header) =>
+  signToken(signer, { iss: issuer.url, aud: 'app', sub: 'ida', exp: now + 3600, team: 'blue', ...claims }, header);
+const configuration = (jwt, more) =>
+  JSON.stringify({
+    apiVersion: 'apiserver.config.k8s.io/v1',
+    kind: 'AuthenticationConfiguration',
+    jwt: [{ issuer: { url: issuer.url, audiences: ['app'], certificateAuthority: ca.cert }, ...jwt }],
+    ...more,
+  });
+const fromFile = (jwt, more) => (write) => ({ 'authentication-config': write('authn.json', configuration(jwt, more)) });
+const BY_SUBJECT = { claimMappings: { username: { claim: 'sub', prefix: '' } } };
+
+const byFlags = useServer({
+  flags: (write) => ({
+    'oidc-issuer-url': issuer.url,
+    'oidc-client-id': 'app',
+    'oidc-ca-file': write('issuer.crt', ca.cert),
+    'oidc-signing-algs': ['ES256'],
+    'oidc-groups-claim': 'groups',
+    'oidc-groups-prefix': 'idp:',
+    'oidc-required-claim': { team: 'blue' },
+  }),
+});
+const byFile = useServer({
+  flags: fromFile(
+    {
+      claimValidationRules: [{ expression: 'claims.?email_verified.orValue(true) == true' }],
+      claimMappings: {
+        username: { expression: 'claims.email' },
+        uid: { expression: "claims.?id.orValue('')" },
+        extra: [{ key: 'example.com/team', valueExpression: 'claims.team' }],
+      },
+      userValidationRules: [{ expression: "!user.username.startsWith('system:')" }],
+    },
+    { anonymous: { enabled: true, conditions: [{ path: '/livez' }] } },
+  ),
+});
+
+test('the flags map claims to a user', async () => {
+  const user = await whoIs(byFlags.as({ token: idToken({ groups: ['dev'], exp: String(now + 3600) }) }));
+  expect(user).toEqual({ username: `${issuer.url}#ida`, groups: ['idp:dev', 'system:authenticated'] });
+});
+
+test.each([
+  { aud: 'other' },
+  { iss: 'https://other.example' },
+  { exp: now - 1 },
+  { exp: undefined },
+  { nbf: now + 240 },
+  { team: 'red' },
+  { sub: '' },
+  { groups: [1] },
+  { _claim_names: { groups: 'far' }, _claim_sources: { far: { endpoint: issuer.url } } },
+])('a token with %j is refused', async (claims) => {
+  expect(await whoIs(byFlags.as({ token: idToken(claims) }))).toBe(401);
+});
+
+test('a key counts once the issuer publishes it', async () => {
+  const next = createSigningKey();
+  const client = byFlags.as({ token: idToken({}, next, { kid: 'k1' }) });
+  expect(await whoIs(client)).toBe(401);
+  published.push(next);
+  expect((await whoIs(client)).username).toContain('ida');
+});
+
+test.each([
+  [
+    { email: 'ida@example.com' },
+    { username: 'ida@example.com', groups: ['system:authenticated'], extra: { 'example.com/team': ['blue'] } },
+  ],
+  [{ email: 'ida@example.com', email_verified: false }, 401],
+  [{ email: 'system:admin' }, 401],
+  [{}, 401],
+])('expressions judge %j', async (claims, outcome) => {
+  expect(await whoIs(byFile.as({ token: idToken(claims) }))).toEqual(outcome);
+});
+
+test('anonymous callers get only the paths that the file lists', async () => {
+  expect(await Promise.all(['/livez', '/version'].map((path) => statusOf(byFile.as({}).get(path))))).toEqual([200, 401]);
+});
+
+test('the file is followed, and a broken one leaves the old in force', async () => {
+  const server = await ownServer(fromFile(BY_SUBJECT));
+  const client = server.as({ token: idToken() });
+  const name = async () => (await whoIs(client)).username;
+  server.write('authn.json', '{"apiVersion":');
+  await expect.poll(server.afterReload(() => server.lines.join())).toContain('stay in force');
+  expect(await name()).toBe('ida');
+  server.write('authn.json', configuration({ claimMappings: { username: { claim: 'sub', prefix: 'new:' } } }));
+  await expect.poll(server.afterReload(name), { timeout: 10_000 }).toBe('new:ida');
+});
+
+test.each([
+  [{ claimMappings: { username: { claim: 'sub' } } }, 'prefix is required'],
+  [{ claimMappings: { username: { expression: 'claims.email' } } }, 'email_verified'],
+  [{ ...BY_SUBJECT, userValidationRules: [{ expression: 'user.nothing' }] }, 'does not compile'],
+  [{ ...BY_SUBJECT, userValidationRule: [] }, 'unknown field'],
+  [{ ...BY_SUBJECT, issuer: { url: 'http://plain.example', audiences: ['app'] } }, 'https'],
+])('the server does not start with %j', async (jwt, message) => {
+  await expect(launch({ flags: fromFile(jwt) })).rejects.toThrow(message);
+});

@@ -1,0 +1,107 @@
+import { createPublicKey } from 'node:crypto';
+import { createLocalJWKSet, decodeJwt, jwtVerify } from 'jose';
+import { expect, test } from 'vitest';
+import { createSigningKey } from '../../src/pki/certificates.ts';
+import { useServer } from '../support/server.ts';
+import { named, ownServer, pod, signToken, statusOf, whoIs } from './support.ts';
+
+const [key, oldKey] = [createSigningKey(), createSigningKey()];
+const flags = (write) => ({
+  'service-account-issuer': ['https://new.example', 'https://old.example'],
+  'service-account-key-file': [
+    write('new.key', key),
+    write('old.pub', createPublicKey(oldKey).export({ type: 'spki', format: 'pem' })),
+  ],
+  'service-account-signing-key-file': write('new.key', key),
+});
+const api = useServer({ flags });
+
+const requestToken = (server, ns, spec = {}) => server.post(`/api/v1/namespaces/${ns}/serviceaccounts/default/token`, { spec });
+const tokenFor = async (...args) => (await requestToken(...args)).body.status.token;
+
+test.each([
+  ['ServiceAccount', 'namespaces/NS/serviceaccounts', named('default')],
+  ['Pod', 'namespaces/NS/pods', pod('owner')],
+  ['Secret', 'namespaces/NS/secrets', named('owner')],
+  ['Node', 'nodes', named('owner')],
+])('deleting its %s revokes a token at once, and making another does not restore it', async (kind, collection, object) => {
+  const ns = await api.namespace();
+  const path = `/api/v1/${collection.replace('NS', ns)}`;
+  await api.post(path, object);
+  const client = api.as({
+    token: await tokenFor(
+      api,
+      ns,
+      kind === 'ServiceAccount' ? {} : { boundObjectRef: { apiVersion: 'v1', kind, name: 'owner' } },
+    ),
+  });
+  expect((await whoIs(client)).username).toBe(`system:serviceaccount:${ns}:default`);
+  await api.delete(`${path}/${object.metadata.name}`);
+  expect(await whoIs(client)).toBe(401);
+  await api.post(path, object);
+  expect(await whoIs(client)).toBe(401);
+});
+
+test.each([
+  ['the earlier issuer and key', oldKey, { iss: 'https://old.example' }, {}, 200],
+  ['another issuer', key, { iss: 'https://other.example' }, {}, 401],
+  ['another key', createSigningKey(), {}, {}, 401],
+  ['the name of another key', key, {}, { kid: 'other' }, 401],
+  ['no algorithm', key, {}, { alg: 'none' }, 401],
+  ['another audience', key, { aud: ['vault'] }, {}, 401],
+  ['a start in the future', key, { nbf: 2 ** 33 }, {}, 401],
+])('a token with %s', async (_, signer, claims, header, status) => {
+  const token = signToken(signer, { ...decodeJwt(await tokenFor(api, await api.namespace())), ...claims }, header);
+  expect(await statusOf(api.as({ token }).get('/api'))).toBe(status);
+});
+
+test.each([
+  [{ expirationSeconds: 599 }, 422],
+  [{ boundObjectRef: { apiVersion: 'v1', kind: 'Secret' } }, 400],
+  [{ boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: 'absent' } }, 404],
+  [{ boundObjectRef: { apiVersion: 'v1', kind: 'Service', name: 'a' } }, 400],
+])('no token is issued for %j', async (spec, status) => {
+  expect(await statusOf(requestToken(api, await api.namespace(), spec))).toBe(status);
+});
+
+test('a token that has been verified still expires, and is never logged', async () => {
+  const server = await ownServer(flags);
+  const token = await tokenFor(server, await server.namespace(), { expirationSeconds: 600 });
+  const client = server.as({ token });
+  expect(await statusOf(client.get('/api'))).toBe(200);
+  server.clock.advance(661_000);
+  expect(await statusOf(client.get('/api'))).toBe(401);
+  expect(server.lines.join()).toContain('has expired');
+  expect(server.lines.join()).not.toContain(token.split('.')[2]);
+});
+
+test('a legacy token holds while its Secret does, and its use is recorded there', async () => {
+  const ns = await api.namespace();
+  const { uid } = (await api.get(`/api/v1/namespaces/${ns}/serviceaccounts/default`)).body.metadata;
+  const facts = { namespace: ns, 'secret.name': 'legacy', 'service-account.name': 'default', 'service-account.uid': uid };
+  const claims = Object.fromEntries(
+    Object.entries(facts).map(([name, value]) => [`kubernetes.io/serviceaccount/${name}`, value]),
+  );
+  const token = signToken(key, { iss: 'kubernetes/serviceaccount', sub: `system:serviceaccount:${ns}:default`, ...claims });
+  const client = api.as({ token });
+  const secrets = `/api/v1/namespaces/${ns}/secrets`;
+  expect(await whoIs(client)).toBe(401);
+
+  await api.post(secrets, named('legacy', { stringData: { token } }));
+  expect((await whoIs(client)).uid).toBe(uid);
+  const labels = async () => (await api.get(`${secrets}/legacy`)).body.metadata.labels;
+  await expect.poll(labels).toEqual({ 'kubernetes.io/legacy-token-last-used': expect.stringMatching(/^\d{4}-\d\d-\d\d$/) });
+  await api.patch(`${secrets}/legacy`, 'merge', {
+    metadata: { labels: { 'kubernetes.io/legacy-token-invalid-since': '2020-01-01' } },
+  });
+  expect(await whoIs(client)).toBe(401);
+});
+
+test('the published keys verify a token, and hold nothing private', async () => {
+  const token = await tokenFor(api, await api.namespace());
+  const client = api.as({ token });
+  const { issuer } = (await client.get('/.well-known/openid-configuration')).body;
+  const published = JSON.parse((await client.get('/openid/v1/jwks')).bytes);
+  expect((await jwtVerify(token, createLocalJWKSet(published), { issuer })).payload.iss).toBe('https://new.example');
+  expect(published.keys.map(({ d }) => d)).toEqual([undefined, undefined]);
+});
