@@ -45,7 +45,8 @@ export class BitmapPool<Item> implements Pool<Item> {
         if (!this.covers(item)) throw new Unavailable(`provided ${noun} is not in the valid range, which is ${range}`, position);
         this.#claim(bits, item, position);
       }
-      return wanted.map((item, position) => item ?? this.#claimFree(bits, position));
+      const candidates = searchOrder(this.#options.span);
+      return wanted.map((item, position) => item ?? this.#claimFree(bits, candidates, position));
     });
   }
 
@@ -83,9 +84,10 @@ export class BitmapPool<Item> implements Pool<Item> {
     return item;
   }
 
-  #claimFree(bits: Bitmap, position: number): Item {
-    const { span } = this.#options;
-    for (const offset of searchOrder(span)) if (!bits.has(offset)) return this.#claim(bits, span.itemAt(offset), position);
+  /** One search serves all the items of a write, so that it passes over the range only once. */
+  #claimFree(bits: Bitmap, candidates: Iterator<number>, position: number): Item {
+    for (let next = candidates.next(); !next.done; next = candidates.next())
+      if (!bits.has(next.value)) return this.#claim(bits, this.#options.span.itemAt(next.value), position);
     throw new Unavailable(FULL, position);
   }
 

@@ -15,7 +15,7 @@ import type {
 import { conditions } from '../../validation/conditions.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsSubdomain, isDns1035Label, isDnsSubdomain, qualifiedName } from '../../validation/names.ts';
-import { each, fields, isBlank, oneOf, required, satisfies } from '../../validation/rules.ts';
+import { all, each, fields, isBlank, oneOf, required, satisfies } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { defineKind, type Write } from '../kind.ts';
@@ -86,9 +86,18 @@ async function validate(policy: Field<Policy>, write: Write<Policy>): Promise<vo
   if (kind.value && !isEqual(kind.value, write.old?.spec.paramKind)) await checkParameterAccess(kind, write, kind.value);
 }
 
+/** One step of a JSONPath: a filter, a subscript, a quoted text, a number, a name, or all that follows a closing brace. */
+const PATH_STEP =
+  /[ @$]|\[\?\([^)]*\)\]|\[(?:\*|[-\d:,]*|'[^\]]*')\]|"[^"]*"|'[^']*'|[-+]?\d[\d.]*|[.\p{L}_][^\s.,[\]$@{}]*|\}.*/guy;
+
+const fieldPath: Rule<string> = satisfies(
+  (text) => text.trim().replace(PATH_STEP, '') === '',
+  'must be a JSONPath, such as spec.validations[0].expression',
+);
+
 const statusRules = fields<Status>({
   typeChecking: fields<TypeChecking>({
-    expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: notBlank, warning: required() })),
+    expressionWarnings: each(fields<ExpressionWarning>({ fieldRef: all(notBlank, fieldPath), warning: required() })),
   }),
   conditions,
 });

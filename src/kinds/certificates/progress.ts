@@ -58,9 +58,8 @@ export const status: Part<Request> = {
   ignored: [['spec'], ['status', 'conditions']],
   prepare(request, write) {
     // A signer's edits to a decision are dropped. Adding or removing one is left for validation to refuse.
-    request.status.conditions = request.status.conditions?.map((one) =>
-      DECISIONS.includes(one.type) ? clone(conditionsOfType(write.old, one.type)[0] ?? one) : one,
-    );
+    const decided = new Map(DECISIONS.map((type) => [type, conditionsOfType(write.old, type)[0]]));
+    request.status.conditions = request.status.conditions?.map((one) => clone(decided.get(one.type) ?? one));
     stampConditions(request, write);
   },
   validate(request, old) {

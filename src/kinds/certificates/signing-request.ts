@@ -61,6 +61,7 @@ export const certificateSigningRequest = defineKind<Request>({
     request.at('spec').check(spec);
   },
 
+  ignored: [['spec'], ['status']],
   status,
   subresources: { approval },
   selectable: { 'spec.signerName': (request) => request.spec.signerName },
