@@ -11,16 +11,20 @@ export interface Spelling {
 
 /** Checks the first alternative that is present, in the table's order, and forbids the others. */
 export function exactlyOne<T>(noun: string, table: Alternatives<T>, spellings: Record<string, Spelling> = {}): Rule<T> {
-  const rows = Object.entries(table) as [string, Rule<unknown>][];
+  const rows = new Map(Object.entries(table).map(([name, rule], rank) => [name, { name, rule: rule as Rule<unknown>, rank }]));
   return (field) => {
-    let isChosen = false;
-    for (const [name, rule] of rows) {
-      const value = (field.value as Record<string, unknown>)[name];
-      if (value === undefined) continue;
-      if (isChosen) field.child(spellings[name]?.whenSurplus ?? name).forbidden(`may not specify more than 1 ${noun}`);
-      else rule(field.child(spellings[name]?.whenChosen ?? name, value));
-      isChosen = true;
+    // An object has few members and a table many, so the members are looked up, not the alternatives.
+    const object = field.value as Record<string, unknown>;
+    const present = [];
+    for (const name in object) {
+      const row = rows.get(name);
+      if (row && object[name] !== undefined) present.push(row);
     }
-    if (!isChosen) field.required(`must specify a ${noun}`);
+    if (present.length === 0) field.required(`must specify a ${noun}`);
+    if (present.length > 1) present.sort((left, right) => left.rank - right.rank);
+    present.forEach(({ name, rule }, position) => {
+      if (position > 0) field.child(spellings[name]?.whenSurplus ?? name).forbidden(`may not specify more than 1 ${noun}`);
+      else rule(field.child(spellings[name]?.whenChosen ?? name, object[name]));
+    });
   };
 }
