@@ -1,16 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import {
-  describePaths,
-  difference,
-  intersection,
-  isSubset,
-  readFieldSet,
-  setOfPath,
-  union,
-  within,
-  without,
-} from './field-set.ts';
+import { describePaths, difference, intersection, isSubset, readFieldSet, setOfPath, union, without } from './field-set.ts';
 
 const paths = fc.array(fc.array(fc.constantFrom('a', 'b', 'c'), { minLength: 1, maxLength: 3 }));
 const setOf = (list) => list.map(setOfPath).reduce(union, undefined);
@@ -35,10 +25,9 @@ test('an operation that changes nothing returns the set itself', () => {
   expect(without(set, ['a', 'x'])).toBe(set);
 });
 
-test('paths can be cut off or singled out, with all below them', () => {
+test('paths can be cut off, with all below them', () => {
   const set = setOf([['a'], ['a', 'x', 'b'], ['a', 'y', 'b', 'deep'], ['a', 'y', 'c'], ['c']]);
   expect(listed(without(set, ['a']))).toEqual(['.c']);
-  expect(listed(within(set, [['a', '*', 'b']]))).toEqual(['.a', '.a.x.b', '.a.y.b.deep']);
 });
 
 test("a client's set is put in order, with numbers by their value", () => {

@@ -112,16 +112,6 @@ export function without(set: FieldSet, [name, ...rest]: readonly string[]): Fiel
   return mapBranches(set, includesSelf(set), (child, step) => (step === target ? without(child, rest) : child));
 }
 
-/** What lies on the way to one of the paths, or below it. `*` stands for any item. */
-export function within(set: FieldSet, paths: readonly (readonly string[])[]): FieldSet {
-  if (set === undefined || paths.length === 0) return undefined;
-  if (paths.some((path) => path.length === 0)) return set;
-  return mapBranches(set, includesSelf(set), (child, step) => {
-    const continued = paths.filter(([name]) => name === '*' || `f:${name}` === step).map((path) => path.slice(1));
-    return within(child, continued);
-  });
-}
-
 /** Each path as text, such as `.spec.replicas`. The paths that end at a node come before those that go deeper. */
 export function describePaths(node: FieldNode, prefix = ''): string[] {
   const branches = branchesOf(node).map(([step, child]) => ({ path: prefix + describeStep(step), child }));

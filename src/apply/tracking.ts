@@ -5,7 +5,7 @@ import type { ObjectSchema } from '../schema/schema.ts';
 import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
 import { compare, type Difference } from './compare.ts';
 import { type Entries, entryWith, fieldsOfEntry } from './entries.ts';
-import { difference, type FieldSet, readFieldSet, within, without } from './field-set.ts';
+import { difference, type FieldSet, readFieldSet, without } from './field-set.ts';
 import { fitToSchema } from './fields-of.ts';
 
 type Paths = readonly (readonly string[])[];
@@ -26,8 +26,6 @@ export interface Tracking {
   readonly now: string;
   /** The paths that this endpoint resets, such as `[['status']]`. */
   readonly ignored?: Paths;
-  /** Or the only paths that it may set. `*` stands for any item. */
-  readonly only?: Paths;
   /** For managers that wrote another version. Those of a version that no longer exists lose their entries. */
   readonly inVersion?: (apiVersion: string) => Version | undefined;
 }
@@ -70,9 +68,8 @@ export function identityOf({ manager, apiVersion, subresource }: Tracking, opera
 }
 
 /** The part of a set that a write to this endpoint can affect. */
-export function inReach(set: FieldSet, { ignored, only }: Tracking): FieldSet {
-  const reached = only ? within(set, only) : set;
-  return ignored ? ignored.reduce<FieldSet>((rest, path) => without(rest, path), reached) : reached;
+export function inReach(set: FieldSet, { ignored }: Tracking): FieldSet {
+  return ignored ? ignored.reduce<FieldSet>((rest, path) => without(rest, path), set) : set;
 }
 
 /** Nobody owns what identifies an object. */

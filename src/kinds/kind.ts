@@ -110,8 +110,6 @@ export interface Part<T> {
   warnings?(object: T, write: Update<T>): readonly string[];
   /** What a manager does not come to own by writing here. For `status` it defaults to `spec`. */
   readonly ignored?: Paths;
-  /** Or all that it can come to own. */
-  readonly only?: Paths;
 }
 
 /** A subresource to which another kind is posted, such as `binding` or `token`. */

@@ -33,3 +33,6 @@ export function useKinds(flags = {}) {
   }
   return { api, collection, change: (path, patch) => api.patch(path, 'merge', patch) };
 }
+
+/** `path: Invalid` as `causes` gives it. */
+export const expand = (short, prefix = '') => short.map((cause) => prefix + cause.replace(': ', ': FieldValue'));

@@ -27,5 +27,7 @@ test('a range of hours is valid exactly when it rises within the day', () => {
 
 test('time zones are those of the IANA database, in its spelling', () => {
   const zones = ['UTC', 'Europe/Lisbon', 'US/Pacific', 'Etc/GMT+5'];
-  expect([...zones, 'Local', 'PST', 'Europe/LISBON', '+02:00', 'Mars/Olympus', ''].filter(isTimeZone)).toEqual(zones);
+  expect([...zones, 'Local', 'PST', 'Europe/LISBON', 'Asia/KOLKATA', '+02:00', 'Mars/Olympus', ''].filter(isTimeZone)).toEqual(
+    zones,
+  );
 });

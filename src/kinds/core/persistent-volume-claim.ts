@@ -52,11 +52,11 @@ const isClaimOrSnapshot = ({ apiGroup, kind }: TypedLocalObjectReference): boole
 /** `dataSource` and `dataSourceRef` say the same. The older one alone can only name a claim or a snapshot. */
 function alignDataSources(spec: PersistentVolumeClaimSpec, old: PersistentVolumeClaimSpec | undefined): void {
   // A source in another namespace needs a feature gate that is off.
-  if (spec.dataSourceRef?.namespace) spec.dataSourceRef = undefined;
+  if (spec.dataSourceRef?.namespace && !old?.dataSourceRef) spec.dataSourceRef = undefined;
   const isInUse = old?.dataSource ?? old?.dataSourceRef ?? spec.dataSourceRef;
   if (spec.dataSource && !isInUse && !isClaimOrSnapshot(spec.dataSource)) spec.dataSource = undefined;
   const source = spec.dataSource ?? spec.dataSourceRef;
-  if (!source) return;
+  if (!source || spec.dataSourceRef?.namespace) return;
   spec.dataSource ??= { apiGroup: source.apiGroup, kind: source.kind, name: source.name };
   spec.dataSourceRef ??= { ...source };
 }

@@ -78,8 +78,8 @@ function warnings({ metadata, spec }: PersistentVolume): string[] {
     warn('spec.persistentVolumeReclaimPolicy', 'Recycle is deprecated; provision volumes dynamically');
   for (const [position, term] of spec.nodeAffinity?.required?.nodeSelectorTerms?.entries() ?? [])
     nodeTermWarnings(term, `spec.nodeAffinity.required.nodeSelectorTerms[${position}]`, warn);
-  // The real server has no word for flocker here.
-  if (!spec.flocker) retiredSourceWarnings(spec, 'spec', warn);
+  // The real server has no word for these two here.
+  if (!spec.flocker && !spec.quobyte) retiredSourceWarnings(spec, 'spec', warn);
   return found;
 }
 

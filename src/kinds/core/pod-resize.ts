@@ -5,7 +5,7 @@ import type { Part } from '../kind.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
-import { hasPodLevelResources, qosClassOf } from '../pod-spec/pod-resources.ts';
+import { qosClassOf } from '../pod-spec/pod-resources.ts';
 import { isCpuOrMemory, type ResourceList } from '../pod-spec/resources.ts';
 import { keepOnly } from './pod-ephemeral-containers.ts';
 import { checkPod, isStatic } from './pod-rules.ts';
@@ -66,7 +66,9 @@ function checkOrder(spec: Field<PodSpec>, old: PodSpec): boolean {
 function obstacle(pod: Pod): string | undefined {
   if (isStatic(pod)) return 'a static pod cannot be resized';
   if (pod.spec.os?.name === 'windows') return 'a Windows pod cannot be resized';
-  return hasPodLevelResources(pod.spec) ? 'a pod with resources of its own cannot be resized' : undefined;
+  return pod.spec.resources?.requests || pod.spec.resources?.limits
+    ? 'a pod with resources of its own cannot be resized'
+    : undefined;
 }
 
 function checkResize(pod: Field<Pod>, old: Pod): void {

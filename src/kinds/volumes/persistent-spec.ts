@@ -64,11 +64,12 @@ const SOURCES = {
 
 const oneSource = exactlyOne<PersistentVolumeSpec>('volume type', SOURCES, SOURCE_SPELLINGS);
 
+const chosenSource = (spec: PersistentVolumeSpec): string | undefined =>
+  Object.keys(SOURCES).find((name) => Object.hasOwn(spec, name));
+
 /** The real server lets a flexVolume stand beside a source that comes before it. */
 const source: Rule<PersistentVolumeSpec> = (spec) => {
-  const names = Object.keys(SOURCES);
-  const isBeside =
-    spec.value.flexVolume && names.slice(0, names.indexOf('flexVolume')).some((name) => Object.hasOwn(spec.value, name));
+  const isBeside = spec.value.flexVolume && chosenSource(spec.value) !== 'flexVolume';
   if (isBeside) spec.at('flexVolume').check(disks.flexVolume);
   oneSource(isBeside ? spec.with({ ...spec.value, flexVolume: undefined }) : spec);
 };
@@ -80,8 +81,9 @@ const capacity = evenIfAbsent<Record<string, string>>((list) => {
 });
 
 const suitsSource: Rule<PersistentVolumeSpec> = (spec) => {
-  const { local, nodeAffinity, hostPath, persistentVolumeReclaimPolicy, volumeAttributesClassName } = spec.value;
-  if (local && !nodeAffinity) spec.at('nodeAffinity').required('a local volume must say which nodes have it');
+  const { nodeAffinity, hostPath, persistentVolumeReclaimPolicy, volumeAttributesClassName } = spec.value;
+  if (chosenSource(spec.value) === 'local' && !nodeAffinity)
+    spec.at('nodeAffinity').required('a local volume must say which nodes have it');
   if (hostPath && posix.normalize(hostPath.path) === '/' && persistentVolumeReclaimPolicy === 'Recycle')
     spec.at('persistentVolumeReclaimPolicy').forbidden("recycling the hostPath '/' would erase the node");
   if (volumeAttributesClassName !== undefined && !spec.value.csi)

@@ -28,7 +28,7 @@ function inVersion({ core, resource }: Job, apiVersion: string): ReturnType<NonN
 
 function ignoredPaths({ resource: { kind }, subresource, part }: Job): Tracking['ignored'] {
   if (subresource === '') return kind.ignored ?? (kind.status && STATUS);
-  return part?.ignored ?? (subresource === 'status' && !part?.only ? SPEC : undefined);
+  return part?.ignored ?? (subresource === 'status' ? SPEC : undefined);
 }
 
 function trackingOf(job: Job): Tracking {
@@ -39,7 +39,6 @@ function trackingOf(job: Job): Tracking {
     subresource: job.subresource,
     now: formatTime(job.core.clock.now()),
     ignored: ignoredPaths(job),
-    only: job.part?.only,
     inVersion: (apiVersion) => (job.subresource === 'scale' ? undefined : inVersion(job, apiVersion)),
   };
 }
