@@ -1,7 +1,7 @@
 // Sends the most awkward requests that fit the size limits, and measures how long each keeps another client waiting.
 // The wait is counted in CPU time of the server's main thread, so a busy machine does not change it. Linux only.
 //
-//   node drills/worst-cases.mjs [TEXT]     only the cases whose name contains TEXT
+//   node drills/worst-cases.mjs [PATTERN]     only the cases whose name matches PATTERN
 import { readFileSync } from 'node:fs';
 import { connect } from '../harness/client.mjs';
 import { start } from '../harness/servers.mjs';
@@ -23,7 +23,7 @@ const TYPES = {
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 /** As many items as fit into one body. */
-const most = (make, bytes = BODY_BYTES) => times(Math.floor(bytes / (JSON.stringify(make(99_999)).length + 1)), make);
+const most = (make, bytes = BODY_BYTES) => times(Math.floor(bytes / (JSON.stringify(make(999_999)).length + 1)), make);
 const keys = (value, bytes) => Object.fromEntries(most((index) => [`k${index}`, value], bytes));
 const nest = (depth, core) => times(depth, () => 0).reduce((inner) => ({ a: inner }), core);
 const post = (path, body, type) => ['POST', path + DRY, { body, headers: type && { 'content-type': TYPES[type] } }];
@@ -187,7 +187,7 @@ try {
   );
   await Promise.all(times(200, (index) => store(MAPS, { metadata: { name: `map-${index}`, labels: { a: 'b' } } })));
   let stalls = 0;
-  for (const [name, make] of Object.entries(CASES).filter(([name]) => name.includes(process.argv[2] ?? ''))) {
+  for (const [name, make] of Object.entries(CASES).filter(([name]) => name.match(process.argv[2] ?? ''))) {
     const { status, stallMs } = await measure(make());
     if (stallMs > MAX_STALL_MS) stalls++;
     console.log(`${String(Math.round(stallMs)).padStart(6)} ms  ${status}  ${name}`);

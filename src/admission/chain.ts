@@ -141,6 +141,8 @@ export async function startAdmission(core: Core): Promise<void> {
     if (make) chain.append(name, timedPlugin(core, name, await core.use(make)), true);
     else core.log.warn('An admission plugin is not available, and does not run', { plugin: name });
   }
+  if (core.flags['admission-control-config-file'])
+    (await import('./settings.ts')).warnOfUnusedSettings(core, [...chain.namesIn('mutate'), ...chain.namesIn('validate')]);
   for (const [phase, sort] of [
     ['mutate', 'mutating'],
     ['validate', 'validating'],

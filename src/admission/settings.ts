@@ -12,6 +12,14 @@ const admissionConfiguration = record({
   plugins: listOf(record({ name: needed(text), path: text, configuration: anything })),
 });
 
+/** A misspelt name would leave its plugin, such as PodSecurity, on its lenient defaults without a word. */
+export function warnOfUnusedSettings({ flags, log }: Core, running: readonly string[]): void {
+  const entries = flags[FLAG] ? readYamlFile(FLAG, flags[FLAG], admissionConfiguration).plugins : undefined;
+  for (const { name } of entries ?? []) {
+    if (!running.includes(name)) log.warn(`--${FLAG} has settings for a plugin that does not run`, { plugin: name });
+  }
+}
+
 /** What the file gives for a plugin, in place or in a file of its own. Throws a ConfigurationError. */
 export function pluginSettings<T>({ flags }: Core, name: string, shape: Shape<T | undefined>): T | undefined {
   const file = flags[FLAG];

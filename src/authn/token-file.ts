@@ -20,6 +20,8 @@ function parseTokens(text: string, { log }: Core): Map<string, User> {
     const [token, name = '', uid, groups] = cellsOf(line) ?? [];
     if (uid === undefined) throw new Error(`line ${index + 1} must have the form token,user,uid or token,user,uid,"group,group"`);
     if (!token || users.has(token)) log.warn('The token file has an empty or repeated token', { line: index + 1 });
+    if ([token, name, uid, ...(groups?.split(',') ?? [])].some((value) => value !== value?.trim()))
+      log.warn('A value in the token file begins or ends with a space, which counts as part of it', { line: index + 1 });
     if (token) users.set(token, asAuthenticated({ name, uid, groups: groups?.split(',') ?? [] }));
   }
   return users;

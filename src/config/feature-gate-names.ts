@@ -20,7 +20,8 @@ export const ON_SINCE: Readonly<Record<number, string>> = {
   30: `
     CRDValidationRatcheting LoadBalancerIPMode PodLifecycleSleepAction ServiceAccountTokenJTI
     ServiceAccountTokenNodeBindingValidation ServiceAccountTokenPodNodeInfo StructuredAuthenticationConfiguration
-    StructuredAuthorizationConfiguration TranslateStreamCloseWebsocketRequests`,
+    StructuredAuthorizationConfiguration TranslateStreamCloseWebsocketRequests ValidatingAdmissionPolicy
+    ZeroLimitedNominalConcurrencyShares`,
   31: `
     CSIMigrationPortworx ConsistentListFromCache CustomResourceFieldSelectors JobSuccessPolicy MatchLabelKeysInPodAffinity
     PortForwardWebsockets RecursiveReadOnlyMounts ResilientWatchCacheInitialization RetryGenerateName
@@ -44,7 +45,7 @@ export const ON_SINCE: Readonly<Record<number, string>> = {
 };
 
 export const OFF = `
-  APIServingWithRoutine AllAlpha AllBeta AllowDNSOnlyNodeCSR AllowInsecureKubeletCertificateSigningRequests
+  APIServingWithRoutine AllAlpha AllowDNSOnlyNodeCSR AllowInsecureKubeletCertificateSigningRequests
   AllowOverwriteTerminationGracePeriodSeconds AllowServiceLBStatusOnNonLB AllowUnsafeMalformedObjectDeletion
   CBORServingAndStorage CSIMigrationRBD ClearingNominatedNodeNameAfterBinding ClusterTrustBundle
   ClusterTrustBundleProjection ComponentFlagz ComponentStatusz ConcurrentWatchObjectDecode ContainerRestartRules
@@ -56,8 +57,8 @@ export const OFF = `
   MutatingAdmissionPolicy PodCertificateRequest PodLogsQuerySplitStreams PodTopologyLabelsAdmission
   RelaxedServiceNameValidation ResourceHealthStatus SELinuxMount SecurityContextDeny SeparateCacheWatchRPC
   StorageVersionAPI StorageVersionMigrator StrictIPCIDRValidation UnknownVersionInteroperabilityProxy
-  UserNamespacesPodSecurityStandards ValidatingAdmissionPolicy WatchCacheInitializationPostStartHook
-  WatchFromStorageWithoutResourceVersion ZeroLimitedNominalConcurrencyShares`;
+  UserNamespacesPodSecurityStandards WatchCacheInitializationPostStartHook
+  WatchFromStorageWithoutResourceVersion`;
 
 /** These change only the kubelet, the proxy, the scheduler, controllers or Go's libraries. Clusters often pass one list to all. */
 export const OF_OTHER_PROGRAMS = `

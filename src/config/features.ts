@@ -35,6 +35,8 @@ export function checkFeatureGates(flags: Flags, minor: number): void {
     const name = key.replace(/^(kube)?:/, '');
     const wanted = switchValue('feature-gates', name, text);
     if (lists(OF_OTHER_PROGRAMS, name)) continue;
+    if (name === 'AllBeta')
+      throw new ConfigurationError('--feature-gates: AllBeta is not supported: beta features keep their defaults');
     const since = Object.entries(ON_SINCE).find(([, names]) => lists(names, name))?.[0];
     if (!since && !lists(OFF, name)) throw new ConfigurationError(`--feature-gates: unrecognized feature gate: ${name}`);
     if (wanted !== minor >= Number(since)) {

@@ -6,6 +6,7 @@ import type { ApiObject, TypeName } from '../../api/object.ts';
 import { readEntries } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
 import type { Kept, Kind, Operation, Part } from '../../kinds/kind.ts';
+import { nextTurn } from '../../runtime/scheduler.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { ObjectSchema } from '../../schema/schema.ts';
 import type { Resource } from '../resource.ts';
@@ -29,8 +30,18 @@ export interface Job extends Operation {
   readonly manager: string | undefined;
   readonly skipsAdmission: boolean;
   readonly isOfCollection?: boolean;
+  /** Set when its body or object is so large that other requests get a turn between its steps. */
+  isLarge?: boolean;
   /** As the client gave them. */
   readonly options: object;
+}
+
+const LARGE_BYTES = 256 * 1024;
+
+/** Says whether the write is large, now that it has these bytes to work through too. */
+export function noteSize(job: Job, bytes: Buffer): boolean {
+  job.isLarge ||= bytes.length > LARGE_BYTES;
+  return job.isLarge;
 }
 
 export function bodyTypeOf(resource: Resource, other?: TypeName, defaults?: BodyType['defaults']): BodyType {
@@ -117,6 +128,7 @@ function dropRepeatedOwners(job: Job, { metadata }: ApiObject): void {
 /** Runs mutating admission on an object that is to be created or updated, and gives the result. */
 export async function mutate(job: Job, object: ApiObject, old: ApiObject | undefined): Promise<ApiObject> {
   const { managedFields } = object.metadata;
+  if (job.isLarge) await nextTurn(job.caller);
   dropRepeatedOwners(job, object);
   const request = admissionRequestOf(job, old ? 'UPDATE' : 'CREATE', object, old);
   const waiting = admit(job, 'mutate', request);

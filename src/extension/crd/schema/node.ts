@@ -1,5 +1,6 @@
 // A CRD's schema in the form that pruning and validation walk: every node has the same shape, and properties are a Map.
 import { compareText, type Json } from '../../../api/json.ts';
+import { stringifyJson } from '../../../codec/json.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 
 export interface SchemaNode {
@@ -13,6 +14,8 @@ export interface SchemaNode {
   readonly others: SchemaNode | undefined;
   readonly items: SchemaNode | undefined;
   readonly default: Json | undefined;
+  /** The length of its default as JSON. */
+  readonly defaultSize: number;
   readonly isNullable: boolean;
   /** Whether it keeps unknown fields. */
   readonly isOpen: boolean;
@@ -43,6 +46,7 @@ export function compileNode(schema: JSONSchemaProps, isRoot = false): SchemaNode
     others: schema.additionalProperties === undefined ? undefined : compileNode(valuesOf(schema) ?? { nullable: true }),
     items: items && compileNode(items),
     default: schema.default ?? undefined,
+    defaultSize: schema.default === undefined ? 0 : stringifyJson(schema.default).length,
     isNullable: schema.nullable === true,
     isOpen: schema['x-kubernetes-preserve-unknown-fields'] === true,
     isResource: isRoot || schema['x-kubernetes-embedded-resource'] === true,

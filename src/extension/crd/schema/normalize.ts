@@ -1,5 +1,6 @@
 // Makes a value fit the shape of its schema in one pass: unknown fields and stray nulls go, and defaults come in.
 // A value of the wrong type is left for validation to refuse.
+import { tooLarge } from '../../../api/errors.ts';
 import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../../../api/json.ts';
 import { conform } from '../../../codec/decode.ts';
 import { DecodeError, formatPath, MAX_REPORTS, type Report } from '../../../codec/decode-error.ts';
@@ -18,6 +19,8 @@ export interface Normalizing {
   readonly report?: Report | undefined;
 }
 
+/** Each item of a long list may get a long default, and that of a list may have items with defaults of their own. */
+const MAX_DEFAULTED_SIZE = 6 * 1024 * 1024;
 const NOTHING_DECLARED = compileNode({ nullable: true });
 
 const conformMetadata = (value: Json, report?: Report): JsonObject =>
@@ -38,6 +41,7 @@ class Normalizer {
   readonly #options: Normalizing;
   readonly #path: (string | number)[] = [];
   #reports = 0;
+  #defaultedSize = 0;
 
   constructor(options: Normalizing) {
     this.#options = options;
@@ -57,12 +61,18 @@ class Normalizer {
     if (isMissing && (node.default === undefined || !this.#options.addsDefaults)) {
       return node.default === undefined && !this.#options.keepsNulls ? undefined : given;
     }
-    const value = isMissing ? clone(node.default) : given;
+    const value = isMissing ? this.#defaultOf(node, step) : given;
     if (typeof value !== 'object') return value;
     this.#path.push(step);
     const normalized = this.value(node, value, isOpen || node.isOpen || this.#options.keepsUnknown === true);
     this.#path.pop();
     return normalized;
+  }
+
+  #defaultOf(node: SchemaNode, step: string | number): Json | undefined {
+    this.#defaultedSize += node.defaultSize + String(step).length;
+    if (this.#defaultedSize <= MAX_DEFAULTED_SIZE) return clone(node.default);
+    throw tooLarge(`the defaults of its schema would add over ${MAX_DEFAULTED_SIZE} bytes to the object`);
   }
 
   #object(node: SchemaNode, object: JsonObject, isOpen: boolean): JsonObject {
