@@ -86,6 +86,6 @@ export function keepQuotaUsage(core: Core): void {
       if (quotas.size > 0 && previous && (!current || changesUsage(id, current, previous))) recount(previous.namespace);
     });
   });
-  catalog.onChange(recount);
+  catalog.onChange(() => recount());
   core.onStop(every(clock, RECOUNT_INTERVAL_MS, recount));
 }

@@ -4,8 +4,10 @@ import { splitApiVersion } from '../api/object.ts';
 import { emulatedMinor } from '../config/features.ts';
 import type { Listing } from '../discovery/directory.ts';
 import { digestOf } from '../discovery/etag.ts';
+import { DEFINITIONS, outlineOf } from '../extension/crd/definition.ts';
 import { gitVersion } from '../release/version.ts';
 import type { Resource } from '../rest/resource.ts';
+import type { Stored } from '../rest/view.ts';
 import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
 import type { CustomResourceDefinition } from '../schema/types/apiextensions-v1.ts';
 import type { Core } from '../server/core.ts';
@@ -21,8 +23,6 @@ export interface Part {
   readonly paths: JsonObject;
   readonly definitions: JsonObject;
 }
-
-const CRDS = 'customresourcedefinitions.apiextensions.k8s.io';
 
 export const builtinApiVersions = ({ versions }: Listing): string[] =>
   [...versions.values()]
@@ -56,7 +56,7 @@ export class Sources {
 
   /** The paths of a resource, and the definitions of its own types if it is a custom one. */
   resourcePart(resource: Resource, dialect: Dialect): Part {
-    const definition = this.definitionOf(resource);
+    const definition = this.definitionOf(resource)?.read();
     if (resource.kind.custom && !definition) return { paths: {}, definitions: {} };
     const paths = printPaths(resourceOperations(resource), dialect, this.release);
     return { paths, definitions: definition ? customDefinitions(resource, definition, dialect) : {} };
@@ -87,15 +87,16 @@ export class Sources {
   private fingerprint(resource: Resource): string {
     let fingerprint = this.fingerprints.get(resource);
     if (fingerprint === undefined) {
-      const { uid, generation } = this.definitionOf(resource)?.metadata ?? {};
+      const stored = this.definitionOf(resource);
+      const { uid, generation } = (stored && outlineOf(stored).crd?.metadata) ?? {};
       fingerprint = [resource.apiVersion, resource.resource, resource.kind.kind, resource.listKind, uid, generation].join(' ');
       this.fingerprints.set(resource, fingerprint);
     }
     return fingerprint;
   }
 
-  private definitionOf({ kind: { custom } }: Resource): CustomResourceDefinition | undefined {
-    return custom && this.core.objects.view<CustomResourceDefinition>(CRDS).entry('', custom.definition)?.read();
+  private definitionOf({ kind: { custom } }: Resource): Stored<CustomResourceDefinition> | undefined {
+    return custom && this.core.objects.view<CustomResourceDefinition>(DEFINITIONS).entry('', custom.definition);
   }
 }
 

@@ -3,6 +3,8 @@ import { Resource, type Surroundings, storagePrefixOf } from './resource.ts';
 
 const BUILT_IN = '';
 
+type Listener = (added: readonly Resource[], retired: readonly Resource[]) => void;
+
 /** The resources that a server serves now. */
 export class Catalog {
   /** Grows with every change. */
@@ -11,7 +13,7 @@ export class Catalog {
   readonly #byOwner = new Map<string, Resource[]>();
   readonly #byPlural = new Map<string, Resource[]>();
   readonly #byId = new Map<string, Resource>();
-  readonly #listeners = new Set<() => void>();
+  readonly #listeners = new Set<Listener>();
 
   /** `declared` also has the versions that are not served, in which objects may still be stored. */
   constructor(served: readonly Kind[], declared: readonly Kind[], surroundings: Omit<Surroundings, 'relatives'>) {
@@ -38,7 +40,7 @@ export class Catalog {
     return this.#byPlural.get(resource)?.filter((other) => other.collection === collection) ?? [];
   }
 
-  onChange(listener: () => void): () => void {
+  onChange(listener: Listener): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
   }
@@ -64,6 +66,6 @@ export class Catalog {
       else this.#byId.delete(id);
     }
     this.generation++;
-    for (const listener of this.#listeners) listener();
+    for (const listener of this.#listeners) listener(added, retired);
   }
 }

@@ -106,6 +106,23 @@ export class Objects {
     return this.#read(job, entry);
   }
 
+  /** As `update`, for large objects: `make` gives a well-formed object with fresh metadata, which may share the rest with `current`. */
+  async amend<T extends ApiObject>(
+    id: string,
+    namespace: string,
+    name: string,
+    make: (current: T) => T | undefined,
+    options: OwnWriteOptions<T> = {},
+  ): Promise<void> {
+    const job = this.#jobOf(id, namespace, name, options);
+    await updateObject(job, {
+      make(current: ApiObject | undefined): MaybePromise<ApiObject | undefined> {
+        const next = make(current as T);
+        return next && track(job, current, next);
+      },
+    });
+  }
+
   /** Server-side apply, with force, to an object that exists. */
   async apply(id: string, configuration: object, options: OwnWriteOptions = {}): Promise<void> {
     const { namespace = '', name = '' } = (configuration as ApiObject).metadata;

@@ -11,6 +11,7 @@ import { parseJson, stringifyJson } from '../codec/json.ts';
 import { decodeProtobuf } from '../codec/protobuf.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { builtinSchema } from '../schema/builtin.ts';
+import type { ObjectSchema } from '../schema/schema.ts';
 import type { JsonBudget, JsonHolder } from './json-budget.ts';
 import type { Resource, Surroundings } from './resource.ts';
 import { encodeStoredJson } from './stored-json.ts';
@@ -72,11 +73,11 @@ export class Representation {
     return missing.length > 0 ? this.#convertRemotely(missing) : undefined;
   }
 
-  /** A fresh object, with its resourceVersion. Only a custom one has a kind and apiVersion. */
-  read(entry: Entry): ApiObject {
+  /** A fresh object, with its resourceVersion. Only a custom one has a kind and apiVersion. Fields that `wanted` lacks may be left out. */
+  read(entry: Entry, wanted?: ObjectSchema): ApiObject {
     const converted = this.#kind.storage?.isRemote && this.served(entry).json;
     if (converted) return parseJson(converted) as unknown as ApiObject;
-    const object = this.#kind.custom ? this.#readCustom(entry) : this.#readBuiltIn(entry);
+    const object = this.#kind.custom ? this.#readCustom(entry) : this.#readBuiltIn(entry, wanted);
     if (entry.revision !== 0) object.metadata.resourceVersion = String(entry.revision);
     return object;
   }
@@ -189,10 +190,10 @@ export class Representation {
     return entry.bytes.subarray(0, this.#envelopeStart.length).equals(this.#envelopeStart);
   }
 
-  #readBuiltIn(entry: Entry): ApiObject {
+  #readBuiltIn(entry: Entry, wanted = this.#resource.schema): ApiObject {
     try {
       if (this.#isServedAsStored(entry)) {
-        const object = decodeProtobuf<ApiObject>(this.#resource.schema, unwrap(entry.bytes).message);
+        const object = decodeProtobuf<ApiObject>(wanted, unwrap(entry.bytes).message);
         return this.#isStorageVersion ? this.#fromStored(object) : object;
       }
       const { writer, object } = this.#decodeAnyVersion(entry);

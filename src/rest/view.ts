@@ -3,6 +3,7 @@ import { messageOf } from '../api/errors.ts';
 import type { Labels } from '../api/selectors.ts';
 import type { Observer } from '../cache/collection.ts';
 import { type Entry, idOf } from '../cache/entry.ts';
+import type { ObjectSchema } from '../schema/schema.ts';
 import type { ObjectMeta } from '../schema/types/meta-v1.ts';
 import type { Catalog } from './catalog.ts';
 import type { Resource } from './resource.ts';
@@ -51,18 +52,18 @@ export class Stored<T> {
     return this.#resource.form.readShared(this.#entry) as T;
   }
 
-  /** A fresh copy that is not kept, for kinds that are numerous or large. */
-  read(): T {
-    return this.#resource.form.read(this.#entry) as T;
+  /** A fresh copy that is not kept, for kinds that are numerous or large. Fields that `wanted` lacks may be left out. */
+  read(wanted?: ObjectSchema): T {
+    return this.#resource.form.read(this.#entry, wanted) as T;
   }
 
   /**
    * As `read`, but a value that cannot be decrypted or decoded is logged once and gives undefined. For readers that
    * every request relies on, and to which a missing object grants nothing. Rules that refuse requests must not use it.
    */
-  tryRead(): T | undefined {
+  tryRead(wanted?: ObjectSchema): T | undefined {
     try {
-      return this.#isUnreadable ? undefined : this.read();
+      return this.#isUnreadable ? undefined : this.read(wanted);
     } catch (error) {
       this.#isUnreadable = true;
       this.#resource.cache.log.error('A stored object has no effect until it can be read', { err: messageOf(error) });

@@ -133,16 +133,16 @@ describe('judging an object', () => {
 
   test('an unchanged value that breaks a rule only gets a warning', () => {
     const schema = object({ a: integer(rules('self > 5')), b: integer() });
-    expect(judge(schema, { a: 0, b: 1 }, { a: 0, b: 0 })).toEqual({
+    expect(judge(schema, { a: 0, b: 1 }, { a: 0, b: 0 })).toMatchObject({
       problems: [],
       warnings: [expect.stringContaining('spec.a')],
     });
     expect(problems(schema, { a: 1 }, { a: 0 })).toEqual(['spec.a: Invalid']);
   });
 
-  test('no rule runs after one that went over the cost limit', () => {
+  test('no rule runs after one that went over the cost limit', async () => {
     const schema = list(integer(), rules('self.all(a, self.all(b, true))', 'false'));
-    expect(judge(schema, Array(1000).fill(1)).problems.map(({ explanation }) => explanation)).toEqual([
+    expect((await judge(schema, Array(1000).fill(1))).problems.map(({ explanation }) => explanation)).toEqual([
       expect.stringContaining('no further rules'),
     ]);
   });

@@ -1,7 +1,7 @@
 // An APIService for each group version that this server serves itself: the built-in ones, and those of custom resources.
 import { isEqual } from '../../api/json.ts';
 import { localPriority } from '../../discovery/order.ts';
-import { DEFINITIONS, groupOf } from '../../extension/crd/definition.ts';
+import { DEFINITIONS, groupOf, outlineOf } from '../../extension/crd/definition.ts';
 import { API_SERVICES, availableCondition, LOCAL, setAvailability } from '../../kinds/apiregistration/availability.ts';
 import type { Stored } from '../../rest/view.ts';
 import type { CustomResourceDefinition } from '../../schema/types/apiextensions-v1.ts';
@@ -36,7 +36,7 @@ function isDefined({ objects }: Core, { group, version }: APIServiceSpec): boole
     .view<CustomResourceDefinition>(DEFINITIONS)
     .entries()
     .filter(({ name }) => groupOf(name) === group)
-    .some((stored) => stored.read().spec.versions?.some(({ name, served }) => served && name === version));
+    .some((stored) => outlineOf(stored).crd?.spec.versions?.some(({ name, served }) => served && name === version));
 }
 
 function mend(core: Core, { object, name }: Stored<APIService>, wanted: Wanted | undefined, isStart: boolean): unknown {
@@ -71,7 +71,9 @@ export function keepLocalApiServices(core: Core): Promise<void> {
     await Promise.all(writes);
     isStart = false;
   });
-  catalog.onChange(loop.wake);
+  catalog.onChange((added, retired) => {
+    if (retired.length > 0 || added.some(({ group, version }) => !services.entry('', `${version}.${group}`))) loop.wake();
+  });
   services.onChange(loop.wake);
   return loop.started;
 }

@@ -12,7 +12,8 @@ import { formatTime } from '../../runtime/clock.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { CustomResourceDefinition } from '../../schema/types/apiextensions-v1.ts';
 import type { Core } from '../../server/core.ts';
-import { DEFINITIONS } from './definition.ts';
+import { DEFINITIONS, outlineOf } from './definition.ts';
+import { amendStatus } from './status.ts';
 
 /** Enough for deletions to share their flushes. */
 const DELETIONS_AT_ONCE = 32;
@@ -29,7 +30,7 @@ async function report(core: Core, name: string, progress: Condition): Promise<vo
       crd.metadata.finalizers = crd.metadata.finalizers?.filter((other) => other !== CLEANUP_FINALIZER);
     return true;
   };
-  await core.objects.update(DEFINITIONS, '', name, change, { subresource: 'status' });
+  await amendStatus(core, name, change);
 }
 
 async function deleteObjects(core: Core, id: string): Promise<void> {
@@ -75,7 +76,8 @@ async function drain(core: Core, name: string): Promise<void> {
 }
 
 export async function cleanUp(core: Core, name: string, isBuiltIn: boolean): Promise<void> {
-  const crd = core.objects.view<CustomResourceDefinition>(DEFINITIONS).entry('', name)?.read();
+  const stored = core.objects.view<CustomResourceDefinition>(DEFINITIONS).entry('', name);
+  const crd = stored && outlineOf(stored).crd;
   if (!crd || !isAwaitingCleanup(crd)) return;
   const finish = (reason: string, message: string): Promise<void> =>
     report(core, name, condition('Terminating', false, reason, message));

@@ -25,7 +25,10 @@ const NAMES = [
   { key: 'listKind', pool: 'kinds', reason: 'ListKindConflict' },
 ] as const;
 
-const namesUnder = (names: Names, key: keyof Names): string[] => [names[key] ?? []].flat();
+function namesUnder(names: Names, key: keyof Names): readonly string[] {
+  const given = names[key] ?? [];
+  return typeof given === 'string' ? [given] : given;
+}
 
 function takenNames(group: Group): Record<'resources' | 'kinds', Set<string>> {
   const taken = { resources: new Set<string>(), kinds: new Set<string>() };
@@ -73,10 +76,19 @@ function reviseStatus(crd: CustomResourceDefinition, group: Group, now: string):
 }
 
 export function needsNewStatus(crd: CustomResourceDefinition, group: Group): boolean {
-  return reviseStatus({ ...crd, status: clone(crd.status) }, group, '');
+  return !crd.status.conditions || reviseStatus({ ...crd, status: clone(crd.status) }, group, '');
+}
+
+/** `change` may edit the status and replace members of the metadata, and says whether it did. The schemas are not copied. */
+export function amendStatus(core: Core, name: string, change: (crd: CustomResourceDefinition) => boolean): Promise<void> {
+  const amend = (current: CustomResourceDefinition): CustomResourceDefinition | undefined => {
+    const crd = { ...current, metadata: { ...current.metadata }, status: clone(current.status) };
+    return change(crd) ? crd : undefined;
+  };
+  return core.objects.amend(DEFINITIONS, '', name, amend, { subresource: 'status' });
 }
 
 export async function updateStatus(core: Core, name: string, group: Group): Promise<void> {
   const revise = (crd: CustomResourceDefinition): boolean => reviseStatus(crd, group, formatTime(core.clock.now()));
-  await core.objects.update(DEFINITIONS, '', name, revise, { subresource: 'status' });
+  await amendStatus(core, name, revise);
 }

@@ -96,7 +96,10 @@ class Validation {
   #items(list: SchemaNode, node: SchemaNode, items: Json[], old: Json | undefined): void {
     const isMatched = list.listType === 'map' && Array.isArray(old);
     const oldItems = isMatched ? new Map(old.map((item) => [identityOfItem(list, item), item])) : undefined;
-    for (const [index, item] of items.entries()) this.#child(node, index, item, oldItems?.get(identityOfItem(list, item)));
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as Json;
+      this.#child(node, index, item, oldItems?.get(identityOfItem(list, item)));
+    }
   }
 
   #junctors({ allOf, anyOf, oneOf, not }: NonNullable<Compiled['junctors']>, value: Json): void {
