@@ -2,7 +2,7 @@
 import { hasReason } from '../api/errors.ts';
 import { formatCidr } from '../api/ip.ts';
 import { isEqual } from '../api/json.ts';
-import { formatTime } from '../runtime/clock.ts';
+import { formatTime } from '../codec/time.ts';
 import type { ServiceCIDR } from '../schema/types/networking-v1.ts';
 import type { Core } from '../server/core.ts';
 import { SERVICE_CIDRS } from './address-pool.ts';

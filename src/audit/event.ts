@@ -4,9 +4,9 @@ import type { User } from '../api/caller.ts';
 import { isObject, type JsonObject } from '../api/json.ts';
 import type { ApiObject } from '../api/object.ts';
 import { stringifyJson } from '../codec/json.ts';
+import { formatMicroTime } from '../codec/time.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { statusOf } from '../http/reply.ts';
-import { formatMicroTime } from '../runtime/clock.ts';
 import type { Status } from '../schema/types/meta-v1.ts';
 import type { Stage, Verdict } from './policy.ts';
 

@@ -34,8 +34,8 @@ export class Collection {
   }
 
   /** A snapshot, in key order, of one namespace or of all, from the id `from` on. */
-  range(namespace = '', from = ''): Entry[] {
-    return this.#entries.range(namespace && `${namespace}/`, from);
+  range(namespace = '', from = '', limit = Infinity): Entry[] {
+    return this.#entries.range(namespace && `${namespace}/`, from, limit);
   }
 
   /** The same at a past revision, or undefined when the history does not reach back to it. */

@@ -61,7 +61,7 @@ export class OrderedMap<V> {
   }
 
   /** The values of the keys that begin with `prefix` and are not before `from`. */
-  range(prefix = '', from = ''): V[] {
+  range(prefix = '', from = '', limit = Infinity): V[] {
     const wanted = rankOf(prefix);
     const values: V[] = [];
     const start = this.#locate(compareText(from, prefix) > 0 ? rankOf(from) : wanted);
@@ -70,7 +70,7 @@ export class OrderedMap<V> {
       const isAllWanted = page.at(-1)?.rank.startsWith(wanted);
       for (; at < page.length; at++) {
         const slot = page[at] as Slot<V>;
-        if (!isAllWanted && !slot.rank.startsWith(wanted)) return values;
+        if (values.length === limit || (!isAllWanted && !slot.rank.startsWith(wanted))) return values;
         values.push(slot.value);
       }
     }

@@ -3,6 +3,8 @@ import { expect, test } from 'vitest';
 import { builtinSchema, namedSchema } from '../schema/builtin.ts';
 import { conform, DecodeError } from './decode.ts';
 import { encodeEnveloped, unwrap, wrapMessage } from './envelope.ts';
+import { parseJson, stringifyJson } from './json.ts';
+import { transcodeToJson } from './protobuf/transcoder.ts';
 import { decodeProtobuf, encodeProtobuf } from './protobuf.ts';
 
 const core = (name) => namedSchema(`io.k8s.api.core.v1.${name}`);
@@ -42,11 +44,13 @@ test.each([
   ['certificates.k8s.io/v1', 'CertificateSigningRequest'],
   ['apiextensions.k8s.io/v1', 'CustomResourceDefinition'],
   ['meta.k8s.io/v1', 'APIResourceList'],
-])('any %s %s comes back from protobuf in canonical shape', (apiVersion, kind) => {
+])('any %s %s comes back from protobuf in canonical shape, as an object and as JSON', (apiVersion, kind) => {
   const schema = builtinSchema(apiVersion, kind);
   const survives = (value) => {
     const object = conform(schema, value);
-    expect(decodeProtobuf(schema, encodeProtobuf(schema, object))).toEqual(object);
+    const bytes = encodeProtobuf(schema, object);
+    expect(decodeProtobuf(schema, bytes)).toEqual(object);
+    expect(parseJson(transcodeToJson(schema, bytes))).toEqual(parseJson(stringifyJson(object)));
   };
   fc.assert(fc.property(arbitrary(schema), survives), { seed: 1, numRuns: 25 });
 });

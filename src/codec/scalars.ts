@@ -4,7 +4,7 @@ import type { Json } from '../api/json.ts';
 import type { Int64, ScalarSchema } from '../schema/schema.ts';
 import { DecodeError } from './decode-error.ts';
 import { canonicalQuantity } from './quantity.ts';
-import { formatInstant, parseInstant, type TimePrecision } from './time.ts';
+import { canonicalTime, type TimePrecision } from './time.ts';
 
 export function wrongType(value: Json, wanted: string): never {
   const isNumber = typeof value === 'number' || typeof value === 'bigint';
@@ -54,7 +54,7 @@ function quantity(value: Json): string {
 }
 
 function time(value: Json, precision: TimePrecision): string | null {
-  return typeof value === 'string' ? formatInstant(parseInstant(value, precision), precision) : wrongType(value, 'time');
+  return typeof value === 'string' ? canonicalTime(value, precision) : wrongType(value, 'time');
 }
 
 export const SCALAR_CONFORMERS: Readonly<Record<ScalarSchema['type'], (value: Json) => Json>> = {

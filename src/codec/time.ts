@@ -9,7 +9,8 @@ export interface Instant {
 
 export type TimePrecision = 'time' | 'microTime';
 
-const SYNTAX = /^(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?(?:Z|([+-])(\d\d):(\d\d))$/;
+const CANONICAL = { time: /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/, microTime: /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}Z$/ };
+const SYNTAX = /^(\d{4}-\d\d-\d\d)T(\d\d?:\d\d:\d\d)(?:[.,](\d+))?(?:Z|([+-])(\d\d):(\d\d))$/;
 /** The start of the year 1, which stands for "no time" and is printed as `null`. */
 const ZERO_SECONDS = -62_135_596_800;
 const FIRST_SECOND = -62_167_219_200;
@@ -21,19 +22,35 @@ function daysInMonth(year: number, month: number): number {
   return year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 29 : 28;
 }
 
-function tryParseInstant(text: string, precision: TimePrecision): Instant | undefined {
-  const parts = SYNTAX.exec(text);
-  if (!parts) return undefined;
-  const part = (index: number): number => Number(parts[index] ?? 0);
-  const fraction = parts[7] ?? '';
-  if (precision === 'microTime' && fraction.length !== 6) return undefined;
-  const [year, month, day, hour, minute, second] = [part(1), part(2), part(3), part(4), part(5), part(6)];
-  if (month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month)) return undefined;
-  if (hour > 23 || minute > 59 || second > 59 || part(9) > 24 || part(10) > 60) return undefined;
+/** The number that the digits of `text` from `start` to `end` spell. */
+function digits(text: string, start: number, end: number): number {
+  let value = 0;
+  for (let at = start; at < end; at++) value = value * 10 + text.charCodeAt(at) - 0x30;
+  return value;
+}
+
+/** For a text that is known to begin with `YYYY-MM-DDTHH:MM:SS`. */
+function instantOf(text: string, offsetSeconds: number, micros: number): Instant | undefined {
+  const year = digits(text, 0, 4);
+  const month = digits(text, 5, 7);
+  const day = digits(text, 8, 10);
+  const hour = digits(text, 11, 13);
+  const minute = digits(text, 14, 16);
+  const second = digits(text, 17, 19);
+  if (month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month) || hour > 23 || minute > 59 || second > 59)
+    return undefined;
   // `Date.UTC` takes the years below 100 for 19xx, and the calendar repeats every 400 years.
   const local = Date.UTC(year + 400, month - 1, day, hour, minute, second) / 1000 - SECONDS_IN_400_YEARS;
-  const offset = (part(9) * 60 + part(10)) * (parts[8] === '-' ? -60 : 60);
-  return { seconds: local - offset, micros: fraction ? Number(fraction.slice(0, 6).padEnd(6, '0')) : 0 };
+  return { seconds: local - offsetSeconds, micros };
+}
+
+function tryParseInstant(text: string, precision: TimePrecision): Instant | undefined {
+  if (CANONICAL[precision].test(text)) return instantOf(text, 0, digits(text, 20, text.length - 1));
+  const [, date, clock, fraction = '', sign, hours = '0', minutes = '0'] = SYNTAX.exec(text) ?? [];
+  if (!clock || (precision === 'microTime' && fraction.length !== 6) || Number(hours) > 24 || Number(minutes) > 60)
+    return undefined;
+  const offsetSeconds = (Number(hours) * 60 + Number(minutes)) * (sign === '-' ? -60 : 60);
+  return instantOf(`${date}T${clock.padStart(8, '0')}`, offsetSeconds, digits(fraction.padEnd(6, '0'), 0, 6));
 }
 
 export function parseInstant(text: string, precision: TimePrecision): Instant {
@@ -43,15 +60,17 @@ export function parseInstant(text: string, precision: TimePrecision): Instant {
   throw new DecodeError(`parsing time ${excerpt(text)}: write a real date and time in the form ${example}`);
 }
 
-let lastFormatted = { seconds: 0, text: '1970-01-01T00:00:00' };
+const TWO_DIGITS = Array.from({ length: 60 }, (_, value) => String(value).padStart(2, '0'));
+/** Printing a date is slow, and the times of a cluster fall on few days. */
+const recentDays = Array.from({ length: 64 }, () => ({ day: 0, text: '1970-01-01T' }));
 
-/** The times of one object, and of objects written together, are mostly the same second. */
 function formatSeconds(seconds: number): string {
-  if (seconds !== lastFormatted.seconds) {
-    if (!(seconds >= FIRST_SECOND && seconds <= LAST_SECOND)) throw new DecodeError('a time must lie in the years 0 to 9999');
-    lastFormatted = { seconds, text: new Date(seconds * 1000).toISOString().slice(0, 19) };
-  }
-  return lastFormatted.text;
+  if (!(seconds >= FIRST_SECOND && seconds <= LAST_SECOND)) throw new DecodeError('a time must lie in the years 0 to 9999');
+  const day = Math.floor(seconds / 86_400);
+  const recent = recentDays[day & 63] as { day: number; text: string };
+  if (recent.day !== day) Object.assign(recent, { day, text: new Date(seconds * 1000).toISOString().slice(0, 11) });
+  const rest = seconds - day * 86_400;
+  return `${recent.text}${TWO_DIGITS[Math.floor(rest / 3600)]}:${TWO_DIGITS[Math.floor(rest / 60) % 60]}:${TWO_DIGITS[rest % 60]}`;
 }
 
 const withMicros = (seconds: number, micros: number): string => `${formatSeconds(seconds)}.${String(micros).padStart(6, '0')}Z`;
@@ -60,6 +79,12 @@ const withMicros = (seconds: number, micros: number): string => `${formatSeconds
 export function formatInstant({ seconds, micros }: Instant, precision: TimePrecision): string | null {
   if (precision === 'time') return seconds === ZERO_SECONDS ? null : `${formatSeconds(seconds)}Z`;
   return seconds === ZERO_SECONDS && micros === 0 ? null : withMicros(seconds, micros);
+}
+
+/** The same for a time as a client wrote it. */
+export function canonicalTime(text: string, precision: TimePrecision): string | null {
+  const instant = parseInstant(text, precision);
+  return instant.seconds !== ZERO_SECONDS && CANONICAL[precision].test(text) ? text : formatInstant(instant, precision);
 }
 
 /** Milliseconds since 1970, or `undefined` if the text is no RFC 3339 time. */

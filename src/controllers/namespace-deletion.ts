@@ -1,7 +1,7 @@
 // Empties a namespace that is being deleted, says in its conditions what remains, and lets it go once nothing does.
 import { messageOf } from '../api/errors.ts';
+import { formatTime } from '../codec/time.ts';
 import type { Stored } from '../rest/objects.ts';
-import { formatTime } from '../runtime/clock.ts';
 import { ExpiringMap } from '../runtime/expiring-map.ts';
 import type { Namespace, NamespaceCondition } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';

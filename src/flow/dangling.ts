@@ -1,6 +1,6 @@
 // The Dangling condition of each flow schema says whether its priority level is missing.
 import { hasReason } from '../api/errors.ts';
-import { formatTime } from '../runtime/clock.ts';
+import { formatTime } from '../codec/time.ts';
 import type { FlowSchema, FlowSchemaCondition } from '../schema/types/flowcontrol-v1.ts';
 import type { Core } from '../server/core.ts';
 import { LEVELS, SCHEMAS } from './resources.ts';

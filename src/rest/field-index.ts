@@ -4,17 +4,23 @@ import type { CacheEvent, Entry } from '../cache/entry.ts';
 import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
 import type { Resource } from './resource.ts';
 
-/** The entries of a resource by the value of its `indexedBy` field, such as the pods of each node. Built on first use. */
+/** The entries of a resource by one value of their summary, such as the pods of each node. */
 export class FieldIndex implements Observer {
   readonly #resource: Resource;
+  readonly #valueOf: (entry: Entry) => string | undefined;
   readonly #groups = new Map<string, Set<Entry>>();
   /** The entries that were there before the index, and are yet to be read. */
   readonly #backlog: Entry[];
 
-  constructor(resource: Resource) {
+  constructor(resource: Resource, valueIn: (entry: Entry) => string | undefined) {
+    this.#valueOf = valueIn;
     this.#resource = resource;
     this.#backlog = resource.collection.range();
     resource.collection.observers.add(this);
+  }
+
+  get isBuilt(): boolean {
+    return this.#backlog.length === 0;
   }
 
   /** Reads the backlog a little at a time, so that `find` is quick. */
@@ -39,7 +45,8 @@ export class FieldIndex implements Observer {
       this.#backlog.push(current as Entry);
     }
     if (!previous || !this.#resource.form.served(previous).fields) return;
-    const value = this.#resource.form.indexedValue(previous);
+    const value = this.#valueOf(previous);
+    if (value === undefined) return;
     const group = this.#groups.get(value);
     if (group?.delete(previous) && group.size === 0) this.#groups.delete(value);
   }
@@ -51,7 +58,7 @@ export class FieldIndex implements Observer {
   }
 
   #add(entry: Entry): void {
-    const value = this.#resource.form.indexedValue(entry);
-    this.#groups.set(value, (this.#groups.get(value) ?? new Set<Entry>()).add(entry));
+    const value = this.#valueOf(entry);
+    if (value !== undefined) this.#groups.set(value, (this.#groups.get(value) ?? new Set<Entry>()).add(entry));
   }
 }

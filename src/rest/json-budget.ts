@@ -1,3 +1,5 @@
+import { ownCopy } from '../codec/own-copy.ts';
+
 const MAX_BYTES = 128 * 1024 * 1024;
 
 export interface JsonHolder {
@@ -16,7 +18,7 @@ export class JsonBudget {
   offer(holder: JsonHolder, json: Buffer): void {
     if (this.#bytes + json.length > MAX_BYTES) return;
     this.#bytes += json.length;
-    holder.json = json;
+    holder.json = ownCopy(json);
     this.#holders.add(holder);
   }
 

@@ -8,12 +8,14 @@ import { Entry, type Memo } from '../cache/entry.ts';
 import { decodeJson } from '../codec/decode.ts';
 import { encodeEnveloped, unwrap } from '../codec/envelope.ts';
 import { parseJson, stringifyJson } from '../codec/json.ts';
+import { transcodeToJson } from '../codec/protobuf/transcoder.ts';
 import { decodeProtobuf } from '../codec/protobuf.ts';
 import type { Kind } from '../kinds/kind.ts';
 import { builtinSchema } from '../schema/builtin.ts';
 import type { ObjectSchema } from '../schema/schema.ts';
 import type { JsonBudget, JsonHolder } from './json-budget.ts';
 import type { Resource, Surroundings } from './resource.ts';
+import { Splice } from './splice.ts';
 import { encodeStoredJson } from './stored-json.ts';
 
 const OPEN_BRACE = 0x7b;
@@ -52,6 +54,7 @@ export class Representation {
   readonly #kind: Kind;
   readonly #relatives: readonly Kind[];
   readonly #fieldReaders: readonly ((object: ApiObject) => string)[];
+  readonly #indexedPosition: number;
   readonly #isStorageVersion: boolean;
   /** How the stored bytes of this very version begin. */
   #envelopeStart: Buffer | undefined;
@@ -63,6 +66,7 @@ export class Representation {
     this.jsonBudget = jsonBudget;
     this.fieldNames = Object.keys(resource.kind.selectable ?? {});
     this.#fieldReaders = Object.values(resource.kind.selectable ?? {});
+    this.#indexedPosition = this.fieldNames.indexOf(resource.kind.indexedBy ?? '');
     this.#isStorageVersion = resource.storageApiVersion === resource.apiVersion;
   }
 
@@ -103,15 +107,15 @@ export class Representation {
   }
 
   indexedValue(entry: Entry): string {
-    return this.summary(entry).fields?.[this.fieldNames.indexOf(this.#kind.indexedBy ?? '')] ?? '';
+    return this.summary(entry).fields?.[this.#indexedPosition] ?? '';
   }
 
-  /** The JSON of a list item. It is kept, within a budget, when it is likely to be read again. */
+  /** The JSON of a list item, to be copied at once. It is kept, within a budget, when it is likely to be read again. */
   json(entry: Entry, isWorthKeeping: boolean): Buffer {
     const served = this.served(entry);
     served.isJsonInUse = true;
     if (served.json) return served.json;
-    const json = Buffer.from(stringifyJson(this.read(entry)));
+    const json = this.#printJson(entry);
     if (isWorthKeeping && entry.isCurrent) this.jsonBudget.offer(served, json);
     return json;
   }
@@ -148,6 +152,16 @@ export class Representation {
     if (!this.#isStorageVersion) return served;
     if (!this.#kind.custom) served.protobuf = bytes;
     return this.#summarize(served, object);
+  }
+
+  #printJson(entry: Entry): Buffer {
+    if (this.#kind.custom || this.#kind.storage?.fromStored) return Buffer.from(stringifyJson(this.read(entry)));
+    const bytes = this.protobuf(entry);
+    try {
+      return transcodeToJson(this.#resource.schema, new Splice(bytes, entry.revision, false).message());
+    } catch (error) {
+      throw this.#unreadable(entry, error);
+    }
   }
 
   #encodeStored(stored: ApiObject): Buffer {

@@ -10,6 +10,7 @@ import { builtinSchema } from '../schema/builtin.ts';
 import type { ObjectSchema } from '../schema/schema.ts';
 import { FieldIndex } from './field-index.ts';
 import type { JsonBudget } from './json-budget.ts';
+import { LabelIndexes } from './label-indexes.ts';
 import { Representation } from './representation.ts';
 import { WatchHub } from './watch/hub.ts';
 
@@ -84,6 +85,7 @@ export class Resource {
   #schema: ObjectSchema | undefined;
   #watchers: WatchHub | undefined;
   #index: FieldIndex | undefined;
+  #labelIndexes: LabelIndexes | undefined;
 
   constructor(kind: Kind, surroundings: Surroundings) {
     const { group, version } = splitApiVersion(kind.apiVersion);
@@ -117,8 +119,13 @@ export class Resource {
 
   /** Its entries by the value of `kind.indexedBy`. */
   get index(): FieldIndex {
-    this.#index ??= new FieldIndex(this);
+    this.#index ??= new FieldIndex(this, (entry) => this.form.indexedValue(entry));
     return this.#index;
+  }
+
+  get labelIndexes(): LabelIndexes {
+    this.#labelIndexes ??= new LabelIndexes(this);
+    return this.#labelIndexes;
   }
 
   /** One of its objects in another version. The result may share members with it. */
@@ -133,5 +140,6 @@ export class Resource {
   retire(): void {
     this.isRetired = true;
     this.#watchers?.close();
+    this.#labelIndexes?.close();
   }
 }

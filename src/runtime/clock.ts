@@ -24,9 +24,3 @@ export function every(clock: Clock, intervalMs: number, callback: () => void): (
   });
   return () => cancel();
 }
-
-/** A moment as the API writes it: RFC 3339 in UTC, to the second. */
-export const formatTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, 19)}Z`;
-
-/** A moment as a MicroTime, with six fraction digits. */
-export const formatMicroTime = (ms: number): string => `${new Date(ms).toISOString().slice(0, 23)}000Z`;

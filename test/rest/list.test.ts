@@ -72,6 +72,8 @@ test("a node's list follows its pods as they are bound, changed and deleted", as
 
 test("a label's list follows its objects as they are labelled and deleted", async () => {
   const ns = await api.namespace();
+  // Enough of them to be indexed.
+  await Promise.all(Array.from({ length: 500 }, () => api.post(configMaps(ns), { metadata: { generateName: 'other-' } })));
   const labelled = async () => namesIn(await list(configMaps(ns), { labelSelector: 'team=red' }));
   for (const name of 'cba')
     await api.post(configMaps(ns), { metadata: { name, labels: { team: name === 'b' ? 'blue' : 'red' } } });
@@ -79,6 +81,7 @@ test("a label's list follows its objects as they are labelled and deleted", asyn
   await api.patch(configMaps(ns, 'b'), 'merge', { metadata: { labels: { team: 'red' } } });
   await api.patch(configMaps(ns, 'a'), 'merge', { metadata: { labels: null } });
   expect(await labelled()).toBe('b c');
+  for (const key of 'vwxyz') expect(namesIn(await list(configMaps(ns), { labelSelector: `${key}=1` }))).toBe('');
   await api.delete(configMaps(ns, 'c'));
   expect(await labelled()).toBe('b');
 });

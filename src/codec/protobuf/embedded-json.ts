@@ -1,6 +1,8 @@
 // Free-form values, which protobuf carries as JSON text in field 1 of a message.
+import { isUtf8 } from 'node:buffer';
 import type { Json } from '../../api/json.ts';
 import { parseJson, stringifyJson } from '../json.ts';
+import { ownCopy } from '../own-copy.ts';
 import type { ValueCodec } from './scalars.ts';
 import { DELIMITED, tagOf } from './tags.ts';
 
@@ -39,13 +41,6 @@ function embeddedJson(print: (value: Json) => Buffer, parse: (bytes: Buffer) => 
 }
 
 const isContainer = (value: Json | undefined): value is Json & object => typeof value === 'object' && value !== null;
-
-/** A copy that does not keep a shared pool, or the whole message, alive. */
-function ownCopy(bytes: Buffer): Buffer {
-  const copy = Buffer.allocUnsafeSlow(bytes.length);
-  bytes.copy(copy);
-  return copy;
-}
 
 /** The bytes that a value came from, where printing it gives others: JavaScript moves keys such as "80" to the front. */
 const originals = new WeakMap<object, { readonly received: Buffer; readonly printed: Buffer }>();
@@ -96,7 +91,8 @@ function parseFieldSet(bytes: Buffer): Json {
   if (value === undefined) {
     value = parseJson(bytes);
     freezeDeeply(value);
-    if (isContainer(value)) fieldSetBytes.set(value, ownCopy(bytes));
+    // Stored field sets go into JSON replies as they are, where they must be valid and keep to one line.
+    if (isContainer(value) && isUtf8(bytes) && !bytes.includes('\n')) fieldSetBytes.set(value, ownCopy(bytes));
     recent.bytes += bytes.length;
     if (recent.bytes > RECENT_BYTES) {
       recent.sets.clear();

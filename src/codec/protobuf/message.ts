@@ -74,7 +74,7 @@ function compile({ fields }: ObjectSchema): Plan {
   return { members, layout };
 }
 
-function fieldCodec(number: number, schema: Schema, wrapsLists: boolean): FieldCodec {
+export function fieldCodec(number: number, schema: Schema, wrapsLists: boolean): FieldCodec {
   if (schema.type === 'map') return mapField(number, valueCodec(schema.values));
   if (schema.type === 'list' && !wrapsLists) return listField(number, valueCodec(schema.items));
   return singleField(number, valueCodec(schema));

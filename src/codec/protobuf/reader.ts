@@ -11,10 +11,10 @@ const recentTexts: string[] = new Array(4096).fill('');
 export const malformed = (why: string): DecodeError => new DecodeError(`malformed protobuf: ${why}`);
 
 export class Reader {
-  private readonly buffer: Buffer;
-  private at: number;
+  readonly buffer: Buffer;
+  at: number;
   /** Where the innermost message ends. */
-  private end: number;
+  end: number;
   /** How many objects are being read, one inside another. */
   depth = 0;
 
@@ -47,9 +47,27 @@ export class Reader {
 
   /** A tag or a length. */
   unsigned(): number {
+    const first = this.buffer[this.at] as number;
+    if (first < 0x80 && this.at < this.end) {
+      this.at++;
+      return first;
+    }
     const value = this.integer();
     if (typeof value !== 'number' || value < 0 || value > 0x7fffffff) throw malformed('a tag or length is out of range');
     return value;
+  }
+
+  /** Passes the next tag if it is this one. */
+  take(tag: number): boolean {
+    const { at } = this;
+    if (at < this.end && this.unsigned() === tag) return true;
+    this.at = at;
+    return false;
+  }
+
+  /** Passes a length and its bytes, and returns where they start. */
+  delimited(): number {
+    return this.advance(this.unsigned());
   }
 
   double(): number {
@@ -60,12 +78,12 @@ export class Reader {
 
   /** A view of the input, not a copy. */
   bytes(): Buffer {
-    const start = this.advance(this.unsigned());
+    const start = this.delimited();
     return this.buffer.subarray(start, this.at);
   }
 
   text(encoding: BufferEncoding): string {
-    const start = this.advance(this.unsigned());
+    const start = this.delimited();
     return this.buffer.toString(encoding, start, this.at);
   }
 
@@ -94,7 +112,7 @@ export class Reader {
   /** Steps into a nested message. Pass the result to `leave` once `hasMore` is false. */
   enter(): number {
     const outerEnd = this.end;
-    const start = this.advance(this.unsigned());
+    const start = this.delimited();
     this.end = this.at;
     this.at = start;
     return outerEnd;
@@ -109,7 +127,7 @@ export class Reader {
     const wireType = tag & 7;
     if (tag < 8) throw malformed('a field has the number 0');
     if (wireType === VARINT) this.integer();
-    else if (wireType === DELIMITED) this.advance(this.unsigned());
+    else if (wireType === DELIMITED) this.delimited();
     else if (wireType === FIXED64) this.advance(8);
     else if (wireType === FIXED32) this.advance(4);
     else throw malformed(`there is no wire type ${wireType}`);

@@ -1,5 +1,6 @@
 // Writes protobuf from the last byte to the first, so that a message's length is known by the time it is needed.
 import type { Int64 } from '../../schema/schema.ts';
+import { ownCopy } from '../own-copy.ts';
 import { DELIMITED, tagOf, VARINT } from './tags.ts';
 
 const USUAL_CAPACITY = 64 * 1024;
@@ -99,9 +100,7 @@ export class Writer {
   }
 
   copy(): Buffer {
-    const result = Buffer.allocUnsafe(this.length);
-    this.buffer.copy(result, 0, this.start);
-    return result;
+    return ownCopy(this.buffer.subarray(this.start));
   }
 
   /** Writes the text if it is all ASCII, and otherwise nothing. */

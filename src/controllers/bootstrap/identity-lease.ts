@@ -1,7 +1,7 @@
 // Each server holds a Lease in kube-system, named after its host, and clears away those of servers that have gone.
 import { createHash, randomUUID } from 'node:crypto';
 import { hostname } from 'node:os';
-import { formatMicroTime } from '../../runtime/clock.ts';
+import { formatMicroTime } from '../../codec/time.ts';
 import type { Lease } from '../../schema/types/coordination-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { ensure, OWN_WRITE, startLoop } from '../loop.ts';

@@ -1,6 +1,6 @@
 // The day since which the use of legacy tokens has been recorded. The controller manager removes no token that it finds
 // unused until its clean-up period has passed since then.
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type { ConfigMap } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { ensure, startLoop, wakeOnChange } from '../loop.ts';

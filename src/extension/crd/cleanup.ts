@@ -1,5 +1,6 @@
 // A deleted definition stays until all its objects have gone, each through the usual steps and finalizers.
 import { hasReason } from '../../api/errors.ts';
+import { formatTime } from '../../codec/time.ts';
 import {
   CLEANUP_FINALIZER,
   type Condition,
@@ -8,7 +9,6 @@ import {
   setCondition,
 } from '../../kinds/apiextensions/conditions.ts';
 import type { View } from '../../rest/view.ts';
-import { formatTime } from '../../runtime/clock.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { CustomResourceDefinition } from '../../schema/types/apiextensions-v1.ts';
 import type { Core } from '../../server/core.ts';

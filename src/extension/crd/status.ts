@@ -1,5 +1,6 @@
 // The status of a definition: which of its names it gets, whether it is established, and whether it is approved.
 import { clone, isEqual } from '../../api/json.ts';
+import { formatTime } from '../../codec/time.ts';
 import {
   APPROVAL_ANNOTATION,
   approvalOf,
@@ -8,7 +9,6 @@ import {
   hasCondition,
   setCondition,
 } from '../../kinds/apiextensions/conditions.ts';
-import { formatTime } from '../../runtime/clock.ts';
 import type { CustomResourceDefinition, CustomResourceDefinitionNames } from '../../schema/types/apiextensions-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { DEFINITIONS, type Definition } from './definition.ts';

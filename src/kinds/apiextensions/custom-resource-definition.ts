@@ -1,5 +1,5 @@
 // A CustomResourceDefinition adds a kind to the server. What it then serves is in extension/crd.
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type { CustomResourceDefinition } from '../../schema/types/apiextensions-v1.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
 import { immutable } from '../../validation/rules.ts';

@@ -1,5 +1,5 @@
 // The Available condition of an APIService, which only the server sets.
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type { APIService, APIServiceCondition } from '../../schema/types/apiregistration-v1.ts';
 
 export const API_SERVICES = 'apiservices.apiregistration.k8s.io';

@@ -1,6 +1,6 @@
 // A PersistentVolume is a piece of storage in the cluster, which a claim can be bound to.
 import { isEqual } from '../../api/json.ts';
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type {
   PersistentVolume,
   PersistentVolumeSource,

@@ -1,6 +1,6 @@
 // A Binding assigns a pod to a node. The scheduler posts it to pods/binding, or to the older collection `bindings`.
 import { badRequest, conflict, unclassified } from '../../api/errors.ts';
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type { Binding, Pod } from '../../schema/types/core-v1.ts';
 import { defineAction, defineKind, type Operation } from '../kind.ts';
 import { setCondition } from './pod-status.ts';

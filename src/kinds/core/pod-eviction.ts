@@ -2,8 +2,8 @@
 import { ApiError, badRequest, conflict, forbidden, hasReason, invalid, notFound, unclassified } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
 import { selects } from '../../api/selectors.ts';
+import { formatTime } from '../../codec/time.ts';
 import { checkDeleteOptions } from '../../rest/options.ts';
-import { formatTime } from '../../runtime/clock.ts';
 import type { Pod } from '../../schema/types/core-v1.ts';
 import type { DeleteOptions } from '../../schema/types/meta-v1.ts';
 import type { Eviction, PodDisruptionBudget } from '../../schema/types/policy-v1.ts';

@@ -1,8 +1,8 @@
 // A Pod is a group of containers that run together on one node. The rules of its spec, which templates share, are in pod-spec/.
 import { isEqual } from '../../api/json.ts';
+import { formatTime } from '../../codec/time.ts';
 import { emulatedMinor } from '../../config/features.ts';
 import { podConnectors } from '../../proxy/subresources.ts';
-import { formatTime } from '../../runtime/clock.ts';
 import type { Pod, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';

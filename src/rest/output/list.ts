@@ -12,8 +12,8 @@ import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import { builtinSchema, namedSchema } from '../../schema/builtin.ts';
 import type { Page } from '../read/page.ts';
 import type { Resource } from '../resource.ts';
+import { ENVELOPE_END, envelopeStart, FIELD_1, FIELD_2, field, fieldLength, fieldStart, Splice } from '../splice.ts';
 import type { Format } from './format.ts';
-import { ENVELOPE_END, envelopeStart, FIELD_1, FIELD_2, field, fieldLength, fieldStart, Splice } from './splice.ts';
 import { partialOf, Tabulator } from './table.ts';
 
 const ITEMS_PER_CHECK = 16;

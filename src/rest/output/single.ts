@@ -6,8 +6,8 @@ import { JSON_TYPE, PROTOBUF_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { sendAs, sendBytes, wantsPrettyJson } from '../../http/reply.ts';
 import type { Resource } from '../resource.ts';
+import { envelopeStart, Splice } from '../splice.ts';
 import type { Format } from './format.ts';
-import { envelopeStart, Splice } from './splice.ts';
 import { partialOf, type Tabulated, Tabulator } from './table.ts';
 
 const NOTHING = Buffer.alloc(0);

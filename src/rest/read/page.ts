@@ -8,6 +8,7 @@ import type { ListMeta } from '../../schema/types/meta-v1.ts';
 import { CompactedError } from '../../store/store.ts';
 import { type ListOptions, parseRevision } from '../options.ts';
 import type { Resource } from '../resource.ts';
+import { buildIndexes, candidatesOf } from './candidates.ts';
 import { ensureFreshness, waitForStorage } from './freshness.ts';
 import type { Selection } from './selection.ts';
 
@@ -40,15 +41,6 @@ function decodeToken(text: string): Token {
     // Refused below.
   }
   throw badRequest('invalid continue token: pass on the one from the previous page unchanged');
-}
-
-/** A superset of the selection in the present, as small as the indexes allow. Wait for `resource.index.build()` first. */
-export function candidatesOf(resource: Resource, { namespace, name, indexed }: Selection): Entry[] {
-  if (name !== undefined && (namespace || !resource.kind.isNamespaced)) {
-    const entry = resource.collection.get(idOf(namespace, name));
-    return entry ? [entry] : [];
-  }
-  return indexed === undefined ? resource.collection.range(namespace) : resource.index.find(indexed);
 }
 
 async function readPast(resource: Resource, namespace: string, revision: number, from: string, caller: Caller): Promise<Entry[]> {
@@ -88,7 +80,7 @@ async function readCandidates(
 
   await ensureFreshness(cache, token ? String(exactRevision || '') : resourceVersion, caller);
   if (!token && exactRevision === 0) {
-    if (selection.indexed !== undefined) await resource.index.build();
+    await buildIndexes(resource, selection);
     return { revision: cache.revision, candidates: candidatesOf(resource, selection) };
   }
   const revision = exactRevision || cache.revision;

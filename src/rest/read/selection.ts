@@ -31,6 +31,8 @@ export class Selection {
   readonly name: string | undefined;
   /** The one value of the kind's indexed field, when it asks for one. */
   readonly indexed: string | undefined;
+  /** A label for which it asks for one value. */
+  readonly label: { readonly key: string; readonly value: string } | undefined;
   /** Whether it has a selector at all. */
   readonly isFiltered: boolean;
   /** Whether matching must know more of an object than its key. */
@@ -59,6 +61,8 @@ export class Selection {
     this.namespace = namespace;
     this.name = exactly(NAME);
     this.indexed = exactly(resource.kind.indexedBy);
+    const label = this.#labels.find(({ operator, values }) => operator === 'In' && values.size === 1);
+    this.label = label && { key: label.key, value: [...label.values].join() };
     this.isFiltered = this.#labels.length + fields.length > 0;
     this.needsContent = this.#labels.length > 0 || this.#fields.some(({ position }) => position >= 0);
   }

@@ -11,9 +11,9 @@ import type { Clock } from '../../runtime/clock.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { Format } from '../output/format.ts';
 import { typed, wholeJson, wholeProtobuf } from '../output/single.ts';
-import { FIELD_1, FIELD_2, field, fieldLength, writeFieldStart } from '../output/splice.ts';
 import { partialOf, Tabulator } from '../output/table.ts';
 import type { Resource } from '../resource.ts';
+import { FIELD_1, FIELD_2, field, fieldLength, writeFieldStart } from '../splice.ts';
 
 export type EventType = 'ADDED' | 'MODIFIED' | 'DELETED';
 

@@ -5,8 +5,8 @@ import { asksForWebSocket } from '../../http/websocket.ts';
 import { every } from '../../runtime/clock.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
 import { negotiate } from '../output/format.ts';
+import { buildIndexes, candidatesOf } from '../read/candidates.ts';
 import { ensureFreshness } from '../read/freshness.ts';
-import { candidatesOf } from '../read/page.ts';
 import { Selection } from '../read/selection.ts';
 import type { Request } from '../request.ts';
 import { Framer } from './frames.ts';
@@ -49,7 +49,7 @@ export async function watch(request: Request): Promise<void> {
   const sendsState = options.sendInitialEvents ?? asked === 0;
 
   if (sendsState || asked === 0) await ensureFreshness(cache, options.resourceVersion, exchange);
-  if (selection.indexed !== undefined) await resource.index.build();
+  if (sendsState || selection.indexed !== undefined) await buildIndexes(resource, selection);
   const sink = asksForWebSocket(exchange)
     ? await webSocketSink(exchange, framer.isBinary)
     : streamSink(exchange, framer.isBinary);

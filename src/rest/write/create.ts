@@ -3,7 +3,7 @@ import { alreadyExists, unclassified } from '../../api/errors.ts';
 import { generateName } from '../../api/generate-name.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { type Entry, idOf } from '../../cache/entry.ts';
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import { catchUp } from '../read/freshness.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { admissionRequestOf, admit, ensureNamespace, type Job, mutate } from './job.ts';

@@ -3,7 +3,7 @@ import { conflict, notFound } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import type { Entry } from '../../cache/entry.ts';
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type { DeleteOptions, ObjectMeta } from '../../schema/types/meta-v1.ts';
 import { encodeForStore, erase, put } from './commit.ts';
 import { admissionRequestOf, admit, type Job } from './job.ts';

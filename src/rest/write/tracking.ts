@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { applyConfiguration, type Tracking, trackRemotely, trackUpdate } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
-import { formatTime } from '../../runtime/clock.ts';
+import { formatTime } from '../../codec/time.ts';
 import type { Resource } from '../resource.ts';
 import type { Job } from './job.ts';
 

@@ -1,5 +1,5 @@
 // Stored protobuf has an empty resourceVersion. This puts the real one in while copying, with no decoding.
-import type { TypeName } from '../../api/object.ts';
+import type { TypeName } from '../api/object.ts';
 
 const MAGIC = Buffer.from('k8s\0');
 const RESOURCE_VERSION_TAG = 0x32;
@@ -76,6 +76,11 @@ export class Splice {
     at = writeFieldStart(target, at, RESOURCE_VERSION_TAG, version.length);
     for (let position = 0; position < version.length; position++) target[at++] = version.charCodeAt(position);
     return at + this.#bytes.copy(target, at, this.#versionStart + 2, this.#end);
+  }
+
+  message(): Buffer {
+    const bytes = Buffer.allocUnsafe(fieldLength(this.length));
+    return bytes.subarray(this.writeField(bytes, 0) - this.length);
   }
 
   /** The message in an envelope that begins with `start`. */
