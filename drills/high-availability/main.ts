@@ -74,7 +74,7 @@ try {
   );
   console.log(`The checker caught all ${proveCheckerCanFail(history)} spoiled copies of this history.`);
 } catch (error) {
-  console.error(error, ...cluster.servers.map(({ port, output }) => `\nThe log of the server on port ${port} ends:\n${output}`));
+  console.error(...cluster.servers.map(({ port, output }) => `The log of the server on port ${port} ends:\n${output}\n`), error);
   process.exitCode = 1;
 }
 await cluster.stop();

@@ -26,9 +26,13 @@ export const KEPT_SINCE: Readonly<Record<string, Readonly<Record<string, number>
   PodSpec: { hostUsers: 33, resourceClaims: 34, resources: 34 },
   PodStatus: { hostIPs: 29, resize: 33, observedGeneration: 34, resourceClaimStatuses: 34 },
   ResourceRequirements: { claims: 34 },
+  SecurityContext: { procMount: 33 },
   ServiceSpec: { trafficDistribution: 31 },
   VolumeMount: { recursiveReadOnly: 31 },
 };
 
 /** Types that mean nothing once their one member is dropped, and go with it. */
 export const DROPPED_WHEN_EMPTY: readonly string[] = ['LifecycleHandler'];
+
+/** By `Type.field`: fields that are set to a harmless value where others are dropped. */
+export const RESET_TO: Readonly<Record<string, string>> = { 'SecurityContext.procMount': 'Default' };

@@ -15,6 +15,9 @@ export const SERVED: Readonly<Record<string, Span>> = {
 /** By resource: the first release that gives its kind's `deprecation` warning. */
 export const DEPRECATED_SINCE: Readonly<Record<string, number>> = { endpoints: 33 };
 
+/** By resource: the first release that counts its `metadata.generation`. */
+export const GENERATION_SINCE: Readonly<Record<string, number>> = { pods: 33 };
+
 /** When one version of a resource is served, and when objects are written in it. Any of them can always be read. */
 export interface VersionHistory {
   readonly version: string;

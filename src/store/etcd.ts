@@ -8,6 +8,7 @@ import { KeyPrefix } from './etcd/keys.ts';
 import { Leases } from './etcd/leases.ts';
 import {
   CallError,
+  databaseBytes,
   deleteOperation,
   hasRevision,
   hasSucceeded,
@@ -18,6 +19,7 @@ import {
   rangeRequest,
   readRange,
   revisionOf,
+  STATUS,
   TXN,
   txnRequest,
 } from './etcd/protocol.ts';
@@ -160,6 +162,10 @@ class EtcdStore implements Store {
 
   compact(revision: number): Promise<void> {
     return compact(this.#client, revision).catch((error) => Promise.reject(readFailure(error)));
+  }
+
+  async sizeBytes(caller?: Cancellable): Promise<number> {
+    return databaseBytes(await this.#client.read(STATUS, {}, caller?.signal));
   }
 
   /** Healthy means that there is a quorum and that the feed keeps up with it. */

@@ -40,6 +40,10 @@ class MemoryJournal implements Journal {
     for (const record of added) this.#records.set(record.position, record);
   }
 
+  sizeBytes(): number {
+    return 0;
+  }
+
   async checkHealth(): Promise<void> {}
 
   async close(): Promise<void> {

@@ -92,8 +92,8 @@ export interface Store {
   /** Forgets history before `revision`. Each store also does so by itself, at its compaction interval. */
   compact(revision: number): Promise<void>;
 
-  /** The size of its database on disk. */
-  sizeBytes?(caller?: Cancellable): Promise<number>;
+  /** The size of its database on disk, and 0 in memory. */
+  sizeBytes(caller?: Cancellable): Promise<number>;
 
   /** Rejects when the store cannot serve now. */
   checkHealth(caller?: Cancellable): Promise<void>;

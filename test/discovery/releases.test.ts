@@ -47,6 +47,12 @@ describe('1.28', () => {
     expect([spec.backoffLimit, spec.podReplacementPolicy]).toEqual([6, undefined]);
   });
 
+  test('a pod has no generation, and its /proc stays masked', async () => {
+    const spec = { containers: [{ name: 'a', image: 'a', securityContext: { procMount: 'Unmasked' } }] };
+    const { body } = await api.post(`/api/v1/namespaces/${await api.namespace()}/pods`, { metadata: { name: 'a' }, spec });
+    expect([body.metadata.generation, body.spec.containers[0].securityContext]).toEqual([undefined, { procMount: 'Default' }]);
+  });
+
   test('the betas of flow control convert, default and validate', async () => {
     const created = await api.post(levels('v1beta2'), level('a', { assuredConcurrencyShares: 7 }));
     expect(`${created.headers.warning}`).toContain(`unavailable in v1.29+; use ${FLOW}/v1beta3`);

@@ -72,7 +72,8 @@ describe('the embedded store', () => {
       revision = await writing;
       if (round % 10 === 0) await store.compact(revision);
     }
-    expect(statSync(join(directory, 'store.mdb')).size).toBeLessThan(50 * text.length);
+    expect(await store.sizeBytes()).toBe(statSync(join(directory, 'store.mdb')).size);
+    expect(await store.sizeBytes()).toBeLessThan(50 * text.length);
   });
 
   test('the folder is private, and serves one store at a time', async () => {

@@ -58,6 +58,7 @@ describe.skipIf(!hasEtcd)('the etcd store (needs etcd on the PATH, or ETCD_BINAR
     const [a, b] = [await rawGet('/custom/events/a'), await rawGet('/custom/events/b')];
     expect([atob(a.value), a.lease]).toEqual(['one', b.lease]);
     expect((await ask('lease/timetolive', { ID: a.lease })).grantedTTL).toBe('3660');
+    expect(await store.sizeBytes()).toBeGreaterThan(4096);
     await ask('lease/revoke', { ID: a.lease });
     await put(store, '/registry/events/c', 'three', 0, 3600);
     expect(await contents(store)).toEqual({ '/registry/events/c': 'three' });

@@ -1,7 +1,7 @@
 // Drops the fields whose feature is off in the emulated release, unless the stored object uses them already.
 import { isObject, type JsonObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
-import { DROPPED_WHEN_EMPTY, KEPT_SINCE } from '../../release/gated-fields.ts';
+import { DROPPED_WHEN_EMPTY, KEPT_SINCE, RESET_TO } from '../../release/gated-fields.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { Schema } from '../../schema/schema.ts';
 import type { Kind, Write } from '../kind.ts';
@@ -40,11 +40,15 @@ function findUses(place: Place, holder: unknown, uses: Use[], parent?: JsonObjec
   if (!isObject(holder)) return uses;
   for (const field of place.gated) {
     if (holder[field] === undefined) continue;
+    const gate = `${place.type}.${field}`;
+    const harmless = RESET_TO[gate];
+    if (holder[field] === harmless) continue;
     const drop = (): void => {
-      delete holder[field];
+      if (harmless) holder[field] = harmless;
+      else delete holder[field];
       if (parent && DROPPED_WHEN_EMPTY.includes(place.type) && Object.keys(holder).length === 0) delete parent[name];
     };
-    uses.push({ gate: `${place.type}.${field}`, drop });
+    uses.push({ gate, drop });
   }
   for (const [field, inner] of place.inner) findUses(inner, holder[field], uses, holder, field);
   return uses;

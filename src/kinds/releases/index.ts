@@ -2,7 +2,7 @@
 import { qualifiedName } from '../../api/errors.ts';
 import { splitApiVersion } from '../../api/object.ts';
 import { EARLIER_COLUMNS } from '../../release/columns.ts';
-import { DEPRECATED_SINCE, SERVED, VERSIONS, type VersionHistory } from '../../release/resources.ts';
+import { DEPRECATED_SINCE, GENERATION_SINCE, SERVED, VERSIONS, type VersionHistory } from '../../release/resources.ts';
 import { isInRelease, NEWEST_RELEASE, type Span } from '../../release/span.ts';
 import type { Kind } from '../kind.ts';
 import { withGatedFields } from './gated-fields.ts';
@@ -31,8 +31,9 @@ function asReleased(kind: Kind, release: number): Kind {
     isInRelease(SERVED[`${kind.resource}/${name}`] ?? {}, release),
   );
   const deprecation = release < (lookUp(DEPRECATED_SINCE, kind) ?? 0) ? undefined : kind.deprecation;
+  const generation = release < (lookUp(GENERATION_SINCE, kind) ?? 0) ? undefined : kind.generation;
   const columns = columnsOf(kind, release);
-  return withGatedFields({ ...kind, subresources: Object.fromEntries(subresources), columns, deprecation }, release);
+  return withGatedFields({ ...kind, subresources: Object.fromEntries(subresources), columns, deprecation, generation }, release);
 }
 
 function deprecationOf({ apiVersion, kind }: Kind, { served, deprecatedSince }: VersionHistory, successor: string): string {

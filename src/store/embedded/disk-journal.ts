@@ -1,4 +1,4 @@
-import { statfsSync } from 'node:fs';
+import { statfsSync, statSync } from 'node:fs';
 import { constants } from 'node:os';
 import { dirname } from 'node:path';
 import type { Clock } from '../../runtime/clock.ts';
@@ -168,6 +168,10 @@ export class DiskJournal implements Journal {
     if (failure) this.#log.error('The store refuses writes', { path: this.#path, err: failure.message });
     else this.#log.info('The store accepts writes again', { path: this.#path });
     this.#lastFailure = failure;
+  }
+
+  sizeBytes(): number {
+    return statSync(this.#path).size;
   }
 
   /** A full disk is no failure here: reads still work, and a restart would not help. */

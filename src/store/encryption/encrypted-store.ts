@@ -90,6 +90,10 @@ export class EncryptedStore implements Store {
     return this.#inner.compact(revision);
   }
 
+  sizeBytes(caller?: Cancellable): Promise<number> {
+    return this.#inner.sizeBytes(caller);
+  }
+
   checkHealth(caller?: Cancellable): Promise<void> {
     return this.#inner.checkHealth(caller);
   }

@@ -79,6 +79,7 @@ export const timeToLiveRequest = (lease: Int64): Message => ({ 1: lease });
 export const timeToLive = (response: Fields): number => response.number(3);
 
 export const serverVersion = (status: Fields): string => status.text(2);
+export const databaseBytes = (status: Fields): number => status.number(3);
 
 export const watchRequest = ({ start, end }: KeySpan, revision: number): Message => ({ 1: { 1: start, 2: end, 3: revision } });
 export const PROGRESS_REQUEST: Message = { 3: {} };

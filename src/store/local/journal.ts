@@ -41,6 +41,7 @@ export interface Journal {
   read(position: number): JournalRecord | undefined;
   /** Applies all of the update durably, or rejects with a `StoreError`. Updates never overlap. */
   apply(update: JournalUpdate): Promise<void>;
+  sizeBytes(): number;
   checkHealth(): Promise<void>;
   close(): Promise<void>;
 }

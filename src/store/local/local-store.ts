@@ -114,6 +114,10 @@ export class LocalStore implements Store {
     return undefined;
   }
 
+  async sizeBytes(): Promise<number> {
+    return this.#journal.sizeBytes();
+  }
+
   async checkHealth(): Promise<void> {
     this.#requireOpen();
     await this.#journal.checkHealth();
