@@ -39,12 +39,12 @@ function withoutRedundant(tolerations: readonly Toleration[]): Toleration[] {
   });
 }
 
-function checkOverhead(request: AdmissionRequest, own: ResourceList | undefined, ofClass: ResourceList | undefined): void {
+function checkOverhead(request: AdmissionRequest, own: ResourceList = {}, ofClass: ResourceList = {}): void {
   const isSame = (name: string): boolean => {
     const [left, right] = [getMember(own, name), getMember(ofClass, name)];
     return left !== undefined && right !== undefined && compareAmounts(left, right) === 0;
   };
-  if ((own && !ofClass) || !Object.keys({ ...own, ...ofClass }).every(isSame))
+  if (!Object.keys({ ...own, ...ofClass }).every(isSame))
     throw refusal(request, 'pod rejected: its overhead is not that of its RuntimeClass; leave it out');
 }
 
