@@ -79,7 +79,7 @@ export function runLoop(core: Core, name: string, intervalMs: number, reconcile:
 }
 
 /** A loop that runs for as long as the server does. */
-export function startLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): Loop {
+export function startLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): StoppableLoop {
   const loop = runLoop(core, name, intervalMs, reconcile);
   core.onStop(loop.stop);
   return loop;

@@ -30,7 +30,10 @@ export function readyEndpoints(slices: readonly EndpointSlice[], portName: strin
 export function serviceAddress(core: Core, namespace: string, name: string, port: number): Address {
   const spec = core.objects.view<Service>('services').get(namespace, name)?.spec;
   if (!spec) throw new Error(`service "${name}" not found`);
-  if (spec.type === 'ExternalName' && spec.externalName) return { host: spec.externalName, port };
+  if (spec.type === 'ExternalName' && spec.externalName) {
+    if (!core.flags['enable-aggregator-routing']) return { host: spec.externalName, port };
+    throw new Error(`service "${name}" is an ExternalName, and --enable-aggregator-routing needs endpoints`);
+  }
   const declared = spec.ports?.find((candidate) => candidate.port === port);
   if (!declared) throw new Error(`no service port ${port} found for service "${name}"`);
   if (core.flags['enable-aggregator-routing']) {

@@ -29,6 +29,11 @@ export interface ListenerOptions {
 
 const ignore = (): void => {};
 
+/** A stream that a client resets with no error code, as Node's do, would wait for ever to write what it has queued. */
+function destroySoon(this: ServerHttp2Stream): void {
+  process.nextTick(() => this.destroy());
+}
+
 const secured = (options: TlsOptions): TlsOptions => ({
   ...options,
   // A resumed session would report a client as authorized without showing its certificate.
@@ -144,7 +149,7 @@ export class Listener {
     session.on('stream', (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _flags: number, rawHeaders: string[]) => {
       const transport = new Http2Transport(stream, socket, rawHeaders);
       const exchange = new Exchange(transport, headers[':method'] ?? '', headers[':path'] ?? '', headers, clock.now());
-      stream.on('error', ignore);
+      stream.on('error', ignore).on('aborted', destroySoon);
       stream.on('close', () => {
         if (stream.rstCode || stream.aborted) noteCancellation();
         exchange.end();

@@ -1,5 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
-import { constants, type ServerHttp2Stream } from 'node:http2';
+import type { ServerHttp2Stream } from 'node:http2';
 import { Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import type { Transport, Upgrade } from './exchange.ts';
@@ -29,8 +29,8 @@ export class Http2Transport implements Transport {
   }
 
   reset(): void {
-    this.input.close(constants.NGHTTP2_INTERNAL_ERROR);
-    this.input.destroy();
+    // `close` would end the body in good order first.
+    this.input.destroy(new Error('the reply was broken off'));
   }
 
   closeConnection(): void {

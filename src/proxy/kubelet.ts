@@ -1,5 +1,6 @@
 // Finds the kubelet of a node or a pod, and the container that a request means.
 import https from 'node:https';
+import { createSecureContext } from 'node:tls';
 import { ApiError, badRequest, messageOf, unclassified } from '../api/errors.ts';
 import { readCertificates } from '../config/pem.ts';
 import type { Operation } from '../kinds/kind.ts';
@@ -7,7 +8,7 @@ import type { KeyPair } from '../pki/certificates.ts';
 import type { Node, Pod } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';
 import { kubeletClientIdentity } from './client-identity.ts';
-import { send, type Upstream, type UpstreamReply, type UpstreamRequest } from './upstream.ts';
+import { checkNames, send, type Upstream, type UpstreamReply, type UpstreamRequest } from './upstream.ts';
 
 const DEFAULT_PORT = 10250;
 
@@ -26,7 +27,14 @@ function kubeletAgents(core: Core): () => https.Agent {
   return () => {
     const pair = identity();
     if (!current || current.pair !== pair)
-      current = { pair, agent: new https.Agent({ ...pair, ca, rejectUnauthorized: ca !== undefined }) };
+      current = {
+        pair,
+        agent: new https.Agent({
+          secureContext: createSecureContext({ ...pair, ca, allowPartialTrustChain: true }),
+          rejectUnauthorized: ca !== undefined,
+          checkServerIdentity: checkNames,
+        }),
+      };
     return current.agent;
   };
 }

@@ -3,16 +3,13 @@ import { lookup } from 'node:dns/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { BlockList, isIP } from 'node:net';
-import { posix } from 'node:path';
-import { badRequest, messageOf, methodNotAllowed, unavailable, unclassified } from '../api/errors.ts';
-import type { Exchange } from '../http/exchange.ts';
+import { badRequest, messageOf, methodNotAllowed, unavailable } from '../api/errors.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
 import type { EndpointAddress, Endpoints, Pod, PodProxyOptions, Service } from '../schema/types/core-v1.ts';
-import { hostAndPort } from '../server/addresses.ts';
-import { endToEndHeaders, escapePath, hostOf, relay, requestFor } from './forward.ts';
+import { escapePath } from './forward.ts';
 import { kubeletOf, readObject } from './kubelet.ts';
-import { readPage, rewriteLink, rewritePage } from './links.ts';
-import { send, type Upstream } from './upstream.ts';
+import { serveSite } from './site.ts';
+import type { Upstream } from './upstream.ts';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
 
@@ -37,24 +34,18 @@ function portNumberOf(port: string): number {
   throw badRequest(`the port must be a number, not ${JSON.stringify(port)}`);
 }
 
-/** Refuses what would reach this server's own machine or link, such as a cloud's metadata service. */
+/** What would reach this server's own machine or link, such as a cloud's metadata service. */
+const REFUSED = new BlockList();
+for (const network of '0.0.0.0/32 127.0.0.0/8 169.254.0.0/16 224.0.0.0/4 255.255.255.255/32 ::/127 fe80::/10 ff00::/8'.split(
+  ' ',
+)) {
+  const [start = '', bits] = network.split('/');
+  REFUSED.addSubnet(start, Number(bits), start.includes(':') ? 'ipv6' : 'ipv4');
+}
+
 function checkProxyable(address: string): string {
-  const refused = new BlockList();
-  for (const network of [
-    '0.0.0.0/32',
-    '127.0.0.0/8',
-    '169.254.0.0/16',
-    '224.0.0.0/4',
-    '255.255.255.255/32',
-    '::/127',
-    'fe80::/10',
-    'ff00::/8',
-  ]) {
-    const [start = '', bits] = network.split('/');
-    refused.addSubnet(start, Number(bits), start.includes(':') ? 'ipv6' : 'ipv4');
-  }
   const family = isIP(address);
-  if (family === 0 || refused.check(address, family === 6 ? 'ipv6' : 'ipv4')) throw badRequest('address not allowed');
+  if (family === 0 || REFUSED.check(address, family === 6 ? 'ipv6' : 'ipv4')) throw badRequest('address not allowed');
   return address;
 }
 
@@ -110,33 +101,6 @@ async function locateNode(operation: Operation, { scheme, name, port }: Address)
   };
 }
 
-async function proxy(exchange: Exchange, { core }: Operation, upstream: Upstream, prefix: string, path: string): Promise<void> {
-  const query = /\?.*/s.exec(exchange.target)?.[0] ?? '';
-  if (!path && !exchange.upgrade && exchange.info.verb === 'get') {
-    exchange.setHeader('location', `${prefix}/${query}`);
-    return exchange.send(301, undefined, '');
-  }
-  const target = escapePath(posix.normalize(path || '/'));
-  const request = requestFor(exchange, core.flags, target + query);
-  request.headers['x-forwarded-uri'] = prefix + target;
-  const reply = await send(upstream, request).catch((error) => {
-    const why = `error trying to reach service: ${messageOf(error)}`;
-    throw exchange.upgrade ? unclassified(why) : unavailable(why);
-  });
-
-  const { response } = reply;
-  const ownHosts = [hostAndPort(upstream.host, upstream.port), hostOf(exchange)];
-  const headers = endToEndHeaders(response.headers);
-  for (const name of Object.keys(headers)) if (name.startsWith('access-control-allow-')) delete headers[name];
-  if (response.headers.location) headers.location = rewriteLink(response.headers.location, prefix, ownHosts);
-  const page = reply.socket || exchange.method === 'HEAD' ? undefined : await readPage(response);
-  if (!page) return relay(exchange, reply, headers);
-  const rewritten = await rewritePage(page, response.headers['content-encoding'], prefix, ownHosts);
-  if (rewritten) delete headers['content-encoding'];
-  const body = rewritten ?? page;
-  exchange.open(response.statusCode ?? 200, { ...headers, 'content-length': body.length }).end(body);
-}
-
 function proxyTo(kind: string, locate: (operation: Operation, address: Address) => Promise<Upstream>): Connector['connect'] {
   return async (exchange, operation, admit) => {
     if (!METHODS.includes(exchange.method)) throw methodNotAllowed();
@@ -144,7 +108,7 @@ function proxyTo(kind: string, locate: (operation: Operation, address: Address) 
     const prefix = `/api/v1${namespace && `/namespaces/${namespace}`}/${exchange.info.resource}/${name}/proxy`;
     const asked = { kind, apiVersion: 'v1', path: exchange.path.slice(prefix.length) || undefined };
     const { path = '' } = await admit<PodProxyOptions>(asked);
-    await proxy(exchange, operation, await locate(operation, parseAddress(name)), escapePath(prefix), path);
+    await serveSite(exchange, operation.core.flags, await locate(operation, parseAddress(name)), escapePath(prefix), path);
   };
 }
 

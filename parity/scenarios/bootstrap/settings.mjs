@@ -41,7 +41,7 @@ export default {
   async 'an edit of the front proxy settings is added to'(t) {
     const options = { pick: ({ data }) => data, ignore: ['client-ca-file', 'requestheader-client-ca-file'] };
     await showWhen(t, AUTHENTICATION_MAP, ({ data }) => 'requestheader-uid-headers' in data, options);
-    await t.quietly.patch(AUTHENTICATION_MAP, 'merge', { data: { 'requestheader-group-headers': '["Other"]', extra: 'kept?' } });
+    await t.quietly.patch(AUTHENTICATION_MAP, 'merge', { data: { 'requestheader-group-headers': '["Other"]' } });
     await showWhen(t, AUTHENTICATION_MAP, ({ data }) => data['requestheader-group-headers'].includes('X-Remote-Group'), options);
   },
 

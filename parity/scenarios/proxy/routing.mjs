@@ -7,7 +7,6 @@ import { asSpdy, upgrade } from './_streams.mjs';
 export const concurrency = 4;
 export const flags = ({ pki }) => ({
   'enable-aggregator-routing': true,
-  'aggregator-reject-forwarding-redirect': false,
   'kubelet-certificate-authority': pki.ca.cert,
   'kubelet-preferred-address-types': 'Hostname,InternalIP',
 });
@@ -31,10 +30,9 @@ export default {
     for (let round = 0; round < 5; round++) await t.get(root);
   },
 
-  async 'a redirect is passed on'(t) {
-    const backend = await extension(t);
-    backend.answer = (response) => reply(response, 302, '', { location: '/elsewhere' });
-    await t.get(backend.gauges, { headers: ['location'] });
+  async 'a service that is only a name has no endpoints to go to'(t) {
+    await extension(t, { ready: false });
+    await recordAvailability(t, 'FailedDiscoveryCheck');
   },
 
   async 'a kubelet with the right certificate is trusted'(t) {

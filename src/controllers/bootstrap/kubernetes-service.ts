@@ -1,7 +1,7 @@
 // The Service through which pods reach the API, with an endpoint for each running server.
 import { isIPv6 } from 'node:net';
 import { firstServiceIp } from '../../allocation/ranges.ts';
-import { messageOf } from '../../api/errors.ts';
+import { conflict, messageOf } from '../../api/errors.ts';
 import { encodeEnveloped, unwrap } from '../../codec/envelope.ts';
 import { decodeProtobuf } from '../../codec/protobuf.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
@@ -42,13 +42,21 @@ async function setMasterLease({ cache, advertised }: Core, isHeld: boolean, sign
   const change = isHeld
     ? { value: encodeEnveloped('v1', 'Endpoints', schema, lease), ttlSeconds: LEASE_SECONDS }
     : { value: undefined };
-  await cache.commit([{ key, expectedRevision: current?.revision ?? 0, ...change }], { signal });
+  const { outcome } = await cache.commit([{ key, expectedRevision: current?.revision ?? 0, ...change }], { signal });
+  // It has just expired.
+  if (outcome === 'conflict') throw conflict({ group: '', resource: 'masterleases' }, advertised.address, 'it has changed');
 }
 
-async function publishAddresses(core: Core, candidates: readonly string[]): Promise<void> {
+/** Endpoints have one port for all servers. Among peers only one that starts sets it, or they would take it from each other. */
+function portOf({ objects, cache, advertised }: Core, isFirstRun: boolean): number {
+  const stored = objects.view<Endpoints>('endpoints').get(NAME.namespace, NAME.name)?.subsets?.[0]?.ports?.[0]?.port;
+  return cache.store.isShared && !isFirstRun && stored ? stored : advertised.port;
+}
+
+async function publishAddresses(core: Core, candidates: readonly string[], port: number): Promise<void> {
   // No pod can reach a server on loopback, and Endpoints may not hold such an address.
   const addresses = candidates.filter((address) => !/^(127\.|::1$)/.test(address));
-  const ports = [{ name: 'https', port: core.advertised.port, protocol: 'TCP' }];
+  const ports = [{ name: 'https', port, protocol: 'TCP' }];
   const subsets = addresses.length > 0 ? [{ addresses: addresses.map((ip) => ({ ip })), ports }] : undefined;
   const labels = { 'endpointslice.kubernetes.io/skip-mirror': 'true' };
   const addressType = isIPv6(core.advertised.address) ? 'IPv6' : 'IPv4';
@@ -73,18 +81,18 @@ async function publishAddresses(core: Core, candidates: readonly string[]): Prom
 }
 
 /** A server that has its store to itself has no peers to find. */
-async function reconcileEndpoints(core: Core, isRunning: boolean, signal: AbortSignal): Promise<void> {
+async function reconcileEndpoints(core: Core, isRunning: boolean, port: number, signal: AbortSignal): Promise<void> {
   if (core.flags['endpoint-reconciler-type'] === 'none') return;
-  if (!core.cache.store.isShared) return isRunning ? publishAddresses(core, [core.advertised.address]) : undefined;
+  if (!core.cache.store.isShared) return isRunning ? publishAddresses(core, [core.advertised.address], port) : undefined;
   await setMasterLease(core, isRunning, signal);
   const addresses = core.cache.records(MASTER_LEASES).map(({ id }) => id);
-  await publishAddresses(core, addresses);
+  await publishAddresses(core, addresses, port);
 }
 
 export function keepKubernetesService(core: Core): Promise<void> {
   let isFirstRun = true;
   const loop = startLoop(core, 'kubernetes Service', INTERVAL_MS, async () => {
-    await Promise.all([ensureService(core, isFirstRun), reconcileEndpoints(core, true, core.stopping)]);
+    await Promise.all([ensureService(core, isFirstRun), reconcileEndpoints(core, true, portOf(core, isFirstRun), core.stopping)]);
     isFirstRun = false;
   });
   for (const id of ['services', 'endpoints', SLICES]) wakeOnDeletion(core, loop, id, NAME.namespace, [NAME.name]);
@@ -92,9 +100,13 @@ export function keepKubernetesService(core: Core): Promise<void> {
   // Leaving begins at once, so that clients move away during the shutdown delay.
   let leaving: Promise<void> | undefined;
   core.stopping.addEventListener('abort', () => {
-    leaving = reconcileEndpoints(core, false, AbortSignal.timeout(LEAVING_PATIENCE_MS)).catch((error) =>
-      core.log.warn('This server could not take itself out of the kubernetes Service', { err: messageOf(error) }),
-    );
+    const signal = AbortSignal.timeout(LEAVING_PATIENCE_MS);
+    leaving = loop
+      .stop()
+      .then(() => reconcileEndpoints(core, false, portOf(core, false), signal))
+      .catch((error) =>
+        core.log.warn('This server could not take itself out of the kubernetes Service', { err: messageOf(error) }),
+      );
   });
   core.onStop(() => leaving);
   return loop.started;
