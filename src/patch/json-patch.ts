@@ -3,6 +3,8 @@ import { ApiError, badRequest, tooLarge } from '../api/errors.ts';
 import { clone, getMember, isEqual, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 
 const MAX_OPERATIONS = 10_000;
+/** Adding to a list, or removing from it, shifts the items behind that place. */
+const MAX_SHIFTED_ITEMS = 200_000_000;
 const MAX_COPIED_BYTES = 3 * 1024 * 1024;
 
 type Container = JsonObject | Json[];
@@ -71,6 +73,7 @@ class Draft {
   root: Container;
   readonly #copies = new Set<Container>();
   #copiedBytes = 0;
+  #shiftedItems = 0;
 
   constructor(document: JsonObject) {
     this.root = document;
@@ -122,6 +125,9 @@ class Draft {
       replace(place, parent);
       place = { parent, key };
     }
+    if (Array.isArray(place.parent) && place.key !== '-') this.#shiftedItems += place.parent.length;
+    if (this.#shiftedItems > MAX_SHIFTED_ITEMS)
+      throw tooLarge('the patch has too many operations for so long a list: replace the list');
     return place;
   }
 

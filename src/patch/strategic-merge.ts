@@ -1,13 +1,15 @@
 // Strategic merge patch: a merge patch in which the schema makes some lists merge by key, and `$` directives say the rest.
 // Most mistakes in such a patch get a 500, as they do from kube-apiserver.
-import { badRequest, unclassified } from '../api/errors.ts';
+import { badRequest, tooLarge, unclassified } from '../api/errors.ts';
 import { getMember, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
+import { stringifyJson } from '../codec/json.ts';
 import type { FieldSchema, ObjectSchema, Schema } from '../schema/schema.ts';
 import { arrange, type Identify, isSubsequence, positionsOf } from './list-order.ts';
 import { withoutNulls } from './merge-patch.ts';
 
 const ORDER = '$setElementOrder';
 const DELETE_VALUES = '$deleteFromPrimitiveList';
+const MAX_EXTRA_PASSES = 8;
 
 type Field = Pick<FieldSchema, 'name' | 'schema' | 'patchMerges' | 'patchMergeKey' | 'patchReplaces'>;
 
@@ -51,6 +53,18 @@ function requireOneType(field: Field, items: readonly Json[]): void {
   }
 }
 
+/** An item is gone through again each time that the patch names it, which without a bound would take quadratic time. */
+function repetitionGuard({ name }: Field, stored: Json[], patch: Json[]): (position: number, item: unknown) => void {
+  const merged = new Set<number>();
+  let allowance: number | undefined;
+  return (position, item) => {
+    if (!merged.has(position)) return void merged.add(position);
+    allowance ??= MAX_EXTRA_PASSES * stringifyJson([stored, patch]).length;
+    allowance -= stringifyJson(item).length;
+    if (allowance < 0) throw tooLarge(`the patch names one item of ${name} too often: give its changes together`);
+  };
+}
+
 /** The stored items that survive the directives, and all the items after the merge, with the new ones last. */
 function mergeItems(field: Field, stored: Json[], patch: Json[]): { kept: Json[]; items: Json[] } {
   requireOneType(field, stored.concat(patch));
@@ -69,10 +83,14 @@ function mergeItems(field: Field, stored: Json[], patch: Json[]): { kept: Json[]
   const items = [...kept];
   const positions = positionsOf(items, identify);
   const itemSchema = field.schema.type === 'list' ? field.schema.items : field.schema;
+  const noteMerge = repetitionGuard(field, stored, patch);
   for (const change of changes) {
     const position = positions.get(identify(change));
     if (position === undefined) positions.set(identify(change), items.push(change) - 1);
-    else items[position] = mergeObjects(itemSchema, items[position] as JsonObject, change as JsonObject);
+    else {
+      noteMerge(position, items[position]);
+      items[position] = mergeObjects(itemSchema, items[position] as JsonObject, change as JsonObject);
+    }
   }
   return { kept, items };
 }

@@ -21,6 +21,8 @@ export interface Normalizing {
 
 /** Each item of a long list may get a long default, and that of a list may have items with defaults of their own. */
 const MAX_DEFAULTED_SIZE = 6 * 1024 * 1024;
+/** Every declared field is looked at in every item, whether or not it is there. */
+const MAX_FIELDS_VISITED = 20_000_000;
 const NOTHING_DECLARED = compileNode({ nullable: true });
 
 const conformMetadata = (value: Json, report?: Report): JsonObject =>
@@ -42,6 +44,7 @@ class Normalizer {
   readonly #path: (string | number)[] = [];
   #reports = 0;
   #defaultedSize = 0;
+  #fieldsVisited = 0;
 
   constructor(options: Normalizing) {
     this.#options = options;
@@ -76,6 +79,9 @@ class Normalizer {
   }
 
   #object(node: SchemaNode, object: JsonObject, isOpen: boolean): JsonObject {
+    this.#fieldsVisited += node.properties.size;
+    if (this.#fieldsVisited > MAX_FIELDS_VISITED)
+      throw tooLarge('the object has too many items for a schema with so many fields');
     const result: JsonObject = node.isResource ? this.#identity(node, object) : {};
     for (const [name, property] of node.properties) {
       if (node.isResource && result[name] !== undefined && Object.hasOwn(result, name)) continue;

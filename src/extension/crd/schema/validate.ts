@@ -136,6 +136,7 @@ class Validation {
   }
 
   #report({ complaint, ...finding }: Finding): void {
+    if (this.problems.length >= MAX_PROBLEMS) return;
     const path = formatPath(this.#path);
     const field = [this.#prefix, path].filter(Boolean).join('.') || NO_FIELD;
     this.#add({ ...finding, field, ...(complaint && { explanation: `${path} in body ${complaint}`.trimStart() }) });
