@@ -24,7 +24,7 @@ import { mutatingWebhooks, validatingWebhooks } from './webhook/index.ts';
 
 export interface BuiltInPlugin {
   readonly name: string;
-  readonly make?: (core: Core) => MaybePromise<AdmissionPlugin>;
+  readonly make: (core: Core) => MaybePromise<AdmissionPlugin>;
   /** Whether it runs only when --enable-admission-plugins names it. */
   readonly isOptIn?: boolean;
   /** The first release that has it. */

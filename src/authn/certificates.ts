@@ -49,8 +49,9 @@ function examine(socket: TLSSocket, roots: readonly X509Certificate[]): Finding 
   // A resumed session with no certificate counts as authorized, so the certificate itself must be there.
   if (!peer?.raw) return { roots, expiresAt: Infinity };
   const chain = socket.authorized ? chainTo(roots, peer) : undefined;
-  if (chain) return { roots, user: userOf(peer), expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
-  const why = socket.authorizationError ?? 'it is signed by another authority';
+  const user = chain && userOf(peer);
+  if (chain && user) return { roots, user, expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
+  const why = chain ? 'it has no common name' : (socket.authorizationError ?? 'it is signed by another authority');
   return { roots, refusal: new CredentialError(`the client certificate is not trusted: ${why}`), expiresAt: Infinity };
 }
 

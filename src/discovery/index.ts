@@ -31,10 +31,7 @@ function allPaths({ routes }: Core, { groups }: Listing): string[] {
   const discovered = groups.flatMap(({ name, versions }) =>
     name ? [`/apis/${name}`, ...versions.map(({ apiVersion }) => `/apis/${apiVersion}`)] : ['/api/v1'],
   );
-  return [
-    ...routes.paths().filter((path) => !['/', '/api/', '/version/'].includes(path) && !path.startsWith('/debug/pinnace/')),
-    ...discovered,
-  ].sort();
+  return [...routes.paths().filter((path) => !['/', '/api/', '/version/'].includes(path)), ...discovered].sort();
 }
 
 export function serveDiscovery(core: Core): void {

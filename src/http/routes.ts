@@ -9,11 +9,17 @@ export type Interceptor = (exchange: Exchange) => Promise<void> | undefined;
 /** The paths that are not resources. */
 export class Routes {
   readonly #exact = new Map<string, Handler>();
+  readonly #unlisted = new Map<string, Handler>();
   readonly #prefixes: { prefix: string; handler: Handler }[] = [];
   readonly #interceptors: Interceptor[] = [];
 
   add(path: string, handler: Handler): void {
     this.#exact.set(path, handler);
+  }
+
+  /** Adds a path that `/` does not list. */
+  addUnlisted(path: string, handler: Handler): void {
+    this.#unlisted.set(path, handler);
   }
 
   /** The longest prefix wins. */
@@ -32,7 +38,9 @@ export class Routes {
   }
 
   find(path: string): Handler | undefined {
-    return this.#exact.get(path) ?? this.#prefixes.find(({ prefix }) => path.startsWith(prefix))?.handler;
+    return (
+      this.#exact.get(path) ?? this.#unlisted.get(path) ?? this.#prefixes.find(({ prefix }) => path.startsWith(prefix))?.handler
+    );
   }
 
   offer(exchange: Exchange): Promise<void> | undefined {

@@ -12,8 +12,10 @@ const isConfidential = ({ resource, subresource }: RequestInfo): boolean =>
 /** Gives the filter that starts each request's trail, unless the record is turned off. */
 export function startWhy(core: Core): Filter | undefined {
   const recent = core.flags['record-requests'] ? new RecentRequests() : undefined;
-  core.routes.add(ACCESS_PATH, async (exchange) => (await import('./endpoints.ts')).answerAccess(core, exchange));
-  core.routes.add(REQUESTS_PATH, async (exchange) => (await import('./endpoints.ts')).answerRequests(core, exchange, recent));
+  core.routes.addUnlisted(ACCESS_PATH, async (exchange) => (await import('./endpoints.ts')).answerAccess(core, exchange));
+  core.routes.addUnlisted(REQUESTS_PATH, async (exchange) =>
+    (await import('./endpoints.ts')).answerRequests(core, exchange, recent),
+  );
   if (!recent) return undefined;
 
   return (exchange) => {

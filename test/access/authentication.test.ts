@@ -41,6 +41,7 @@ test.each([
 test.each([
   ['an authority that only shares the name of ours', stranger, {}, 401],
   ['a serving certificate', issueCertificate(ca, { commonName: 'host', hosts: ['localhost'] }), {}, 401],
+  ['a certificate with no name', issueCertificate(ca, { commonName: '', organizations: ['ops'] }), {}, 401],
   ['an unknown token', { token: 'guess' }, {}, 401],
   ["the front proxy's certificate as a client's", proxy, {}, 401],
   ['a front proxy of another name', issueCertificate(proxyCa, { commonName: 'other' }), REMOTE, 401],

@@ -81,3 +81,11 @@ test('a limited resource needs a quota that covers it', async () => {
     statusOf(server.post(`${await underQuota(hard, {}, server)}/pods`, pod('one', { containers: [using({ cpu: '1' })] })));
   expect([await create({ pods: '1' }), await create({ 'requests.cpu': '1' })]).toEqual([403, 201]);
 });
+
+test("what a claim's status reports is counted, even past the quota", async () => {
+  const path = await underQuota({ 'requests.storage': '2Gi' });
+  const spec = { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } } };
+  await api.post(`${path}/persistentvolumeclaims`, named('one', { spec }));
+  await api.patch(`${path}/persistentvolumeclaims/one/status`, 'merge', { status: { allocatedResources: { storage: '5Gi' } } });
+  expect(await usage(path)).toEqual({ 'requests.storage': '5Gi' });
+});

@@ -87,3 +87,9 @@ test('the configuration file gives defaults and exemptions', async () => {
 test('a misspelt setting stops the start', async () => {
   await expect(launch({ flags: configured('default: {enforce: baseline}') })).rejects.toThrow('unknown field "default"');
 });
+
+test("a misspelt plugin's name gets a warning", async () => {
+  const file = 'apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\nplugins: [{name: PodSecurty}]';
+  const { lines } = await ownServer((write) => ({ 'admission-control-config-file': write('admission.yaml', file) }));
+  expect(lines).toContainEqual(expect.stringMatching(/PodSecurty/));
+});

@@ -1,6 +1,6 @@
 // Applies the defaults and bounds of a namespace's LimitRanges to pods and volume claims.
 
-import { getMember } from '../../api/json.ts';
+import { getMember, type Json } from '../../api/json.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import { startedContainers } from '../../kinds/pod-spec/container-lists.ts';
 import { containerTotals } from '../../kinds/pod-spec/pod-resources.ts';
@@ -41,6 +41,9 @@ function applyDefaults(request: AdmissionRequest, range: LimitRange): void {
   if (changes.length === 0) return;
   const annotations = { ...metadata.annotations, 'kubernetes.io/limit-ranger': `LimitRanger plugin set: ${changes.join('; ')}` };
   assign(request, '/metadata', metadata, { annotations });
+  // The defaults of a pod's own resources follow from those of its containers.
+  if (spec.resources)
+    assign(request, '/spec', spec, { resources: (request.decode(request.object as unknown as Json) as Pod).spec.resources });
 }
 
 /** The side that a bound is about must be given. The other must be within the bound too, if it is given. */

@@ -1,7 +1,7 @@
 // Gives a new pod the overhead and the scheduling constraints of its RuntimeClass.
 
 import { unclassified } from '../../api/errors.ts';
-import { clone, getMember } from '../../api/json.ts';
+import { clone, getMember, isEqual } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
 import { compareAmounts, type ResourceList } from '../../kinds/pod-spec/resources.ts';
 import type { Pod, PodSpec, Toleration } from '../../schema/types/core-v1.ts';
@@ -17,7 +17,7 @@ const signatureOf = (key = '', effect = '', value: string | null = ''): string =
 const secondsOf = ({ effect, tolerationSeconds }: Toleration): number =>
   effect === 'NoExecute' ? Number(tolerationSeconds ?? Infinity) : Infinity;
 
-/** Leaves out each toleration that another one includes. */
+/** Leaves out each toleration that another one includes. As on the real server, one with no operator is not included by its value alone. */
 function withoutRedundant(tolerations: readonly Toleration[]): Toleration[] {
   const longest = new Map<string, Toleration>();
   for (const toleration of tolerations) {
@@ -35,6 +35,7 @@ function withoutRedundant(tolerations: readonly Toleration[]): Toleration[] {
     ]);
     return !asWideOrWider
       .map((signature) => longest.get(signature))
+      .filter((other) => other?.operator === 'Exists' || operator === 'Equal' || isEqual(other, toleration))
       .some((other) => other && other !== toleration && secondsOf(other) >= secondsOf(toleration));
   });
 }

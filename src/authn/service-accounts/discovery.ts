@@ -1,6 +1,8 @@
 // The OpenID Connect documents with which others can verify service account tokens.
+
 import { isIPv6 } from 'node:net';
-import { ConfigurationError } from '../../api/errors.ts';
+import { ConfigurationError, methodNotAllowed } from '../../api/errors.ts';
+import type { Handler } from '../../http/routes.ts';
 import type { Core } from '../../server/core.ts';
 import { accountKeys } from './keys.ts';
 
@@ -16,10 +18,13 @@ function keysUrl({ flags, advertised }: Core): string {
 }
 
 function publish(core: Core, path: string, contentType: string, document: () => object): void {
-  core.routes.add(path, (exchange) => {
+  const answer: Handler = (exchange) => {
+    if (exchange.method !== 'GET') throw methodNotAllowed();
     exchange.setHeader('cache-control', 'public, max-age=3600');
     exchange.send(200, contentType, JSON.stringify(document()));
-  });
+  };
+  core.routes.add(path, answer);
+  core.routes.addUnlisted(`${path}/`, answer);
 }
 
 export function serveIssuerDocuments(core: Core): void {

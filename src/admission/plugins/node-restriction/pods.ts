@@ -1,11 +1,9 @@
 // A kubelet creates only mirror pods, and otherwise touches only the pods that are bound to it.
-import { notFound } from '../../../api/errors.ts';
 import { isEqual } from '../../../api/json.ts';
 import { configMapsOf, isMirrorPod, secretsOf } from '../../../authz/node/pod-references.ts';
-import { mustExist } from '../../../rest/must-exist.ts';
 import type { Pod, Volume } from '../../../schema/types/core-v1.ts';
 import type { Core } from '../../../server/core.ts';
-import type { Restriction } from './restriction.ts';
+import { lookUp, type Restriction } from './restriction.ts';
 
 const NOT_ITS_OWN = 'may do this only to pods whose spec.nodeName is itself';
 
@@ -31,7 +29,7 @@ function mirrorPodObjection(pod: Pod, node: string, core: Core): string | undefi
   const isOwned = owner?.apiVersion === 'v1' && owner.kind === 'Node' && owner.name === node && others.length === 0;
   if (!isOwned || !owner.controller || owner.blockOwnerDeletion)
     return 'must be the one controlling owner of its mirror pod, without blockOwnerDeletion';
-  if (owner.uid !== mustExist(core, 'nodes', '', node).metadata.uid) return 'has another UID than the one in the owner reference';
+  if (owner.uid !== lookUp(core, 'node', '', node).metadata.uid) return 'has another UID than the one in the owner reference';
   return refersToApiObjects(pod) ? 'can not create pods that reference other API objects' : undefined;
 }
 
@@ -44,11 +42,7 @@ function statusObjection(pod: Pod, old: Pod): string | undefined {
 export const podObjection: Restriction = ({ operation, subresource, namespace, name, object, old }, node, core) => {
   const ownership = (pod: Pod): string | undefined => (pod.spec.nodeName === node ? undefined : NOT_ITS_OWN);
   if (subresource === 'status') return ownership(old as Pod) ?? statusObjection(object as Pod, old as Pod);
-  if (subresource === 'eviction') {
-    const pod = core.objects.view<Pod>('pods').entry(namespace, name);
-    if (!pod) throw notFound({ group: '', resource: 'pod' }, name);
-    return ownership(pod.read());
-  }
+  if (subresource === 'eviction') return ownership(lookUp<Pod>(core, 'pod', namespace, name));
   if (!subresource && operation === 'DELETE') return ownership(old as Pod);
   if (!subresource && operation === 'CREATE') return mirrorPodObjection(object as Pod, node, core);
   return 'may only create, delete and evict pods, and update their status';

@@ -2,12 +2,11 @@
 import { may } from '../../../authz/index.ts';
 import { volumeClaimsOf } from '../../../authz/node/pod-references.ts';
 import { emulatedMinor } from '../../../config/features.ts';
-import { mustExist } from '../../../rest/must-exist.ts';
 import type { TokenRequest } from '../../../schema/types/authentication-v1.ts';
 import type { PersistentVolume, PersistentVolumeClaim, Pod } from '../../../schema/types/core-v1.ts';
 import type { CSIDriver } from '../../../schema/types/storage-v1.ts';
 import type { Core } from '../../../server/core.ts';
-import type { Restriction } from './restriction.ts';
+import { lookUp, type Restriction } from './restriction.ts';
 
 function csiDriversOf({ objects }: Core, pod: Pod): string[] {
   const claimed = volumeClaimsOf(pod).map((name) => {
@@ -39,7 +38,7 @@ export const tokenObjection: Restriction = async ({ subresource, namespace, name
   const { boundObjectRef: bound, audiences } = (object as TokenRequest).spec;
   if (bound?.apiVersion !== 'v1' || bound.kind !== 'Pod' || !bound.name || !bound.uid)
     return 'must bind a token to a pod, by name and UID';
-  const pod = mustExist<Pod>(core, 'pods', namespace, bound.name);
+  const pod = lookUp<Pod>(core, 'pod', namespace, bound.name);
   if (pod.metadata.uid !== bound.uid) return 'named a pod that has another UID: it may have been deleted and made again';
   if (pod.spec.nodeName !== node) return 'requested a token bound to a pod on another node';
   if (emulatedMinor(core.flags) < 33) return undefined;

@@ -57,7 +57,8 @@ export function charge(request: AdmissionRequest, quota: ResourceQuota, now: num
   if (costs.length === 0) return quota;
 
   const excess = costs.filter(({ name, total }) => total.compare(Quantity.parse(hard[name] ?? '0')) > 0);
-  if (excess.length > 0) {
+  // A status reports what has happened already, so it is counted but never refused.
+  if (excess.length > 0 && request.subresource !== 'status') {
     const listed = (amountOf: (entry: (typeof costs)[number]) => unknown): string =>
       excess.map((entry) => `${entry.name}=${amountOf(entry)}`).join();
     const figures = `requested: ${listed(({ cost }) => cost)}, used: ${listed(({ name }) => used[name])}, limited: ${listed(({ name }) => hard[name])}`;
