@@ -98,8 +98,9 @@ function objectConformer(schema: ObjectSchema): Conformer {
       else if (walk.report && walk.reports++ < MAX_REPORTS)
         walk.report(`unknown field ${JSON.stringify(formatPath([...walk.path, key]))}`);
     }
-    for (const member of members) {
-      const given = found[member.index];
+    for (let index = 0; index < found.length; index++) {
+      const member = members[index] as Member;
+      const given = found[index];
       if (given === undefined && !member.isAlwaysPresent) continue;
       const settled = member.settle(given);
       if (settled !== undefined) result[member.name] = settled;

@@ -1,6 +1,7 @@
 import { badRequest } from '../api/errors.ts';
 import { compareText, setMember } from '../api/json.ts';
 import { stringifyJson } from '../codec/json.ts';
+import { ownCopy } from '../codec/own-copy.ts';
 
 /** Whatever is stored must stay readable by recursive code, wherever on the stack that runs. */
 const MAX_STORED_DEPTH = 1000;
@@ -37,5 +38,5 @@ function withSortedKeys(value: unknown, depth: number): unknown {
 
 /** A custom object as kube-apiserver stores it. Sorted keys make equal objects equal bytes. */
 export function encodeStoredJson(object: object): Buffer {
-  return Buffer.from(`${stringifyJson(withSortedKeys(object, 1))}\n`);
+  return ownCopy(Buffer.from(`${stringifyJson(withSortedKeys(object, 1))}\n`));
 }

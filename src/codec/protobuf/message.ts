@@ -8,7 +8,7 @@ import { fieldSet, rawJson } from './embedded-json.ts';
 import { type FieldCodec, listField, mapField, singleField } from './fields.ts';
 import { malformed, type Reader } from './reader.ts';
 import { SCALAR_CODECS, type ValueCodec } from './scalars.ts';
-import { DELIMITED } from './tags.ts';
+import { DELIMITED, tagOf } from './tags.ts';
 import type { Writer } from './writer.ts';
 
 /** A member of the JSON object. */
@@ -19,6 +19,10 @@ interface Member {
   readonly isAlwaysPresent: boolean;
   /** Go writes the zero value of every scalar and struct that is not behind a pointer. */
   readonly isAlwaysWritten: boolean;
+  /** Those bytes, once they have been needed. */
+  zero: Buffer | undefined;
+  /** The tag of a member that is one string. Most are, so they skip the calls through a codec. */
+  readonly stringTag: number;
 }
 
 /** A field on the wire: a member, or an inlined message whose fields are members of the same object. */
@@ -34,6 +38,7 @@ interface Layout {
 
 interface Plan {
   readonly members: readonly Member[];
+  readonly positions: ReadonlyMap<string, number>;
   readonly layout: Layout;
 }
 
@@ -67,11 +72,13 @@ function compile({ fields }: ObjectSchema): Plan {
       settle: settler(field),
       isAlwaysPresent: field.presence === 'always',
       isAlwaysWritten: !field.isPointer && type !== 'map' && type !== 'bytes' && (type !== 'list' || wrapsLists),
+      zero: undefined,
+      stringTag: type === 'string' ? tagOf(numbers.at(-1) as number, DELIMITED) : -1,
     };
     members.push(member);
     place(layout, numbers, member, fieldCodec(numbers.at(-1) as number, field.schema, wrapsLists));
   }
-  return { members, layout };
+  return { members, positions: new Map(members.map(({ name, index }) => [name, index])), layout };
 }
 
 export function fieldCodec(number: number, schema: Schema, wrapsLists: boolean): FieldCodec {
@@ -80,16 +87,31 @@ export function fieldCodec(number: number, schema: Schema, wrapsLists: boolean):
   return singleField(number, valueCodec(schema));
 }
 
-function writeFields(writer: Writer, { descending }: Layout, object: JsonObject): void {
-  for (const slot of descending) {
+function writeZero(writer: Writer, member: Member, codec: FieldCodec): void {
+  if (member.zero) {
+    writer.raw(member.zero);
+    return;
+  }
+  const mark = writer.length;
+  codec.write(writer, undefined);
+  member.zero = writer.copy(mark);
+}
+
+function writeFields(writer: Writer, { descending }: Layout, values: readonly (Json | undefined)[]): void {
+  for (let at = 0; at < descending.length; at++) {
+    const slot = descending[at] as Slot;
     if (slot.inlined) {
       const mark = writer.length;
-      writeFields(writer, slot.inlined, object);
+      writeFields(writer, slot.inlined, values);
       writer.messageField(slot.number, mark);
-    } else {
-      const value = object[slot.member.name];
-      if ((value !== undefined && value !== null) || slot.member.isAlwaysWritten) slot.codec.write(writer, value);
+      continue;
     }
+    const { member } = slot;
+    const value = values[member.index];
+    if (value === undefined || value === null) {
+      if (member.isAlwaysWritten) writeZero(writer, member, slot.codec);
+    } else if (member.stringTag > 0) writer.stringField(slot.number, value as string);
+    else slot.codec.write(writer, value);
   }
 }
 
@@ -103,7 +125,8 @@ function readFields(reader: Reader, { byNumber }: Layout, found: (Json | undefin
       const outer = reader.enter();
       readFields(reader, slot.inlined, found);
       reader.leave(outer);
-    } else found[slot.member.index] = slot.codec.read(reader, tag, found[slot.member.index]);
+    } else if (tag === slot.member.stringTag) found[slot.member.index] = reader.string();
+    else found[slot.member.index] = slot.codec.read(reader, tag, found[slot.member.index]);
   }
 }
 
@@ -118,7 +141,13 @@ function createMessageCodec(schema: ObjectSchema): MessageCodec {
 
   function writeBare(writer: Writer, object: JsonObject): void {
     plan ??= compile(schema);
-    writeFields(writer, plan.layout, object);
+    // An object has few of its type's members, and looking for one that it lacks is slow.
+    const values = new Array<Json | undefined>(plan.members.length);
+    for (const name in object) {
+      const position = plan.positions.get(name);
+      if (position !== undefined) values[position] = object[name];
+    }
+    writeFields(writer, plan.layout, values);
   }
 
   function readBare(reader: Reader): JsonObject {
@@ -128,8 +157,9 @@ function createMessageCodec(schema: ObjectSchema): MessageCodec {
     readFields(reader, plan.layout, found);
     if (schema.name) reader.depth--;
     const object: JsonObject = {};
-    for (const member of plan.members) {
-      const value = found[member.index];
+    for (let index = 0; index < found.length; index++) {
+      const member = plan.members[index] as Member;
+      const value = found[index];
       if (value === undefined && !member.isAlwaysPresent) continue;
       const settled = member.settle(value);
       if (settled !== undefined) object[member.name] = settled;

@@ -45,7 +45,7 @@ export class Writer {
     const bytes: number[] = [];
     let rest = BigInt.asUintN(64, BigInt(value));
     for (; rest >= 0x80n; rest >>= 7n) bytes.push(Number(rest & 0x7fn) | 0x80);
-    this.raw([...bytes, Number(rest)]);
+    this.raw(Buffer.from([...bytes, Number(rest)]));
   }
 
   double(value: number): void {
@@ -53,9 +53,12 @@ export class Writer {
     this.buffer.writeDoubleLE(value, this.start);
   }
 
-  raw(bytes: ArrayLike<number>): void {
-    this.reserve(bytes.length);
-    this.buffer.set(bytes, this.start);
+  raw(bytes: Uint8Array): void {
+    const { length } = bytes;
+    this.reserve(length);
+    const { buffer, start } = this;
+    if (length > SHORT_TEXT) buffer.set(bytes, start);
+    else for (let index = 0; index < length; index++) buffer[start + index] = bytes[index] as number;
   }
 
   bytes(bytes: Uint8Array): void {
@@ -99,8 +102,9 @@ export class Writer {
     this.unsigned(tagOf(number, DELIMITED));
   }
 
-  copy(): Buffer {
-    return ownCopy(this.buffer.subarray(this.start));
+  /** All that was written since `length` was `mark`. */
+  copy(mark = 0): Buffer {
+    return ownCopy(this.buffer.subarray(this.start, this.buffer.length - mark));
   }
 
   /** Writes the text if it is all ASCII, and otherwise nothing. */
