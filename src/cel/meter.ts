@@ -4,7 +4,7 @@ import { fail, LimitError } from './errors.ts';
 
 const EXPRESSION_COST_LIMIT = 1_000_000;
 const REQUEST_COST_LIMIT = 10_000_000;
-const EXPRESSION_TIME_LIMIT_MS = 1000;
+const EXPRESSION_TIME_LIMIT_MS = 400;
 const REQUEST_TIME_LIMIT_MS = 10_000;
 const STEPS_PER_CLOCK_READING = 1024;
 /** Less work than this is not worth a look at the clock. */

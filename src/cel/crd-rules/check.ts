@@ -1,4 +1,5 @@
 // Checks a schema's rules when its CustomResourceDefinition is stored.
+import type { Caller } from '../../api/caller.ts';
 import type { Problem, ProblemReason } from '../../api/problems.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
@@ -60,6 +61,7 @@ export class RuleCheck {
   constructor(
     private readonly minorFor: (expression: string) => number | undefined,
     flawed: readonly string[] = [],
+    private readonly caller?: Caller,
   ) {
     this.flawed = flawed.slice(0, MAX_FLAWS);
   }
@@ -90,7 +92,7 @@ export class RuleCheck {
     }
     const count = position.count ?? Math.floor(MAX_REQUEST_BYTES / (minBytesOf(node.schema) + 1));
     for (const [index, rule] of node.rules.entries()) {
-      if (shouldYield()) await nextTurn();
+      if (shouldYield()) await nextTurn(this.caller);
       this.checkExpressions(rule, self, { ...position, path: `${list}[${index}]`, count });
     }
   }
@@ -170,7 +172,8 @@ export class RuleCheck {
     const value = node.schema.default;
     if (value != null && !this.budget.isSpent) {
       const judge = async (old?: typeof value): Promise<Problem[]> =>
-        (await validateByRules(node, value, old, { path: `${position.path}.default`, budget: this.budget })).problems;
+        (await validateByRules(node, value, old, { path: `${position.path}.default`, budget: this.budget, caller: this.caller }))
+          .problems;
       const asKept = await judge(value);
       this.problems.push(...(asKept.length > 0 ? asKept : await judge()));
     }

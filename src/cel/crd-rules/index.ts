@@ -27,7 +27,7 @@ function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
 export async function checkRules(
   schema: JsonObject,
   path: string,
-  options: { previous?: readonly JsonObject[]; minor?: number; flawed?: readonly string[] } = {},
+  options: { previous?: readonly JsonObject[]; minor?: number; flawed?: readonly string[]; caller?: Caller } = {},
 ): Promise<Problem[]> {
   const tree = ruleTreeOf(schema, true);
   if (!tree) return [];
@@ -35,6 +35,7 @@ export async function checkRules(
   const check = new RuleCheck(
     (expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)),
     options.flawed,
+    options.caller,
   );
   await check.run(tree, path);
   return check.problems;

@@ -1,4 +1,5 @@
 // A default must be a value that its own schema would keep and accept.
+import type { Caller } from '../../api/caller.ts';
 import { isEqual, type Json, type JsonObject } from '../../api/json.ts';
 import { describeProblems, type Problem } from '../../api/problems.ts';
 import { checkEmbeddedResource } from '../../extension/crd/schema/embedded.ts';
@@ -6,6 +7,7 @@ import { compileNode, RESOURCE_FIELDS, type SchemaNode } from '../../extension/c
 import { MalformedResource, normalize } from '../../extension/crd/schema/normalize.ts';
 import { validateValue } from '../../extension/crd/schema/validate.ts';
 import { compileVisitor } from '../../extension/crd/schema/visit.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import { Field } from '../../validation/field.ts';
 import type { SchemaField } from './schema-children.ts';
 
@@ -44,26 +46,33 @@ function checkPruning(node: SchemaNode, field: Field<Json>): void {
 
 function checkDefault(node: SchemaNode, field: Field<Json>, place: Placement | undefined): void {
   const { problems } = field.scope;
-  if (!place) checkPruning(node, field);
+  const canHoldFields = typeof field.value === 'object';
+  if (!place && canHoldFields) checkPruning(node, field);
   const known = problems.length;
   if (place) checkInMetadata(field, place);
-  else checkResources(node, field);
+  else if (canHoldFields) checkResources(node, field);
   if (problems.length > known) return;
   for (const problem of validateValue(node, field.value, undefined, field.path)) {
     field.absolute(problem.field).report(problem.reason, problem.explanation, problem.value);
   }
 }
 
+type Default = Parameters<typeof checkDefault>;
+
 /** Like kube-apiserver, this does not look below additionalProperties. */
-function checkBelow(node: SchemaNode, field: Field<unknown>, place: Placement | undefined): void {
-  if (node.default !== undefined) checkDefault(node, field.child('default', node.default), place);
-  if (node.items) checkBelow(node.items, field.child('items'), place && ((value) => place([value])));
+function findDefaults(node: SchemaNode, field: Field<unknown>, place: Placement | undefined, found: Default[]): Default[] {
+  if (node.default !== undefined) found.push([node, field.child('default', node.default), place]);
+  if (node.items) findDefaults(node.items, field.child('items'), place && ((value) => place([value])), found);
   for (const [name, property] of node.properties) {
     const outer = node.isResource && RESOURCE_FIELDS.includes(name) ? (value: Json) => value as JsonObject : place;
-    checkBelow(property, field.child('properties').index(name), outer && ((value) => outer({ [name]: value })));
+    findDefaults(property, field.child('properties').index(name), outer && ((value) => outer({ [name]: value })), found);
   }
+  return found;
 }
 
-export function checkDefaults(root: SchemaField): void {
-  checkBelow(compileNode(root.value, true), root, undefined);
+export async function checkDefaults(root: SchemaField, caller: Caller): Promise<void> {
+  for (const found of findDefaults(compileNode(root.value, true), root, undefined, [])) {
+    if (shouldYield()) await nextTurn(caller);
+    checkDefault(...found);
+  }
 }

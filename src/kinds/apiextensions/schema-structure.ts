@@ -1,9 +1,11 @@
 // A CRD's schema must be structural: the tree of properties and items gives every value its type, and allOf, anyOf,
 // oneOf and not only constrain values.
+import type { Caller } from '../../api/caller.ts';
 import { messageOf } from '../../api/errors.ts';
 import { getMember, isEqual } from '../../api/json.ts';
 import { compilePattern } from '../../cel/regex.ts';
 import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { branchesOf, everyNode, propertiesOf, type SchemaField } from './schema-children.ts';
@@ -113,8 +115,13 @@ function checkPattern(pattern: Field<string>): void {
   }
 }
 
-export function checkStructure(root: SchemaField): void {
+export async function checkStructure(root: SchemaField, caller: Caller): Promise<void> {
   checkTree(root, true);
   checkRoot(root);
-  everyNode(root, (node) => node.at('pattern').check(checkPattern));
+  const patterned: SchemaField[] = [];
+  everyNode(root, (node) => node.value.pattern && patterned.push(node));
+  for (const node of patterned) {
+    if (shouldYield()) await nextTurn(caller);
+    node.at('pattern').check(checkPattern);
+  }
 }

@@ -1,7 +1,9 @@
 // The checks of one version's schema. Each stage runs only on a schema that has passed those before it.
+import type { Caller } from '../../api/caller.ts';
 import type { JsonObject } from '../../api/json.ts';
 import { emulatedMinor } from '../../config/features.ts';
 import { formatTest } from '../../extension/crd/schema/formats.ts';
+import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import { everyNode, type SchemaField } from './schema-children.ts';
 import { checkDefaults } from './schema-defaults.ts';
@@ -18,6 +20,7 @@ const ROOT_KEYWORDS_WITH_STATUS = new Set(
 const UNREADABLE = ['id', '$ref', 'additionalItems', 'patternProperties', 'definitions', 'dependencies'] as const;
 
 export interface SchemaContext {
+  readonly caller: Caller;
   readonly hasStatus: boolean;
   /** The schemas that the definition had before this write. */
   readonly previous: readonly JSONSchemaProps[];
@@ -34,7 +37,7 @@ function survey(root: SchemaField): { isReadable: boolean; namesDialect: boolean
   return found;
 }
 
-export async function checkSchema(root: SchemaField, { hasStatus, previous }: SchemaContext): Promise<void> {
+export async function checkSchema(root: SchemaField, { hasStatus, previous, caller }: SchemaContext): Promise<void> {
   const { problems } = root.scope;
   const atStart = problems.length;
   const stray = hasStatus && Object.keys(root.value).find((name) => !ROOT_KEYWORDS_WITH_STATUS.has(name));
@@ -46,13 +49,15 @@ export async function checkSchema(root: SchemaField, { hasStatus, previous }: Sc
   if (namesDialect && problems.length === atStart) root.with('').invalid('$schema is not supported');
   if (!isReadable || namesDialect) return;
   const beforeStructure = problems.length;
-  checkStructure(root);
+  if (shouldYield()) await nextTurn(caller);
+  await checkStructure(root, caller);
   if (problems.length > beforeStructure) return;
-  checkDefaults(root);
+  await checkDefaults(root, caller);
   if (!hasRules || problems.length > beforeStructure) return;
   const { checkRules } = await import('../../cel/crd-rules/index.ts');
   const options = {
     previous: previous as JsonObject[],
+    caller,
     minor: emulatedMinor(root.scope.flags),
     flawed: problems.slice(atStart).map(({ field }) => field),
   };

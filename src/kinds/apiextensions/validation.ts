@@ -92,7 +92,7 @@ export async function validateDefinition(definition: Definition, write: Write<Cu
     definition.at('spec').at('preserveUnknownFields').invalid('set x-kubernetes-preserve-unknown-fields in the schema instead');
   }
   checkConversion(definition.at('spec').at('conversion') as Field<CustomResourceConversion>, old);
-  await checkVersions(definition.at('spec'), old?.spec);
+  await checkVersions(definition.at('spec'), old?.spec, write.caller);
   validateStatus(definition.at('status'));
   checkStoredVersions(definition);
   checkApproval(definition, old);

@@ -1,5 +1,6 @@
 // The rules for `spec.versions`. A part that every version has alike is reported once, under the path that the old
 // single-version API gave it, such as `spec.validation`.
+import type { Caller } from '../../api/caller.ts';
 import { getMember, isEqual } from '../../api/json.ts';
 import { namesIn } from '../../extension/crd/paths.ts';
 import { valuesOf } from '../../extension/crd/schema/node.ts';
@@ -129,7 +130,7 @@ function checkList(spec: Spec): void {
   spec.child('version', versions[0]?.name).check(unlessBlank(dns1035Label));
 }
 
-export async function checkVersions(spec: Spec, old: CustomResourceDefinitionSpec | undefined): Promise<void> {
+export async function checkVersions(spec: Spec, old: CustomResourceDefinitionSpec | undefined, caller: Caller): Promise<void> {
   checkList(spec);
   for (const { field } of partsOf(spec, 'subresources')) field.check(subresources);
   for (const { field } of partsOf(spec, 'additionalPrinterColumns')) field.check(each(column));
@@ -141,6 +142,6 @@ export async function checkVersions(spec: Spec, old: CustomResourceDefinitionSpe
     const root = field.value?.openAPIV3Schema;
     const users = version && !sharesSubresources ? [version] : (spec.value.versions ?? []);
     const hasStatus = users.some((user) => user.subresources?.status);
-    if (root) await checkSchema(field.child('openAPIV3Schema', root), { hasStatus, previous });
+    if (root) await checkSchema(field.child('openAPIV3Schema', root), { hasStatus, previous, caller });
   }
 }

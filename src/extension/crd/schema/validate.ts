@@ -11,7 +11,10 @@ import { isUnchanged } from './unchanged.ts';
 
 /** The field of a problem that belongs to no field. */
 export const NO_FIELD = '<nil>';
-const MAX_PROBLEMS = 10_000;
+const MAX_PROBLEMS = 1000;
+/** Each branch of a junctor looks at its value again, so the work is not bounded by the size of a request. */
+const MAX_EFFORT = 4_000_000;
+const BRANCH_EFFORT = 8;
 
 interface Compiled {
   readonly checks: readonly Check[];
@@ -52,15 +55,19 @@ class Validation {
   visits = 0;
   readonly #prefix: string;
   readonly #path: (string | number)[];
+  /** Shared with the branches. */
+  readonly #effort: { left: number };
 
-  constructor(prefix: string, path: (string | number)[]) {
+  constructor(prefix: string, path: (string | number)[], effort: { left: number }) {
+    this.#effort = effort;
     this.#prefix = prefix;
     this.#path = path;
   }
 
   value(node: SchemaNode, value: Json, old: Json | undefined): void {
-    const { checks, required, junctors } = compiled(node);
     const problemsBefore = this.problems.length;
+    if (--this.#effort.left < 0 || problemsBefore >= MAX_PROBLEMS) return;
+    const { checks, required, junctors } = compiled(node);
     this.visits++;
     for (const check of checks) {
       const finding = check(value);
@@ -104,7 +111,8 @@ class Validation {
 
   #junctors({ allOf, anyOf, oneOf, not }: NonNullable<Compiled['junctors']>, value: Json): void {
     const attempt = (node: SchemaNode): Attempt => {
-      const branch = new Validation(this.#prefix, this.#path);
+      const branch = new Validation(this.#prefix, this.#path, this.#effort);
+      this.#effort.left -= BRANCH_EFFORT;
       branch.value(node, value, undefined);
       return branch;
     };
@@ -119,9 +127,11 @@ class Validation {
       const complaint = passed.length !== 1 && `must validate one and only one schema (oneOf), but ${passed.length} fit`;
       this.#adopt([passed[0] ?? furthest(attempts)], complaint);
     }
-    const all = allOf.map(attempt);
-    this.#adopt(all, !all.every(hasPassed) && 'must validate all the schemas (allOf)');
-    this.#adopt([], not.map(attempt).some(hasPassed) && 'must not validate the schema (not)');
+    if (allOf.length > 0) {
+      const attempts = allOf.map(attempt);
+      this.#adopt(attempts, !attempts.every(hasPassed) && 'must validate all the schemas (allOf)');
+    }
+    if (not.map(attempt).some(hasPassed)) this.#adopt([], 'must not validate the schema (not)');
   }
 
   #adopt(attempts: readonly Attempt[], complaint: string | false): void {
@@ -149,7 +159,10 @@ class Validation {
 
 /** `prefix` is the path of the value, and empty for a whole object. */
 export function validateValue(node: SchemaNode, value: Json, old: Json | undefined, prefix: string): Problem[] {
-  const validation = new Validation(prefix, []);
+  const effort = { left: MAX_EFFORT };
+  const validation = new Validation(prefix, [], effort);
   validation.value(node, value, old);
-  return validation.problems;
+  if (effort.left >= 0) return validation.problems;
+  const explanation = 'it has too many values to check against the allOf, anyOf, oneOf and not of its schema';
+  return [{ reason: 'FieldValueTooLong', field: prefix || NO_FIELD, explanation }];
 }
