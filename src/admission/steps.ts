@@ -31,7 +31,7 @@ export function noteStep(request: AdmissionRequest, step: Step, before = request
   const noted = trail.isConfidential ? { ...step, message: undefined, edits: undefined } : step;
   const found = before === request.object ? undefined : diff(before, request.object).slice(0, MAX_CHANGES);
   if (!found?.length) return void trail.steps.push(noted);
-  const whole = trail.isConfidential ? undefined : stringifyJson(found);
+  const whole = trail.isConfidential || found.length === MAX_CHANGES ? undefined : stringifyJson(found);
   const changes = whole && whole.length <= MAX_DIFF_CHARACTERS ? whole : withoutValues(found);
   trail.steps.push({ ...noted, outcome: 'changed', changes });
 }

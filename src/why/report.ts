@@ -33,6 +33,7 @@ async function stepsOf({ trail, info }: Recorded, caller: Caller, notes: string[
   const admitted = admission.flatMap(({ changes }) => changes ?? []);
   // A body that could not be used then fails again, and the response already says why.
   const replayed = await replay(sent, trail, admitted, caller).catch(() => undefined);
+  if (!replayed && trail.stored) notes.push('What defaults and the server changed could not be worked out.');
   const changedBy = (by: 'defaults' | 'server'): StepReport[] =>
     replayed?.[by].length ? [{ by, outcome: 'changed', changes: replayed[by] }] : [];
   return [...changedBy('defaults'), ...admission, ...changedBy('server')];

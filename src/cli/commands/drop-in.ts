@@ -14,6 +14,7 @@ const USAGE = `Pinnace is a Kubernetes API server.
 Usage:
   pinnace up [flags]    Run a server on this machine, with its own certificates and a kubeconfig
   pinnace exec -- CMD   Run a command against a throwaway server, with KUBECONFIG set
+  pinnace why ...       Ask a running server why a request was refused, or who changed an object
   pinnace [flags]       Run in place of kube-apiserver, with the same flags
   pinnace --version
 
