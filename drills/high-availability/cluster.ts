@@ -1,12 +1,13 @@
 // Three etcd members and two Pinnace servers on loopback.
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createAuthority, createSigningKey, issueCertificate } from '../../src/pki/certificates.ts';
 import { freePorts, Program, startEtcd } from '../../test/store/etcd-cluster.ts';
 
 const COMMAND = join(import.meta.dirname, '../../dist/pinnace.js');
@@ -16,20 +17,19 @@ export class Server extends Program {
   readonly #agent = new Agent({ keepAlive: true });
 
   constructor(
-    readonly folder: string,
+    readonly ca: string,
     readonly port: number,
     readonly token: string,
     flags: string[],
   ) {
-    super(process.execPath, [COMMAND, 'up', `--data-dir=${folder}`, `--secure-port=${port}`, ...flags]);
+    super(process.execPath, [COMMAND, '--bind-address=127.0.0.1', `--secure-port=${port}`, ...flags]);
   }
 
   open(method: string, path: string, signal: AbortSignal, body?: object): Promise<IncomingMessage> {
     const text = body ? JSON.stringify(body) : '';
     const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json', 'content-length': text.length };
     return new Promise((resolve, reject) => {
-      const ca = readFileSync(join(this.folder, 'pki/ca.crt'));
-      request({ host: '127.0.0.1', port: this.port, method, path, headers, ca, signal, agent: this.#agent }, resolve)
+      request({ host: '127.0.0.1', port: this.port, method, path, headers, ca: this.ca, signal, agent: this.#agent }, resolve)
         .on('error', reject)
         .end(text);
     });
@@ -55,10 +55,26 @@ export async function until(what: string, isSo: () => boolean | Promise<boolean>
 export async function startCluster() {
   const folder = mkdtempSync(join(tmpdir(), 'pinnace-drill-'));
   const token = randomUUID();
-  writeFileSync(join(folder, 'tokens.csv'), `${token},drill,drill,system:masters\n`);
+  const ca = createAuthority('drill');
+  const serving = issueCertificate(ca, { commonName: 'pinnace', hosts: ['127.0.0.1'] });
+  const signingKey = createSigningKey();
+  const files = {
+    'token-auth-file': `${token},drill,drill,system:masters\n`,
+    'tls-cert-file': serving.cert,
+    'tls-private-key-file': serving.key,
+    'service-account-key-file': signingKey,
+    'service-account-signing-key-file': signingKey,
+  };
+  for (const [flag, text] of Object.entries(files)) writeFileSync(join(folder, flag), text);
   const etcd = await startEtcd({ size: 3 });
-  const flags = [`--etcd-servers=${etcd.urls}`, `--token-auth-file=${join(folder, 'tokens.csv')}`];
-  const servers = (await freePorts(2)).map((port) => new Server(join(folder, `server-${port}`), port, token, flags));
+  const flags = [
+    `--etcd-servers=${etcd.urls}`,
+    '--service-account-issuer=https://kubernetes.default.svc',
+    ...Object.keys(files).map((flag) => `--${flag}=${join(folder, flag)}`),
+  ];
+  const servers = (await freePorts(2)).map(
+    (port, at) => new Server(ca.cert, port, token, [...flags, `--advertise-address=192.0.2.${at + 1}`]),
+  );
   for (const server of servers) server.start();
   async function stop(): Promise<void> {
     await Promise.all([etcd.stop(), ...servers.map((server) => server.stop())]);

@@ -60,7 +60,8 @@ async function record(cluster: Cluster): Promise<History> {
   await until('every watcher has seen the end', () => watchers.every((events) => events.some(({ key }) => key === end.key)));
   stopWatchers.abort();
   await Promise.all(watching);
-  return { operations, watchers };
+  // An unanswered write may land later still, when only some are watching.
+  return { operations, watchers: watchers.map((events) => events.slice(0, events.findIndex(({ key }) => key === end.key) + 1)) };
 }
 
 const cluster = await startCluster();
