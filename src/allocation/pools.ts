@@ -1,8 +1,10 @@
 // The pools of one server. Which sort keeps its cluster IPs depends on the release, as it does for its peers.
+
 import { ConfigurationError } from '../api/errors.ts';
 import { type Cidr, formatCidr, formatIp, type IpFamily, parseIp, sizeOf } from '../api/ip.ts';
 import { emulatedMinor } from '../config/features.ts';
 import { mayHaveNodePorts, nodePortsOf } from '../kinds/core/service/traits.ts';
+import { releaseHas } from '../release/behaviours.ts';
 import type { Service, ServiceSpec } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';
 import { AddressPool, IP_ADDRESSES, SERVICE_CIDRS } from './address-pool.ts';
@@ -28,7 +30,7 @@ const FIRST_REHEARSED_PORT = 32_769;
 const MOST_IN_BITMAP = { IPv4: 2 ** 20, IPv6: 2 ** 16 };
 
 export function usesAddressObjects({ flags, catalog }: Core): boolean {
-  return emulatedMinor(flags) >= 33 && [IP_ADDRESSES, SERVICE_CIDRS].every((id) => catalog.byId(id));
+  return releaseHas(flags, 'addressObjects') && [IP_ADDRESSES, SERVICE_CIDRS].every((id) => catalog.byId(id));
 }
 
 function portsHeldBy(spec: ServiceSpec): number[] {

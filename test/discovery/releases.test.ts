@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { unwrap } from '../../src/codec/envelope.ts';
 import { builtinKinds } from '../../src/kinds/index.ts';
 import { kindsOfRelease } from '../../src/kinds/releases/index.ts';
-import { launch, useServer } from '../support/server.ts';
+import { causes, launch, useServer } from '../support/server.ts';
 
 const FLOW = 'flowcontrol.apiserver.k8s.io';
 const levels = (version) => `/apis/${FLOW}/${version}/prioritylevelconfigurations`;
@@ -51,6 +51,29 @@ describe('1.28', () => {
     const spec = { containers: [{ name: 'a', image: 'a', securityContext: { procMount: 'Unmasked' } }] };
     const { body } = await api.post(`/api/v1/namespaces/${await api.namespace()}/pods`, { metadata: { name: 'a' }, spec });
     expect([body.metadata.generation, body.spec.containers[0].securityContext]).toEqual([undefined, { procMount: 'Default' }]);
+  });
+
+  test("a Job ends as that release's controller ends it, with no condition before the last", async () => {
+    const jobs = `/apis/batch/v1/namespaces/${await api.namespace()}/jobs`;
+    const template = { spec: { restartPolicy: 'Never', containers: [{ name: 'a', image: 'a' }] } };
+    await api.post(jobs, { metadata: { name: 'a' }, spec: { template } });
+    const status = { conditions: [{ type: 'Complete', status: 'True' }] };
+    expect((await api.patch(`${jobs}/a/status`, 'merge', { status })).status).toBe(200);
+  });
+
+  test('what was allowed only later is refused', async () => {
+    const root = `/api/v1/namespaces/${await api.namespace()}`;
+    const containers = [{ name: 'a', image: 'a', env: [{ name: 'a.B-1' }, { name: '1a' }] }];
+    expect(causes(await api.post(`${root}/pods`, { metadata: { name: 'a' }, spec: { containers } }))).toEqual([
+      'spec.containers[0].env[1].name: FieldValueInvalid',
+    ]);
+    const claim = `${root}/persistentvolumeclaims`;
+    const asking = (storage) => ({ accessModes: ['ReadWriteOnce'], resources: { requests: { storage } } });
+    await api.post(claim, { metadata: { name: 'a' }, spec: asking('3Gi') });
+    await api.patch(`${claim}/a/status`, 'merge', { status: { phase: 'Bound', capacity: { storage: '1Gi' } } });
+    expect(causes(await api.patch(`${claim}/a`, 'merge', { spec: asking('2Gi') }))).toEqual([
+      'spec.resources.requests.storage: FieldValueForbidden',
+    ]);
   });
 
   test('the betas of flow control convert, default and validate', async () => {

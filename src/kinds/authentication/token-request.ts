@@ -7,7 +7,7 @@ import type { Binding, Owner } from '../../authn/service-accounts/bound-token.ts
 import { accountKeys } from '../../authn/service-accounts/keys.ts';
 import { serviceAccountUserName } from '../../authn/users.ts';
 import { formatTime } from '../../codec/time.ts';
-import { emulatedMinor } from '../../config/features.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import { mustExist } from '../../rest/must-exist.ts';
 import type { BoundObjectReference, TokenRequest } from '../../schema/types/authentication-v1.ts';
 import type { Pod } from '../../schema/types/core-v1.ts';
@@ -27,7 +27,7 @@ function refuse(name: string, field: string, value: unknown, explanation: string
 }
 
 function nodeOf(core: Core, { spec: { nodeName } }: Pod): Owner | undefined {
-  if (!nodeName || emulatedMinor(core.flags) < 30) return undefined;
+  if (!nodeName || !releaseHas(core.flags, 'tokenIdentity')) return undefined;
   return { name: nodeName, uid: core.objects.view<ApiObject>('nodes').entry('', nodeName)?.read().metadata.uid };
 }
 
@@ -93,7 +93,7 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
     audiences.every((audience) => flags['api-audiences'].includes(audience));
 
   const now = Math.floor(core.clock.now() / 1000);
-  const id = emulatedMinor(flags) >= 30 ? randomUUID() : undefined;
+  const id = releaseHas(flags, 'tokenIdentity') ? randomUUID() : undefined;
   const token = await sign(core, {
     aud: audiences,
     exp: now + (isStretched ? YEAR_SECONDS : seconds),

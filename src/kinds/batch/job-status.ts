@@ -1,5 +1,7 @@
 // The status of a Job. Other controllers than the built-in one may write it, so it is held to the life that a Job has.
+
 import { isEqual } from '../../api/json.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type { Job, JobStatus, UncountedTerminatedPods } from '../../schema/types/batch-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { fields, nonNegative } from '../../validation/rules.ts';
@@ -93,6 +95,7 @@ export function checkJobStatus(job: Field<Job>, old: Job): void {
   const status = job.at('status');
   const { startTime, completionTime } = status.value;
   counts(status);
+  if (!releaseHas(job.scope.flags, 'jobLifecycle')) return;
   checkConsistent(job, old);
   checkHistory(status, old);
   if (has(status.value, 'Complete') && !completionTime) status.at('completionTime').required('a complete job must have it');

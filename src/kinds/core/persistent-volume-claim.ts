@@ -1,5 +1,7 @@
 // A PersistentVolumeClaim asks for storage, and is bound to a volume that has it.
+
 import type { ApiObject } from '../../api/object.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type {
   PersistentVolumeClaim,
   PersistentVolumeClaimSpec,
@@ -93,8 +95,12 @@ function validateUpdate(object: Field<PersistentVolumeClaim>, old: PersistentVol
   const spec = object.at('spec');
   const request = requestOf(object.value);
   checkSpecChanges(object, old);
-  if (compareAmounts(request, requestOf(old)) < 0 && compareAmounts(request, old.status.capacity?.storage ?? '0') <= 0)
-    spec.at('resources').at('requests').child('storage').forbidden('can only be lowered to more than status.capacity');
+  if (compareAmounts(request, requestOf(old)) < 0) {
+    const storage = spec.at('resources').at('requests').child('storage');
+    if (!releaseHas(object.scope.flags, 'claimShrinking')) storage.forbidden('cannot be lowered');
+    else if (compareAmounts(request, old.status.capacity?.storage ?? '0') <= 0)
+      storage.forbidden('can only be lowered to more than status.capacity');
+  }
   if (spec.value.volumeMode !== old.spec.volumeMode)
     object.child('volumeMode', spec.value.volumeMode).invalid('field is immutable');
   if (

@@ -1,5 +1,7 @@
 // The status of a Pod, which its kubelet and the scheduler write.
+
 import { familyOf } from '../../api/ip.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { ipAddress, ipWarnings } from '../../validation/ip.ts';
@@ -149,7 +151,7 @@ export const podStatusPart: Part<Pod> = {
     const field = pod.at('status');
     checkFixedAnnotations(pod.at('metadata').at('annotations'), old.metadata.annotations);
     status(field);
-    immutable(field, old.status, 'qosClass');
+    if (releaseHas(pod.scope.flags, 'fixedQosClass')) immutable(field, old.status, 'qosClass');
     checkContainerStatuses(field, old);
     checkClaimStatuses(field, old);
   },

@@ -1,8 +1,9 @@
 // A Pod is a group of containers that run together on one node. The rules of its spec, which templates share, are in pod-spec/.
+
 import { isEqual } from '../../api/json.ts';
 import { formatTime } from '../../codec/time.ts';
-import { emulatedMinor } from '../../config/features.ts';
 import { podConnectors } from '../../proxy/subresources.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type { Pod, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
@@ -74,7 +75,7 @@ export const pod = defineKind<Pod>({
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());
     mergeLabelKeys(pod);
-    if (pod.metadata.annotations && emulatedMinor(core.flags) >= 30) copyAppArmorAnnotations(pod, caller);
+    if (pod.metadata.annotations && releaseHas(core.flags, 'appArmorFields')) copyAppArmorAnnotations(pod, caller);
   },
   validate(pod, { old }) {
     // A spec that was accepted once does not stand in the way of a new label, or of removing a finalizer.

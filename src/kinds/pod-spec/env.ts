@@ -1,4 +1,5 @@
 // The environment of a container.
+import { releaseHas } from '../../release/behaviours.ts';
 import type { ConfigMapKeySelector, EnvFromSource, EnvVar, EnvVarSource } from '../../schema/types/core-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { configKey, dnsSubdomain } from '../../validation/names.ts';
@@ -6,8 +7,18 @@ import { all, each, fields, orZero, required, satisfies } from '../../validation
 import { variableFieldRef, variableResourceRef } from './downward.ts';
 
 const VARIABLE_NAME = /^[ -<>-~]+$/;
+const PLAIN_VARIABLE_NAME = /^(?!\d|\.$|\.\.)[-.\w]+$/;
 
-const variableName: Rule<string> = satisfies((name) => VARIABLE_NAME.test(name), "must be printable ASCII without '='");
+const looseName: Rule<string> = satisfies((name) => VARIABLE_NAME.test(name), "must be printable ASCII without '='");
+
+const plainName: Rule<string> = satisfies(
+  (name) => PLAIN_VARIABLE_NAME.test(name),
+  "must be letters, digits, '_', '-' and '.', and not begin with a digit or '..'",
+);
+
+/** An update is spared, as a later release may have stored the name. */
+const variableName: Rule<string> = (name) =>
+  (name.scope.old || releaseHas(name.scope.flags, 'looseVariableNames') ? looseName : plainName)(name);
 
 const keyRef = fields<ConfigMapKeySelector>({ name: orZero('', dnsSubdomain), key: required(configKey) });
 

@@ -1,0 +1,23 @@
+// Rules that changed between releases, where no field or resource tells. The code asks for one by name.
+import { emulatedMinor } from '../config/features.ts';
+import type { Flags } from '../config/flags.ts';
+
+/** The first release that has each. */
+const SINCE = {
+  /** A service account token has an id, and that of a pod names its node. */
+  tokenIdentity: 30,
+  /** AppArmor annotations are copied into fields. */
+  appArmorFields: 30,
+  /** A Job's status is held to the steps of its life. Earlier Job controllers skip some of them. */
+  jobLifecycle: 32,
+  /** A claim's request can be lowered again, as long as the volume has not grown to it. */
+  claimShrinking: 32,
+  /** An environment variable can have nearly any name. */
+  looseVariableNames: 32,
+  /** A pod's status cannot change its class of service. */
+  fixedQosClass: 32,
+  /** Cluster IPs are recorded as IPAddress objects. */
+  addressObjects: 33,
+};
+
+export const releaseHas = (flags: Flags, behaviour: keyof typeof SINCE): boolean => emulatedMinor(flags) >= SINCE[behaviour];
