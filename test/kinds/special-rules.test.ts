@@ -39,3 +39,28 @@ test('a ComponentStatus is computed by name', async () => {
 test('a system priority class cannot be deleted', async () => {
   expect((await api.delete('/apis/scheduling.k8s.io/v1/priorityclasses/system-node-critical')).status).toBe(403);
 });
+
+const REQUEST = `-----BEGIN CERTIFICATE REQUEST-----
+MIGQMEQCAQAwETEPMA0GA1UEAwwGc2FtcGxlMCowBQYDK2VwAyEA0SFuPVZC1l8e
+jmM/zUwBi0fMapf7rLFsrJpLIFvd5x2gADAFBgMrZXADQQD6Q2o6iZZcv1ql9EFz
+aM8Jwec8jqZspi/AQ8siYeNe6fBNI8y+FQru+aRPmhtuMPfQL8oLzlJ+WeCSfywZ
+UYcF
+-----END CERTIFICATE REQUEST-----
+`;
+
+test('a CertificateSigningRequest is decided once, and only through its approval', async () => {
+  const requests = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
+  const spec = { request: btoa(REQUEST), signerName: 'example.com/signer', usages: ['client auth'], username: 'forged' };
+  const { body } = await api.post(requests, { metadata: { name: 'a' }, spec });
+  expect([body.spec.username, body.metadata.managedFields]).toEqual(['admin', undefined]);
+
+  async function write(subresource, ...types) {
+    const conditions = types.map((type) => ({ type, status: 'True' }));
+    return causes(await api.patch(`${requests}/a/${subresource}`, 'merge', { status: { conditions } }));
+  }
+  expect(await write('status', 'Approved')).toEqual(['status.conditions: FieldValueForbidden']);
+  expect(await write('approval', 'Approved', 'Denied')).toEqual(['status.conditions: FieldValueInvalid']);
+  expect(await write('approval', 'Approved')).toEqual([]);
+  expect(await write('approval', 'Denied')).toEqual(['status.conditions: FieldValueForbidden']);
+  expect(await write('status', 'Approved', 'Failed')).toEqual([]);
+});
