@@ -36,14 +36,18 @@ function findConflicts(others: Entries, change: Change, exempt: FieldSet): Confl
   });
 }
 
-/** The merged object with its managedFields, before it is decoded and defaulted. `live` is undefined on a create. */
-export function applyConfiguration(
+/**
+ * Makes the merged object with its managedFields, before it is decoded and defaulted. `live` is undefined on a create.
+ * It pauses between its passes, so that other requests can be served while a large object is applied.
+ */
+export function* applyConfiguration(
   live: JsonObject | undefined,
   configuration: Json,
   tracking: Tracking,
   force: boolean,
-): JsonObject {
+): Generator<void, JsonObject> {
   checkConfiguration(configuration, tracking);
+  yield;
   const { schema, apiVersion } = tracking;
   const before = live ? withEntries(live, undefined) : emptyObject(schema);
   const identity = identityOf(tracking, 'Apply');
@@ -52,14 +56,18 @@ export function applyConfiguration(
   const others = owners.filter((entry) => entry !== previous);
 
   const stated = inReach(fieldsOf(schema, configuration), tracking);
+  yield;
   const previouslyStated = previous && fieldsOfEntry(previous);
   const owned = ownable(stated);
   const statesTheSame = isSameSet(owned, previouslyStated);
   const dropsNothing = previous?.apiVersion === apiVersion && (statesTheSame || isSubset(previouslyStated, stated));
   let after = merge(schema, before, configuration) as JsonObject;
+  yield;
   if (previous && !dropsNothing) after = prune(after, previous, [...others, entryWith(identity, stated, undefined)], tracking);
 
+  yield;
   const change = new Change(before, after, tracking);
+  yield;
   const isKubectl = tracking.manager === 'kubectl';
   if (!force && findConflicts(others, change, undefined).length > 0) {
     const conflicts = findConflicts(others, change, isKubectl ? clientSideFields(before, tracking) : undefined);

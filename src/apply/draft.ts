@@ -1,6 +1,6 @@
 // Builds the nodes of field sets. The objects of one workload have the same fields, so a node that was built before is
 // found again by following its branches, and is not sorted, allocated or printed a second time.
-import { compareSteps } from './steps.ts';
+import { sortByStep } from './steps.ts';
 
 export interface FieldNode {
   readonly [step: string]: FieldNode;
@@ -79,8 +79,7 @@ export class Draft {
     const branches: Draft[] = [];
     for (let draft: Draft = this; draft.#earlier; draft = draft.#earlier) branches.push(draft);
     branches.reverse();
-    if (!isSorted) branches.sort((left, right) => compareSteps(left.#step, right.#step));
-    for (const branch of branches) node[branch.#step] = branch.#child;
+    for (const branch of isSorted ? branches : sortByStep(branches, (draft) => draft.#step)) node[branch.#step] = branch.#child;
     return this.#isShared ? share(node) : node;
   }
 }

@@ -1,47 +1,80 @@
 // Removes what an applier no longer states, unless another manager owns it.
-import type { JsonObject } from '../api/json.ts';
+import { type Json, type JsonObject, setMember } from '../api/json.ts';
+import type { Schema } from '../schema/schema.ts';
 import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
+import type { FieldNode } from './draft.ts';
 import { type Entries, fieldsOfEntry } from './entries.ts';
-import { difference, type FieldSet, intersection, union } from './field-set.ts';
-import { fieldsOf, objectWithout, withHolders } from './fields-of.ts';
-import type { Tracking, Version } from './tracking.ts';
+import { includesSelf, isEmpty } from './field-set.ts';
+import { pruneAcrossVersions } from './prune-versions.ts';
+import { hasParts, type Member, membersOf, stepOfItem } from './steps.ts';
+import type { Tracking } from './tracking.ts';
 
-function versionOf(apiVersion: string, tracking: Tracking): Version | undefined {
-  const isOwn = apiVersion === tracking.apiVersion;
-  const version = tracking.inVersion?.(apiVersion);
-  const schema = isOwn ? tracking.schema : version?.schema;
-  return (
-    schema && { schema, convert: (object) => (version && object.apiVersion !== apiVersion ? version.convert(object) : object) }
-  );
+/** Who has a claim on one value. */
+interface Claims {
+  /** What the applier stated here last time. */
+  readonly applied: FieldNode;
+  /** What each manager owns here now. */
+  readonly owned: readonly FieldNode[];
+  /** `applied` once the applier had this value or one around it, and `abandoned` once nobody owns such a value. */
+  readonly standing: 'unclaimed' | 'applied' | 'abandoned';
 }
 
-/** The fields of `whole` that `part` lacks. */
-function missingFields({ schema, convert }: Version, whole: JsonObject, part: JsonObject): FieldSet {
-  const [all, present] = [whole, part].map((object) => withHolders(schema, fieldsOf(schema, convert(object))));
-  return difference(all, present);
+/** False for an empty list, and for an object that holds nothing else: nobody can own those. */
+function hasFields(schema: Schema | undefined, value: Json): boolean {
+  if (!schema || !hasParts(schema, value)) return true;
+  if (Array.isArray(value)) return value.length > 0;
+  const names = Object.keys(value as JsonObject);
+  const isField = (name: string): boolean => {
+    const [member, content] = [membersOf(schema).get(name), (value as JsonObject)[name]];
+    return content !== undefined && (!member.isDeclared || hasFields(member.schema, content));
+  };
+  return names.length === 0 || names.some(isField);
+}
+
+/** Undefined when the value goes. A named field counts as owned by whoever owns anything in it. */
+function pruneMember({ step, schema, isDeclared }: Member, value: Json, outer: Claims): Json | undefined {
+  const applied = outer.applied[step];
+  if (!applied) return value;
+  const owned = outer.owned.map((fields) => fields[step]).filter((fields) => fields !== undefined);
+  const wasApplied = isDeclared || includesSelf(applied);
+  let { standing } = outer;
+  if (standing === 'unclaimed' && wasApplied) standing = 'applied';
+  if (standing === 'applied' && !owned.some((fields) => isDeclared || includesSelf(fields))) standing = 'abandoned';
+  if (wasApplied && standing === 'abandoned' && (!isDeclared || hasFields(schema, value))) return undefined;
+  if (!schema || !hasParts(schema, value)) return value;
+  const pruned = pruneParts(schema, value, { applied, owned, standing });
+  return pruned === value || !isDeclared || hasFields(schema, pruned) ? pruned : undefined;
+}
+
+/** A list or object that loses all its content becomes null. */
+function pruneParts(schema: Schema, value: Json, claims: Claims): Json {
+  if (schema.type === 'list') {
+    const items = value as Json[];
+    const kept = items
+      .map((item) => pruneMember({ step: stepOfItem(schema, item), schema: schema.items, isDeclared: false }, item, claims))
+      .filter((item) => item !== undefined);
+    if (kept.length === items.length && kept.every((item, index) => item === items[index])) return value;
+    return kept.length === 0 ? null : kept;
+  }
+  const members = membersOf(schema);
+  const kept: JsonObject = {};
+  let hasLost = false;
+  for (const [name, content] of Object.entries(value as JsonObject)) {
+    const pruned = content === undefined ? undefined : pruneMember(members.get(name), content, claims);
+    if (pruned !== undefined) setMember(kept, name, pruned);
+    hasLost ||= pruned !== content;
+  }
+  return !hasLost ? value : isEmpty(kept) ? null : kept;
 }
 
 /** `owners` has the applier's new entry, and `previous` is its old one. */
 export function prune(merged: JsonObject, previous: ManagedFieldsEntry, owners: Entries, tracking: Tracking): JsonObject {
-  const lastVersion = versionOf(previous.apiVersion ?? '', tracking);
-  if (!lastVersion) return merged;
-  const lastApplied = withHolders(lastVersion.schema, fieldsOfEntry(previous));
-  const ownedByVersion = new Map<string, FieldSet>([[previous.apiVersion ?? '', undefined]]);
-  for (const entry of owners) {
-    const apiVersion = entry.apiVersion ?? '';
-    ownedByVersion.set(apiVersion, union(ownedByVersion.get(apiVersion), fieldsOfEntry(entry)));
-  }
-
-  // Take out all that was applied last time, and put back what anyone owns now.
-  let pruned = objectWithout(lastVersion.schema, lastVersion.convert(merged), lastApplied);
-  for (const [apiVersion, owned] of ownedByVersion) {
-    const version = versionOf(apiVersion, tracking);
-    if (!version) continue;
-    const unowned = difference(missingFields(version, merged, pruned), withHolders(version.schema, owned));
-    pruned = objectWithout(version.schema, version.convert(merged), unowned);
-  }
-  // That also took out fields that nobody owns, such as defaults. Only the applier's own may go.
-  const dropped = intersection(missingFields(lastVersion, merged, pruned), lastApplied);
-  const result = objectWithout(lastVersion.schema, lastVersion.convert(merged), dropped);
-  return versionOf(tracking.apiVersion, tracking)?.convert(result) ?? result;
+  if ([previous, ...owners].some(({ apiVersion }) => apiVersion !== tracking.apiVersion))
+    return pruneAcrossVersions(merged, previous, owners, tracking);
+  const owned = owners.map(fieldsOfEntry).filter((fields) => fields !== undefined);
+  return pruneParts(tracking.schema, merged, {
+    applied: fieldsOfEntry(previous) ?? {},
+    owned,
+    standing: 'unclaimed',
+  }) as JsonObject;
 }

@@ -128,31 +128,40 @@ export function areAligned(list: ListSchema, left: readonly Json[], right: reado
   return true;
 }
 
-function rankOf(value: unknown): number {
-  if (typeof value !== 'object') return ['number', 'string', 'boolean'].indexOf(typeof value);
-  return Array.isArray(value) ? 3 : value ? 4 : 5;
-}
+type Token = string | number | boolean;
 
-function compareValues(left: unknown, right: unknown): number {
-  if (typeof left === 'string' && typeof right === 'string') return compareText(left, right);
-  const byType = rankOf(left) - rankOf(right);
-  if (byType !== 0 || typeof left !== 'object' || left === null) return byType || Number(left) - Number(right);
-  const [a = [], b = []] = [left, right as object].map((value) => (Array.isArray(value) ? value : Object.entries(value).flat()));
-  for (let index = 0; index < a.length && index < b.length; index++) {
-    const order = compareValues(a[index], b[index]);
-    if (order !== 0) return order;
+/** Appends a value in such a way that values compare as their tokens do: by type, and then by content. */
+function tokenize(value: Json | undefined, tokens: Token[]): Token[] {
+  if (typeof value !== 'object') tokens.push(['number', 'string', 'boolean'].indexOf(typeof value), value as Token);
+  else if (value === null) tokens.push(5);
+  else {
+    tokens.push(Array.isArray(value) ? 3 : 4);
+    if (Array.isArray(value)) for (const item of value) tokenize(item, tokens);
+    else for (const name in value) tokenize(value[name], tokenize(name, tokens));
+    tokens.push(-1);
   }
-  return a.length - b.length;
+  return tokens;
 }
 
-/** Without escapes or anything that sorts before a quote, one string key sorts as its text does. */
-const SORTS_AS_TEXT = /^(k:\{"\w+":"[#-[\]-~]*"\}|v:"[#-[\]-~]*")$/;
+function compareTokens(left: readonly Token[], right: readonly Token[]): number {
+  for (let index = 0; index < left.length; index++) {
+    const [one, other] = [left[index], right[index]];
+    if (one !== other) return typeof one === 'string' ? compareText(one, other as string) : Number(one) - Number(other);
+  }
+  return 0;
+}
 
-/** kube-apiserver's order, in which port 80 comes before port 443. */
-export function compareSteps(left: string, right: string): number {
-  if (left[0] !== right[0]) return STEP_TYPES.indexOf(left.charAt(0)) - STEP_TYPES.indexOf(right.charAt(0));
-  if (left[0] === 'f' || (SORTS_AS_TEXT.test(left) && SORTS_AS_TEXT.test(right))) return compareText(left, right);
-  return compareValues(JSON.parse(left.slice(2)), JSON.parse(right.slice(2)));
+/** Sorts in kube-apiserver's order, in which port 80 comes before port 443. */
+export function sortByStep<T>(items: T[], stepOf: (item: T) => string): T[] {
+  if (items.length < 2) return items;
+  if (items.every((item) => stepOf(item)[0] === 'f'))
+    return items.sort((left, right) => compareText(stepOf(left), stepOf(right)));
+  const keyed = items.map((item) => {
+    const step = stepOf(item);
+    const content = step[0] === 'f' ? step : JSON.parse(step.slice(2));
+    return { item, tokens: tokenize(content, [STEP_TYPES.indexOf(step.charAt(0))]) };
+  });
+  return keyed.sort((left, right) => compareTokens(left.tokens, right.tokens)).map(({ item }) => item);
 }
 
 /** A step from a client in the form that we write, or undefined if its type is unknown. Throws if it is malformed. */
