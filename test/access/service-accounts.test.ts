@@ -75,6 +75,14 @@ test('a token that has been verified still expires, and is never logged', async 
   expect(server.lines.join()).not.toContain(token.split('.')[2]);
 });
 
+test('a token of 1.28 has no ID, and cannot be bound to a Node', async () => {
+  const server = await ownServer({ 'emulated-version': ['1.28'] });
+  const ns = await server.namespace();
+  await server.post('/api/v1/nodes', named('one'));
+  expect(decodeJwt(await tokenFor(server, ns))).not.toHaveProperty('jti');
+  expect(await statusOf(requestToken(server, ns, { boundObjectRef: { apiVersion: 'v1', kind: 'Node', name: 'one' } }))).toBe(400);
+});
+
 test('a legacy token holds while its Secret does, and its use is recorded there', async () => {
   const ns = await api.namespace();
   const { uid } = (await api.get(`/api/v1/namespaces/${ns}/serviceaccounts/default`)).body.metadata;

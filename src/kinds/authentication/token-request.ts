@@ -33,9 +33,10 @@ function nodeOf(core: Core, { spec: { nodeName } }: Pod): Owner | undefined {
 
 function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectReference, operation: Operation): Partial<Binding> {
   const { core, namespace } = operation;
-  if (apiVersion.indexOf('/') > 0 || !['Pod', 'Secret', 'Node'].includes(kind)) {
+  const kinds = emulatedMinor(core.flags) >= 31 ? ['Pod', 'Secret', 'Node'] : ['Pod', 'Secret'];
+  if (apiVersion.indexOf('/') > 0 || !kinds.includes(kind)) {
     throw badRequest(
-      `cannot bind token to object of type ${JSON.stringify(`${apiVersion} ${kind}`)}: only to a Pod, Secret or Node`,
+      `cannot bind token to object of type ${JSON.stringify(`${apiVersion} ${kind}`)}: only to a ${kinds.join(' or ')}`,
     );
   }
   if (!name) throw badRequest('spec.boundObjectRef.name is required');
@@ -108,7 +109,13 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
   return {
     kind: TYPE.kind,
     apiVersion: `${TYPE.group}/v1`,
-    metadata: { ...metadata, name, namespace, uid, creationTimestamp: formatTime(now * 1000) },
+    metadata: {
+      ...metadata,
+      name,
+      namespace,
+      uid: emulatedMinor(flags) >= 34 ? uid : metadata.uid,
+      creationTimestamp: formatTime(now * 1000),
+    },
     spec: { audiences, expirationSeconds: seconds, boundObjectRef: spec.boundObjectRef ?? null },
     status: { token, expirationTimestamp: formatTime((now + seconds) * 1000) },
   };
