@@ -8,6 +8,10 @@ const SINCE = {
   tokenIdentity: 30,
   /** AppArmor annotations are copied into fields. */
   appArmorFields: 30,
+  /** A service account token can be bound to a Node. */
+  nodeBoundTokens: 31,
+  /** A kubelet can request a kubelet's certificate only in its own name. */
+  ownKubeletCertificates: 31,
   /** A Job's status is held to the steps of its life. Earlier Job controllers skip some of them. */
   jobLifecycle: 32,
   /** A claim's request can be lowered again, as long as the volume has not grown to it. */
@@ -18,6 +22,10 @@ const SINCE = {
   fixedQosClass: 32,
   /** Cluster IPs are recorded as IPAddress objects. */
   addressObjects: 33,
+  /** A kubelet gets tokens only for the audiences that its pods use. */
+  limitedKubeletAudiences: 33,
+  /** The answer to a TokenRequest has the UID of its ServiceAccount. */
+  tokenRequestUid: 34,
 };
 
 export const releaseHas = (flags: Flags, behaviour: keyof typeof SINCE): boolean => emulatedMinor(flags) >= SINCE[behaviour];

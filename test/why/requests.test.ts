@@ -206,3 +206,28 @@ test('--record-requests=false keeps nothing', async () => {
   onTestFinished(silent.stop);
   expect((await silent.get(REQUESTS)).body.message).toContain('--record-requests=false');
 });
+
+test('it says in which queue a request waited, and why one was turned away', async () => {
+  const FLOW = '/apis/flowcontrol.apiserver.k8s.io/v1';
+  const metadata = { name: 'narrow' };
+  const limitResponse = { type: 'Queue', queuing: { queues: 1, handSize: 1, queueLengthLimit: 1 } };
+  const limited = { nominalConcurrencyShares: 0, borrowingLimitPercent: 0, limitResponse };
+  const rules = [
+    { subjects: [{ kind: 'User', user: { name: 'slow' } }], nonResourceRules: [{ verbs: ['*'], nonResourceURLs: ['*'] }] },
+  ];
+  await api.post(`${FLOW}/prioritylevelconfigurations`, { metadata, spec: { type: 'Limited', limited } });
+  await api.post(`${FLOW}/flowschemas`, { metadata, spec: { priorityLevelConfiguration: metadata, rules } });
+  let release = () => {};
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  api.core.routes.add('/api/held', (exchange) => released.then(() => exchange.send(200, 'text/plain', 'done')));
+
+  const client = api.as({ user: 'slow' });
+  const replies = [1, 2, 3].map(() => client.get('/api/held'));
+  await Promise.race(replies);
+  release();
+  const reports = await Promise.all(replies.map(reportOf));
+  const flow = { schema: 'narrow', level: 'narrow', distinguisher: '', seats: 1 };
+  expect(reports.map((report) => report.flow)).toEqual([flow, { ...flow, queue: 0 }, { ...flow, refusal: 'queue-full' }]);
+});

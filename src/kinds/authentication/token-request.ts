@@ -33,7 +33,7 @@ function nodeOf(core: Core, { spec: { nodeName } }: Pod): Owner | undefined {
 
 function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectReference, operation: Operation): Partial<Binding> {
   const { core, namespace } = operation;
-  const kinds = emulatedMinor(core.flags) >= 31 ? ['Pod', 'Secret', 'Node'] : ['Pod', 'Secret'];
+  const kinds = releaseHas(core.flags, 'nodeBoundTokens') ? ['Pod', 'Secret', 'Node'] : ['Pod', 'Secret'];
   if (apiVersion.indexOf('/') > 0 || !kinds.includes(kind)) {
     throw badRequest(
       `cannot bind token to object of type ${JSON.stringify(`${apiVersion} ${kind}`)}: only to a ${kinds.join(' or ')}`,
@@ -113,7 +113,7 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
       ...metadata,
       name,
       namespace,
-      uid: emulatedMinor(flags) >= 34 ? uid : metadata.uid,
+      uid: releaseHas(flags, 'tokenRequestUid') ? uid : metadata.uid,
       creationTimestamp: formatTime(now * 1000),
     },
     spec: { audiences, expirationSeconds: seconds, boundObjectRef: spec.boundObjectRef ?? null },

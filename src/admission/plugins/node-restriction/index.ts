@@ -2,7 +2,7 @@
 import { isEqual } from '../../../api/json.ts';
 import type { ApiObject } from '../../../api/object.ts';
 import { nodeNameOf } from '../../../authn/users.ts';
-import { emulatedMinor } from '../../../config/features.ts';
+import { releaseHas } from '../../../release/behaviours.ts';
 import type { CertificateSigningRequest } from '../../../schema/types/certificates-v1.ts';
 import type { PersistentVolumeClaim } from '../../../schema/types/core-v1.ts';
 import type { ResourceSlice } from '../../../schema/types/resource-v1.ts';
@@ -46,7 +46,11 @@ const sliceObjection: Restriction = ({ object, old }, node) =>
 
 const certificateObjection: Restriction = async (request, node, core) => {
   const signingRequest = created<CertificateSigningRequest>(request);
-  if (!signingRequest || !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) || emulatedMinor(core.flags) < 31)
+  if (
+    !signingRequest ||
+    !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) ||
+    !releaseHas(core.flags, 'ownKubeletCertificates')
+  )
     return undefined;
   const { commonName } = await subjectOf(request, signingRequest);
   return commonName === `system:node:${node}` ? undefined : `may request a kubelet certificate only with CN=system:node:${node}`;

@@ -1,7 +1,7 @@
 // A kubelet gets only the tokens that its own pods are to be given.
 import { may } from '../../../authz/index.ts';
 import { volumeClaimsOf } from '../../../authz/node/pod-references.ts';
-import { emulatedMinor } from '../../../config/features.ts';
+import { releaseHas } from '../../../release/behaviours.ts';
 import type { TokenRequest } from '../../../schema/types/authentication-v1.ts';
 import type { PersistentVolume, PersistentVolumeClaim, Pod } from '../../../schema/types/core-v1.ts';
 import type { CSIDriver } from '../../../schema/types/storage-v1.ts';
@@ -41,7 +41,7 @@ export const tokenObjection: Restriction = async ({ subresource, namespace, name
   const pod = lookUp<Pod>(core, 'pod', namespace, bound.name);
   if (pod.metadata.uid !== bound.uid) return 'named a pod that has another UID: it may have been deleted and made again';
   if (pod.spec.nodeName !== node) return 'requested a token bound to a pod on another node';
-  if (emulatedMinor(core.flags) < 33) return undefined;
+  if (!releaseHas(core.flags, 'limitedKubeletAudiences')) return undefined;
 
   const [audience = '', ...more] = audiences ?? [];
   if (more.length > 0) return 'may request a token for only one audience';
