@@ -22,7 +22,6 @@ const COLUMNS: readonly Column<Scale>[] = [
   { name: 'Name', description: 'The name of the scaled object.', cell: ({ metadata }) => metadata.name ?? '' },
   { name: 'Desired', type: 'integer', description: 'How many replicas are wanted.', cell: ({ spec }) => spec.replicas ?? 0 },
   { name: 'Available', type: 'integer', description: 'How many replicas there are.', cell: ({ status }) => status.replicas },
-  ageColumn,
 ];
 
 /** What a patch is shown when a custom resource has no count yet, so that one which sets none can be refused. */
