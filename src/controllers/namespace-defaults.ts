@@ -36,9 +36,16 @@ export function publishRootCa(core: Core, rootCa: string): void {
   const data = { 'ca.crt': rootCa };
   const annotations = { [DESCRIPTION]: "The authority with which a pod checks the API server's certificate." };
 
+  /** Servers on one etcd may each have an authority of their own. They add to the bundle, or they would fight over it. */
+  function wantedData(published = ''): Record<string, string> {
+    if (!core.cache.store.isShared) return data;
+    return { 'ca.crt': published.includes(rootCa) ? published : published + rootCa };
+  }
+
   function mend(configMap: ConfigMap): boolean {
-    if (isEqual(configMap.data, data) && configMap.metadata.annotations?.[DESCRIPTION]) return false;
-    configMap.data = data;
+    const wanted = wantedData(configMap.data?.['ca.crt']);
+    if (isEqual(configMap.data, wanted) && configMap.metadata.annotations?.[DESCRIPTION]) return false;
+    configMap.data = wanted;
     configMap.metadata.annotations = { ...configMap.metadata.annotations, ...annotations };
     return true;
   }

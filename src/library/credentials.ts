@@ -5,7 +5,7 @@ import { holdInMemory } from '../config/files.ts';
 import { type Flags, resolveFlags } from '../config/flags.ts';
 import { createAuthority, createSigningKey, issueCertificate, type KeyPair, type Subject } from '../pki/certificates.ts';
 import { servingHosts } from '../pki/self-signed.ts';
-import { ADMIN, KUBELET_CLIENT, localFlags, PROXY_CLIENT } from './local-cluster.ts';
+import { ADMIN, heldPair, KUBELET_CLIENT, localFlags, PROXY_CLIENT } from './local-cluster.ts';
 
 /** A test may move the clock by years. */
 const LIFETIME_YEARS = 200;
@@ -50,9 +50,8 @@ class Credentials {
     this.#paths.set(name, holdInMemory(name, text));
   }
 
-  #holdPair(stem: string, { cert, key }: KeyPair): void {
-    this.#hold(`${stem}.crt`, cert);
-    this.#hold(`${stem}.key`, key);
+  #holdPair(stem: string, pair: KeyPair): void {
+    for (const [name, path] of heldPair(stem, pair)) this.#paths.set(name, path);
   }
 }
 

@@ -16,7 +16,7 @@ export function writePrivateFile(flag: string, path: string, text: string): void
 }
 
 /** Writes `STEM.key`, and then `STEM.crt`, so that a certificate never exists without its key. */
-export function writeKeyPair(flag: string, stem: string, { cert, key }: KeyPair): void {
+function writeKeyPair(flag: string, stem: string, { cert, key }: KeyPair): void {
   writePrivateFile(flag, `${stem}.key`, key);
   writePrivateFile(flag, `${stem}.crt`, cert);
 }

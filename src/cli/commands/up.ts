@@ -3,12 +3,13 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ConfigurationError } from '../../api/errors.ts';
 import { type Flags, resolveFlags, serverFlags } from '../../config/flags.ts';
+import { readKeyPair } from '../../config/pem.ts';
 import { startControllers } from '../../controllers/index.ts';
-import { ADMIN, KUBELET_CLIENT, localFlags, PROXY_CLIENT } from '../../library/local-cluster.ts';
+import { ADMIN, heldPair, KUBELET_CLIENT, localFlags, PROXY_CLIENT } from '../../library/local-cluster.ts';
 import { createLogger } from '../../observe/log/logger.ts';
 import { createAuthority, createSigningKey, issueCertificate, type KeyPair } from '../../pki/certificates.ts';
 import { kubeconfigText } from '../../pki/kubeconfig.ts';
-import { keepKeyPair, writeKeyPair, writePrivateFile } from '../../pki/private-files.ts';
+import { keepKeyPair, writePrivateFile } from '../../pki/private-files.ts';
 import { servingHosts } from '../../pki/self-signed.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import { runServer } from '../../server/server.ts';
@@ -34,18 +35,23 @@ const FOLDER_FLAG = 'data-dir';
 
 const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 
-/** The authorities and the token key are kept. Certificates are issued at each start, so they fit the flags and do not run out. */
-function prepareCredentials(pki: string, flags: Flags): KeyPair {
+/**
+ * The authorities and the token key are kept. Certificates are issued at each start, so they fit the flags and do not run
+ * out, and are in no file, so that a second start in the same folder cannot change them under the first.
+ */
+function prepareCredentials(pki: string, given: Partial<Flags>): { ca: KeyPair; flags: Partial<Flags> } {
+  const hosts = servingHosts(resolveFlags(localFlags((name) => name, { ...given, 'data-dir': '' })));
   const ca = keepKeyPair(FOLDER_FLAG, join(pki, 'ca'), () => createAuthority('pinnace-ca'));
   const proxyCa = keepKeyPair(FOLDER_FLAG, join(pki, 'front-proxy-ca'), () => createAuthority('pinnace-front-proxy-ca'));
-  const issued = {
-    apiserver: issueCertificate(ca, { commonName: 'pinnace', hosts: servingHosts(flags) }),
-    'kubelet-client': issueCertificate(ca, KUBELET_CLIENT),
-    'front-proxy-client': issueCertificate(proxyCa, PROXY_CLIENT),
-  };
-  for (const [name, pair] of Object.entries(issued)) writeKeyPair(FOLDER_FLAG, join(pki, name), pair);
   if (!existsSync(join(pki, 'sa.key'))) writePrivateFile(FOLDER_FLAG, join(pki, 'sa.key'), createSigningKey());
-  return ca;
+  for (const stem of ['ca', 'front-proxy-ca'])
+    readKeyPair(FOLDER_FLAG, join(pki, `${stem}.crt`), FOLDER_FLAG, join(pki, `${stem}.key`));
+  const issued = new Map([
+    ...heldPair('apiserver', issueCertificate(ca, { commonName: 'pinnace', hosts })),
+    ...heldPair('kubelet-client', issueCertificate(ca, KUBELET_CLIENT)),
+    ...heldPair('front-proxy-client', issueCertificate(proxyCa, PROXY_CLIENT)),
+  ]);
+  return { ca, flags: localFlags((name) => issued.get(name) ?? join(pki, name), given) };
 }
 
 export async function run(args: readonly string[]): Promise<void> {
@@ -56,12 +62,8 @@ export async function run(args: readonly string[]): Promise<void> {
   if (stray !== undefined) throw new ConfigurationError(`"pinnace up" takes only flags, not ${JSON.stringify(stray)}`);
   const chosen = chosenControllers(controllers);
   const folder = resolve(given['data-dir'] || defaultFolder());
-  const pki = join(folder, 'pki');
-  const flags = resolveFlags({
-    ...localFlags((name) => join(pki, name), given),
-    'data-dir': given['etcd-servers'] ? '' : folder,
-  });
-  const ca = prepareCredentials(pki, flags);
+  const { ca, flags: local } = prepareCredentials(join(folder, 'pki'), given);
+  const flags = resolveFlags({ ...local, 'data-dir': given['etcd-servers'] ? '' : folder });
   const log = createLogger(flags);
   const { url, core } = await runUntilSignalled(log, () => runServer({ flags, log, clock: systemClock }));
   await startControllers(core, chosen, ca.cert);
