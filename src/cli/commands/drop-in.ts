@@ -15,6 +15,8 @@ Usage:
   pinnace up [flags]    Run a server on this machine, with its own certificates and a kubeconfig
   pinnace exec -- CMD   Run a command against a throwaway server, with KUBECONFIG set
   pinnace why ...       Ask a running server why a request was refused, or who changed an object
+  pinnace snapshot ...  Back a store up to a file, or restore one
+  pinnace migrate ...   Move the data between the embedded store and etcd
   pinnace [flags]       Run in place of kube-apiserver, with the same flags
   pinnace --version
 
