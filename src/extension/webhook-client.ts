@@ -15,6 +15,8 @@ import { connectLocally, webhookDetour } from './webhook-detour.ts';
 
 /** Room for the conversion of a page of large objects. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
+/** Only a webhook that answers with Retry-After is asked again, and only within its time-out. */
+const MAX_RETRIES = 9;
 const IDLE_MS = 90_000;
 const SHOWN_REPLY_CHARACTERS = 256;
 
@@ -65,7 +67,13 @@ export class WebhookClient {
     const cancelTimer = this.core.clock.after(timeoutSeconds * 1000, abort);
     signal?.addEventListener('abort', abort);
     try {
-      return readReply(await this.#clientFor(config, url).post(stringifyJson(review), call.signal, MAX_REPLY_BYTES));
+      const json = stringifyJson(review);
+      for (let retries = 0; ; retries++) {
+        const reply = await this.#clientFor(config, url).post(json, call.signal, MAX_REPLY_BYTES);
+        const isBusy = (reply.status === 429 || reply.status >= 500) && /^\d+$/.test(reply.retryAfter ?? '');
+        if (!isBusy || retries === MAX_RETRIES) return readReply(reply);
+        await this.#pause(Number(reply.retryAfter) * 1000, call.signal);
+      }
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof WebhookError) throw error;
@@ -88,6 +96,16 @@ export class WebhookClient {
     connection.lastUsed = this.core.clock.now();
     this.#connections.set(key, connection);
     return connection.client;
+  }
+
+  async #pause(delayMs: number, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    if (delayMs === 0) return;
+    await new Promise<void>((resume) => {
+      const cancel = this.core.clock.after(delayMs, resume);
+      signal.addEventListener('abort', () => resume(cancel()));
+    });
+    signal.throwIfAborted();
   }
 
   #connect(url: URL, address: Address | undefined, caBundle: string | undefined): EndpointClient {

@@ -7,6 +7,7 @@ const MAX_REPLY_BYTES = 3 * 1024 * 1024;
 interface Reply {
   readonly status: number;
   readonly body: Buffer;
+  readonly retryAfter: string | undefined;
 }
 
 async function readReply(response: IncomingMessage, maxBytes: number): Promise<Reply> {
@@ -17,7 +18,7 @@ async function readReply(response: IncomingMessage, maxBytes: number): Promise<R
     if (length > maxBytes) throw new Error(`the reply is larger than ${maxBytes} bytes`);
     chunks.push(chunk);
   }
-  return { status: response.statusCode ?? 0, body: Buffer.concat(chunks) };
+  return { status: response.statusCode ?? 0, body: Buffer.concat(chunks), retryAfter: response.headers['retry-after'] };
 }
 
 /** Exchanges JSON with the service that a kubeconfig names, over connections that are kept alive. */

@@ -20,10 +20,10 @@ const offer = (metadata?) => api.post(`${CONFIG_MAPS}?dryRun=All`, { metadata: {
 /** Registers `{ name: fields }` for one test, by default about ConfigMaps. `answer(request)` gives the response, or an HTTP status. */
 async function register(sort, hooks) {
   const calls = [];
-  const outside = await serveOutside(async ({ request, ...type }, { url }) => {
+  const outside = await serveOutside(async ({ request, ...type }, { url }, reply) => {
     const name = url.slice(1, url.indexOf('?'));
     calls.push({ name, request });
-    const response = (await hooks[name].answer?.(request)) ?? { allowed: true };
+    const response = (await hooks[name].answer?.(request, reply)) ?? { allowed: true };
     return typeof response === 'number' ? response : { ...type, response: { uid: request.uid, ...response } };
   });
   const webhooks = Object.entries(hooks).map(([name, { answer: _, ...fields }]) => ({
@@ -74,6 +74,13 @@ test.each([
   await register('validating', { strict: { failurePolicy: 'Ignore', answer: () => ({ allowed: false, status }) } });
   const reply = await offer();
   expect([reply.status, reply.body.message]).toEqual([code, expect.stringContaining('"strict.example.com" denied')]);
+});
+
+test('a webhook that says when to come back is asked again', async () => {
+  const statuses = [429, 503];
+  const answer = (_request, reply) => reply.setHeader('retry-after', '0') && statuses.shift();
+  const { names } = await register('validating', { busy: { answer } });
+  expect([(await offer()).status, names()]).toEqual([201, ['busy', 'busy', 'busy']]);
 });
 
 test('warnings are passed on, unless they have control characters', async () => {

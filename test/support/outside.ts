@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { issueCertificate } from '../../src/pki/certificates.ts';
 import { ca } from './server.ts';
 
-/** `answer(body, request)` gives the JSON reply, or a number for a bare status. */
+/** `answer(body, request, response)` gives the JSON reply, or a number for a bare status. */
 export async function serveOutside(answer) {
   const calls = [];
   const listener = createServer(
@@ -13,7 +13,7 @@ export async function serveOutside(answer) {
       const text = Buffer.concat(await request.toArray()).toString();
       const body = text ? JSON.parse(text) : undefined;
       calls.push(body ?? request.url);
-      const reply = await answer(body, request);
+      const reply = await answer(body, request, response);
       response.writeHead(typeof reply === 'number' ? reply : 200, { 'content-type': 'application/json' });
       response.end(JSON.stringify(reply));
     },
