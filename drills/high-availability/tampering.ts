@@ -23,7 +23,8 @@ function tamperings(history: History): [promise: string, spoiled: History][] {
     ['watches are complete', withFirstWatcher(history, (events) => events.toSpliced(1, 1))],
     ['a reply is never stale', withExtra(history, { ...read, ...late, value: replaced?.value, revision: replaced?.revision })],
     [
-      'nothing is seen before it is written',
+      // A read from the future also makes the true reads after it look stale, and one of those may be met first.
+      'nothing is seen before it is written|a reply is never stale',
       withExtra(history, { ...read, began: -2, ended: -1, value: update.value, revision: update.revision }),
     ],
     ['an acknowledged write is never lost', withExtra(history, { ...update, ...late, value: 'lost' })],
@@ -39,7 +40,7 @@ export function proveCheckerCanFail(history: History): number {
   const all = tamperings(history);
   for (const [promise, spoiled] of all) {
     const verdict = check(spoiled);
-    if (!verdict?.startsWith(promise))
+    if (!promise.split('|').some((name) => verdict?.startsWith(name)))
       throw new Error(`the checker should have found that "${promise}" broke, but said: ${verdict}`);
   }
   return all.length;
