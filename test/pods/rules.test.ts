@@ -86,6 +86,7 @@ describe('warnings', () => {
   test.each([
     [files('a', 'a/b'), {}, ['volumes[0]']],
     [files('a', 'ab'), {}, []],
+    [{ overhead: { memory: '1m' } }, {}, ['overhead[memory]']],
     [{}, ports({}, {}), ['containers[0].ports[1]']],
     [{}, ports({}, { protocol: 'UDP' }), []],
     [{}, ports({ hostIP: '192.0.2.1' }), ['containers[0].ports[0]']],

@@ -41,6 +41,21 @@ describe('pods', () => {
     expect(await outcome(`${await givenPod()}/status`, { status })).toContain('status.podIPs: InternalError');
   });
 
+  test.each([
+    [
+      'status',
+      { metadata: { annotations: { 'controller.kubernetes.io/pod-deletion-cost': 'high' } } },
+      'metadata.annotations[controller.kubernetes.io/pod-deletion-cost]',
+    ],
+    [
+      'ephemeralcontainers',
+      { spec: { ephemeralContainers: [{ name: 'debug', image: ' a' }] } },
+      'spec.ephemeralContainers[0].image',
+    ],
+  ])('%s is no way around the rules of a pod', async (endpoint, patch, path) => {
+    expect(await outcome(`${await givenPod()}/${endpoint}`, patch)).toEqual(expand([`${path}: Invalid`]));
+  });
+
   test('a binding with a uid is for that pod alone', async () => {
     const path = await givenPod();
     expect(

@@ -3,6 +3,7 @@ import type { Container, Pod } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { each, fields } from '../../validation/rules.ts';
 import { checkPodAnnotations, MIRROR } from '../pod-spec/annotations.ts';
+import { CONTAINER_LISTS } from '../pod-spec/container-lists.ts';
 import { unpadded } from '../pod-spec/security.ts';
 import { podSpec } from '../pod-spec/spec.ts';
 import { checkGeneratedClaims } from '../volumes/pod-volumes.ts';
@@ -15,8 +16,7 @@ export function checkPod(pod: Field<Pod>): void {
   const spec = pod.at('spec');
   checkPodAnnotations(pod.at('metadata').at('annotations'), spec.value);
   podSpec(spec);
-  spec.at('containers').check(exactImages);
-  spec.at('initContainers').check(exactImages);
+  for (const list of CONTAINER_LISTS) spec.at(list).check(exactImages);
   checkGeneratedClaims(spec.at('volumes'), pod.value.metadata.name ?? '');
   if (spec.value.resourceClaims && isStatic(pod.value)) pod.absolute('[]').forbidden('a static pod cannot have resource claims');
   if (spec.value.serviceAccountName) return;

@@ -2,13 +2,14 @@
 
 import { familyOf } from '../../api/ip.ts';
 import { releaseHas } from '../../release/behaviours.ts';
+import { isEqual } from '../../api/json.ts';
 import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { ipAddress, ipWarnings } from '../../validation/ip.ts';
 import { dnsSubdomain, qualifiedName } from '../../validation/names.ts';
 import { each, fields, immutable, nonNegative } from '../../validation/rules.ts';
 import type { Part } from '../kind.ts';
-import { checkFixedAnnotations } from '../pod-spec/annotations.ts';
+import { checkFixedAnnotations, checkPodAnnotations } from '../pod-spec/annotations.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { dropGatedStatusFields } from '../pod-spec/gated.ts';
 import { claimNames } from '../pod-spec/pod-resources.ts';
@@ -149,7 +150,11 @@ export const podStatusPart: Part<Pod> = {
   },
   validate(pod, old) {
     const field = pod.at('status');
-    checkFixedAnnotations(pod.at('metadata').at('annotations'), old.metadata.annotations);
+    const annotations = pod.at('metadata').at('annotations');
+    if (!isEqual(annotations.value, old.metadata.annotations)) {
+      checkFixedAnnotations(annotations, old.metadata.annotations);
+      checkPodAnnotations(annotations, old.spec);
+    }
     status(field);
     if (releaseHas(pod.scope.flags, 'fixedQosClass')) immutable(field, old.status, 'qosClass');
     checkContainerStatuses(field, old);

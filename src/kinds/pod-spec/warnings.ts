@@ -7,7 +7,7 @@ import { volumeWarnings } from '../volumes/warnings.ts';
 import { APPARMOR_DEPRECATION, APPARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX } from './annotations.ts';
 import { allContainers, CONTAINER_LISTS } from './container-lists.ts';
 import { placementWarnings } from './placement-warnings.ts';
-import { isWhole } from './resources.ts';
+import { isWhole, type ResourceList } from './resources.ts';
 
 /** Takes the path of a field within the pod, and what is doubtful about it. */
 export type Warn = (path: string, text: string) => void;
@@ -44,14 +44,17 @@ function repeats(values: readonly unknown[]): number[] {
   return values.flatMap((value, position) => (seen.size === seen.add(value).size ? [position] : []));
 }
 
-function containerWarnings({ resources, env }: Container, path: string, warn: Warn): void {
-  for (const side of ['limits', 'requests'] as const) {
-    for (const name of ['memory', 'ephemeral-storage']) {
-      const amount = resources[side]?.[name];
-      if (amount && !amount.endsWith('i') && !isWhole(amount))
-        warn(`${path}.resources.${side}[${name}]`, `"${amount}" is not a whole number of bytes; 'm' means thousandths`);
-    }
+function byteWarnings(list: ResourceList | undefined, path: string, warn: Warn): void {
+  for (const name of ['memory', 'ephemeral-storage']) {
+    const amount = list?.[name];
+    if (amount && !amount.endsWith('i') && !isWhole(amount))
+      warn(`${path}[${name}]`, `"${amount}" is not a whole number of bytes; 'm' means thousandths`);
   }
+}
+
+function containerWarnings({ resources, env }: Container, path: string, warn: Warn): void {
+  byteWarnings(resources.limits, `${path}.resources.limits`, warn);
+  byteWarnings(resources.requests, `${path}.resources.requests`, warn);
   if (!env || env.length < 2) return;
   const defined = new Set<string>();
   env.forEach(({ name, value = '' }, position) => {
@@ -95,6 +98,7 @@ function specWarnings(spec: PodSpec, warn: Warn): void {
   const { hostAliases, imagePullSecrets, terminationGracePeriodSeconds = 0 } = spec;
   for (const list of CONTAINER_LISTS)
     spec[list]?.forEach((container, position) => void containerWarnings(container, `spec.${list}[${position}]`, warn));
+  byteWarnings(spec.overhead, 'spec.overhead', warn);
   if (hostAliases)
     for (const position of repeats(hostAliases.map(({ ip }) => ip)))
       warn(`spec.hostAliases[${position}].ip`, 'repeats an earlier address');

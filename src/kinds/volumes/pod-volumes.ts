@@ -25,10 +25,11 @@ const emptyDir = fields<EmptyDirVolumeSource>({
   },
 });
 
+/** `uID` is the real server's spelling. */
 const onlyLabelsAndAnnotations: Rule<ObjectMeta> = (metadata) => {
   for (const [name, value] of Object.entries(metadata.value))
     if (name !== 'labels' && name !== 'annotations' && value !== undefined && value !== null)
-      metadata.child(name).forbidden('the template of a claim can only have labels and annotations');
+      metadata.child(name === 'uid' ? 'uID' : name).forbidden('the template of a claim can only have labels and annotations');
 };
 
 const claimTemplate = fields<PersistentVolumeClaimTemplate>({
