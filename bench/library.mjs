@@ -3,9 +3,10 @@
 //   npm run bench:library -- [FOLDER]
 //
 // The CustomResourceDefinitions in FOLDER (.yaml, .yml, .json or .json.gz files) go into the snapshot that is timed.
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import http2 from 'node:http2';
-import { join } from 'node:path';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { startServer } from '../dist/index.js';
 import { startReference, tool } from '../harness/servers.mjs';
@@ -47,14 +48,28 @@ async function timeWarmStarts(options) {
   return { ms: median(timed.map(({ ms }) => ms)), cpu: median(timed.map(({ cpu }) => cpu)) };
 }
 
-async function timeReference() {
+/** Looks where harness/install-tools puts the real programs, and then on the PATH. */
+function findReference() {
   try {
-    tool('kube-apiserver');
-    tool('etcd', 'etcd');
-  } catch (error) {
-    console.log(`The real server is left out: ${error.message}`);
-    return undefined;
+    return Boolean(tool('kube-apiserver') && tool('etcd', 'etcd'));
+  } catch {
+    const folderOf = (name) => process.env.PATH.split(delimiter).find((folder) => existsSync(join(folder, name)));
+    const folders = { 1.34: folderOf('kube-apiserver'), etcd: folderOf('etcd') };
+    if (!Object.values(folders).every(Boolean)) return false;
+    const tools = mkdtempSync(join(tmpdir(), 'pinnace-tools-'));
+    process.on('exit', () => rmSync(tools, { recursive: true }));
+    for (const [release, folder] of Object.entries(folders)) {
+      mkdirSync(join(tools, release));
+      symlinkSync(folder, join(tools, release, 'bin'));
+    }
+    process.env.KUBE_TOOLS = tools;
+    return true;
   }
+}
+
+async function timeReference() {
+  if (!findReference())
+    return console.log('The real server is left out: run harness/install-tools, or put it and etcd on the PATH.');
   const samples = [];
   while (samples.length < REFERENCE_STARTS) {
     const server = await startReference();

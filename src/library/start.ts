@@ -51,6 +51,9 @@ function handleOf(
     await stopCore();
     clock.stop();
     identities.close();
+    // A handle that is closed goes only at the end of a turn of the event loop.
+    await nextTask();
+    await nextTask();
   }
 
   return {

@@ -99,9 +99,10 @@ test.each([
     configMap('', { metadata: { name: 'a', namespace: 'absent' } }),
     /bad.yaml: ConfigMap "absent\/a": namespaces "absent" not found/,
   ],
-  [widget('w'), /bad.yaml: Widget "w": no matches for kind "Widget" in version "example.com\/v1"; load its CRD too/],
+  [widget('w'), /bad.yaml: Widget "w": no matches for kind "Widget" in version "example.com\/v1"; .* load its CRD too/],
   [{ ...configMap('old'), apiVersion: 'v2' }, /it is served in v1$/],
   [[widgets(), widgets('others')], /bad.yaml: CustomResourceDefinition "others.example.com": its names are not accepted/],
+  ['# nothing\n', /bad.yaml: it holds no object/],
   ['kind: ConfigMap', /bad.yaml: a manifest needs an apiVersion and a kind/],
   ['a: 1\nb: [\n', /bad.yaml: .*line \d/],
 ])('a bad manifest rejects with the file, the object and the cause: %#', async (contents, message) => {

@@ -49,7 +49,7 @@ test('a process ends by itself after stop, even with a watch open and a write st
     session.request({ ':method': 'POST', ':path': '${CONFIG_MAPS}' }).resume().end('{"metadata":{"name":"a"}}');
     while (stall.hits === 0) await new Promise(setImmediate);
     await server.stop();
-    process.on('exit', () => console.log(process.getActiveResourcesInfo().filter((name) => name !== 'PipeWrap').length));`;
+    console.log(process.getActiveResourcesInfo().filter((name) => /Server|Timeout/.test(name)).length);`;
   const env = { ...process.env, TMPDIR: files.folder };
   const { stdout, stderr } = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', script], { env });
   expect([stdout, stderr, readdirSync(files.folder)]).toEqual(['0\n', '', []]);

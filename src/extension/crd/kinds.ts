@@ -104,6 +104,7 @@ function kindOf(family: Family, version: Version): Kind {
   const { singular, listKind, shortNames, categories } = family.definition.acceptedNames;
   const apiVersion = `${family.group}/${version.name}`;
   const { status, scale } = version.subresources ?? {};
+  let columns: Kind['columns'];
   return {
     apiVersion,
     kind: family.kind,
@@ -122,7 +123,10 @@ function kindOf(family: Family, version: Version): Kind {
     status: status && statusOf(family, version),
     scale: scale && scalingOf(scale),
     selectable: selectableOf(version),
-    columns: columnsOf(version.additionalPrinterColumns),
+    get columns() {
+      columns ??= columnsOf(version.additionalPrinterColumns);
+      return columns;
+    },
     storage: family.converter.storageFor(apiVersion),
     custom: customOf(family, apiVersion),
   };

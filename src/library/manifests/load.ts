@@ -28,7 +28,9 @@ function resourceFor({ catalog }: Core, { apiVersion, kind }: Manifest['object']
   const resource = candidates.find((candidate) => candidate.apiVersion === apiVersion);
   if (resource) return resource;
   const hint =
-    candidates.length > 0 ? `it is served in ${candidates.map((other) => other.apiVersion).join(', ')}` : 'load its CRD too';
+    candidates.length > 0
+      ? `it is served in ${candidates.map((other) => other.apiVersion).join(', ')}`
+      : 'check its spelling, or load its CRD too';
   throw new Error(`no matches for kind "${kind}" in version "${apiVersion}"; ${hint}`);
 }
 

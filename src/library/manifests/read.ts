@@ -78,7 +78,8 @@ export async function readManifests(
   for (const [at, source] of asList(sources).entries()) {
     const { origin, manifests } = await readSource(source, `options.${option}[${at}]`);
     const wanted = option === 'crds' ? manifests.filter(isDefinition) : manifests;
-    if (option === 'crds' && wanted.length === 0) throw new ConfigurationError(`${origin}: it holds no CustomResourceDefinition`);
+    if (wanted.length === 0)
+      throw new ConfigurationError(`${origin}: it holds no ${option === 'crds' ? 'CustomResourceDefinition' : 'object'}`);
     found.push(wanted);
   }
   return found.flat();
