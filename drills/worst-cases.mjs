@@ -60,6 +60,7 @@ const SCHEMA = {
   choices: listOf({ type: 'integer', enum: times(5000, (index) => index) }),
   defaulted: listOf({ type: 'object', properties: { text: { type: 'string', default: 'x'.repeat(10_000) } } }),
   wide: listOf({ type: 'object', properties: keys({ type: 'string' }, 100_000) }),
+  lists: { type: 'object', additionalProperties: listOf({ type: 'string' }) },
   ruled: listOf({ type: 'integer', ...rules('self >= 0') }),
 };
 const VARIABLES = times(20_000, variable);
@@ -100,6 +101,8 @@ const CASES = {
   'many values for a long enum': () => post(THINGS, thing({ choices: most(() => 4999) })),
   'many items with a long default': () => post(THINGS, thing({ defaulted: most(() => ({})) })),
   'many items with many absent fields': () => post(THINGS, thing({ wide: most(() => ({})) })),
+  'many mistakes under a long key': () => post(THINGS, thing({ lists: { ['k'.repeat(1_000_000)]: times(10_000, () => 0) } })),
+  'many mistakes for a long enum': () => post(THINGS, thing({ choices: times(10_000, () => -1) })),
   'many items with a rule': () => post(THINGS, thing({ ruled: most(() => 0) })),
   'YAML of many keys': () => post(THINGS, yamlThing(times(200_000, (index) => `    k${index}: 0\n`).join('')), 'yaml'),
   'YAML of many items': () => post(THINGS, yamlThing(`    [${times(1_400_000, () => 0)}]`), 'yaml'),

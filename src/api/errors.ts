@@ -99,9 +99,20 @@ export function conflict(target: GroupResource, name: string, why: string): ApiE
   return new ApiError(409, 'Conflict', message, about(target.group, target.resource, name));
 }
 
+/** Thousands of causes may each repeat a long enum. */
+const MAX_CAUSES_CHARACTERS = 2 * 1024 * 1024;
+
 export function invalid({ group, kind }: GroupKind, name: string, problems: readonly Problem[]): ApiError {
-  const causes = problems.map((problem) => ({ reason: problem.reason, message: describeProblem(problem), field: problem.field }));
-  const message = `${group ? `${kind}.${group}` : kind} ${quote(name)} is invalid: ${describeProblems(problems)}`;
+  const causes = [];
+  let room = MAX_CAUSES_CHARACTERS;
+  for (const problem of problems) {
+    const cause = { reason: problem.reason, message: describeProblem(problem), field: problem.field };
+    causes.push(cause);
+    room -= cause.message.length + cause.field.length;
+    if (room < 0) break;
+  }
+  const listed = describeProblems(problems.slice(0, causes.length));
+  const message = `${group ? `${kind}.${group}` : kind} ${quote(name)} is invalid: ${listed}`;
   return new ApiError(422, 'Invalid', message, { ...about(group, kind, name), causes });
 }
 

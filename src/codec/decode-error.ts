@@ -11,13 +11,21 @@ export const MAX_NESTING = 10_000;
 /** How many objects of built-in types may lie around one another, as they can in the schema of a CRD. */
 export const MAX_TYPE_NESTING = 500;
 
+/** How many objects of built-in types one request may hold. Each costs time in every step. */
+export const MAX_TYPED_OBJECTS = 200_000;
+/** A path is repeated for every problem below it. */
+const MAX_STEP_LENGTH = 1024;
+
+export const tooManyObjects = (): DecodeError => new DecodeError(`it holds more than ${MAX_TYPED_OBJECTS} objects`);
 export const typeTooDeep = (): DecodeError => new DecodeError(`exceeded max depth: nest at most ${MAX_TYPE_NESTING} schemas`);
 
 export type Path = readonly (string | number)[];
 
 /** `spec.containers[1].name` */
 export function formatPath(path: Path): string {
-  return path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`)).join('');
+  return path
+    .map((step, index) => (typeof step === 'number' ? `[${step}]` : (index === 0 ? '' : '.') + step.slice(0, MAX_STEP_LENGTH)))
+    .join('');
 }
 
 /** Quotes a user's text for a message, without repeating megabytes of it. */

@@ -2,7 +2,16 @@
 import { isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import { builtinSchema } from '../schema/builtin.ts';
 import type { AnySchema, ListSchema, MapSchema, ObjectSchema, Schema } from '../schema/schema.ts';
-import { DecodeError, formatPath, MAX_REPORTS, MAX_TYPE_NESTING, type Report, typeTooDeep } from './decode-error.ts';
+import {
+  DecodeError,
+  formatPath,
+  MAX_REPORTS,
+  MAX_TYPE_NESTING,
+  MAX_TYPED_OBJECTS,
+  type Report,
+  tooManyObjects,
+  typeTooDeep,
+} from './decode-error.ts';
 import { parseJson } from './json.ts';
 import { SCALAR_CONFORMERS, wrongType } from './scalars.ts';
 import { sortedKeys } from './sorted-keys.ts';
@@ -16,6 +25,7 @@ interface Walk {
   report: Report | undefined;
   reports: number;
   depth: number;
+  objects: number;
 }
 
 /** Never given `null`, whose meaning depends on what holds it. */
@@ -83,6 +93,7 @@ function objectConformer(schema: ObjectSchema): Conformer {
   return (value, walk) => {
     if (!isObject(value)) return wrongType(value, 'object');
     if (walk.depth++ > MAX_TYPE_NESTING) throw typeTooDeep();
+    if (++walk.objects > MAX_TYPED_OBJECTS) throw tooManyObjects();
     if (!byName) {
       members = compileMembers(schema);
       byName = new Map(members.map((member) => [member.name, member]));
@@ -164,7 +175,7 @@ function freeFormConformer({ form }: AnySchema): Conformer {
 
 /** Builds a fresh value in canonical shape. Unknown fields are reported and dropped; a wrong type throws a `DecodeError`. */
 export function conform<T>(schema: Schema, value: Json, report?: Report): T {
-  const walk: Walk = { path: [], report, reports: 0, depth: 0 };
+  const walk: Walk = { path: [], report, reports: 0, depth: 0, objects: 0 };
   try {
     return (value === null ? zeroMaker(schema)() : conformerFor(schema)(value, walk)) as T;
   } catch (error) {

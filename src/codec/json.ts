@@ -2,6 +2,7 @@
 import type { Json } from '../api/json.ts';
 import type { Schema } from '../schema/schema.ts';
 import type { Report } from './decode-error.ts';
+import { isFitToIndent } from './indentation.ts';
 import { parseExactly } from './json/exact.ts';
 import { printExactly } from './json/print.ts';
 import { countMembers, countWrittenMembers } from './json/scan.ts';
@@ -32,7 +33,8 @@ export function parseJson(input: Buffer | string, report?: Report, schema?: Sche
   return parseExactly(text, schema, report);
 }
 
-export function stringifyJson(value: unknown, indent = false): string {
+export function stringifyJson(value: unknown, wantsIndent = false): string {
+  const indent = wantsIndent && isFitToIndent(value);
   try {
     return indent ? JSON.stringify(value, null, 2) : JSON.stringify(value);
   } catch (error) {

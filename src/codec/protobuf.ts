@@ -14,6 +14,8 @@ export function encodeProtobuf(schema: ObjectSchema, object: object): Buffer {
  * Gives the canonical shape, without `kind` and `apiVersion`, or throws a `DecodeError`.
  * Each `fieldsV1` in it may be frozen and shared with other objects.
  */
-export function decodeProtobuf<T>(schema: ObjectSchema, bytes: Buffer): T {
-  return messageCodec(schema).readBare(new Reader(bytes)) as T;
+export function decodeProtobuf<T>(schema: ObjectSchema, bytes: Buffer, maxObjects?: number): T {
+  const reader = new Reader(bytes);
+  if (maxObjects) reader.allowance = maxObjects;
+  return messageCodec(schema).readBare(reader) as T;
 }

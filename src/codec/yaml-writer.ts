@@ -1,5 +1,7 @@
 // Prints JSON values as the YAML that Kubernetes prints: sorted keys, unindented lists, long text folded near column 80.
 import { isObject, type JsonObject } from '../api/json.ts';
+import { isFitToIndent } from './indentation.ts';
+import { stringifyJson } from './json.ts';
 import { resolvePlainScalar } from './yaml-scalars.ts';
 
 const LINE_WIDTH = 80;
@@ -97,5 +99,7 @@ function writeNested(value: unknown, indent: string): string {
 }
 
 export function stringifyYaml(value: unknown): string {
-  return `${writeNested(value, '')}\n`;
+  if (isFitToIndent(value)) return `${writeNested(value, '')}\n`;
+  const flow = (part: unknown): string => `${stringifyJson(part).replace(new RegExp(UNPRINTABLE, 'gu'), escapeCharacter)}\n`;
+  return Array.isArray(value) ? value.map((item) => `- ${flow(item)}`).join('') : flow(value);
 }

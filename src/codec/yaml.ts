@@ -48,12 +48,18 @@ function explain(error: unknown): string {
   return error instanceof YAMLException ? `line ${(error.mark?.line ?? 0) + 1}: ${error.reason}` : messageOf(error);
 }
 
+/** What pasting from a web page leaves behind, where the parser's own words would point elsewhere. */
+function hintFor(text: string): string {
+  if (/^```/m.test(text)) return '; remove the ``` lines of Markdown';
+  return /(^|[:-] ?)\u00a0/m.test(text) ? '; replace its non-breaking spaces with ordinary ones' : '';
+}
+
 function readDocuments(text: string, report?: (problem: string) => void): Json[] {
   try {
     const { source, events } = parseLeniently(text);
     return new YamlReader(source, events, report).readDocuments();
   } catch (error) {
-    throw badRequest(`error decoding YAML: ${explain(error)}`);
+    throw badRequest(`error decoding YAML: ${explain(error)}${hintFor(text)}`);
   }
 }
 

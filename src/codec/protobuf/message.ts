@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { AnySchema, FieldSchema, ListSchema, ObjectSchema, Schema } from '../../schema/schema.ts';
-import { MAX_TYPE_NESTING, typeTooDeep } from '../decode-error.ts';
+import { MAX_TYPE_NESTING, tooManyObjects, typeTooDeep } from '../decode-error.ts';
 import { type Settle, settler } from '../zero.ts';
 import { fieldSet, rawJson } from './embedded-json.ts';
 import { type FieldCodec, listField, mapField, singleField } from './fields.ts';
@@ -154,6 +154,7 @@ function createMessageCodec(schema: ObjectSchema): MessageCodec {
     plan ??= compile(schema);
     const found = new Array<Json | undefined>(plan.members.length);
     if (schema.name && reader.depth++ > MAX_TYPE_NESTING) throw typeTooDeep();
+    if (--reader.allowance < 0) throw tooManyObjects();
     readFields(reader, plan.layout, found);
     if (schema.name) reader.depth--;
     const object: JsonObject = {};

@@ -17,6 +17,8 @@ export class Reader {
   end: number;
   /** How many objects are being read, one inside another. */
   depth = 0;
+  /** How many more objects may be read. */
+  allowance = 2 ** 30 - 1;
 
   constructor(buffer: Buffer, start = 0) {
     this.at = start;

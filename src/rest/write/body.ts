@@ -3,6 +3,7 @@ import { type ApiError, badRequest, unsupportedMediaType } from '../../api/error
 import { isObject, type Json } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
 import { conform, DecodeError, decodeJson } from '../../codec/decode.ts';
+import { MAX_TYPED_OBJECTS } from '../../codec/decode-error.ts';
 import { unwrap } from '../../codec/envelope.ts';
 import { parseJson } from '../../codec/json.ts';
 import { decodeProtobuf } from '../../codec/protobuf.ts';
@@ -69,7 +70,7 @@ export function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName
 export async function parseBody(bytes: Buffer, format: string, type: BodyType, findings: Findings): Promise<ApiObject> {
   if (format === PROTOBUF_TYPE) {
     const { apiVersion, kind, message } = unwrap(bytes);
-    return Object.assign(decodeProtobuf<ApiObject>(type.schema, message), { apiVersion, kind });
+    return Object.assign(decodeProtobuf<ApiObject>(type.schema, message, MAX_TYPED_OBJECTS), { apiVersion, kind });
   }
   if (format === JSON_TYPE && !type.custom) return decodeJson<ApiObject>(type.schema, bytes, findings.report);
   const value = format === YAML_TYPE ? await parseYamlBody(bytes, findings) : parseJson(bytes, findings.report);
