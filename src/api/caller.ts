@@ -1,17 +1,11 @@
 import type { Trail } from '../why/trail.ts';
+import type { TimeSpent } from './time-spent.ts';
 
 export interface User {
   readonly name: string;
   readonly uid?: string;
   readonly groups: readonly string[];
   readonly extra?: Readonly<Record<string, readonly string[]>>;
-}
-
-/** Milliseconds that a request has spent in each place where it can wait. */
-export interface TimeSpent {
-  queue: number;
-  admission: number;
-  storage: number;
 }
 
 /** Whoever asked for a piece of work: a client's request, or the server itself. */

@@ -1,5 +1,6 @@
 // The filter of API Priority and Fairness. A request that finds a free seat passes without a promise or a timer.
 import type { MaybePromise } from '../api/object.ts';
+import { endWait } from '../api/time-spent.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { timeoutOf } from '../http/timeout.ts';
 import type { Core } from '../server/core.ts';
@@ -94,13 +95,13 @@ export class Fairness {
   #wait(ticket: Ticket): Promise<void> {
     const { exchange, flowClass } = ticket;
     const { level, series } = flowClass;
-    const queuedAt = performance.now();
+    exchange.spent.current = { place: 'queue', since: performance.now() };
     return new Promise((resume) => {
       const finish = (refusal?: Refusal): void => {
         cancelTimer();
         this.tickets.delete(ticket);
         series.queued.add(-1);
-        exchange.spent.queue += performance.now() - queuedAt;
+        endWait(exchange.spent);
         if (refusal) this.#refuse(ticket, refusal);
         else this.#occupy(ticket);
         resume();

@@ -1,4 +1,5 @@
 // What operators see of a server: health, metrics, and logs of requests.
+import { endWait } from '../api/time-spent.ts';
 import type { Filter } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
 import { serveHealth } from './health.ts';
@@ -21,6 +22,7 @@ export function startObserving(core: Core): Filter {
   return (exchange) => {
     const open = requests.begin(exchange);
     exchange.onEnd(() => {
+      endWait(exchange.spent);
       const elapsedMs = performance.now() - exchange.startedAt;
       requests.end(exchange, open, elapsedMs);
       if (log.isVerbose(REQUEST_LOG_VERBOSITY)) logRequest(log, exchange, elapsedMs);

@@ -32,7 +32,8 @@ export function annotateLatency(exchange: Exchange, total: number): void {
 
 /** Says where a slow request's time went, in the form of kube-apiserver's `Trace[…]` blocks. */
 export function logTrace(log: Logger, exchange: Exchange, elapsedMs: number): void {
-  const { info, spent } = exchange;
+  const { info } = exchange;
+  const { queue, admission, storage } = exchange.spent;
   const facts = {
     accept: exchange.header('accept'),
     'audit-id': exchange.auditId,
@@ -50,7 +51,7 @@ export function logTrace(log: Logger, exchange: Exchange, elapsedMs: number): vo
     verb: verbOf(exchange),
     code: String(exchange.status),
   };
-  const steps = { ...spent, 'everything else': Math.max(0, elapsedMs - spent.queue - spent.admission - spent.storage) };
+  const steps = { queue, admission, storage, 'everything else': Math.max(0, elapsedMs - queue - admission - storage) };
   const title = oneLine(info.verb.charAt(0).toUpperCase() + info.verb.slice(1));
   const described = Object.entries(facts).map(([key, value]) => `${key}:${oneLine(value)}`);
   const lines = [

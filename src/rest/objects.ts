@@ -1,8 +1,9 @@
 // How the server's own parts write objects: through the same steps as a client's request, without HTTP.
-import type { Caller, TimeSpent, User } from '../api/caller.ts';
+import type { Caller, User } from '../api/caller.ts';
 import { noSuchPath } from '../api/errors.ts';
 import type { Json, JsonObject } from '../api/json.ts';
 import type { ApiObject, MaybePromise } from '../api/object.ts';
+import type { TimeSpent } from '../api/time-spent.ts';
 import type { Entry } from '../cache/entry.ts';
 import type { Part } from '../kinds/kind.ts';
 import type { DeleteOptions } from '../schema/types/meta-v1.ts';

@@ -1,5 +1,6 @@
 // The requests that a server remembers. Each sort has its own share, so that a flood of reads pushes out no write or refusal.
-import type { TimeSpent, User } from '../api/caller.ts';
+import type { User } from '../api/caller.ts';
+import type { TimeSpent } from '../api/time-spent.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { RequestInfo } from '../http/request-info.ts';
 import type { Sent, Trail } from './trail.ts';

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { silentLogger } from '../../src/runtime/logger.ts';
 import { useServer } from '../support/server.ts';
 import { bigConfigMap, CONFIG_MAPS, holdCreation, openRequests, own, secondClient, sendRaw } from './support.ts';
 
@@ -71,4 +72,15 @@ test('a watch outlives --request-timeout', async () => {
   expect((await server.post(CONFIG_MAPS, { metadata: { name: 'held' } })).status).toBe(504);
   await server.core.objects.create('configmaps', { metadata: { namespace: 'default', name: 'later' } });
   expect((await watch.next()).object.metadata.name).toBe('later');
+});
+
+test.each([
+  ['admission', (server) => holdCreation(server)],
+  ['storage', (server) => vi.spyOn(server.core.cache.store, 'commit').mockReturnValueOnce(new Promise(() => {}))],
+])('the trace of a request that timed out in %s says so', async (place, stall) => {
+  const info = vi.fn();
+  const server = await own({ log: { ...silentLogger, info } });
+  stall(server);
+  expect((await server.post(`${CONFIG_MAPS}?timeout=600ms`, { metadata: { name: 'held' } })).status).toBe(504);
+  await expect.poll(() => info.mock.calls).toContainEqual([expect.stringMatching(`"Time in ${place}" \\d{3,}ms`)]);
 });

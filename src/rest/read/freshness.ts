@@ -1,19 +1,13 @@
 import type { Caller } from '../../api/caller.ts';
 import { timedOut } from '../../api/errors.ts';
+import { countWait } from '../../api/time-spent.ts';
 import type { Cache } from '../../cache/cache.ts';
 import { parseRevision } from '../options.ts';
 
 const FUTURE_PATIENCE_MS = 3000;
 
 /** Adds the time until `work` settles to what the caller has spent on storage. */
-export async function waitForStorage<T>(caller: Caller, work: Promise<T>): Promise<T> {
-  const began = performance.now();
-  try {
-    return await work;
-  } finally {
-    caller.spent.storage += performance.now() - began;
-  }
-}
+export const waitForStorage = <T>(caller: Caller, work: Promise<T>): Promise<T> => countWait(caller.spent, 'storage', work);
 
 /** Waits until the cache has everything that was committed before now. Undefined when it has already. */
 export function catchUp(cache: Cache, caller: Caller): Promise<void> | undefined {
@@ -23,8 +17,8 @@ export function catchUp(cache: Cache, caller: Caller): Promise<void> | undefined
 
 async function awaitRevision(cache: Cache, revision: number, caller: Caller): Promise<void> {
   // Asking a shared store for its progress is quicker than waiting for its next change.
-  catchUp(cache, caller)?.catch(() => {});
-  if (await cache.reach(revision, FUTURE_PATIENCE_MS)) return;
+  cache.store.catchUp(caller)?.catch(() => {});
+  if (await waitForStorage(caller, cache.reach(revision, FUTURE_PATIENCE_MS))) return;
   const causes = [{ reason: 'ResourceVersionTooLarge', message: 'Too large resource version' }];
   throw timedOut(`Too large resource version: ${revision}, current: ${cache.revision}`, { causes, retryAfterSeconds: 1 });
 }

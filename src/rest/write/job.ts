@@ -3,6 +3,7 @@ import type { AdmissionRequest } from '../../admission/plugin.ts';
 import { badRequest } from '../../api/errors.ts';
 import type { Json } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
+import { countWait } from '../../api/time-spent.ts';
 import { readEntries } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
 import type { Kept, Kind, Operation, Part } from '../../kinds/kind.ts';
@@ -109,11 +110,10 @@ export function admissionRequestOf(
 export function admit(job: Job, phase: 'mutate' | 'validate', request: AdmissionRequest): Promise<void> | undefined {
   if (job.skipsAdmission) return undefined;
   const began = performance.now();
-  const count = (): void => {
-    job.caller.spent.admission += performance.now() - began;
-  };
   const waiting = job.core.admission[phase](request);
-  return waiting ? waiting.finally(count) : void count();
+  if (waiting) return countWait(job.caller.spent, 'admission', waiting, began);
+  job.caller.spent.admission += performance.now() - began;
+  return undefined;
 }
 
 function dropRepeatedOwners(job: Job, { metadata }: ApiObject): void {
