@@ -16,7 +16,7 @@ import type { ObjectSchema } from '../schema/schema.ts';
 import type { JsonBudget, JsonHolder } from './json-budget.ts';
 import type { Resource, Surroundings } from './resource.ts';
 import { Splice } from './splice.ts';
-import { encodeStoredJson } from './stored-json.ts';
+import { encodeStoredJson, withResourceVersion } from './stored-json.ts';
 
 const OPEN_BRACE = 0x7b;
 const ENCRYPTED = 'k8s:enc:';
@@ -32,6 +32,8 @@ export class Served implements Memo, JsonHolder {
   protobuf: Buffer | undefined;
   json: Buffer | undefined;
   isJsonInUse = true;
+  /** Whether a custom object is known to have nothing to prune or default. */
+  isNormal = false;
   /** For the server's own readers. */
   object: ApiObject | undefined;
   handle: unknown;
@@ -146,15 +148,23 @@ export class Representation {
     return stored instanceof Promise ? stored.then((converted) => this.#encodeStored(converted)) : this.#encodeStored(stored);
   }
 
-  /** What is known of `bytes` without decoding them, since they were made from `object`. */
-  memoFor(object: ApiObject, bytes: Buffer): Served {
+  /** What is known of `bytes` without decoding them, since they were made from `object`, which may not have been decoded whole. */
+  memoFor(object: ApiObject, bytes: Buffer, isDecoded: boolean): Served {
     const served = new Served(this);
     if (!this.#isStorageVersion) return served;
     if (!this.#kind.custom) served.protobuf = bytes;
+    // A create drops the status, whose default a read brings back.
+    else
+      served.isNormal =
+        isDecoded &&
+        (this.#resource.schema.fields.get('status')?.default === undefined ||
+          (object as { status?: unknown }).status !== undefined);
     return this.#summarize(served, object);
   }
 
   #printJson(entry: Entry): Buffer {
+    const spliced = this.served(entry).isNormal && withResourceVersion(entry.bytes, this.#kind, entry.revision);
+    if (spliced) return spliced;
     if (this.#kind.custom || this.#kind.storage?.fromStored) return Buffer.from(stringifyJson(this.read(entry)));
     const bytes = this.protobuf(entry);
     try {

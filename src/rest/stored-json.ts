@@ -1,5 +1,6 @@
 import { badRequest } from '../api/errors.ts';
 import { compareText, setMember } from '../api/json.ts';
+import type { TypeName } from '../api/object.ts';
 import { stringifyJson } from '../codec/json.ts';
 import { ownCopy } from '../codec/own-copy.ts';
 
@@ -39,4 +40,11 @@ function withSortedKeys(value: unknown, depth: number): unknown {
 /** A custom object as kube-apiserver stores it. Sorted keys make equal objects equal bytes. */
 export function encodeStoredJson(object: object): Buffer {
   return ownCopy(Buffer.from(`${stringifyJson(withSortedKeys(object, 1))}\n`));
+}
+
+/** The same JSON as it is served. Undefined when another member sorts before the metadata. */
+export function withResourceVersion(stored: Buffer, { apiVersion, kind }: TypeName, revision: number): Buffer | undefined {
+  const start = `{"apiVersion":"${apiVersion}","kind":"${kind}","metadata":{`;
+  if (stored.toString('latin1', 0, start.length) !== start) return undefined;
+  return Buffer.concat([Buffer.from(`${start}"resourceVersion":"${revision}",`), stored.subarray(start.length, -1)]);
 }

@@ -75,6 +75,13 @@ describe('a stricter schema spares what an update leaves alone', () => {
   });
 });
 
+test.each([{}, { data: { metadata: {} } }])('an object with %j is served with its resourceVersion', async (more) => {
+  const widgets = await install(api, { schema: { openAPIV3Schema: open() } });
+  const { body } = await widgets.create({}, more);
+  expect(body).toMatchObject({ ...more, metadata: { name: 'one', resourceVersion: expect.stringMatching(/^[1-9]/) } });
+  expect((await api.get(widgets.path)).body.items).toEqual([body]);
+});
+
 test('a new default shows on read, without a write', async () => {
   const widgets = await install(api);
   const { body: before } = await widgets.create({});
@@ -90,6 +97,14 @@ describe('subresources', () => {
     expect((await widgets.create({ n: 1 }, { status: { n: 1 } })).body.status).toBeUndefined();
     const { body } = await api.patch(`${widgets.one}/status`, 'merge', { spec: { n: 2 }, status: { n: 3 } });
     expect([body.spec, body.status, body.metadata.generation]).toEqual([{ n: 1 }, { n: 3 }, 1]);
+  });
+
+  test('what a write leaves unpruned or undefaulted is read as the schema says', async () => {
+    const openAPIV3Schema = object({ spec: object({}), status: object({ n: integer() }, { default: { n: 0 } }) });
+    const widgets = await install(api, { subresources, schema: { openAPIV3Schema } });
+    expect((await widgets.create({})).body.status).toEqual({ n: 0 });
+    await api.patch(`${widgets.one}/scale`, 'merge', { spec: { replicas: 2 } });
+    expect((await api.get(widgets.one)).body.spec).toEqual({});
   });
 
   test('scale sets a missing count, and refuses a patch that gives none', async () => {

@@ -48,7 +48,10 @@ export async function put(
   const write = { key: collection.prefix + id, value: bytes, expectedRevision, ttlSeconds };
   let result: CommitResult;
   try {
-    result = await waitForStorage(caller, cache.commitKnown(write, form.memoFor(object, bytes), caller));
+    result = await waitForStorage(
+      caller,
+      cache.commitKnown(write, form.memoFor(object, bytes, job.subresource !== 'scale'), caller),
+    );
   } catch (error) {
     // Only etcd knows its own limit.
     if (!(error instanceof StoreError && error.kind === 'too-large' && object.metadata.managedFields)) throw error;

@@ -15,6 +15,12 @@ export function identityOfItem(list: SchemaNode, item: Json): string {
   return list.listKeys.map((key) => canonicalJson(getMember(item, key))).join();
 }
 
+/** Settles the usual case without printing any key. */
+function haveDistinctFirstKeys({ listType, listKeys }: SchemaNode, items: Json[]): boolean {
+  const keys = listType === 'map' ? items.map((item) => (isObject(item) ? getMember(item, listKeys[0] ?? '') : item)) : items;
+  return keys.every((key) => typeof key === 'string' || typeof key === 'number') && new Set(keys).size === keys.length;
+}
+
 /** Reports each repeated item once, where it first comes again. */
 function checkList(list: SchemaNode, field: Field<Json>, items: Json[]): void {
   const stray = list.listType === 'map' ? items.findIndex((item) => item !== null && !isObject(item)) : -1;
@@ -22,7 +28,7 @@ function checkList(list: SchemaNode, field: Field<Json>, items: Json[]): void {
     field.index(stray, items[stray]).invalid('must be an object, since its list is of type map');
     return;
   }
-  if (items.length < 2) return;
+  if (items.length < 2 || haveDistinctFirstKeys(list, items)) return;
   const counts = new Map<string, number>();
   for (const [index, item] of items.entries()) {
     const identity = identityOfItem(list, item);

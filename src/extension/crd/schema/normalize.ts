@@ -14,7 +14,7 @@ export interface Normalizing {
   readonly isLenient?: boolean;
   /** Keeps unknown fields, as definitions from before structural schemas may ask. */
   readonly keepsUnknown?: boolean;
-  /** Keeps a null that the schema does not allow and has no default for, which validation then refuses. */
+  /** Keeps a null that the schema's type does not allow and has no default for, which validation then refuses. */
   readonly keepsNulls?: boolean;
   readonly report?: Report | undefined;
 }
@@ -62,7 +62,7 @@ class Normalizer {
   #child(node: SchemaNode, step: string | number, given: Json | undefined, isOpen: boolean): Json | undefined {
     const isMissing = given === undefined || (given === null && !node.isNullable);
     if (isMissing && (node.default === undefined || !this.#options.addsDefaults)) {
-      return node.default === undefined && !this.#options.keepsNulls ? undefined : given;
+      return node.default === undefined && !(this.#options.keepsNulls && node.type) ? undefined : given;
     }
     const value = isMissing ? this.#defaultOf(node, step) : given;
     if (typeof value !== 'object') return value;
