@@ -9,6 +9,7 @@ import type { Caller, User } from '../api/caller.ts';
 import { ApiError, tooLarge } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { TimeSpent } from '../api/time-spent.ts';
+import { joinCohort } from '../runtime/cohort.ts';
 import type { Trail } from '../why/trail.ts';
 import { type RequestInfo, requestInfoOf } from './request-info.ts';
 import { warningHeaders } from './warnings.ts';
@@ -168,7 +169,7 @@ export class Exchange implements Caller {
       input.on('end', () => {
         // A stream that either side resets ends too, with only a part of its body.
         isRead = !(input as { aborted?: boolean }).aborted && !this.isAnswered;
-        if (isRead) resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks));
+        if (isRead) void joinCohort().then(() => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
       });
       this.onEnd(() => isRead || reject(this.signal.reason));
     });

@@ -83,6 +83,8 @@ export function typeFacts(name: string): TypeFacts {
 
 /** The OpenAPI name of a built-in kind, if there is one. */
 export function kindTypeName(apiVersion: string, kind: string): string | undefined {
+  // The one kind of those versions that had another shape. No release since 1.22 has it.
+  if (apiVersion === 'networking.k8s.io/v1beta1' && kind === 'Ingress') return undefined;
   const found = Object.values(PACKAGES).find((candidate) => candidate.apiVersion === (SAME_SHAPE.get(apiVersion) ?? apiVersion));
   return found && Object.hasOwn(found.types, kind) ? `${found.prefix}.${kind}` : undefined;
 }
