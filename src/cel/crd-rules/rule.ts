@@ -8,13 +8,27 @@ import { type Props, valuesOf } from './schema-types.ts';
 
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\.)*)'\]/y;
 
+const MAX_REMEMBERED = 200;
+const MAX_REMEMBERED_LENGTH = 200;
+
+/** Short rules about plain scalars, such as `self == oldSelf`, come again and again. */
+const remembered = new Map<string, Program | CompileError>();
+
+type Part = 'rule' | 'messageExpression';
+
 /** Compiles the rule's `rule` or `messageExpression`. */
-export function compilePart(
-  rule: ValidationRule,
-  part: 'rule' | 'messageExpression',
-  self: Type,
-  minor?: number,
-): Program | CompileError {
+export function compilePart(rule: ValidationRule, part: Part, self: Type, minor?: number): Program | CompileError {
+  const source = rule[part] ?? '';
+  const isPlain = self.parameters.length === 0 && !self.field && !self.read;
+  if (!isPlain || source.length > MAX_REMEMBERED_LENGTH) return compileAfresh(rule, part, self, minor);
+  const key = `${part} ${self.name} ${minor} ${rule.optionalOldSelf} ${source}`;
+  const program = remembered.get(key) ?? compileAfresh(rule, part, self, minor);
+  if (remembered.size >= MAX_REMEMBERED) remembered.clear();
+  remembered.set(key, program);
+  return program;
+}
+
+function compileAfresh(rule: ValidationRule, part: Part, self: Type, minor: number | undefined): Program | CompileError {
   const wanted = part === 'rule' ? 'bool' : 'string';
   try {
     const program = compile(rule[part] ?? '', {

@@ -136,6 +136,8 @@ export async function checkVersions(spec: Spec, old: CustomResourceDefinitionSpe
   for (const { field } of partsOf(spec, 'additionalPrinterColumns')) field.check(each(column));
   checkSelectableFields(spec);
 
+  // Tools send the same large definitions again and again, and these schemas have passed.
+  if (isEqual(spec.value.versions, old?.versions)) return;
   const previous = (old?.versions ?? []).flatMap(({ schema }) => schema?.openAPIV3Schema ?? []);
   const sharesSubresources = partsOf(spec, 'subresources')[0]?.version === undefined;
   for (const { field, version } of partsOf(spec, 'schema')) {
