@@ -6,6 +6,7 @@ import type { AdmissionRequest } from './plugin.ts';
 
 /** A delete-collection passes through admission once for each object. */
 const MAX_STEPS = 100;
+const MAX_MESSAGE_CHARACTERS = 4096;
 const MAX_CHANGES = 1000;
 const MAX_DIFF_CHARACTERS = 64 * 1024;
 
@@ -20,6 +21,11 @@ export function assign<T extends object>(request: AdmissionRequest, at: string, 
   request.edits.push({ at, before, after });
 }
 
+const shortened = (step: Step): Step =>
+  step.message && step.message.length > MAX_MESSAGE_CHARACTERS
+    ? { ...step, message: `${step.message.slice(0, MAX_MESSAGE_CHARACTERS)}…` }
+    : step;
+
 const withoutValues = (changes: Change[]): string => stringifyJson(changes.map(({ op, path }) => ({ op, path })));
 
 /** `before` is the object as the step found it, if it may have put another in its place. */
@@ -28,7 +34,7 @@ export function noteStep(request: AdmissionRequest, step: Step, before = request
   if (!trail) return;
   trail.steps ??= [];
   if (trail.steps.length === MAX_STEPS) trail.steps.shift();
-  const noted = trail.isConfidential ? { ...step, message: undefined, edits: undefined } : step;
+  const noted = trail.isConfidential ? { ...step, message: undefined, edits: undefined } : shortened(step);
   const found = before === request.object ? undefined : diff(before, request.object).slice(0, MAX_CHANGES);
   if (!found?.length) return void trail.steps.push(noted);
   const whole = trail.isConfidential || found.length === MAX_CHANGES ? undefined : stringifyJson(found);

@@ -10,7 +10,7 @@ import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
 import type { Core } from '../server/core.ts';
 import { explainAccess } from './access.ts';
 import type { RequestReport } from './protocol.ts';
-import { isRefusal, isWrite, type RecentRequests, type Recorded } from './recent.ts';
+import { isRefusal, isWrite, type RecentRequests, type Recorded, unpack } from './recent.ts';
 import { nameOf, reportRequest } from './report.ts';
 import { type NamedResource, resourceNamed } from './targets.ts';
 
@@ -85,7 +85,7 @@ export async function answerRequests(core: Core, exchange: Exchange, recent: Rec
     throw new ApiError(404, 'NotFound', 'no such request is remembered: it is too long ago, or went to another server');
   }
   const requests: RequestReport[] = [];
-  for (const record of records.slice(-last)) {
+  for (const record of records.slice(-last).map(unpack)) {
     if (shouldYield()) await nextTurn(exchange);
     requests.push(await reportRequest(core, record, exchange));
   }

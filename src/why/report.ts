@@ -5,10 +5,13 @@ import { type Change, diff } from '../patch/diff.ts';
 import type { Core } from '../server/core.ts';
 import { explainAccess } from './access.ts';
 import type { RequestReport, StepReport } from './protocol.ts';
-import { isWrite, type Recorded } from './recent.ts';
+import { isWrite, type Recorded, type Unpacked } from './recent.ts';
 import { replay } from './replay.ts';
 import { identityOf, targetOf } from './targets.ts';
 import type { Step } from './trail.ts';
+
+/** Stands for changes that were not kept. */
+const UNKNOWN: Change = { op: 'replace', path: '' };
 
 const rounded = (ms: number): number => Math.round(ms * 10) / 10;
 
@@ -21,16 +24,17 @@ function reportStep({ edits, changes, ms, ...step }: Step): StepReport[] {
   return [{ ...step, ms: ms && rounded(ms), changes: all }];
 }
 
-async function stepsOf({ trail, info }: Recorded, caller: Caller, notes: string[]): Promise<StepReport[]> {
-  const admission = (trail.steps ?? []).flatMap(reportStep);
-  const { sent } = trail;
+async function stepsOf({ trail, info, steps, sent }: Unpacked, caller: Caller, notes: string[]): Promise<StepReport[]> {
+  const admission = steps.flatMap(reportStep);
   if (trail.attempts > 1) notes.push(`Other writes came between, so it took ${trail.attempts} attempts. The last is shown.`);
   if (trail.isConfidential && isWrite(info))
     notes.push('Its body may hold a secret, so no values or messages from it are recorded.');
   else if (trail.isTooLarge) notes.push('It is too large to be kept, so what defaults and the server changed is not known.');
   if (!sent) return admission;
   if (sent.job.isDryRun) notes.push('It was a dry run, so nothing was stored.');
-  const admitted = admission.flatMap(({ changes }) => changes ?? []);
+  const admitted = admission.flatMap(
+    ({ outcome, changes }): readonly Change[] => changes ?? (outcome === 'changed' ? [UNKNOWN] : []),
+  );
   // A body that could not be used then fails again, and the response already says why.
   const replayed = await replay(sent, trail, admitted, caller).catch(() => undefined);
   if (!replayed && trail.stored) notes.push('What defaults and the server changed could not be worked out.');
@@ -52,7 +56,7 @@ function timesOf({ totalMs, spent: { queue, admission, storage }, trail }: Recor
   };
 }
 
-export async function reportRequest(core: Core, record: Recorded, caller: Caller): Promise<RequestReport> {
+export async function reportRequest(core: Core, record: Unpacked, caller: Caller): Promise<RequestReport> {
   const { info, user, trail, fields } = record;
   const { decision, lacked } = trail;
   const notes: string[] = [];

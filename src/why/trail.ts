@@ -1,5 +1,5 @@
 // What the parts of the server note about one request while it runs. Every request has a trail, so noting must cost
-// next to nothing: references and bytes are kept, and whatever can be worked out later is left until someone asks.
+// next to nothing: only references are taken, and whatever can be worked out later is left until someone asks.
 import type { Caller, User } from '../api/caller.ts';
 import type { Attributes, Decision } from '../authz/attributes.ts';
 import type { Entry } from '../cache/entry.ts';

@@ -181,8 +181,9 @@ test('the record is bounded, and reads push out no write or refusal', async () =
   expect((await api.get(`${REQUESTS}?refused`)).body.requests[0].auditID).toBe(refusal.headers['audit-id']);
 
   const large = (size) => api.post(`${path}?dryRun=All`, { metadata: { name: 'large' }, data: { text: 'x'.repeat(size) } });
-  expect((await reportOf(large(600_000))).notes).toEqual([expect.stringContaining('too large')]);
-  for (let count = 0; count < 9; count++) await large(500_000);
+  expect((await reportOf(large(140_000))).notes).toEqual([expect.stringContaining('too large')]);
+  for (let count = 0; count < 20; count++) await large(120_000);
+  expect((await reportOf(large(120_000))).notes).toEqual([expect.stringContaining('dry run')]);
   expect(await reportOf(write)).toBeUndefined();
 });
 
