@@ -20,7 +20,7 @@ const START_UP_STEPS = `start-apiserver-admission-initializer generic-apiserver-
   priority-and-fairness-config-producer bootstrap-controller start-kubernetes-service-cidr-controller
   aggregator-reload-proxy-client-cert start-kube-aggregator-informers apiservice-status-local-available-controller
   apiservice-status-remote-available-controller apiservice-registration-controller apiservice-discovery-controller
-  kube-apiserver-autoregistration apiservice-openapi-controller apiservice-openapiv3-controller`;
+  kube-apiserver-autoregistration autoregister-completion apiservice-openapi-controller apiservice-openapiv3-controller`;
 
 const passing = (name: string): [string, Check] => [name, () => {}];
 
@@ -43,7 +43,9 @@ function storeCheck({ cache, clock }: Core, timeoutMs: number): Check {
 
 function checksByEndpoint(core: Core): Record<string, Checks> {
   const always = [passing('ping'), passing('log'), ['etcd', storeCheck(core, core.flags['etcd-healthcheck-timeout'])] as const];
-  const startUp = [...START_UP_STEPS.split(/\s+/).map((step) => `poststarthook/${step}`), 'autoregister-completion'].map(passing);
+  const startUp = START_UP_STEPS.split(/\s+/).map((step) =>
+    passing(step === 'autoregister-completion' ? step : `poststarthook/${step}`),
+  );
   const live = new Map([...always, ...startUp]);
   const ready = new Map<string, Check>([
     ...always,
