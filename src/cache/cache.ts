@@ -187,9 +187,10 @@ export class Cache {
     const prefix = prefixOf(key);
     const id = key.slice(prefix.length);
     const collection = this.collection(prefix);
-    const current = value && new Entry(id, value, revision, problem);
     const known = this.#expected.get(key);
-    if (current && known?.bytes.equals(current.bytes)) {
+    // The feed of etcd or of an encrypted store brings a copy, and the memo holds the original.
+    const current = value && new Entry(id, known?.bytes.equals(value) ? known.bytes : value, revision, problem);
+    if (current && current.bytes === known?.bytes) {
       current.memo = known.memo;
       this.#expected.delete(key);
     }

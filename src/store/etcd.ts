@@ -3,7 +3,8 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Int64 } from '../schema/schema.ts';
 import { type ClientOptions, EtcdClient } from './etcd/client.ts';
 import { compact, startCompacting } from './etcd/compactor.ts';
-import { Feed, unlessAborted } from './etcd/feed.ts';
+import { Feed } from './etcd/feed.ts';
+import { unlessGivenUp } from './etcd/giving-up.ts';
 import { KeyPrefix } from './etcd/keys.ts';
 import { Leases } from './etcd/leases.ts';
 import {
@@ -76,7 +77,7 @@ class EtcdStore implements Store {
   }
 
   async commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
-    const committing = this.#commit(writes, caller?.signal);
+    const committing = this.#commit(writes, caller);
     this.#commits.add(committing);
     try {
       return await committing;
@@ -85,38 +86,38 @@ class EtcdStore implements Store {
     }
   }
 
-  async #commit(writes: readonly Write[], signal: AbortSignal | undefined): Promise<CommitResult> {
-    const response = await this.#transact(writes, signal);
+  async #commit(writes: readonly Write[], caller: Cancellable | undefined): Promise<CommitResult> {
+    const response = await this.#transact(writes, caller);
     const revision = revisionOf(response);
     const delivery = this.#feed.reach(revision);
     if (delivery) {
       const late = (): StoreError => new StoreError('unknown', 'etcd took the write, but did not report it back in time');
-      await unlessAborted(delivery, signal, late).catch(() => Promise.reject(late()));
+      await unlessGivenUp(delivery, caller, late).catch(() => Promise.reject(late()));
     }
     return hasSucceeded(response) ? { outcome: 'committed', revision } : { outcome: 'conflict' };
   }
 
-  async #transact(writes: readonly Write[], signal: AbortSignal | undefined, mayRetry = true): Promise<Fields> {
+  async #transact(writes: readonly Write[], caller: Cancellable | undefined, mayRetry = true): Promise<Fields> {
     const conditions = [];
     const operations = [];
     for (const { key, value, expectedRevision, ttlSeconds } of writes) {
       const etcdKey = this.#prefix.toEtcd(key);
-      const lease = value && ttlSeconds ? await this.#lease(ttlSeconds, signal) : undefined;
+      const lease = value && ttlSeconds ? await this.#lease(ttlSeconds, caller) : undefined;
       conditions.push(hasRevision(etcdKey, expectedRevision));
       operations.push(value ? putOperation(etcdKey, value, lease) : deleteOperation(etcdKey));
     }
     try {
-      return await this.#client.write(TXN, txnRequest(conditions, operations), signal);
+      return await this.#client.write(TXN, txnRequest(conditions, operations), caller);
     } catch (error) {
       if (!(error instanceof CallError && error.isLeaseMissing && mayRetry)) throw writeFailure(error);
       this.#leases.forget();
-      return this.#transact(writes, signal, false);
+      return this.#transact(writes, caller, false);
     }
   }
 
-  #lease(ttlSeconds: number, signal: AbortSignal | undefined): Promise<Int64> {
+  #lease(ttlSeconds: number, caller: Cancellable | undefined): Promise<Int64> {
     const lease = this.#leases.take(ttlSeconds).catch((error) => Promise.reject(readFailure(error)));
-    return unlessAborted(lease, signal, () => new StoreError('unavailable', 'etcd did not grant a lease in time'));
+    return unlessGivenUp(lease, caller, () => new StoreError('unavailable', 'etcd did not grant a lease in time'));
   }
 
   async range(prefix: string, options: RangeOptions = {}): Promise<Range> {
@@ -128,7 +129,7 @@ class EtcdStore implements Store {
     try {
       for (;;) {
         const request = rangeRequest(keysUnder(etcdPrefix, from), Math.min(wanted - found.length, MAX_PAGE_KEYS), revision);
-        const response = await this.#client.read(RANGE, request, options.signal);
+        const response = await this.#client.read(RANGE, request, options.signal && { signal: options.signal });
         const { values, hasMore } = readRange(response);
         revision ??= revisionOf(response);
         found.push(...values);
@@ -165,7 +166,7 @@ class EtcdStore implements Store {
   }
 
   async sizeBytes(caller?: Cancellable): Promise<number> {
-    return databaseBytes(await this.#client.read(STATUS, {}, caller?.signal));
+    return databaseBytes(await this.#client.read(STATUS, {}, caller));
   }
 
   /** Healthy means that there is a quorum and that the feed keeps up with it. */
@@ -176,7 +177,7 @@ class EtcdStore implements Store {
   async close(): Promise<void> {
     this.#stopCompacting?.();
     const finished = Promise.allSettled(this.#commits);
-    await unlessAborted(finished, AbortSignal.timeout(CLOSE_GRACE_MS), () => new Error('late')).catch(() => {});
+    await unlessGivenUp(finished, { signal: AbortSignal.timeout(CLOSE_GRACE_MS) }, () => new Error('late')).catch(() => {});
     this.#client.close();
     this.#feed.close();
   }

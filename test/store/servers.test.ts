@@ -34,6 +34,12 @@ describe.skipIf(!hasEtcd)('two servers on one etcd (needs etcd on the PATH, or E
     expect((await two.get(`${path}/c9`)).status).toBe(404);
   });
 
+  test('an object that a server wrote is held once', async () => {
+    await one.post('/api/v1/namespaces/default/configmaps', { metadata: { name: 'once' } });
+    const { bytes, memo } = one.core.cache.record('/registry/configmaps/default/once');
+    expect(memo.protobuf).toBe(bytes);
+  });
+
   test('together they keep to a quota', async () => {
     const namespace = await root();
     const hard = { configmaps: '5' };

@@ -5,7 +5,7 @@ import { messageOf } from '../../api/errors.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import type { Logger } from '../../runtime/logger.ts';
 import { StallMonitor } from '../stall-monitor.ts';
-import { StoreError } from '../store.ts';
+import { type Cancellable, StoreError } from '../store.ts';
 import { Connection } from './connection.ts';
 import { CallError, countRequest, RANGE } from './protocol.ts';
 import type { Fields, Message } from './wire.ts';
@@ -57,19 +57,19 @@ export class EtcdClient {
     this.#wake?.();
   }
 
-  /** For a call that is safe to repeat: tries until it gets an answer or the signal aborts. */
-  read(method: string, request: Message, signal?: AbortSignal): Promise<Fields> {
-    return this.#call(method, request, signal, true);
+  /** For a call that is safe to repeat: tries until it gets an answer or the caller gives up. */
+  read(method: string, request: Message, caller?: Cancellable): Promise<Fields> {
+    return this.#call(method, request, caller, true);
   }
 
   /** Never repeats a call that may have had an effect. Rejects with a `StoreError` when nothing can have happened. */
-  write(method: string, request: Message, signal?: AbortSignal): Promise<Fields> {
-    return this.#call(method, request, signal, false);
+  write(method: string, request: Message, caller?: Cancellable): Promise<Fields> {
+    return this.#call(method, request, caller, false);
   }
 
   /** A linearizable read of nothing. Its revision covers every write that was acknowledged before it. */
-  probe(signal?: AbortSignal): Promise<Fields> {
-    return this.read(RANGE, countRequest(this.#probeKey), signal);
+  probe(caller?: Cancellable): Promise<Fields> {
+    return this.read(RANGE, countRequest(this.#probeKey), caller);
   }
 
   /** Waits for a member that works. */
@@ -83,17 +83,17 @@ export class EtcdClient {
     }
   }
 
-  async #call(method: string, request: Message, given: AbortSignal | undefined, isRepeatable: boolean): Promise<Fields> {
-    const signal = given ?? AbortSignal.timeout(DEFAULT_TIMEOUT_MS);
-    for (;;) {
-      const connection = this.#current?.isOpen && !signal.aborted ? this.#current : await this.connection(signal);
-      if (!connection.isOpen || signal.aborted) continue;
+  async #call(method: string, request: Message, given: Cancellable | undefined, isRepeatable: boolean): Promise<Fields> {
+    const caller = given ?? { signal: AbortSignal.timeout(DEFAULT_TIMEOUT_MS) };
+    for (let isFirst = true; ; isFirst = false) {
+      const connection = isFirst && this.#current?.isOpen ? this.#current : await this.connection(caller.signal);
+      if (!connection.isOpen) continue;
       try {
-        return await connection.call(method, request, signal);
+        return await connection.call(method, request, caller);
       } catch (error) {
         if (!(error instanceof CallError && (isRepeatable ? error.isPassing : error.isPassingRefusal))) throw error;
         this.#lastProblem = error.message;
-        if (!signal.aborted) await sleep(RETRY_MS);
+        if (!caller.signal.aborted) await sleep(RETRY_MS);
       }
     }
   }
@@ -117,7 +117,7 @@ export class EtcdClient {
 
   async #answers(connection: Connection): Promise<boolean> {
     try {
-      await connection.call(RANGE, countRequest(this.#probeKey), AbortSignal.timeout(PATIENCE_MS));
+      await connection.call(RANGE, countRequest(this.#probeKey), { signal: AbortSignal.timeout(PATIENCE_MS) });
       return true;
     } catch (error) {
       this.#lastProblem = messageOf(error);

@@ -2,6 +2,8 @@
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from 'node:http2';
 import { unescape as percentDecode } from 'node:querystring';
 import type { SecureContextOptions } from 'node:tls';
+import type { Cancellable } from '../store.ts';
+import { whenGivenUp } from './giving-up.ts';
 import { CallError } from './protocol.ts';
 import { encodeFrame, Fields, FRAME_HEADER_BYTES, type Message } from './wire.ts';
 
@@ -46,26 +48,24 @@ export class Connection {
     this.#session.destroy();
   }
 
-  /** Rejects with a `CallError`, also when the signal aborts. */
-  call(method: string, request: Message, signal: AbortSignal): Promise<Fields> {
+  /** Rejects with a `CallError`, also when the caller gives up. */
+  call(method: string, request: Message, caller: Cancellable): Promise<Fields> {
     return new Promise((resolve, reject) => {
       let response: Fields | undefined;
-      const giveUp = (): void => stream.close(constants.NGHTTP2_CANCEL);
-      const onAbort = (): void => {
-        reject(new CallError(`${this.url} did not answer in time`));
-        giveUp();
-      };
       const stream = this.#request(method, {
         onMessage(message: Fields): void {
           response = message;
         },
         onEnd(error: CallError | undefined): void {
-          signal.removeEventListener('abort', onAbort);
+          stopListening();
           if (response && !error) resolve(response);
           else reject(error ?? new CallError('etcd sent no response'));
         },
       });
-      signal.addEventListener('abort', onAbort);
+      const stopListening = whenGivenUp(caller, () => {
+        reject(new CallError(`${this.url} did not answer in time`));
+        stream.close(constants.NGHTTP2_CANCEL);
+      });
       stream.end(encodeFrame(request));
     });
   }

@@ -1,6 +1,7 @@
 import type { Logger } from '../../runtime/logger.ts';
 import { type Cancellable, type FeedListener, StoreError } from '../store.ts';
 import type { EtcdClient } from './client.ts';
+import { unlessGivenUp } from './giving-up.ts';
 import type { KeyPrefix } from './keys.ts';
 import { revisionOf } from './protocol.ts';
 import { Watch } from './watch.ts';
@@ -13,17 +14,6 @@ interface Waiter {
   readonly revision: number;
   resolve(): void;
   reject(error: Error): void;
-}
-
-/** Rejects as soon as the caller gives up. The work itself is shared, and goes on. */
-export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal | undefined, failure: () => Error): Promise<T> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const onAbort = (): void => reject(failure());
-    if (signal.aborted) onAbort();
-    signal.addEventListener('abort', onAbort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', onAbort));
-  });
 }
 
 /** The followers' watches, and the waits for them to reach a revision. */
@@ -78,7 +68,7 @@ export class Feed {
   /** All who ask while one probe is out share the next, since only a probe that begins after them proves anything. */
   catchUp(caller?: Cancellable): Promise<void> {
     this.#nextCatchUp ??= this.#probe.then(() => this.#catchUpNow());
-    return unlessAborted(this.#nextCatchUp, caller?.signal, () => new StoreError('unavailable', 'etcd did not answer in time'));
+    return unlessGivenUp(this.#nextCatchUp, caller, () => new StoreError('unavailable', 'etcd did not answer in time'));
   }
 
   close(): void {
@@ -89,7 +79,7 @@ export class Feed {
 
   async #catchUpNow(): Promise<void> {
     this.#nextCatchUp = undefined;
-    const probe = this.#client.probe(this.#client.closed);
+    const probe = this.#client.probe({ signal: this.#client.closed });
     this.#probe = probe.catch(() => {});
     await this.reach(revisionOf(await probe));
   }

@@ -84,7 +84,7 @@ export class Watch {
   /** Resolves with the reason why it ended. */
   async #watchOn(connection: Connection): Promise<string> {
     const [status, probe] = await Promise.all([
-      connection.call(STATUS, {}, AbortSignal.timeout(STATUS_TIMEOUT_MS)),
+      connection.call(STATUS, {}, { signal: AbortSignal.timeout(STATUS_TIMEOUT_MS) }),
       this.#client.probe(),
     ]);
     if (revisionOf(probe) < this.revision) {
