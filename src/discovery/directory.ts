@@ -31,6 +31,9 @@ export interface ServedVersion extends Registration {
   readonly resources: readonly Resource[];
 }
 
+/** False when an APIService names a local version that nothing serves. Only the lists of groups show such a one. */
+export const hasServer = ({ resources, remote }: ServedVersion): boolean => resources.length > 0 || remote !== undefined;
+
 export interface ServedGroup {
   readonly name: string;
   readonly priority: number;
@@ -71,8 +74,8 @@ function list(catalog: readonly Resource[], registrations: readonly Registration
   }
   for (const registration of registrations) {
     const apiVersion = joinApiVersion(registration.group, registration.version);
-    const resources = registration.remote ? [] : versions.get(apiVersion)?.resources;
-    if (resources) versions.set(apiVersion, { ...registration, apiVersion, resources });
+    const resources = registration.remote ? [] : (versions.get(apiVersion)?.resources ?? []);
+    versions.set(apiVersion, { ...registration, apiVersion, resources });
   }
   const groups = [...groupBy(versions.values(), ({ group }) => group)].map(([name, members]) => ({
     name,

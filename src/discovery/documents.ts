@@ -5,7 +5,7 @@ import { splitApiVersion, type TypeName } from '../api/object.ts';
 import type { Resource } from '../rest/resource.ts';
 import type { APIGroupDiscoveryList, APIResourceDiscovery } from '../schema/types/apidiscovery-v2.ts';
 import type { APIGroup, APIGroupList, APIResource, APIResourceList } from '../schema/types/meta-v1.ts';
-import type { ServedGroup, ServedVersion } from './directory.ts';
+import { hasServer, type ServedGroup, type ServedVersion } from './directory.ts';
 
 /** Tools that diff discovery see the real server's order, which for custom resources is this one. */
 const CUSTOM_VERB_ORDER = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch'];
@@ -107,10 +107,10 @@ function aggregatedEntry(resource: Resource): APIResourceDiscovery {
 export function aggregatedList(groups: readonly ServedGroup[], apiVersion: string): APIGroupDiscoveryList {
   const items = groups.map(({ name, versions }) => ({
     metadata: { name: name || undefined },
-    versions: versions.map(({ version, resources, remote }) => {
+    versions: versions.filter(hasServer).map(({ version, resources, remote }) => {
       const entries = remote ? [...remote.resources] : resources.map(aggregatedEntry);
       return { version, resources: entries.length > 0 ? entries : undefined, freshness: remote?.isStale ? 'Stale' : 'Current' };
     }),
   }));
-  return { kind: 'APIGroupDiscoveryList', apiVersion, metadata: {}, items };
+  return { kind: 'APIGroupDiscoveryList', apiVersion, metadata: {}, items: items.filter(({ versions }) => versions.length > 0) };
 }

@@ -9,7 +9,7 @@ import { versionInfo } from '../release/version.ts';
 import type { APIVersions } from '../schema/types/meta-v1.ts';
 import type { Core } from '../server/core.ts';
 import { aggregatedFormat, sendAggregated } from './aggregated.ts';
-import { apiDirectory, type Listing, type ServedVersion } from './directory.ts';
+import { apiDirectory, hasServer, type Listing, type ServedVersion } from './directory.ts';
 import { apiGroup, groupList, resourceList } from './documents.ts';
 
 const isBuiltin = ({ resources }: ServedVersion): boolean => resources.some(({ kind }) => !kind.custom);
@@ -58,7 +58,7 @@ export function serveDiscovery(core: Core): void {
     if (!name) return serveRoot(exchange, false);
     const group = directory.current().groups.find((candidate) => candidate.name === name);
     if (group && !version) return sendObject(exchange, 200, { kind: 'APIGroup', apiVersion: 'v1', ...apiGroup(group) });
-    const served = group?.versions.find((candidate) => candidate.version === version);
+    const served = group?.versions.find((candidate) => candidate.version === version && hasServer(candidate));
     if (served && isBuiltin(served)) requireGet(exchange);
     if (served) return sendObject(exchange, 200, resourceList(served));
     if (group?.versions.some(isBuiltin)) throw noSuchPath();

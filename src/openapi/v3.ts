@@ -28,7 +28,8 @@ function entriesOf(listing: Listing): Map<string, Entry> {
   const entries = new Map<string, Entry>(discoveryPaths(listing).map((path) => [path, { resources: [], isBuiltin: true }]));
   for (const { group, apiVersion, resources, remote } of listing.versions.values()) {
     const path = `${group ? 'apis' : 'api'}/${apiVersion}`;
-    if (!remote || remote.openApiV3) entries.set(path, { resources, isBuiltin: entries.has(path), remote: remote?.openApiV3 });
+    if (resources.length > 0 || remote?.openApiV3)
+      entries.set(path, { resources, isBuiltin: entries.has(path), remote: remote?.openApiV3 });
   }
   return entries;
 }

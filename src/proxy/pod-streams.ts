@@ -1,4 +1,5 @@
 // Exec, attach and port forwarding. Most protocols pass through to the kubelet as they are; the newest are translated.
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { createWebSocketStream } from 'ws';
 import { badRequest, unclassified } from '../api/errors.ts';
@@ -33,8 +34,20 @@ function relayUnlessRedirect(exchange: Exchange, reply: UpstreamReply): void {
   relay(exchange, reply);
 }
 
-function askForSpdy(exchange: Exchange, kubelet: Kubelet, path: string, protocols: string[]): Promise<UpstreamReply> {
-  const headers = { connection: 'Upgrade', upgrade: 'SPDY/3.1', 'x-stream-protocol-version': protocols, 'content-length': 0 };
+function askForSpdy(
+  exchange: Exchange,
+  kubelet: Kubelet,
+  path: string,
+  protocols: string[],
+  others: OutgoingHttpHeaders = {},
+): Promise<UpstreamReply> {
+  const headers = {
+    ...others,
+    connection: 'Upgrade',
+    upgrade: 'SPDY/3.1',
+    'x-stream-protocol-version': protocols,
+    'content-length': 0,
+  };
   return askKubelet(kubelet, { method: 'POST', path, headers, signal: exchange.signal });
 }
 
@@ -90,14 +103,11 @@ export const portForward: Connector['connect'] = async (exchange, operation, adm
   const tunnelled = asksForWebSocket(exchange)
     ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX))
     : [];
-  if (tunnelled.length === 0)
-    return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
-  const reply = await askForSpdy(
-    exchange,
-    kubelet,
-    path,
-    tunnelled.map((offer) => offer.slice(TUNNEL_PREFIX.length)),
-  );
+  const request = requestFor(exchange, operation.core.flags, path);
+  if (tunnelled.length === 0) return relayUnlessRedirect(exchange, await askKubelet(kubelet, request));
+  const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => !name.startsWith('sec-websocket-')));
+  const protocols = tunnelled.map((offer) => offer.slice(TUNNEL_PREFIX.length));
+  const reply = await askForSpdy(exchange, kubelet, path, protocols, headers);
   if (!reply.socket) return relayUnlessRedirect(exchange, reply);
   const client = await acceptWebSocket(exchange, [TUNNEL_PREFIX + reply.response.headers['x-stream-protocol-version']]);
   if (client) join(createWebSocketStream(client), reply.socket);

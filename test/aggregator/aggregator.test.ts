@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { askForSpdy, clientFlags, eventually, sendJson, startBackend } from '../proxy/backend.ts';
+import { askForUpgrade, clientFlags, eventually, sendJson, startBackend } from '../proxy/backend.ts';
 import { TestClock } from '../support/clock.ts';
 import { ca, causes, launch, useServer } from '../support/server.ts';
 
@@ -115,7 +115,7 @@ describe('forwarding', () => {
     const watch = await shared.watch(`${extension.gauges}?watch=true`);
     expect(await watch.next()).toEqual({ type: 'ADDED' });
     watch.close();
-    const { socket } = await askForSpdy(shared, `${extension.gauges}/one/console`);
+    const { socket } = await askForUpgrade(shared, `${extension.gauges}/one/console`);
     socket.write('ping');
     expect(String(await once(socket, 'data'))).toBe('ping');
     expect(extension.requests()[1].headers['x-remote-user']).toEqual(['admin']);
@@ -252,4 +252,11 @@ describe('what an extension server describes', () => {
 test('the priorities of a local APIService order discovery', async () => {
   await shared.patch(`${API_SERVICES}/v1.autoscaling`, 'merge', { spec: { versionPriority: 900 } });
   await eventually(async () => expect((await shared.get('/apis/autoscaling')).body.preferredVersion.version).toBe('v1'));
+});
+
+test('a local APIService that nothing serves is only in the list of groups', async () => {
+  const { group, root, discovered } = await register({ spec: { service: null, caBundle: null } });
+  await eventually(async () => expect((await shared.get(`/apis/${group}`)).status).toBe(200));
+  expect([(await shared.get(root)).status, await discovered()]).toEqual([404, undefined]);
+  expect((await shared.get('/openapi/v3')).body).not.toContain(group);
 });

@@ -58,10 +58,15 @@ export async function startBackend(hosts = ['127.0.0.1']) {
 export const ADMIN = { ca: ca.cert, ...issueCertificate(ca, { commonName: 'admin', organizations: ['system:masters'] }) };
 
 /** Gives the status with either the open `socket` or the refusal's `body`. */
-export function askForSpdy(api, path, headers = {}) {
+export function askForUpgrade(api, path, headers = {}) {
   return new Promise((resolve, reject) => {
     const all = { connection: 'Upgrade', upgrade: 'SPDY/3.1', 'x-stream-protocol-version': 'v4.channel.k8s.io', ...headers };
-    const request = https.request(api.url + path, { ...ADMIN, method: 'POST', agent: false, headers: all });
+    const request = https.request(api.url + path, {
+      ...ADMIN,
+      method: all.upgrade === 'websocket' ? 'GET' : 'POST',
+      agent: false,
+      headers: all,
+    });
     request.on('response', async (response) =>
       resolve({ status: response.statusCode, body: (await response.toArray()).join('') }),
     );

@@ -3,7 +3,7 @@ import { constants, inflateSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { ca, useServer } from '../support/server.ts';
-import { ADMIN, askForSpdy, clientFlags, eventually, startBackend, switching } from './backend.ts';
+import { ADMIN, askForUpgrade, clientFlags, eventually, startBackend, switching } from './backend.ts';
 
 const api = useServer({
   flags: (write) => ({
@@ -139,7 +139,7 @@ describe('SPDY', () => {
     ['portforward?ports=80,443', '/portForward/NS/one?port=80%2C443'],
   ])('%s passes through, without identity headers', async (asked, url) => {
     const kubelet = await startKubelet();
-    const { socket } = await askForSpdy(api, `${kubelet.pod}/${asked}`, {
+    const { socket } = await askForUpgrade(api, `${kubelet.pod}/${asked}`, {
       authorization: 'Bearer sesame',
       'x-remote-user': 'ann',
     });
@@ -152,7 +152,7 @@ describe('SPDY', () => {
   test.each(['client', 'kubelet'])('has back-pressure, and closes when the %s does', async (closer) => {
     const kubelet = await startKubelet();
     kubelet.upgraded = (socket, { headers }) => socket.write(switching(headers));
-    const { socket } = await askForSpdy(api, `${kubelet.pod}/attach?stdout=1`);
+    const { socket } = await askForUpgrade(api, `${kubelet.pod}/attach?stdout=1`);
     const [writer, reader] = closer === 'client' ? [socket, ...kubelet.sockets] : [...kubelet.sockets, socket];
     const written = await fill(writer);
     expect(written).toBeLessThan(2 ** 26);
@@ -167,14 +167,14 @@ describe('SPDY', () => {
   ])('answered with %j gives %i', async (head, status) => {
     const kubelet = await startKubelet();
     kubelet.upgraded = (socket) => socket.end(`HTTP/1.1 ${head}\r\nContent-Length: 2\r\n\r\nno`);
-    expect((await askForSpdy(api, `${kubelet.pod}/attach?stdout=1`)).status).toBe(status);
+    expect((await askForUpgrade(api, `${kubelet.pod}/attach?stdout=1`)).status).toBe(status);
   });
 
   test('is refused without an upgrade, as a dry run, and without the right', async () => {
     const { pod, seen } = await startKubelet();
     expect((await api.post(`${pod}/exec?command=ls`)).status).toBe(400);
-    expect((await askForSpdy(api, `${pod}/exec?command=ls&dryRun=All`)).status).toBe(400);
-    expect((await askForSpdy(api, `${pod}/exec?command=ls`, { 'impersonate-user': 'ann' })).status).toBe(403);
+    expect((await askForUpgrade(api, `${pod}/exec?command=ls&dryRun=All`)).status).toBe(400);
+    expect((await askForUpgrade(api, `${pod}/exec?command=ls`, { 'impersonate-user': 'ann' })).status).toBe(403);
     expect(seen).toEqual([]);
   });
 });
@@ -266,6 +266,26 @@ describe('WebSocket v5', () => {
     };
     expect(await fill(framed)).toBeLessThan(2 ** 26);
   });
+});
+
+test('port forwarding tunnels SPDY through a WebSocket', async () => {
+  const kubelet = await startKubelet();
+  // The ws client refuses a protocol with a slash, so the handshake and the one frame are made here.
+  const { socket } = await askForUpgrade(api, `${kubelet.pod}/portforward`, {
+    upgrade: 'websocket',
+    'sec-websocket-version': 13,
+    'sec-websocket-key': btoa('0123456789abcdef'),
+    'sec-websocket-protocol': 'SPDY/3.1+portforward.k8s.io',
+  });
+  socket.write(Buffer.from('\x82\x84\0\0\0\0ping', 'latin1'));
+  let heard = '';
+  socket.on('data', (chunk) => {
+    heard += chunk.toString('latin1');
+  });
+  await eventually(() => expect(heard).toBe('\x82\x04ping'));
+  expect(kubelet.seen).toMatchObject([
+    { method: 'POST', headers: { upgrade: ['SPDY/3.1'], 'x-stream-protocol-version': ['portforward.k8s.io'] } },
+  ]);
 });
 
 test('the proxies of nodes, pods and services refuse loopback, and what is not a pod', async () => {

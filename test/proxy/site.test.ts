@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { serveSite } from '../../src/proxy/site.ts';
 import { useServer } from '../support/server.ts';
-import { askForSpdy, startBackend } from './backend.ts';
+import { askForUpgrade, startBackend } from './backend.ts';
 
 const api = useServer();
 
@@ -74,7 +74,7 @@ test.each([
 
 test('upgrades pass through, and a site that is down gives 503', async () => {
   const site = await startSite();
-  expect((await askForSpdy(api, `${site.prefix}/chat`)).status).toBe(101);
+  expect((await askForUpgrade(api, `${site.prefix}/chat`)).status).toBe(101);
   site.stop();
   expect((await api.get(`${site.prefix}/`)).body).toMatchObject({ code: 503, reason: 'ServiceUnavailable' });
 });

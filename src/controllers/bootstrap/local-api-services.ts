@@ -18,14 +18,23 @@ interface Wanted {
   readonly spec: APIServiceSpec;
 }
 
+function usualSpec(group: string, version: string, isCustom: boolean): APIServiceSpec {
+  const { groupPriority, versionPriority } = localPriority(group, version, isCustom);
+  return { group: group || undefined, version, groupPriorityMinimum: groupPriority, versionPriority };
+}
+
+/** Whether it is as the server makes it, and so tells discovery nothing new. */
+export function isUsual({ metadata, spec }: APIService): boolean {
+  const managed = metadata.labels?.[MANAGED];
+  return managed !== undefined && isEqual(spec, usualSpec(spec.group ?? '', spec.version ?? '', managed === 'true'));
+}
+
 function wantedServices({ catalog }: Core): Map<string, Wanted> {
   const wanted = new Map<string, Wanted>();
   for (const { group, version, kind } of catalog.resources()) {
     const name = `${version}.${group}`;
     if (wanted.has(name) || name === 'v1.apiregistration.k8s.io') continue;
-    const { groupPriority, versionPriority } = localPriority(group, version, Boolean(kind.custom));
-    const spec = { group: group || undefined, version, groupPriorityMinimum: groupPriority, versionPriority };
-    wanted.set(name, { managed: kind.custom ? 'true' : 'onstart', spec });
+    wanted.set(name, { managed: kind.custom ? 'true' : 'onstart', spec: usualSpec(group, version, Boolean(kind.custom)) });
   }
   return wanted;
 }

@@ -1,34 +1,22 @@
 // The aggregator sends the requests for a group version to the extension server that its APIService names.
 // Most clusters begin with none, so its code loads when an APIService first says more than the server would by itself.
 import { messageOf } from '../../api/errors.ts';
-import { localPriority } from '../../discovery/order.ts';
+import { isUsual } from '../../controllers/bootstrap/local-api-services.ts';
 import { API_SERVICES } from '../../kinds/apiregistration/availability.ts';
-import type { Stored } from '../../rest/view.ts';
 import type { APIService } from '../../schema/types/apiregistration-v1.ts';
 import type { Core } from '../../server/core.ts';
 
 export async function startAggregator(core: Core): Promise<void> {
   const services = core.objects.view<APIService>(API_SERVICES);
 
-  function isUsual({ object: { spec } }: Stored<APIService>): boolean {
-    const { group = '', version = '' } = spec;
-    const priorities = [false, true].map((isCustom) => localPriority(group, version, isCustom));
-    return (
-      !spec.service &&
-      priorities.some(
-        (usual) => usual.groupPriority === spec.groupPriorityMinimum && usual.versionPriority === spec.versionPriority,
-      )
-    );
-  }
-
   async function load(): Promise<void> {
     const { aggregate } = await import('./registry.ts');
     if (!core.stopping.aborted) aggregate(core);
   }
 
-  if (!services.entries().every(isUsual)) return load();
+  if (!services.list().every(isUsual)) return load();
   const stopWatching = services.onChange((current) => {
-    if (!current || isUsual(current)) return;
+    if (!current || isUsual(current.object)) return;
     stopWatching();
     load().catch((error) => core.log.error('The aggregator could not start', { err: messageOf(error) }));
   });

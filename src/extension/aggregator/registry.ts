@@ -1,5 +1,6 @@
 // Keeps an `Extension` for each APIService that names a Service, and tells routing and discovery of them.
 import { isEqual } from '../../api/json.ts';
+import { isUsual } from '../../controllers/bootstrap/local-api-services.ts';
 import { apiDirectory, type Registration } from '../../discovery/directory.ts';
 import { API_SERVICES } from '../../kinds/apiregistration/availability.ts';
 import type { Stored } from '../../rest/view.ts';
@@ -19,10 +20,13 @@ export function aggregate(core: Core): void {
   const leaving = new Set<Promise<void>>();
 
   function publish(): void {
-    const registrations = services.list().map(({ metadata, spec }): Registration => {
-      const { group = '', version = '', groupPriorityMinimum: groupPriority, versionPriority } = spec;
-      return { group, version, groupPriority, versionPriority, remote: extensions.get(metadata.name ?? '')?.api };
-    });
+    const registrations = services
+      .list()
+      .filter((service) => !isUsual(service))
+      .map(({ metadata, spec }): Registration => {
+        const { group = '', version = '', groupPriorityMinimum: groupPriority, versionPriority } = spec;
+        return { group, version, groupPriority, versionPriority, remote: extensions.get(metadata.name ?? '')?.api };
+      });
     core.use(apiDirectory).register(registrations);
   }
 
@@ -55,7 +59,10 @@ export function aggregate(core: Core): void {
   publish();
   services.onChange((current, previous) => {
     follow((current ?? previous)?.name ?? '', current?.object);
-    if (!isEqual(current?.object.spec, previous?.object.spec)) publish();
+    const [now, before] = [current, previous].map((stored) =>
+      stored && !isUsual(stored.object) ? stored.object.spec : undefined,
+    );
+    if (!isEqual(now, before)) publish();
   });
   checkOnChange('services', ({ name }) => name);
   checkOnChange(SLICES, ({ labels }) => labels?.[SERVICE_NAME_LABEL]);
