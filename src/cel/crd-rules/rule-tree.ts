@@ -1,6 +1,8 @@
 // The parts of a schema that lead to rules.
+
+import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
 import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
-import { itemsOf, type Props, valuesOf } from './schema-types.ts';
+import type { Props } from './schema-types.ts';
 
 export interface RuleNode {
   readonly schema: Props;

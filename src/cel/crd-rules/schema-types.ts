@@ -1,5 +1,6 @@
 // The CEL types of a CustomResourceDefinition's schema. They are made as rules reach them, as most of a schema has none.
-import { getMember, isObject, type Json } from '../../api/json.ts';
+import { getMember, type Json } from '../../api/json.ts';
+import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import { fail } from '../errors.ts';
 import { RESERVED_WORDS } from '../syntax/parser.ts';
@@ -36,10 +37,6 @@ const TIME_FORMATS = new Map([
 
 export const boundOf = (limit: number | bigint | undefined): number | undefined =>
   limit === undefined ? undefined : Math.max(Number(limit), 0);
-
-const asSchema = (value: unknown): Props | undefined => (isObject(value) ? value : undefined);
-export const itemsOf = (schema: Props): Props | undefined => asSchema(schema.items);
-export const valuesOf = (schema: Props): Props | undefined => asSchema(schema.additionalProperties);
 
 /** Whether rules can see values of this schema. Those with no type at all are hidden. */
 function isTyped(schema: Props | undefined): boolean {

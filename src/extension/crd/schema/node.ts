@@ -30,7 +30,8 @@ const NO_PROPERTIES: ReadonlyMap<string, SchemaNode> = new Map();
 export const RESOURCE_FIELDS: readonly string[] = ['apiVersion', 'kind', 'metadata'];
 
 /** A structural schema has one schema for all items, never a list of them. */
-export const itemsOf = ({ items }: JSONSchemaProps): JSONSchemaProps | undefined => (Array.isArray(items) ? undefined : items);
+export const itemsOf = ({ items }: JSONSchemaProps): JSONSchemaProps | undefined =>
+  Array.isArray(items) ? undefined : (items ?? undefined);
 
 export function valuesOf({ additionalProperties }: JSONSchemaProps): JSONSchemaProps | undefined {
   return typeof additionalProperties === 'object' ? additionalProperties : undefined;
