@@ -4,6 +4,8 @@ import type { Flags } from '../config/flags.ts';
 
 /** The first release that has each. */
 const SINCE = {
+  /** A new CronJob cannot name a time zone in its schedule. */
+  noZoneInSchedule: 29,
   /** A service account token has an id, and that of a pod names its node. */
   tokenIdentity: 30,
   /** AppArmor annotations are copied into fields. */
@@ -20,6 +22,14 @@ const SINCE = {
   looseVariableNames: 32,
   /** A pod's status cannot change its class of service. */
   fixedQosClass: 32,
+  /** A client certificate gives its user a credential id. */
+  certificateIds: 32,
+  /** A watch takes `sendInitialEvents`. The real 1.33 alone turned this off again. */
+  initialEvents: 32,
+  /** A pod's search domains can have underscores, or be a dot. */
+  looseSearchDomains: 33,
+  /** A StatefulSet's `serviceName` is checked. */
+  checkedServiceName: 33,
   /** Cluster IPs are recorded as IPAddress objects. */
   addressObjects: 33,
   /** A kubelet gets tokens only for the audiences that its pods use. */

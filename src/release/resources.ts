@@ -18,6 +18,9 @@ export const DEPRECATED_SINCE: Readonly<Record<string, number>> = { endpoints: 3
 /** By resource: the first release that counts its `metadata.generation`. */
 export const GENERATION_SINCE: Readonly<Record<string, number>> = { pods: 33 };
 
+/** By resource: the first release that has its kind's field selectors. */
+export const SELECTABLE_SINCE: Readonly<Record<string, number>> = { services: 31 };
+
 /** When one version of a resource is served, and when objects are written in it. Any of them can always be read. */
 export interface VersionHistory {
   readonly version: string;

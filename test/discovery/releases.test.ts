@@ -76,6 +76,26 @@ describe('1.28', () => {
     ]);
   });
 
+  const podSpec = { containers: [{ name: 'a', image: 'a' }] };
+  const labels = { a: 'b' };
+  const jobTemplate = { spec: { template: { spec: { ...podSpec, restartPolicy: 'Never' } } } };
+  const replicated = { selector: { matchLabels: labels }, template: { metadata: { labels }, spec: podSpec } };
+  test.each([
+    ['/apis/batch/v1', 'cronjobs', { schedule: 'TZ=UTC * * * * *', jobTemplate }, 201],
+    ['/apis/apps/v1', 'statefulsets', { ...replicated, serviceName: 'A_b' }, 201],
+    ['/api/v1', 'pods', { ...podSpec, dnsConfig: { searches: ['_a.b'] } }, 422],
+    ['/api/v1', 'pods', { ...podSpec, dnsConfig: { searches: ['a.b.'] } }, 201],
+  ])('%s %s keep the rules of the release (%#)', async (root, resource, spec, status) => {
+    const path = `${root}/namespaces/${await api.namespace()}/${resource}`;
+    expect((await api.post(path, { metadata: { name: 'a' }, spec })).status).toBe(status);
+  });
+
+  test('later ways to select, watch and be known are absent', async () => {
+    expect((await api.get('/api/v1/services?fieldSelector=spec.type=a')).status).toBe(400);
+    expect((await api.get('/api/v1/services?watch=1&sendInitialEvents=true&resourceVersionMatch=NotOlderThan')).status).toBe(422);
+    expect((await api.post('/apis/authentication.k8s.io/v1/selfsubjectreviews', {})).body.status.userInfo.extra).toBeUndefined();
+  });
+
   test('the betas of flow control convert, default and validate', async () => {
     const created = await api.post(levels('v1beta2'), level('a', { assuredConcurrencyShares: 7 }));
     expect(`${created.headers.warning}`).toContain(`unavailable in v1.29+; use ${FLOW}/v1beta3`);

@@ -2,7 +2,14 @@
 import { qualifiedName } from '../../api/errors.ts';
 import { splitApiVersion } from '../../api/object.ts';
 import { EARLIER_COLUMNS } from '../../release/columns.ts';
-import { DEPRECATED_SINCE, GENERATION_SINCE, SERVED, VERSIONS, type VersionHistory } from '../../release/resources.ts';
+import {
+  DEPRECATED_SINCE,
+  GENERATION_SINCE,
+  SELECTABLE_SINCE,
+  SERVED,
+  VERSIONS,
+  type VersionHistory,
+} from '../../release/resources.ts';
 import { isInRelease, NEWEST_RELEASE, type Span } from '../../release/span.ts';
 import type { Kind } from '../kind.ts';
 import { withGatedFields } from './gated-fields.ts';
@@ -30,10 +37,16 @@ function asReleased(kind: Kind, release: number): Kind {
   const subresources = Object.entries(kind.subresources ?? {}).filter(([name]) =>
     isInRelease(SERVED[`${kind.resource}/${name}`] ?? {}, release),
   );
-  const deprecation = release < (lookUp(DEPRECATED_SINCE, kind) ?? 0) ? undefined : kind.deprecation;
-  const generation = release < (lookUp(GENERATION_SINCE, kind) ?? 0) ? undefined : kind.generation;
-  const columns = columnsOf(kind, release);
-  return withGatedFields({ ...kind, subresources: Object.fromEntries(subresources), columns, deprecation, generation }, release);
+  const has = (since: Readonly<Record<string, number>>): boolean => release >= (lookUp(since, kind) ?? 0);
+  const released = {
+    ...kind,
+    subresources: Object.fromEntries(subresources),
+    columns: columnsOf(kind, release),
+    deprecation: has(DEPRECATED_SINCE) ? kind.deprecation : undefined,
+    generation: has(GENERATION_SINCE) ? kind.generation : undefined,
+    selectable: has(SELECTABLE_SINCE) ? kind.selectable : undefined,
+  };
+  return withGatedFields(released, release);
 }
 
 function deprecationOf({ apiVersion, kind }: Kind, { served, deprecatedSince }: VersionHistory, successor: string): string {
