@@ -65,6 +65,9 @@ export async function run(args: readonly string[]): Promise<void> {
   const { ca, flags: local } = prepareCredentials(join(folder, 'pki'), given);
   const flags = resolveFlags({ ...local, 'data-dir': given['etcd-servers'] ? '' : folder });
   const log = createLogger(flags);
+  for (const name of (['tls-cert-file', 'client-ca-file'] as const).filter((name) => given[name])) {
+    log.warn(`admin.kubeconfig relies on pki/ca.crt, and may not work with this --${name}`);
+  }
   const { url, core } = await runUntilSignalled(log, () => runServer({ flags, log, clock: systemClock }));
   await startControllers(core, chosen, ca.cert);
 
