@@ -1,10 +1,12 @@
 // Client certificates. TLS trusts the client CA and the front-proxy CA alike, so each connection's chain is
 // followed once more here, to learn which of the two vouches for it.
+
 import { X509Certificate } from 'node:crypto';
 import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
 import type { User } from '../api/caller.ts';
 import { watchFiles } from '../config/files.ts';
 import { readCertificates } from '../config/pem.ts';
+import { releaseHas } from '../release/behaviours.ts';
 import type { Core } from '../server/core.ts';
 import { CredentialError } from './credentials.ts';
 import { asAuthenticated, CREDENTIAL_ID } from './users.ts';
@@ -36,20 +38,22 @@ function chainTo(roots: readonly X509Certificate[], peer: DetailedPeerCertificat
   return undefined;
 }
 
-function userOf({ subject, fingerprint256 }: DetailedPeerCertificate): User | undefined {
+function userOf({ subject, fingerprint256 }: DetailedPeerCertificate, withId: boolean): User | undefined {
   const attributes = new Map<string, string | string[] | undefined>(Object.entries(subject ?? {}));
   const values = (attribute: string): string[] => [attributes.get(attribute) ?? []].flat();
   const name = values('CN').at(-1);
   const extra = { [CREDENTIAL_ID]: [`X509SHA256=${fingerprint256.replaceAll(':', '').toLowerCase()}`] };
-  return name ? asAuthenticated({ name, uid: values(UID_ATTRIBUTE)[0], groups: values('O'), extra }) : undefined;
+  return name
+    ? asAuthenticated({ name, uid: values(UID_ATTRIBUTE)[0], groups: values('O'), ...(withId && { extra }) })
+    : undefined;
 }
 
-function examine(socket: TLSSocket, roots: readonly X509Certificate[]): Finding {
+function examine(socket: TLSSocket, roots: readonly X509Certificate[], withId: boolean): Finding {
   const peer = socket.getPeerCertificate(true);
   // A resumed session with no certificate counts as authorized, so the certificate itself must be there.
   if (!peer?.raw) return { roots, expiresAt: Infinity };
   const chain = socket.authorized ? chainTo(roots, peer) : undefined;
-  const user = chain && userOf(peer);
+  const user = chain && userOf(peer, withId);
   if (chain && user) return { roots, user, expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
   const why = chain ? 'it has no common name' : (socket.authorizationError ?? 'it is signed by another authority');
   return { roots, refusal: new CredentialError(`the client certificate is not trusted: ${why}`), expiresAt: Infinity };
@@ -72,7 +76,7 @@ export function certificateVerifier(
   return (socket) => {
     let finding = findings.get(socket);
     if (finding?.roots !== roots) {
-      finding = examine(socket, roots);
+      finding = examine(socket, roots, releaseHas(core.flags, 'certificateIds'));
       findings.set(socket, finding);
     }
     if (finding.refusal) throw finding.refusal;

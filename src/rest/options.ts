@@ -1,8 +1,10 @@
 // The options that requests carry in their query, read and checked as the real server does.
+
 import { badRequest, invalid, unclassified } from '../api/errors.ts';
 import type { Problem } from '../api/problems.ts';
 import type { Flags } from '../config/flags.ts';
 import { isSet } from '../http/request-info.ts';
+import { releaseHas } from '../release/behaviours.ts';
 import type { DeleteOptions } from '../schema/types/meta-v1.ts';
 import { Field } from '../validation/field.ts';
 import { maxBytes, oneOf, satisfies, unlessBlank } from '../validation/rules.ts';
@@ -109,6 +111,8 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
   const match = field.at('resourceVersionMatch');
   if (match.value && field.value.continue) match.forbidden('may not be used with continue');
   if (isWatch) {
+    if (sendInitialEvents !== undefined && !releaseHas(field.scope.flags, 'initialEvents'))
+      field.at('sendInitialEvents').forbidden('is not in this release: list, and then watch');
     if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan')
       match.forbidden('must be NotOlderThan with sendInitialEvents');
     if (match.value && sendInitialEvents === undefined) match.forbidden('a watch takes it only with sendInitialEvents');

@@ -1,5 +1,7 @@
 // A StatefulSet runs numbered pods, each of which keeps its name and its volumes.
+
 import { isEqual } from '../../api/json.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type {
   StatefulSetPersistentVolumeClaimRetentionPolicy as RetentionPolicy,
   RollingUpdateStatefulSetStrategy,
@@ -64,7 +66,9 @@ const spec = fields<StatefulSetSpec>({
 
 /** These cannot change, so they are judged once. */
 const fixedAtCreation = fields<StatefulSetSpec>({
-  serviceName: unlessBlank(dnsLabel),
+  serviceName: unlessBlank((name) => {
+    if (releaseHas(name.scope.flags, 'checkedServiceName')) dnsLabel(name);
+  }),
   volumeClaimTemplates: each(fields<PersistentVolumeClaim>({ spec: claimSpec })),
 });
 

@@ -1,5 +1,7 @@
 // A CronJob makes Jobs on a schedule.
+
 import { isEqual } from '../../api/json.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type { CronJob, CronJobSpec, JobSpec, JobTemplateSpec } from '../../schema/types/batch-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
@@ -36,7 +38,8 @@ function checkSchedule(field: Field<CronJobSpec>, old: CronJobSpec | undefined):
   const problem = scheduleProblem(schedule.value.replace(/^(?:CRON_)?TZ=\S* +/, ''));
   if (schedule.value === '') schedule.required();
   else if (problem) schedule.invalid(problem);
-  if (schedule.value.includes('TZ') && (!old?.schedule.includes('TZ') || field.value.timeZone !== undefined))
+  const mayHaveZone = old?.schedule.includes('TZ') || !releaseHas(field.scope.flags, 'noZoneInSchedule');
+  if (schedule.value.includes('TZ') && (!mayHaveZone || field.value.timeZone !== undefined))
     schedule.invalid('cannot have TZ or CRON_TZ; use the timeZone field');
 }
 

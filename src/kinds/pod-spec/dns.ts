@@ -1,4 +1,5 @@
 // How a pod resolves names.
+import { releaseHas } from '../../release/behaviours.ts';
 import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../schema/types/core-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { ipAddress } from '../../validation/ip.ts';
@@ -11,6 +12,14 @@ function isSearchDomain(text: string): boolean {
   const plain = domain.split('.').map((label) => label.replace(/^_/, '').replaceAll('_', '-'));
   return text === '.' || (domain.length <= 253 && isDnsSubdomain(plain.join('.')));
 }
+
+const looseDomain: Rule<string> = satisfies(isSearchDomain, "must be '.', or a lowercase domain of at most 253 characters");
+
+/** An update is spared, as a later release may have stored the domain. */
+const searchDomain: Rule<string> = (domain) => {
+  if (domain.scope.old || releaseHas(domain.scope.flags, 'looseSearchDomains')) looseDomain(domain);
+  else dnsSubdomain(domain.with(domain.value.replace(/\.$/, '')));
+};
 
 const namedOption: Rule<PodDNSConfigOption> = (option) => {
   if (!option.value.name) option.required('must have a name');
@@ -26,7 +35,7 @@ const dnsConfig: Rule<PodDNSConfig> = fields<PodDNSConfig>({
       (list) => list.length <= 32 && list.join(' ').length <= 2048,
       'must be at most 32 domains, and 2048 characters with spaces between them',
     ),
-    each(satisfies(isSearchDomain, "must be '.', or a lowercase domain of at most 253 characters")),
+    each(searchDomain),
   ),
   options: each(namedOption),
 });
