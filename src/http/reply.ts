@@ -57,16 +57,17 @@ function preferredType(exchange: Exchange): string | undefined {
   return undefined;
 }
 
-/** The real server adds empty details for its built-in groups alone. */
-export function unacceptable(types: readonly string[], isBuiltIn = true): ApiError {
+/** The real server adds empty details when a built-in path gets no offer of a known type at all. */
+export function unacceptable(exchange: Exchange, types: readonly string[]): ApiError {
   const message = `only the following media types are accepted: ${types.join(', ')}`;
-  return new ApiError(406, 'NotAcceptable', message, isBuiltIn ? {} : undefined);
+  const isKnown = parseAccept(exchange.header('accept')).some((offer) => types.some((type) => covers(offer, type)));
+  return new ApiError(406, 'NotAcceptable', message, types === ALL_TYPES && !isKnown ? {} : undefined);
 }
 
 /** Sends an object of a built-in kind as JSON, YAML or protobuf. */
 export function sendObject(exchange: Exchange, status: number, object: object): MaybePromise<void> {
   const type = preferredType(exchange);
-  if (!type) throw unacceptable(ALL_TYPES);
+  if (!type) throw unacceptable(exchange, ALL_TYPES);
   return sendAs(exchange, status, type, object);
 }
 

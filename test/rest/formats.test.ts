@@ -64,6 +64,7 @@ test('an unknown media type is refused before anything is written', async () => 
   const ns = await api.namespace();
   const body = { metadata: { name: 'a' } };
   expect((await api.post(configMaps(ns), body, { accept: 'text/html' })).body).toMatchObject({ code: 406, details: {} });
+  expect((await api.post(configMaps(ns), body, shownAs('Nothing'))).body).not.toHaveProperty('details');
   expect(outcome(await api.post(configMaps(ns), body, { 'content-type': 'text/plain' }))).toBe('415 UnsupportedMediaType');
   expect((await api.get(configMaps(ns, 'a'))).status).toBe(404);
 });

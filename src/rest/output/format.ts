@@ -43,7 +43,7 @@ export function negotiate(exchange: Exchange, hasProtobuf: boolean): Format {
   let format = known.get(accept);
   if (format) return format;
   format = choose(accept, hasProtobuf);
-  if (!format) throw unacceptable(hasProtobuf ? ALL_TYPES : TEXT_TYPES, hasProtobuf);
+  if (!format) throw unacceptable(exchange, hasProtobuf ? ALL_TYPES : TEXT_TYPES);
   if (known.size >= MAX_REMEMBERED) known.clear();
   if (accept.length <= MAX_REMEMBERED_CHARACTERS) known.set(accept, format);
   return format;

@@ -50,9 +50,12 @@ export function bodyFormatOf(exchange: Exchange, type: BodyType): string {
   );
 }
 
+let yaml: Promise<typeof import('../../codec/yaml.ts')> | undefined;
+
 export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<Json> {
-  const { parseYaml } = await import('../../codec/yaml.ts');
-  return parseYaml(bytes, findings.report);
+  // Each `import()` resolves its path anew.
+  yaml ??= import('../../codec/yaml.ts');
+  return (await yaml).parseYaml(bytes, findings.report);
 }
 
 /** A custom kind's own validation reports a wrong kind, as the real server does. */

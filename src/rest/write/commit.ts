@@ -2,10 +2,9 @@
 import { type ApiError, unavailable, unclassified } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { Entry } from '../../cache/entry.ts';
-import { nextTurn } from '../../runtime/scheduler.ts';
 import { type CommitResult, StoreError } from '../../store/store.ts';
 import { waitForStorage } from '../read/freshness.ts';
-import type { Job } from './job.ts';
+import { type Job, nextStep } from './job.ts';
 
 /** etcd's default limit. The other stores keep to it, so that their data can always move to etcd. */
 const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
@@ -18,10 +17,10 @@ export const errorOfStore = ({ kind, message }: StoreError): ApiError =>
 export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffer> {
   const { form, cache } = job.resource;
   const metadata = { ...object.metadata, resourceVersion: undefined, selfLink: undefined };
-  if (job.isLarge) await nextTurn(job.caller);
+  await nextStep(job);
   let bytes = await form.encode({ ...object, metadata }, job.caller);
   if (bytes.length <= MAX_STORED_BYTES || cache.store.isShared) return bytes;
-  await nextTurn(job.caller);
+  await nextStep(job);
   // As on the real server, an object that fits only without its managedFields loses them.
   bytes = await form.encode({ ...object, metadata: { ...metadata, managedFields: undefined } }, job.caller);
   if (bytes.length <= MAX_STORED_BYTES) return bytes;

@@ -32,18 +32,20 @@ export interface Job extends Operation {
   readonly skipsAdmission: boolean;
   readonly isOfCollection?: boolean;
   /** Set when its body or object is so large that other requests get a turn between its steps. */
-  isLarge?: boolean;
+  isLarge: boolean;
   /** As the client gave them. */
   readonly options: object;
 }
 
 const LARGE_BYTES = 256 * 1024;
 
-/** Says whether the write is large, now that it has these bytes to work through too. */
-export function noteSize(job: Job, bytes: Buffer): boolean {
+/** The write has these bytes to work through too. */
+export function noteSize(job: Job, bytes: Buffer): void {
   job.isLarge ||= bytes.length > LARGE_BYTES;
-  return job.isLarge;
 }
+
+/** Await this between the steps of a write. A large one lets other requests have a turn, and any other keeps pace with its cohort. */
+export const nextStep = (job: Job): Promise<void> | undefined => (job.isLarge ? nextTurn(job.caller) : undefined);
 
 export function bodyTypeOf(resource: Resource, other?: TypeName, defaults?: BodyType['defaults']): BodyType {
   if (other) return { ...other, schema: builtinSchema(other.apiVersion, other.kind), defaults };
@@ -128,7 +130,7 @@ function dropRepeatedOwners(job: Job, { metadata }: ApiObject): void {
 /** Runs mutating admission on an object that is to be created or updated, and gives the result. */
 export async function mutate(job: Job, object: ApiObject, old: ApiObject | undefined): Promise<ApiObject> {
   const { managedFields } = object.metadata;
-  if (job.isLarge) await nextTurn(job.caller);
+  await nextStep(job);
   dropRepeatedOwners(job, object);
   const request = admissionRequestOf(job, old ? 'UPDATE' : 'CREATE', object, old);
   const waiting = admit(job, 'mutate', request);

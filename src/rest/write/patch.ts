@@ -1,7 +1,7 @@
 // Turns each type of patch into a proposal for the update loop.
 import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
-import type { ApiObject, MaybePromise, TypeName } from '../../api/object.ts';
+import type { ApiObject, TypeName } from '../../api/object.ts';
 import { DecodeError } from '../../codec/decode.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
@@ -10,7 +10,7 @@ import { applyMergePatch } from '../../patch/merge-patch.ts';
 import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
 import { contentTypeOf, Findings, parseYamlBody } from './body.ts';
-import { decodeValue, type Job } from './job.ts';
+import { decodeValue, type Job, nextStep } from './job.ts';
 import { applyTo, track } from './tracking.ts';
 import { checkIdentity, type Proposal } from './update.ts';
 
@@ -60,11 +60,12 @@ export function applyPatch(job: Job, type: string, document: JsonObject, patch: 
 
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
-    make(current: ApiObject | undefined): MaybePromise<ApiObject> {
+    async make(current: ApiObject | undefined): Promise<ApiObject> {
       const findings = new Findings(options.fieldValidation);
       const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
       exchange.recorder?.request(patch);
       const patched = applyPatch(job, type, documentOf(job, current as ApiObject), patch);
+      await nextStep(job);
 
       const object = refusing(invalidPatch, () => {
         if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job.type, patched);
@@ -72,6 +73,7 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       });
       findings.conclude(exchange, invalidPatch);
       checkIdentity(job, object);
+      await nextStep(job);
       return track(job, current, object);
     },
   };

@@ -7,7 +7,7 @@ import { conform } from '../../codec/decode.ts';
 import type { Update, Write } from '../../kinds/kind.ts';
 import { Field } from '../../validation/field.ts';
 import { isQualifiedFinalizer, validateMetadata, validateMetadataUpdate } from '../../validation/metadata.ts';
-import type { Job } from './job.ts';
+import { type Job, nextStep } from './job.ts';
 
 const membersOf = (object: ApiObject): JsonObject => object as unknown as JsonObject;
 
@@ -67,6 +67,7 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   if (old) prepareUpdate(job, object, update);
   else prepareCreate(job, object, write);
 
+  await nextStep(job);
   const problems: Problem[] = [];
   const field = new Field(object, { object, old, flags: job.core.flags, problems });
   const metadata = field.at('metadata');
@@ -86,6 +87,7 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
     throw invalid({ group: kind.invalidGroup ?? group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
   }
 
+  await nextStep(job);
   for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
   warnOfFinalizers(job, object, old);
 }

@@ -4,7 +4,6 @@ import type { JsonObject } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { differsOnlyInManagerTimes } from '../../apply/index.ts';
 import { Entry } from '../../cache/entry.ts';
-import { nextTurn } from '../../runtime/scheduler.ts';
 import type { Scale } from '../../schema/types/autoscaling-v1.ts';
 import { parseRevision } from '../options.ts';
 import { catchUp } from '../read/freshness.ts';
@@ -12,7 +11,7 @@ import { scaleOf, withScale } from '../scale.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { clearSystemFields, insert } from './create.ts';
 import { isFreeToGo, removeEntry } from './delete.ts';
-import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, noteSize } from './job.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, nextStep, noteSize } from './job.ts';
 import { withCurrentEntry } from './retry.ts';
 import { applyRules } from './rules.ts';
 
@@ -84,8 +83,10 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   const { resource, core } = job;
   const converting = resource.form.prefetch([entry]);
   if (converting) await converting;
-  if (noteSize(job, entry.bytes)) await nextTurn(job.caller);
+  noteSize(job, entry.bytes);
+  await nextStep(job);
   const old = resource.form.read(entry);
+  await nextStep(job);
   checkUid(job, proposal.uid, old.metadata.uid);
 
   const isScale = job.subresource === 'scale';

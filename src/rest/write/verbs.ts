@@ -22,7 +22,7 @@ import type { Request } from '../request.ts';
 import { bodyFormatOf, contentTypeOf, decodeBody, Findings, parseBody } from './body.ts';
 import { clearSystemFields, createObject } from './create.ts';
 import { deleteObject } from './delete.ts';
-import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate, noteSize } from './job.ts';
+import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate, nextStep, noteSize } from './job.ts';
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from './patch.ts';
 import { track, trackCreate } from './tracking.ts';
 import { checkIdentity, type Proposal, updateObject } from './update.ts';
@@ -43,6 +43,7 @@ function jobOf({ core, exchange, resource, endpoint, namespace, name }: Request,
     manager: options.fieldManager ?? managerOf(exchange.header('user-agent')),
     isDryRun: Boolean(options.dryRun?.length),
     skipsAdmission: false,
+    isLarge: false,
     options,
   };
 }
@@ -54,9 +55,10 @@ function noteSent(exchange: Exchange, job: Job, body: Buffer, name?: string): vo
 }
 
 async function readObject({ exchange }: Request, job: Job, bytes: Buffer, options: WriteOptions): Promise<ApiObject> {
-  if (noteSize(job, bytes)) await nextTurn(exchange);
+  noteSize(job, bytes);
+  await nextStep(job);
   const object = await decodeBody(exchange, bytes, job.type, options.fieldValidation);
-  if (job.isLarge) await nextTurn(exchange);
+  await nextStep(job);
   noteSent(exchange, job, bytes, object.metadata.name);
   if (exchange.recorder) exchange.recorder.request(clone({ ...object, kind: job.type.kind, apiVersion: job.type.apiVersion }));
   return object;
@@ -133,7 +135,8 @@ export async function patch(request: Request): Promise<void> {
   const bytes = await exchange.readBody();
   const options = writeOptionsOf(exchange.query, 'PatchOptions', core.flags, isApply);
   const job = jobOf(request, options);
-  if (noteSize(job, bytes)) await nextTurn(exchange);
+  noteSize(job, bytes);
+  await nextStep(job);
   const proposal = isApply
     ? await applyProposal(job, exchange, bytes, options)
     : patchProposal(job, exchange, type, bytes, options);
