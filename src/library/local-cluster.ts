@@ -23,6 +23,7 @@ export function localFlags(file: (name: string) => string, given: Partial<Flags>
     'client-ca-file': file('ca.crt'),
     'kubelet-client-certificate': file('kubelet-client.crt'),
     'kubelet-client-key': file('kubelet-client.key'),
+    'kubelet-preferred-address-types': ['InternalIP', 'ExternalIP', 'Hostname'],
     'service-account-issuer': ['https://kubernetes.default.svc.cluster.local'],
     'service-account-key-file': [file('sa.key')],
     'service-account-signing-key-file': file('sa.key'),
