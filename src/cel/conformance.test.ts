@@ -78,5 +78,5 @@ test('the conformance suite', () => {
   expect(failed.map(({ spec }) => spec.id).filter((id) => !DIFFERENT_IN_KUBERNETES.some((pattern) => pattern.test(id)))).toEqual(
     [],
   );
-  expect({ passed: results.length - failed.length, different: failed.length }).toEqual({ passed: 1214, different: 26 });
+  expect({ passed: results.length - failed.length, different: failed.length }).toEqual({ passed: 1215, different: 26 });
 });
