@@ -1,23 +1,13 @@
 // A reply of any length in bounded memory. A short one goes out whole; a long one in chunks, as fast as the client reads.
 import type { Writable } from 'node:stream';
 import { createGzip } from 'node:zlib';
+import { BLOCK_BYTES, recycleBlock, takeBlock } from './blocks.ts';
 import type { Exchange } from './exchange.ts';
 import { beginCompression, COMPRESS_FROM_BYTES, GZIP_OPTIONS } from './reply.ts';
 
-const CHUNK_BYTES = 2 * COMPRESS_FROM_BYTES;
-const MAX_SPARE_CHUNKS = 16;
-
-// Fresh memory costs more than the copy into it, so chunks are used again once they have been sent.
-const spareChunks: Buffer[] = [];
-const takeChunk = (): Buffer => spareChunks.pop() ?? Buffer.allocUnsafeSlow(CHUNK_BYTES);
-
-function recycle(chunk: Buffer): void {
-  if (chunk.length === CHUNK_BYTES && spareChunks.length < MAX_SPARE_CHUNKS) spareChunks.push(chunk);
-}
-
 export class ChunkedReply {
   /** After `reserve`, write at the offset that it gave. */
-  chunk = takeChunk();
+  chunk = takeBlock();
   #length = 0;
   #output: Writable | undefined;
   readonly #exchange: Exchange;
@@ -30,7 +20,7 @@ export class ChunkedReply {
 
   /** Whether it is time to `flush`. */
   get isFull(): boolean {
-    return this.#length > CHUNK_BYTES - 32 * 1024;
+    return this.#length > BLOCK_BYTES - 32 * 1024;
   }
 
   reserve(bytes: number): number {
@@ -39,7 +29,7 @@ export class ChunkedReply {
     if (this.#length > this.chunk.length) {
       const small = this.chunk;
       this.chunk = Buffer.concat([small.subarray(0, offset)], this.#length + 1024);
-      recycle(small);
+      recycleBlock(small);
     }
     return offset;
   }
@@ -75,7 +65,7 @@ export class ChunkedReply {
     } else {
       this.#exchange.send(200, this.#contentType, Buffer.from(this.chunk.subarray(0, this.#length)));
     }
-    recycle(this.chunk);
+    recycleBlock(this.chunk);
   }
 
   #open(): Writable {

@@ -11,10 +11,12 @@ import type { MaybePromise } from '../api/object.ts';
 import type { TimeSpent } from '../api/time-spent.ts';
 import { joinCohort } from '../runtime/cohort.ts';
 import type { Trail } from '../why/trail.ts';
+import { Gathering } from './gathering.ts';
 import { type RequestInfo, requestInfoOf } from './request-info.ts';
 import { warningHeaders } from './warnings.ts';
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+export const MAX_HEADER_BYTES = 1024 * 1024;
 
 const NOBODY: User = { name: '', groups: [] };
 const ENDED = new ApiError(504, 'Timeout', 'the request has ended');
@@ -27,14 +29,25 @@ export interface Upgrade {
   readonly head: Buffer;
 }
 
+export interface BodyReceiver {
+  onData(chunk: Buffer): void;
+  /** Not called for a body that is broken off. */
+  onEnd(): void;
+}
+
 /** What differs between the versions of HTTP. */
 export interface Transport {
   readonly isHttp2: boolean;
   readonly socket: TLSSocket;
+  readonly hasBody: boolean;
+  /** The body as a stream, in place of `receive`. */
   readonly input: Readable;
   /** Names and values in turn, as they were sent. */
   readonly rawHeaders: readonly string[];
   readonly upgrade?: Upgrade;
+  receive(receiver: BodyReceiver): void;
+  /** Sends a whole reply. */
+  send(status: number, headers: OutgoingHttpHeaders, body: Buffer | string): void;
   /** Sends the headers, and gives the stream for the body. */
   respond(status: number, headers: OutgoingHttpHeaders): Writable;
   /** Breaks off a reply, so that the client cannot take it for a whole one. */
@@ -104,6 +117,10 @@ export class Exchange implements Caller {
     return (this.socket.remoteAddress ?? '').replace(/^::ffff:(?=\d+\.)/, '');
   }
 
+  get hasBody(): boolean {
+    return this.#transport.hasBody;
+  }
+
   get input(): Readable {
     return this.#transport.input;
   }
@@ -156,22 +173,24 @@ export class Exchange implements Caller {
 
   /** Rejects with 413 as soon as the body is past the limit. */
   readBody(): Promise<Buffer> {
-    const { input } = this;
     return new Promise((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      let length = 0;
-      input.on('data', (chunk: Buffer) => {
-        length += chunk.length;
-        if (length <= MAX_BODY_BYTES) chunks.push(chunk);
-        else if (chunks.splice(0).length > 0) reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+      let body: Gathering | undefined = new Gathering();
+      this.#transport.receive({
+        onData(chunk: Buffer): void {
+          body?.add(chunk);
+          if (!body || body.length <= MAX_BODY_BYTES) return;
+          body = undefined;
+          reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+        },
+        onEnd: () => {
+          // A request that has been answered meanwhile, as after its time ran out, must not go on.
+          if (!body || this.isAnswered) return;
+          const bytes = body.joined();
+          body = undefined;
+          void joinCohort().then(() => resolve(bytes));
+        },
       });
-      let isRead = false;
-      input.on('end', () => {
-        // A stream that either side resets ends too, with only a part of its body.
-        isRead = !(input as { aborted?: boolean }).aborted && !this.isAnswered;
-        if (isRead) void joinCohort().then(() => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
-      });
-      this.onEnd(() => isRead || reject(this.signal.reason));
+      if (body) this.onEnd(() => body && reject(this.signal.reason));
     });
   }
 
@@ -185,16 +204,14 @@ export class Exchange implements Caller {
     this.bytesSent = Buffer.byteLength(body);
     if (contentType) this.#replyHeaders['content-type'] = contentType;
     if (status !== 204 && status !== 304) this.#replyHeaders['content-length'] = this.bytesSent;
-    const output = this.open(status);
-    if (!output.writableEnded) output.end(body);
+    this.#transport.send(status, this.#allHeaders(), body);
+    this.#answered(status);
   }
 
   /** Sends the headers of a reply, and gives the stream for its body. Throws when it is too late for one. */
   open(status: number, headers?: OutgoingHttpHeaders): Writable {
     if (this.isAnswered || this.isEnded) throw this.signal.reason ?? new Error('the request has been answered already');
-    const all = headers ? Object.assign(this.#replyHeaders, headers) : this.#replyHeaders;
-    if (this.#warnings) this.setHeader('warning', warningHeaders(this.#warnings));
-    const output = this.#transport.respond(status, all);
+    const output = this.#transport.respond(status, this.#allHeaders(headers));
     this.#answered(status);
     return output;
   }
@@ -232,6 +249,12 @@ export class Exchange implements Caller {
     this.isEnded = true;
     this.#abort?.abort(ENDED);
     for (const listener of this.#endListeners) listener();
+  }
+
+  #allHeaders(more?: OutgoingHttpHeaders): OutgoingHttpHeaders {
+    if (more) Object.assign(this.#replyHeaders, more);
+    if (this.#warnings) this.setHeader('warning', warningHeaders(this.#warnings));
+    return this.#replyHeaders;
   }
 
   #answered(status: number): void {

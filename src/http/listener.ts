@@ -2,22 +2,17 @@
 import { constants as cryptoConstants } from 'node:crypto';
 import { once } from 'node:events';
 import http, { type IncomingMessage, ServerResponse } from 'node:http';
-import http2, { type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type TLSSocket, type TlsOptions } from 'node:tls';
 import type { Clock } from '../runtime/clock.ts';
-import { Exchange, type Upgrade } from './exchange.ts';
-import { Http1Transport, Http2Transport } from './transports.ts';
+import { Exchange, MAX_HEADER_BYTES, type Upgrade } from './exchange.ts';
+import { Connection } from './h2/connection.ts';
+import type { Stream } from './h2/stream.ts';
+import { Http1Transport } from './http1-transport.ts';
 
-const MAX_HEADER_BYTES = 1024 * 1024;
 const HANDSHAKE_TIMEOUT_MS = 32_000;
 const IDLE_TIMEOUT_MS = 90_000;
 const KEEP_ALIVE_DELAY_MS = 180_000;
-const STREAM_WINDOW_BYTES = 256 * 1024;
-const CONNECTION_WINDOW_BYTES = 8 * 1024 * 1024;
-// nghttp2 drops a connection, watches and all, after 1,000 cancelled streams, forgiving 33 a second.
-const CANCELLATION_BURST = 500;
-const CANCELLATIONS_FORGIVEN_PER_MS = 0.03;
 
 export interface ListenerOptions {
   readonly tls: TlsOptions;
@@ -29,11 +24,6 @@ export interface ListenerOptions {
 
 const ignore = (): void => {};
 
-/** A stream that a client resets with no error code, as Node's do, would wait for ever to write what it has queued. */
-function destroySoon(this: ServerHttp2Stream): void {
-  process.nextTick(() => this.destroy());
-}
-
 const secured = (options: TlsOptions): TlsOptions => ({
   ...options,
   // A resumed session would report a client as authorized without showing its certificate.
@@ -44,26 +34,15 @@ export class Listener {
   readonly #options: ListenerOptions;
   readonly #server: tls.Server;
   readonly #http1: http.Server;
-  readonly #http2: http2.Http2Server;
   /** Connections that wait for the server to be ready. */
   #early: TLSSocket[] | undefined = [];
   readonly #sockets = new Set<Socket>();
-  readonly #sessions = new Set<ServerHttp2Session>();
+  readonly #connections = new Set<Connection>();
+  #idleCheck: NodeJS.Timeout | undefined;
 
   constructor(options: ListenerOptions) {
     this.#options = options;
     this.#http1 = this.#makeHttp1Server();
-    this.#http2 = http2.createServer({
-      // Replies are bounded by back-pressure; the default would refuse other requests during a large list.
-      maxSessionMemory: 1024,
-      maxHeaderListPairs: 2048,
-      maxSendHeaderBlockLength: MAX_HEADER_BYTES,
-      settings: {
-        maxConcurrentStreams: options.maxStreams,
-        maxHeaderListSize: MAX_HEADER_BYTES,
-        initialWindowSize: STREAM_WINDOW_BYTES,
-      },
-    });
     this.#server = tls.createServer({
       ALPNProtocols: options.servesHttp2 ? ['h2', 'http/1.1'] : ['http/1.1'],
       ...secured(options.tls),
@@ -94,6 +73,9 @@ export class Listener {
   accept(): string {
     // This starts the HTTP/1.1 server's checks for idle connections and slow headers.
     this.#http1.emit('listening');
+    this.#idleCheck = setInterval(() => {
+      for (const connection of this.#connections) connection.closeIfIdle();
+    }, IDLE_TIMEOUT_MS).unref();
     for (const socket of this.#early ?? []) if (!socket.destroyed) this.#serveConnection(socket);
     this.#early = undefined;
     const { address, family, port } = this.#server.address() as AddressInfo;
@@ -108,7 +90,7 @@ export class Listener {
   /** Takes no more connections, and closes each one when its requests are done. */
   async drain(): Promise<void> {
     const closed = new Promise((resolve) => this.#server.close(resolve));
-    for (const session of this.#sessions) session.close();
+    for (const connection of this.#connections) connection.close();
     this.#http1.close();
     await closed;
   }
@@ -120,43 +102,28 @@ export class Listener {
   close(): void {
     this.#server.close();
     this.#http1.close();
-    for (const session of this.#sessions) session.destroy();
+    clearInterval(this.#idleCheck);
+    for (const { socket } of this.#connections) socket.destroy();
     for (const socket of this.#sockets) socket.destroy();
   }
 
   #serveConnection(socket: TLSSocket): void {
-    if (socket.alpnProtocol === 'h2') {
-      this.#http2.once('session', (session) => this.#serveSession(session, socket));
-      this.#http2.emit('connection', socket);
-    } else {
+    if (socket.alpnProtocol !== 'h2') {
       this.#http1.emit('connection', socket);
+      return;
     }
+    const connection = new Connection(socket, this.#options.maxStreams, this.#serveStream);
+    this.#connections.add(connection);
+    socket.on('close', () => this.#connections.delete(connection));
   }
 
-  #serveSession(session: ServerHttp2Session, socket: TLSSocket): void {
+  readonly #serveStream = (stream: Stream): void => {
     const { clock, onExchange } = this.#options;
-    this.#sessions.add(session);
-    session.on('close', () => this.#sessions.delete(session));
-    session.setLocalWindowSize(CONNECTION_WINDOW_BYTES);
-
-    let forgivenAt = 0;
-    function noteCancellation(): void {
-      const now = performance.now();
-      forgivenAt = Math.max(forgivenAt, now) + 1 / CANCELLATIONS_FORGIVEN_PER_MS;
-      if ((forgivenAt - now) * CANCELLATIONS_FORGIVEN_PER_MS > CANCELLATION_BURST) session.close();
-    }
-
-    session.on('stream', (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _flags: number, rawHeaders: string[]) => {
-      const transport = new Http2Transport(stream, socket, rawHeaders);
-      const exchange = new Exchange(transport, headers[':method'] ?? '', headers[':path'] ?? '', headers, clock.now());
-      stream.on('error', ignore).on('aborted', destroySoon);
-      stream.on('close', () => {
-        if (stream.rstCode || stream.aborted) noteCancellation();
-        exchange.end();
-      });
-      onExchange(exchange);
-    });
-  }
+    const { headers } = stream;
+    const exchange = new Exchange(stream, headers[':method'] as string, headers[':path'] as string, headers, clock.now());
+    stream.onClose = () => exchange.end();
+    onExchange(exchange);
+  };
 
   #makeHttp1Server(): http.Server {
     const { clock, onExchange } = this.#options;

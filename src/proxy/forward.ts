@@ -53,13 +53,10 @@ export function requestFor(exchange: Exchange, flags: Flags, path: string): Upst
   if (exchange.upgrade)
     Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.header('upgrade'), 'content-length': 0 });
 
-  const { input, method, signal } = exchange;
-  const hasBody = exchange.isHttp2
-    ? !(input as { endAfterHeaders?: boolean }).endAfterHeaders
-    : Boolean(exchange.headers['transfer-encoding'] ?? headers['content-length']);
+  const { hasBody, method, signal } = exchange;
   // Node would send the body of a GET or DELETE with no framing, where the other server would take it for a request.
   if (hasBody && headers['content-length'] === undefined) headers['transfer-encoding'] = 'chunked';
-  return { method, path, headers, signal, body: hasBody ? input : undefined };
+  return { method, path, headers, signal, body: hasBody ? exchange.input : undefined };
 }
 
 /** Joins two connections. Each waits for the other to read, and when either closes the other follows. */

@@ -1,0 +1,136 @@
+// What a connection sends. All that is ready in one tick goes out in one write, and streams take turns frame by frame.
+import type { Socket } from 'node:net';
+import { BLOCK_BYTES, recycleBlock, takeBlock } from '../blocks.ts';
+import { DEFAULT_WINDOW, FLAG, FRAME, FRAME_HEAD_BYTES, MAX_FRAME_BYTES } from './frames.ts';
+
+/** Past this many unsent bytes of headers and acknowledgements, the client must read before it is heard again. */
+const MAX_CONTROL_BYTES = 256 * 1024;
+/** Below this size, fresh memory is cheap. */
+const SMALL_WRITE_BYTES = 32 * 1024;
+const NOTHING = Buffer.alloc(0);
+
+/** The reply body of one stream. */
+export interface Outflow {
+  readonly id: number;
+  /** How many more bytes the client takes on this stream. */
+  window: number;
+  /** What is yet to be sent of the latest write. */
+  unsent: Buffer;
+  /** Whether `unsent` is the last of the body. */
+  isLast: boolean;
+  /** `unsent` has been copied, and its memory may be used again. */
+  onSent(): void;
+}
+
+interface Piece {
+  readonly id: number;
+  readonly flags: number;
+  readonly bytes: Buffer;
+}
+
+export class Outbox {
+  /** How many more bytes the client takes on all streams together. */
+  window = DEFAULT_WINDOW;
+  readonly #socket: Socket;
+  #control = '';
+  readonly #ready = new Set<Outflow>();
+  /** A flush is due, or its write is under way. */
+  #isBusy = false;
+  #isEnding = false;
+  #onRelief: (() => void) | undefined;
+
+  constructor(socket: Socket) {
+    this.#socket = socket;
+  }
+
+  /** Frames other than DATA. They go before any DATA that is waiting. */
+  send(frames: string): void {
+    this.#control += frames;
+    this.wake();
+  }
+
+  /** The stream has something to send, or more room for it. */
+  offer(outflow: Outflow): void {
+    this.#ready.add(outflow);
+    this.wake();
+  }
+
+  withdraw(outflow: Outflow): void {
+    this.#ready.delete(outflow);
+  }
+
+  /** Ends the connection after what is waiting. */
+  end(): void {
+    this.#isEnding = true;
+    this.wake();
+  }
+
+  congestion(): Promise<void> | undefined {
+    if (this.#control.length < MAX_CONTROL_BYTES) return undefined;
+    return new Promise((resolve) => {
+      this.#onRelief = resolve;
+    });
+  }
+
+  wake(): void {
+    if (this.#isBusy) return;
+    this.#isBusy = true;
+    process.nextTick(this.#flush);
+  }
+
+  readonly #flush = (): void => {
+    const control = this.#control;
+    this.#control = '';
+    this.#onRelief?.();
+    this.#onRelief = undefined;
+    const pieces: Piece[] = [];
+    const emptied: Outflow[] = [];
+    const length = this.#gather(control.length, pieces, emptied);
+    if (length === 0 || !this.#socket.writable) {
+      this.#isBusy = false;
+      if (this.#isEnding) this.#socket.end();
+      return;
+    }
+    this.#write(length, control, pieces);
+    for (const outflow of emptied) outflow.onSent();
+  };
+
+  /** Takes frames of DATA as far as the windows and one block allow. Gives the length of the whole write. */
+  #gather(controlLength: number, pieces: Piece[], emptied: Outflow[]): number {
+    let length = controlLength;
+    for (const outflow of this.#ready) {
+      const { id, unsent } = outflow;
+      const size = Math.max(0, Math.min(unsent.length, outflow.window, this.window, MAX_FRAME_BYTES));
+      const isAll = size === unsent.length;
+      if (length + FRAME_HEAD_BYTES + size > BLOCK_BYTES) break;
+      // It keeps its place while the connection has no room, and is offered again when its own window opens.
+      if (!isAll && this.window <= 0) continue;
+      this.#ready.delete(outflow);
+      if (!isAll && size === 0) continue;
+      pieces.push({ id, flags: isAll && outflow.isLast ? FLAG.endStream : 0, bytes: isAll ? unsent : unsent.subarray(0, size) });
+      length += FRAME_HEAD_BYTES + size;
+      this.window -= size;
+      outflow.window -= size;
+      outflow.unsent = isAll ? NOTHING : unsent.subarray(size);
+      if (isAll) emptied.push(outflow);
+      else this.#ready.add(outflow);
+    }
+    return length;
+  }
+
+  #write(length: number, control: string, pieces: readonly Piece[]): void {
+    const block = length < SMALL_WRITE_BYTES || length > BLOCK_BYTES ? Buffer.allocUnsafe(length) : takeBlock();
+    let at = control === '' ? 0 : block.write(control, 'latin1');
+    for (const { id, flags, bytes } of pieces) {
+      block.writeInt32BE((bytes.length << 8) | FRAME.data, at);
+      block[at + 4] = flags;
+      block.writeInt32BE(id, at + 5);
+      block.set(bytes, at + FRAME_HEAD_BYTES);
+      at += FRAME_HEAD_BYTES + bytes.length;
+    }
+    this.#socket.write(block.length === length ? block : block.subarray(0, length), () => {
+      recycleBlock(block);
+      this.#flush();
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Writable } from 'node:stream';
+import type { TLSSocket } from 'node:tls';
+import type { BodyReceiver, Transport, Upgrade } from './exchange.ts';
+
+export class Http1Transport implements Transport {
+  readonly isHttp2 = false;
+  readonly socket: TLSSocket;
+  readonly input: IncomingMessage;
+  readonly upgrade: Upgrade | undefined;
+  readonly #response: ServerResponse;
+
+  constructor(request: IncomingMessage, response: ServerResponse, upgrade?: Upgrade) {
+    this.input = request;
+    this.socket = request.socket as TLSSocket;
+    this.#response = response;
+    this.upgrade = upgrade;
+  }
+
+  get rawHeaders(): readonly string[] {
+    return this.input.rawHeaders;
+  }
+
+  get hasBody(): boolean {
+    return Boolean(this.input.headers['transfer-encoding'] ?? this.input.headers['content-length']);
+  }
+
+  receive({ onData, onEnd }: BodyReceiver): void {
+    this.input.on('data', onData).on('end', onEnd);
+  }
+
+  send(status: number, headers: OutgoingHttpHeaders, body: Buffer | string): void {
+    this.respond(status, headers).end(body);
+  }
+
+  respond(status: number, headers: OutgoingHttpHeaders): Writable {
+    this.#response.writeHead(status, headers);
+    // An empty write sends the headers now, and unlike flushHeaders it keeps their bytes as they are.
+    if (headers['content-length'] === undefined) this.#response.write(Buffer.alloc(0));
+    return this.#response;
+  }
+
+  reset(): void {
+    this.socket.destroy();
+  }
+
+  closeConnection(headers: OutgoingHttpHeaders): void {
+    headers.connection = 'close';
+  }
+}
