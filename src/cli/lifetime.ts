@@ -1,5 +1,6 @@
 import { messageOf } from '../api/errors.ts';
 import type { Logger } from '../runtime/logger.ts';
+import { tuneEngine } from './engine.ts';
 
 interface Stoppable {
   stop(): Promise<void>;
@@ -31,5 +32,5 @@ export function runUntilSignalled<Server extends Stoppable>(log: Logger, start: 
     log.error('Unhandled rejection', { err: error instanceof Error ? error.stack : error }),
   );
   const starting = start();
-  return starting;
+  return starting.finally(tuneEngine);
 }
