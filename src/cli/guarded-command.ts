@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { describeFileError } from '../config/files.ts';
 
@@ -19,6 +20,20 @@ process.stdin.on('data', (text) => { target = String(text).trim().split('\\n').a
   try { if (Number(target)) process.kill(Number(target), 'SIGKILL'); } catch {}
   require('node:fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 3 });
 });`;
+
+/** The command tells the guard its own number before it begins, as this process might be killed before it could. */
+function spawnAnnounced(argv: readonly string[], env: NodeJS.ProcessEnv, hasOwnGroup: boolean, guard: Writable): ChildProcess {
+  if (process.platform === 'win32') {
+    const child = spawn(argv[0] ?? '', argv.slice(1), { stdio: 'inherit', env });
+    guard.write(`${child.pid}\n`);
+    return child;
+  }
+  // A shell may drop the variables whose names it cannot spell.
+  const unusual = Object.entries(env).flatMap(([name, value]) => (/^[A-Za-z_]\w*$/.test(name) ? [] : `${name}=${value}`));
+  const script = `echo ${hasOwnGroup ? '-' : ''}$$ >&3; exec "$@" 3>&-`;
+  const words = unusual.length > 0 ? ['env', ...unusual, ...argv] : argv;
+  return spawn('/bin/sh', ['-c', script, 'pinnace', ...words], { stdio: [0, 1, 2, guard], detached: hasOwnGroup, env });
+}
 
 async function exitCodeOf(child: ChildProcess): Promise<number> {
   try {
@@ -48,15 +63,15 @@ export async function runGuarded(command: string, args: readonly string[], kubec
     // In a group of its own, all that the command starts can be ended with it. But it would lose its terminal there.
     const hasOwnGroup = process.platform !== 'win32' && ![0, 1, 2].some(isatty);
     const env = { ...process.env, KUBECONFIG: path, KUBECACHEDIR: process.env.KUBECACHEDIR ?? join(folder, 'cache') };
-    const child = spawn(command, args, { stdio: 'inherit', detached: hasOwnGroup, env });
-    const target = (child.pid ?? 0) * (hasOwnGroup ? -1 : 1);
-    guard.stdin.write(`${target}\n`);
+    const sign = hasOwnGroup ? -1 : 1;
+    // Before the command exists, or a signal could end this process in between. Handlers run only in a later turn.
     for (const signal of SIGNALS) {
       process.on(signal, () => {
-        const isRunning = target !== 0 && child.exitCode === null && child.signalCode === null;
-        if (isRunning && (hasOwnGroup || !KEYBOARD_SIGNALS.includes(signal))) process.kill(target, signal);
+        if (!child.pid || child.exitCode !== null || child.signalCode !== null) return;
+        if (hasOwnGroup || !KEYBOARD_SIGNALS.includes(signal)) process.kill(sign * child.pid, signal);
       });
     }
+    const child = spawnAnnounced([command, ...args], env, hasOwnGroup, guard.stdin);
     const code = await exitCodeOf(child);
     // The number of a process that has ended may soon be another's.
     if (!hasOwnGroup) guard.stdin.write('0\n');

@@ -25,6 +25,8 @@ async function untilAborted(work: unknown, signals: readonly AbortSignal[]): Pro
 /** Gives the object as the plugin has left it. It works on copies, so it cannot change what is stored. */
 async function call(core: Core, name: string, plugin: AdmissionPlugin, request: AdmissionRequest): Promise<object | undefined> {
   const { operation, resource, subresource, namespace, caller, type } = request;
+  // The server's own housekeeping, such as establishing a CRD, is not for a test to refuse.
+  if (caller.user.name === 'system:apiserver') return undefined;
   const show = (object: ApiObject | undefined): KubernetesObject | undefined =>
     object && ({ metadata: {}, ...clone<object>(object), apiVersion: type.apiVersion, kind: type.kind } as KubernetesObject);
   const object = show(request.object);

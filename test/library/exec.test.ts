@@ -14,7 +14,9 @@ const LINGER = ['sh', '-c', 'sleep 600 & echo "$KUBECONFIG"; wait'];
 
 function exec(...args) {
   const temporary = mkdtempSync(files.path('tmp-'));
-  const child = spawn(process.execPath, ['dist/pinnace.js', 'exec', ...args], { env: { ...process.env, TMPDIR: temporary } });
+  const child = spawn(process.execPath, ['dist/pinnace.js', 'exec', ...args], {
+    env: { ...process.env, TMPDIR: temporary, 'ODD-NAME': 'kept' },
+  });
   onTestFinished(() => child.kill('SIGKILL'));
   return { child, closed: once(child, 'close'), leftovers: () => readdirSync(temporary) };
 }
@@ -47,9 +49,10 @@ test('the command reaches a server with the CRDs, flags and controllers that wer
 
 test.each([
   ['fails', ['--', 'sh', '-c', 'echo "$0" >&2; exit 3', '--help'], 3, /^--help\n$/],
+  ['needs an odd variable', ['--', process.execPath, '-e', 'process.exit(process.env["ODD-NAME"].length)'], 4, /^$/],
   ['is killed', ['--', 'sh', '-c', 'kill -KILL $$'], 137, /^$/],
   ['leaves a child', ['--', 'sh', '-c', 'sleep 600 &'], 0, /^$/],
-  ['does not exist', ['--', './no-such-command'], 127, /^Error: cannot run ".\/no-such-command": no such file or directory\n$/],
+  ['does not exist', ['--', './no-such-command'], 127, /no-such-command.*(not found|No such file)/],
   ['is missing', ['true'], 1, /^Error: give the command after "--"/],
   ['has a bad manifest', ['--manifests=absent.yaml', '--', 'true'], 1, /^Error: absent.yaml: no such file or directory\n$/],
 ])('a command that %s gives its code and leaves nothing', async (_, args, code, stderr) => {

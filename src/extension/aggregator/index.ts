@@ -14,7 +14,7 @@ export async function startAggregator(core: Core): Promise<void> {
     if (!core.stopping.aborted) aggregate(core);
   }
 
-  if (!services.list().every(isUsual)) return load();
+  if (!services.listReadable().every(isUsual)) return load();
   const stopWatching = services.onChange((current) => {
     if (!current || isUsual(current.object)) return;
     stopWatching();
