@@ -20,6 +20,6 @@ export function reportApiServices(core: Core, registry: Registry): void {
   });
   registry.onScrape(() => {
     unavailable.clear();
-    for (const { name, object } of view.entries()) unavailable.with(name).set(faultOf(object) ? 1 : 0);
+    for (const object of view.listReadable()) unavailable.with(object.metadata.name ?? '').set(faultOf(object) ? 1 : 0);
   });
 }
