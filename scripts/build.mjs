@@ -1,23 +1,34 @@
-// Bundles the command and the library into dist/. Code behind a dynamic import becomes a chunk that loads on first use.
+// Bundles the command and the library into dist/. Code behind a dynamic import runs only on first use.
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { LICENSE_FILE, readDescriptions } from './descriptions.mjs';
 
 rmSync('dist', { recursive: true, force: true });
-await build({
-  entryPoints: { pinnace: 'src/cli/main.ts', index: 'src/index.ts' },
-  outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20.20',
-  packages: 'external',
-  logLevel: 'warning',
-});
+const common = { bundle: true, format: 'esm', platform: 'node', target: 'node20.20', packages: 'external', logLevel: 'warning' };
+await Promise.all([
+  build({ ...common, entryPoints: { index: 'src/index.ts' }, outdir: 'dist', splitting: true }),
+  build({
+    ...common,
+    entryPoints: { pinnace: 'src/cli/launch.ts', 'save-bytecode': 'scripts/save-bytecode.ts' },
+    outdir: 'dist',
+  }),
+  // One script, since only a script's bytecode can be saved. See src/cli/bundle.ts.
+  build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/command.js',
+    format: 'cjs',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'moduleUrl' },
+    banner: { js: '(function (require, moduleUrl) {' },
+    footer: { js: '})' },
+  }),
+]);
 writeFileSync('dist/descriptions.json', JSON.stringify(readDescriptions()));
 copyFileSync(LICENSE_FILE, 'dist/descriptions.LICENSE');
+execFileSync(process.execPath, ['dist/save-bytecode.js'], { stdio: 'pipe', timeout: 120_000 });
+rmSync('dist/save-bytecode.js');
 
 // The public types import nothing else, so two files are all there is to declare. `npm run typecheck` does the checking.
 const onlyThese = ['--ignoreConfig', '--noResolve', '--noCheck', '--types', '', 'src/index.ts', 'src/library/types.ts'];

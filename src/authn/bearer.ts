@@ -5,15 +5,22 @@ import { CredentialError } from './credentials.ts';
 const SCHEME = 'bearer ';
 const TOKEN_PROTOCOL = 'base64url.bearer.authorization.k8s.io.';
 
+/** A connection sends the same token each time. Handing on the very same string spares hashing it for every look-up. */
+const latestOfConnection = new WeakMap<object, { readonly header: string; readonly token: string }>();
+
 function takeFromAuthorization(exchange: Exchange): string | undefined {
   const header = exchange.header('authorization');
   if (header === undefined) return undefined;
-  delete exchange.headers.authorization;
+  exchange.headers.authorization = undefined;
+  const latest = latestOfConnection.get(exchange.socket);
+  if (latest?.header === header) return latest.token;
   if (header.slice(0, SCHEME.length).toLowerCase() !== SCHEME) return undefined;
   const end = header.indexOf(' ', SCHEME.length);
   if (end === SCHEME.length)
     exchange.warn('the Authorization header is ignored: put exactly one space between "Bearer" and the token');
-  return header.slice(SCHEME.length, end < 0 ? undefined : end) || undefined;
+  const token = header.slice(SCHEME.length, end < 0 ? undefined : end) || undefined;
+  if (token) latestOfConnection.set(exchange.socket, { header, token });
+  return token;
 }
 
 /** A browser cannot set headers on a WebSocket, so it sends its token as one of the subprotocols. */

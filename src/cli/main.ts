@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // The `pinnace` command. With a subcommand it runs that; with flags alone it is kube-apiserver.
 import { ConfigurationError } from '../api/errors.ts';
 

@@ -51,6 +51,21 @@ async function encode(groups: readonly ServedGroup[], { type, version }: Aggrega
 
 const encodings = new WeakMap<Listing, Map<string, Promise<Encoded>>>();
 
+function encoded(listing: Listing, isCore: boolean, format: AggregatedFormat): Promise<Encoded> {
+  const known = encodings.get(listing) ?? new Map<string, Promise<Encoded>>();
+  const key = `${isCore} ${format.type} ${format.version}`;
+  const isWanted = ({ name }: ServedGroup): boolean => (name === '') === isCore;
+  const encoding = known.get(key) ?? encode(listing.groups.filter(isWanted), format);
+  encodings.set(listing, known.set(key, encoding));
+  return encoding;
+}
+
+/** Makes the document that kubectl and the controllers ask for, so that the first of them does not wait for it. */
+export async function prepareAggregated(listing: Listing, release: number): Promise<void> {
+  const [version = ''] = [...VERSIONS].find(([, span]) => isInRelease(span, release)) ?? [];
+  await encoded(listing, false, { type: JSON_TYPE, version });
+}
+
 export async function sendAggregated(
   exchange: Exchange,
   listing: Listing,
@@ -58,17 +73,7 @@ export async function sendAggregated(
   format: AggregatedFormat,
 ): Promise<void> {
   const contentType = `${format.type};g=${GROUP};v=${format.version};as=${KIND}`;
-  const known = encodings.get(listing) ?? new Map<string, Promise<Encoded>>();
-  const key = `${isCore} ${contentType}`;
-  const encoding =
-    known.get(key) ??
-    encode(
-      listing.groups.filter(({ name }) => (name === '') === isCore),
-      format,
-    );
-  encodings.set(listing, known.set(key, encoding));
-
-  const { bytes, hash } = await encoding;
+  const { bytes, hash } = await encoded(listing, isCore, format);
   exchange.setHeader('cache-control', 'public');
   exchange.setHeader('vary', 'Accept');
   if (!answerIfUnchanged(exchange, hash)) await sendBytes(exchange, 200, contentType, bytes);

@@ -8,9 +8,12 @@ import { sendObject } from '../http/reply.ts';
 import { versionInfo } from '../release/version.ts';
 import type { APIVersions } from '../schema/types/meta-v1.ts';
 import type { Core } from '../server/core.ts';
-import { aggregatedFormat, sendAggregated } from './aggregated.ts';
+import { aggregatedFormat, prepareAggregated, sendAggregated } from './aggregated.ts';
 import { apiDirectory, hasServer, type Listing, type ServedVersion } from './directory.ts';
 import { apiGroup, groupList, resourceList } from './documents.ts';
+
+/** Definitions come in bursts, and discovery is rebuilt once after each. */
+const SETTLE_MS = 20;
 
 const isBuiltin = ({ resources }: ServedVersion): boolean => resources.some(({ kind }) => !kind.custom);
 
@@ -70,6 +73,13 @@ export function serveDiscovery(core: Core): void {
     requireGet(exchange);
     sendIndented(exchange, versionInfo(release));
   }
+
+  let cancelPreparing = (): void => {};
+  core.catalog.onChange(() => {
+    cancelPreparing();
+    cancelPreparing = core.clock.after(SETTLE_MS, () => void prepareAggregated(directory.current(), release));
+  });
+  core.onStop(() => cancelPreparing());
 
   const { routes } = core;
   routes.add('/', (exchange) => sendIndented(exchange, { paths: allPaths(core, directory.current()) }));

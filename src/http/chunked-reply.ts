@@ -3,7 +3,7 @@ import type { Writable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { BLOCK_BYTES, recycleBlock, takeBlock } from './blocks.ts';
 import type { Exchange } from './exchange.ts';
-import { beginCompression, COMPRESS_FROM_BYTES, GZIP_OPTIONS } from './reply.ts';
+import { beginCompression, GZIP_OPTIONS, sendBytes } from './reply.ts';
 
 export class ChunkedReply {
   /** After `reserve`, write at the offset that it gave. */
@@ -59,13 +59,14 @@ export class ChunkedReply {
   }
 
   async end(): Promise<void> {
-    if (this.#output || this.#length > COMPRESS_FROM_BYTES) {
+    const { chunk } = this;
+    if (this.#output) {
       await this.flush();
-      this.#open().end();
+      this.#output.end();
     } else {
-      this.#exchange.send(200, this.#contentType, Buffer.from(this.chunk.subarray(0, this.#length)));
+      await sendBytes(this.#exchange, 200, this.#contentType, chunk.subarray(0, this.#length));
     }
-    recycleBlock(this.chunk);
+    this.#exchange.onEnd(() => recycleBlock(chunk));
   }
 
   #open(): Writable {

@@ -1,5 +1,6 @@
 // Stored protobuf has an empty resourceVersion. This puts the real one in while copying, with no decoding.
 import type { TypeName } from '../api/object.ts';
+import { allocateBriefly } from '../http/blocks.ts';
 
 const MAGIC = Buffer.from('k8s\0');
 const RESOURCE_VERSION_TAG = 0x32;
@@ -79,13 +80,13 @@ export class Splice {
   }
 
   message(): Buffer {
-    const bytes = Buffer.allocUnsafe(fieldLength(this.length));
+    const bytes = allocateBriefly(fieldLength(this.length));
     return bytes.subarray(this.writeField(bytes, 0) - this.length);
   }
 
   /** The message in an envelope that begins with `start`. */
   enveloped(start: Buffer): Buffer {
-    const bytes = Buffer.allocUnsafe(start.length + fieldLength(this.length) + ENVELOPE_END.length);
+    const bytes = allocateBriefly(start.length + fieldLength(this.length) + ENVELOPE_END.length);
     bytes.set(start);
     bytes.set(ENVELOPE_END, this.writeField(bytes, start.length));
     return bytes;

@@ -1,4 +1,4 @@
-import { isIPv6 } from 'node:net';
+import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Flags } from '../config/flags.ts';
 
@@ -20,4 +20,4 @@ export function advertisedAddress(flags: Flags): string {
   return (own.find(({ family }) => family === wanted) ?? own[0])?.address ?? '127.0.0.1';
 }
 
-export const hostAndPort = (host: string, port: number): string => `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+export const hostAndPort = (host: string, port: number): string => `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;

@@ -1,6 +1,6 @@
 // The OpenID Connect documents with which others can verify service account tokens.
 
-import { isIPv6 } from 'node:net';
+import { isIP } from 'node:net';
 import { ConfigurationError, methodNotAllowed } from '../../api/errors.ts';
 import type { Handler } from '../../http/routes.ts';
 import type { Core } from '../../server/core.ts';
@@ -12,8 +12,8 @@ const isHttpsUrl = (text: string): boolean => text.startsWith('https://') && URL
 
 function keysUrl({ flags, advertised }: Core): string {
   const host = flags['external-hostname'] || advertised.address;
-  const hasPort = !isIPv6(host) && host.includes(':');
-  const authority = hasPort ? host : `${isIPv6(host) ? `[${host}]` : host}:${advertised.port}`;
+  const hasPort = isIP(host) !== 6 && host.includes(':');
+  const authority = hasPort ? host : `${isIP(host) === 6 ? `[${host}]` : host}:${advertised.port}`;
   return flags['service-account-jwks-uri'] || `https://${authority}${KEYS_PATH}`;
 }
 

@@ -1,6 +1,5 @@
 // Prints stored protobuf as JSON with no object in between, which is several times cheaper than decoding and printing.
 // It relies on what holds for stored bytes: the occurrences of a repeated field follow one another, and map keys are sorted.
-import type { Json } from '../../api/json.ts';
 import type { FieldSchema, ObjectSchema, Schema } from '../../schema/schema.ts';
 import { settler } from '../zero.ts';
 import { JsonText } from './json-text.ts';
@@ -19,8 +18,8 @@ type Print = (reader: Reader, text: JsonText) => void;
 interface Member {
   /** With its quotes and colon. */
   readonly key: Buffer;
-  /** What it holds when the message lacks it. Undefined leaves it out. */
-  readonly absent: Json | undefined;
+  /** The JSON that it holds when the message lacks it. Undefined leaves it out. */
+  readonly absent: string | undefined;
   /** Whether an empty string, 0 or false counts as absent. */
   readonly omitsZero: boolean;
   /** Prints every occurrence, from the first tag on. Says false, having printed nothing, to leave the member out. */
@@ -144,7 +143,7 @@ function compile({ fields }: ObjectSchema): Plan {
     holder[number] = members.length;
     members.push({
       key: Buffer.from(`"${field.name}":`),
-      absent: settler(field)(undefined),
+      absent: JSON.stringify(settler(field)(undefined)),
       omitsZero: field.presence === 'omitted' && ['string', 'boolean', 'int32', 'int64'].includes(field.schema.type),
       print: (wrapsLists ? undefined : directly(number, field.schema)) ?? byDecoding(number, field, wrapsLists),
     });
@@ -196,7 +195,7 @@ function printMessage(plan: Plan, reader: Reader, text: JsonText): void {
     if (start === -1 && member.absent === undefined) continue;
     const mark = text.length;
     text.raw(member.key, 0, member.key.length);
-    if (start === -1) text.value(member.absent as Json);
+    if (start === -1) text.ascii(member.absent as string);
     else {
       reader.at = start;
       reader.end = places[base + 2 * position + 1] as number;

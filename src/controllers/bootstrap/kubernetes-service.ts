@@ -1,5 +1,5 @@
 // The Service through which pods reach the API, with an endpoint for each running server.
-import { isIPv6 } from 'node:net';
+import { isIP } from 'node:net';
 import { firstServiceIp } from '../../allocation/ranges.ts';
 import { conflict, messageOf } from '../../api/errors.ts';
 import { encodeEnveloped, unwrap } from '../../codec/envelope.ts';
@@ -59,8 +59,8 @@ async function publishAddresses(core: Core, candidates: readonly string[], port:
   const ports = [{ name: 'https', port, protocol: 'TCP' }];
   const subsets = addresses.length > 0 ? [{ addresses: addresses.map((ip) => ({ ip })), ports }] : undefined;
   const labels = { 'endpointslice.kubernetes.io/skip-mirror': 'true' };
-  const addressType = isIPv6(core.advertised.address) ? 'IPv6' : 'IPv4';
-  const ofFamily = addresses.filter((address) => isIPv6(address) === (addressType === 'IPv6'));
+  const addressType = isIP(core.advertised.address) === 6 ? 'IPv6' : 'IPv4';
+  const ofFamily = addresses.filter((address) => isIP(address) === isIP(core.advertised.address));
   const slice = {
     endpoints: ofFamily.length > 0 ? ofFamily.map((ip) => ({ addresses: [ip], conditions: { ready: true } })) : null,
     ports,

@@ -1,6 +1,6 @@
 // What a connection sends. All that is ready in one tick goes out in one write, and streams take turns frame by frame.
 import type { Socket } from 'node:net';
-import { BLOCK_BYTES, recycleBlock, takeBlock } from '../blocks.ts';
+import { allocateBriefly, BLOCK_BYTES, recycleBlock, takeBlock } from '../blocks.ts';
 import { DEFAULT_WINDOW, FLAG, FRAME, FRAME_HEAD_BYTES, MAX_FRAME_BYTES } from './frames.ts';
 
 /** Past this many unsent bytes of headers and acknowledgements, the client must read before it is heard again. */
@@ -119,7 +119,7 @@ export class Outbox {
   }
 
   #write(length: number, control: string, pieces: readonly Piece[]): void {
-    const block = length < SMALL_WRITE_BYTES || length > BLOCK_BYTES ? Buffer.allocUnsafe(length) : takeBlock();
+    const block = length < SMALL_WRITE_BYTES || length > BLOCK_BYTES ? allocateBriefly(length) : takeBlock();
     let at = control === '' ? 0 : block.write(control, 'latin1');
     for (const { id, flags, bytes } of pieces) {
       block.writeInt32BE((bytes.length << 8) | FRAME.data, at);

@@ -3,6 +3,7 @@ import { notAcceptable } from '../../api/errors.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { JSON_TYPE, PROTOBUF_TYPE } from '../../http/accept.ts';
+import { allocateBriefly } from '../../http/blocks.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { sendAs, sendBytes, wantsPrettyJson } from '../../http/reply.ts';
 import type { Resource } from '../resource.ts';
@@ -32,7 +33,15 @@ export function typed(resource: Resource, object: ApiObject): ApiObject {
 }
 
 export function wholeJson(resource: Resource, entry: Entry, isWorthKeeping: boolean, before = NOTHING, after = NEWLINE): Buffer {
-  return Buffer.concat([before, typeBytesOf(resource).json, resource.form.json(entry, isWorthKeeping).subarray(1), after]);
+  const type = typeBytesOf(resource).json;
+  const json = resource.form.json(entry, isWorthKeeping);
+  const bytes = allocateBriefly(before.length + type.length + json.length - 1 + after.length);
+  // The type's bytes overwrite the opening brace.
+  bytes.set(json, before.length + type.length - 1);
+  bytes.set(type, before.length);
+  bytes.set(before);
+  bytes.set(after, bytes.length - after.length);
+  return bytes;
 }
 
 export function wholeProtobuf(resource: Resource, entry: Entry): Buffer {

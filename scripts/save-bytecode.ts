@@ -1,0 +1,21 @@
+// Starts the built command once, on loopback and a throwaway folder, and saves the bytecode of all that ran.
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { bytecodePath, loadBundle } from '../src/cli/bundle.ts';
+
+const folder = mkdtempSync(join(tmpdir(), 'pinnace-build-'));
+process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+process.argv = [...process.argv.slice(0, 2), 'up', `--data-dir=${folder}`, '--secure-port=0'];
+
+// Bytecode is accepted only under the engine settings with which it was saved, so the command must not change them here.
+const require = createRequire(import.meta.url);
+const untuned = (name: string): unknown => (name === 'node:v8' ? { setFlagsFromString() {} } : require(name));
+const script = loadBundle(import.meta.dirname);
+script.runInThisContext()(untuned, import.meta.url);
+
+while (!existsSync(join(folder, 'admin.kubeconfig'))) await sleep(10);
+writeFileSync(bytecodePath(import.meta.dirname), script.createCachedData());
+process.emit('SIGTERM');
