@@ -1,6 +1,6 @@
 // Prints one package's facts as JSON with a field on each line, and as TypeScript types.
 
-export const HEADER = '// Written by scripts/generate-schema. Do not edit.\n';
+const HEADER = '// Written by scripts/generate-schema. Do not edit.\n';
 
 export const byName = (record) => Object.entries(record).sort(([left], [right]) => (left < right ? -1 : 1));
 const defined = (record) => Object.entries(record).filter(([, value]) => value !== undefined);

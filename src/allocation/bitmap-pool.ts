@@ -8,7 +8,7 @@ import type { Core } from '../server/core.ts';
 import { Bitmap } from './bitmap.ts';
 import { FULL, type Pool, type Span, searchOrder, Unavailable } from './pool.ts';
 
-export interface BitmapOptions<Item> {
+interface BitmapOptions<Item> {
   readonly key: string;
   /** The range as the record names it. */
   readonly range: string;

@@ -3,7 +3,7 @@ import { unclassified } from '../api/errors.ts';
 import { mayHaveNodePorts, needsHealthCheck, nodePortsOf, wantsNodePorts } from '../kinds/core/service/traits.ts';
 import type { ServicePort, ServiceSpec } from '../schema/types/core-v1.ts';
 
-export interface PortNeed {
+interface PortNeed {
   /** Undefined when any will do. */
   readonly wanted: number | undefined;
   /** The place in `spec.ports` of the first port that needs it. The health check has none. */

@@ -18,7 +18,7 @@ export interface Supply<Item> {
   heldBy(spec: ServiceSpec): Item[];
 }
 
-export interface Pools {
+interface Pools {
   /** The default family is first. */
   readonly addresses: ReadonlyMap<string, Supply<string>>;
   readonly nodePorts: Supply<number>;

@@ -3,7 +3,7 @@ import { ConfigurationError } from '../api/errors.ts';
 import { type Cidr, formatIp, networkOf, parseCidr, sizeOf } from '../api/ip.ts';
 import type { Flags } from '../config/flags.ts';
 
-export interface PortRange {
+interface PortRange {
   readonly first: number;
   readonly last: number;
 }

@@ -7,7 +7,7 @@ export interface GroupResource {
   readonly resource: string;
 }
 
-export interface GroupKind {
+interface GroupKind {
   readonly group: string;
   readonly kind: string;
 }

@@ -18,7 +18,7 @@ const HEX_GROUP = /^[0-9a-f]+$/i;
 const MAPPED_PREFIX = 0xffffn;
 const MAPPED_PREFIX_LENGTH = 96;
 
-export const bitsOf = (family: IpFamily): number => (family === 'IPv4' ? 32 : 128);
+const bitsOf = (family: IpFamily): number => (family === 'IPv4' ? 32 : 128);
 
 function parseIpv4(text: string): number | undefined {
   const octets = IPV4.exec(text)?.slice(1).map(Number);

@@ -17,7 +17,7 @@ export interface Member {
 }
 
 /** The members that objects of one schema may have. */
-export class Members {
+class Members {
   readonly #declared = new Map<string, Member>();
   readonly #others: Schema | undefined;
 

@@ -10,7 +10,7 @@ import { readPolicy, type Stage, type Verdict } from './policy.ts';
 import { Sink } from './sink.ts';
 import { webhookBackend } from './webhook-backend.ts';
 
-export interface AuditFilters {
+interface AuditFilters {
   /** Records the requests that are refused before they have a user. */
   readonly beforeAuthentication: Filter;
   readonly afterAuthentication: Filter;

@@ -41,7 +41,7 @@ export interface Verdict {
 }
 
 /** Undefined for a request that is not recorded. */
-export type Policy = (user: User, info: RequestInfo) => Verdict | undefined;
+type Policy = (user: User, info: RequestInfo) => Verdict | undefined;
 
 const isEmpty = (list: readonly unknown[] | undefined): list is undefined => !list?.length;
 const admits = (list: readonly string[] | undefined, value: string): boolean => isEmpty(list) || list.includes(value);

@@ -3,7 +3,7 @@ import type { User } from '../api/caller.ts';
 import type { UserInfo } from '../schema/types/authentication-v1.ts';
 import { isDnsLabel, isDnsSubdomain } from '../validation/names.ts';
 
-export const AUTHENTICATED = 'system:authenticated';
+const AUTHENTICATED = 'system:authenticated';
 export const UNAUTHENTICATED = 'system:unauthenticated';
 export const ANONYMOUS: User = { name: 'system:anonymous', groups: [UNAUTHENTICATED] };
 

@@ -34,7 +34,7 @@ export type Reference =
   | { readonly kind: 'local'; readonly slot: number; readonly type: Type }
   | { readonly kind: 'type'; readonly name: string; readonly type: Type };
 
-export interface ResolvedCall {
+interface ResolvedCall {
   /** Several remain where an argument's type is only known at run time. */
   readonly overloads: readonly Overload[];
   readonly args: readonly Node[];

@@ -35,7 +35,6 @@ export function namedType<V extends Value>(name: string, ...parameters: Type[]):
 }
 
 export const DYN = namedType<Value>('dyn');
-export const NULL = namedType<null>('null_type');
 export const BOOL = namedType<boolean>('bool');
 export const INT = namedType<Int>('int');
 export const UINT = namedType<Uint>('uint');

@@ -29,7 +29,7 @@ const table = {
 
 /** Every flag's value, by its name. An unset string is empty, and durations are in milliseconds. */
 export type Flags = { readonly [Name in keyof typeof table]: (typeof table)[Name]['default'] };
-export type FlagName = keyof Flags;
+type FlagName = keyof Flags;
 export type FlagTable = Readonly<Record<string, Flag<unknown>>>;
 
 export const serverFlags: FlagTable = table;

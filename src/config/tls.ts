@@ -13,7 +13,7 @@ import { watchFiles } from './files.ts';
 import type { Flags } from './flags.ts';
 import { readCertificates, readKeyPair } from './pem.ts';
 
-export interface ServingTls {
+interface ServingTls {
   readonly options: TlsOptions;
   onChange(listener: (options: TlsOptions) => void): void;
   stop(): void;

@@ -46,7 +46,7 @@ export function storedResources({ catalog }: Core): Resource[] {
   return [...byCollection.values()].map((resource) => catalog.byId(resource.id) ?? resource);
 }
 
-export type Listener<T> = (current: Stored<T> | undefined, previous: Stored<T> | undefined) => void;
+type Listener<T> = (current: Stored<T> | undefined, previous: Stored<T> | undefined) => void;
 
 /** Calls back for each object that is there now, and then for each change, until the returned function is called. */
 export function follow<T>({ objects }: Core, id: string, listener: Listener<T>): () => void {

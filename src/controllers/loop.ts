@@ -10,7 +10,7 @@ const FIRST_RETRY_MS = 200;
 /** No webhook or policy may keep the server from its own objects. */
 export const OWN_WRITE = { skipAdmission: true } as const;
 
-export interface Loop {
+interface Loop {
   /** Settles after the first run, whether or not that succeeded. */
   readonly started: Promise<void>;
   /** Runs it again soon. */

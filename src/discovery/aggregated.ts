@@ -17,7 +17,7 @@ const VERSIONS: ReadonlyMap<string, Span> = new Map([
   ['v2beta1', { until: 32 }],
 ]);
 
-export interface AggregatedFormat {
+interface AggregatedFormat {
   readonly type: string;
   readonly version: string;
 }

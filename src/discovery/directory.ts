@@ -48,7 +48,7 @@ export interface Listing {
   readonly versions: ReadonlyMap<string, ServedVersion>;
 }
 
-export interface Directory {
+interface Directory {
   current(): Listing;
   /** Replaces all that the aggregator has registered. */
   register(registrations: readonly Registration[]): void;

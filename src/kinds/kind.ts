@@ -140,7 +140,7 @@ export interface Scaling<T> {
   status(object: T): { replicas: number; selector?: string };
 }
 
-export interface Deletion<T> {
+interface Deletion<T> {
   /** Whether DELETE answers with the object, not with a Status. */
   readonly answersWithObject?: boolean;
   readonly orphansByDefault?: boolean;

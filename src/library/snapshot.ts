@@ -5,7 +5,7 @@ import type { ServerOptions, Snapshot } from './types.ts';
 /** What two servers cannot share. */
 const OWN_FLAGS: readonly string[] = [...STORAGE_FLAGS, 'secure-port'];
 
-export interface Saved {
+interface Saved {
   readonly contents: Contents;
   readonly clockOffsetMs: number;
   readonly options: ServerOptions;

@@ -59,7 +59,7 @@ const LEAVES: Readonly<Record<string, Leaf>> = {
 /** Every group version has these kinds. */
 const SHARED_KINDS = [`${META}.DeleteOptions`, `${META}.WatchEvent`];
 
-export interface DefinitionOptions {
+interface DefinitionOptions {
   readonly dialect: Dialect;
   readonly release: number;
   readonly describe: Descriptions;

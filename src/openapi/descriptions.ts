@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 
-export interface TypeDescription {
+interface TypeDescription {
   readonly description?: string;
   readonly fields: Readonly<Record<string, string>>;
 }

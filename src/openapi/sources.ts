@@ -24,7 +24,7 @@ export interface Part {
   readonly definitions: JsonObject;
 }
 
-export const builtinApiVersions = ({ versions }: Listing): string[] =>
+const builtinApiVersions = ({ versions }: Listing): string[] =>
   [...versions.values()]
     .filter(({ resources }) => resources.some(({ kind }) => !kind.custom))
     .map(({ apiVersion }) => apiVersion);

@@ -11,7 +11,7 @@ const NOTHING = Buffer.alloc(0);
 /** Starts a zlib stream that uses no preset dictionary, which SPDY's readers take as well. */
 const ZLIB_HEADER = Buffer.from([0x78, 0x9c]);
 
-export interface Frame {
+interface Frame {
   readonly streamId: number;
   readonly data: Buffer;
   readonly isLast: boolean;

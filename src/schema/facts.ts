@@ -10,7 +10,7 @@ export interface PackageFacts {
   readonly types: Readonly<Record<string, TypeFacts>>;
 }
 
-export interface TypeFacts {
+interface TypeFacts {
   readonly mapType?: string;
   readonly unions?: Json;
   /** In the order in which JSON prints them. */

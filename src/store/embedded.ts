@@ -6,7 +6,7 @@ import { STORE_FILE } from './embedded/format.ts';
 import { LocalStore, type LocalStoreOptions } from './local/local-store.ts';
 import type { Store } from './store.ts';
 
-export interface EmbeddedStoreOptions extends LocalStoreOptions {
+interface EmbeddedStoreOptions extends LocalStoreOptions {
   readonly directory: string;
   readonly log: Logger;
 }

@@ -37,15 +37,12 @@ const valuesSuitOperator: Rule<LabelSelectorRequirement> = (requirement) => {
   }
 };
 
-function selectorWith(...valueRules: Rule<string>[]): Rule<LabelSelector> {
-  const requirement = fields<LabelSelectorRequirement>(
-    { key: orZero('', qualifiedName), values: each(...valueRules) },
-    valuesSuitOperator,
-  );
-  return fields<LabelSelector>({ matchLabels: labels, matchExpressions: each(requirement) });
-}
+const requirement = fields<LabelSelectorRequirement>(
+  { key: orZero('', qualifiedName), values: each(labelValue) },
+  valuesSuitOperator,
+);
 
-export const labelSelector: Rule<LabelSelector> = selectorWith(labelValue);
-
-/** Lets the values of expressions be any text, where older releases did and stored objects may rely on it. */
-export const lenientLabelSelector: Rule<LabelSelector> = selectorWith();
+export const labelSelector: Rule<LabelSelector> = fields<LabelSelector>({
+  matchLabels: labels,
+  matchExpressions: each(requirement),
+});

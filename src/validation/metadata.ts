@@ -5,7 +5,7 @@ import { annotations, labels } from './labels.ts';
 import { dnsLabel, isPathSegment, pathSegment, qualifiedName } from './names.ts';
 import { each, fields, immutable, nonNegative, satisfies } from './rules.ts';
 
-export interface MetadataRules {
+interface MetadataRules {
   readonly name?: Rule<string>;
   readonly isNamespaced: boolean;
   readonly needsQualifiedFinalizers?: boolean;

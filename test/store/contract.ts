@@ -5,7 +5,7 @@ import { CompactedError, type Store } from '../../src/store/store.ts';
 import { closedAfterTest, contents, put, record, revisionNow, summarize } from './helpers.ts';
 import { checkAgainstModel, steps } from './model.ts';
 
-export interface Subject {
+interface Subject {
   /** An empty store. */
   open(): Store | Promise<Store>;
   /** Lets a second go by for the stores. etcd's time passes by itself. */

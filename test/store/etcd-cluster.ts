@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-export const etcdBinary = process.env.ETCD_BINARY || 'etcd';
+const etcdBinary = process.env.ETCD_BINARY || 'etcd';
 export const hasEtcd = spawnSync(etcdBinary, ['--version']).status === 0;
 
 export async function freePorts(count: number) {

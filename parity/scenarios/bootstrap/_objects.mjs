@@ -11,7 +11,7 @@ export const TRACKING_MAP = '/api/v1/namespaces/kube-system/configmaps/kube-apis
 export const SYSTEM_LEASES = '/apis/coordination.k8s.io/v1/namespaces/kube-system/leases';
 
 /** Rules as a map from each target to its sorted verbs, so that their grouping and order do not count. */
-export function canonicalRules(rules) {
+function canonicalRules(rules) {
   const verbsByTarget = {};
   for (const { verbs, apiGroups = [], resources = [], resourceNames = [''], nonResourceURLs = [] } of rules ?? []) {
     const objects = apiGroups.flatMap((group) =>

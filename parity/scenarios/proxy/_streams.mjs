@@ -40,7 +40,7 @@ export function upgrade(t, method, path, headers, token = 'admin-token') {
 }
 
 /** Accepts an upgrade on a mock, choosing the first protocol offered. */
-export function acceptUpgrade({ headers }, socket) {
+function acceptUpgrade({ headers }, socket) {
   const chosen = ['x-stream-protocol-version', 'sec-websocket-protocol']
     .filter((name) => headers[name])
     .map((name) => `${name}: ${headers[name].split(',')[0]}\r\n`);

@@ -12,7 +12,6 @@ export const serviceAccounts = inNamespace('/api/v1', 'serviceaccounts');
 export const services = inNamespace('/api/v1', 'services');
 export const deployments = inNamespace('/apis/apps/v1', 'deployments');
 export const replicaSets = inNamespace('/apis/apps/v1', 'replicasets');
-export const statefulSets = inNamespace('/apis/apps/v1', 'statefulsets');
 export const jobs = inNamespace('/apis/batch/v1', 'jobs');
 export const leases = inNamespace('/apis/coordination.k8s.io/v1', 'leases');
 export const budgets = inNamespace('/apis/policy/v1', 'poddisruptionbudgets');

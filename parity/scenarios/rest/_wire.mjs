@@ -15,7 +15,7 @@ function varint(number) {
 }
 
 /** Encodes `[field number, value]` pairs. A value is an integer, text, bytes or a nested list of pairs. */
-export function encode(pairs) {
+function encode(pairs) {
   return Buffer.concat(
     pairs.flatMap(([number, value]) => {
       if (typeof value === 'number' || typeof value === 'bigint') return [varint(number * 8), varint(value)];
@@ -26,7 +26,7 @@ export function encode(pairs) {
 }
 
 /** One level of a message as `[field number, bigint or bytes]` pairs. */
-export function decode(bytes) {
+function decode(bytes) {
   let at = 0;
   function read() {
     let value = 0n;

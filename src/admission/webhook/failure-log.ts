@@ -9,7 +9,7 @@ interface Streak {
   cancel(): void;
 }
 
-export type FailureLog = (webhook: string, failsOpen: boolean, error: string) => void;
+type FailureLog = (webhook: string, failsOpen: boolean, error: string) => void;
 
 export function failureLog(core: Core): FailureLog {
   const streaks = new Map<string, Streak>();

@@ -12,7 +12,7 @@ export interface CallLabels {
 
 export type RejectionCause = 'calling_webhook_error' | 'apiserver_internal_error' | 'no_error';
 
-export interface WebhookMetrics {
+interface WebhookMetrics {
   called(labels: CallLabels, seconds: number, code: number, rejection: RejectionCause | undefined): void;
   failedOpen(labels: CallLabels): void;
   unmatched(labels: CallLabels, hasErred: boolean): void;

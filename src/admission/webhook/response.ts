@@ -6,7 +6,7 @@ import { WebhookError } from '../../extension/webhook-client.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { AdmissionResponse, AdmissionReview } from '../../schema/types/admission-v1.ts';
 
-export const REVIEW_V1 = 'admission.k8s.io/v1';
+const REVIEW_V1 = 'admission.k8s.io/v1';
 
 function unusable(why: string): never {
   throw new WebhookError(`received invalid webhook response: ${why}`);

@@ -16,7 +16,7 @@ interface AccountKey {
   readonly algorithm: string;
 }
 
-export interface AccountKeys {
+interface AccountKeys {
   /** Private. Undefined when this server issues no tokens. */
   readonly signing: AccountKey | undefined;
   /** Public. */

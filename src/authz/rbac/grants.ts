@@ -7,7 +7,7 @@ import { allowed, type Decision } from '../attributes.ts';
 import { RBAC_GROUP } from './rules.ts';
 
 /** What one binding gives to one of its subjects. */
-export interface Grant {
+interface Grant {
   readonly role: RoleRef;
   /** Empty for a ClusterRoleBinding. */
   readonly namespace: string;
@@ -18,7 +18,7 @@ export interface Grant {
 /** By subject, then by the binding's namespace, then by its name. */
 type Index = Map<string, Map<string, Map<string, Grant>>>;
 
-export interface Grants {
+interface Grants {
   /** The first grant that passes the test, among those that the user has everywhere or in the namespace. */
   find(user: User, namespace: string, test: (grant: Grant) => boolean): Grant | undefined;
   /** The rules of the role that a binding in `namespace` refers to, or undefined when there is no such role. */

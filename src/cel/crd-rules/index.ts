@@ -9,7 +9,7 @@ import { RuleCheck } from './check.ts';
 import { type RuleNode, ruleTreeOf } from './rule-tree.ts';
 import { type Verdict, validateByRules } from './validate.ts';
 
-export interface RuleSet {
+interface RuleSet {
   /** Give the stored object on an update. */
   validate(object: JsonObject, old?: JsonObject, caller?: Caller): MaybePromise<Verdict>;
 }

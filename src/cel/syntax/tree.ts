@@ -8,12 +8,12 @@ interface Located {
   readonly offset: number;
 }
 
-export interface Literal extends Located {
+interface Literal extends Located {
   readonly kind: 'literal';
   readonly value: Value;
 }
 
-export interface Name extends Located {
+interface Name extends Located {
   readonly kind: 'name';
   readonly name: string;
 }
@@ -48,7 +48,7 @@ export interface Logic extends Located {
   readonly terms: readonly Node[];
 }
 
-export interface Choice extends Located {
+interface Choice extends Located {
   readonly kind: 'choice';
   readonly condition: Node;
   readonly whenTrue: Node;

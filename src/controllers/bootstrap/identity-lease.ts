@@ -15,7 +15,7 @@ const DURATION_SECONDS = 3600;
 const BASE32 = 'abcdefghijklmnopqrstuvwxyz234567';
 
 /** The name that kube-apiserver takes on the same host, so that one replaces the other's lease. */
-export function leaseNameOf(host: string): string {
+function leaseNameOf(host: string): string {
   const hash = createHash('sha256');
   for (const part of [host, COMPONENT]) hash.update(Buffer.of(part.length >> 8, part.length)).update(part);
   // 128 bits, padded to 26 digits of five.

@@ -19,7 +19,7 @@ function dropDescriptions(node: SchemaNode): SchemaNode {
   return node;
 }
 
-export class VersionSchema {
+class VersionSchema {
   /** Set once `loadValidator` has resolved. */
   validator: Validator | undefined;
   readonly #root: SchemaNode;

@@ -30,7 +30,7 @@ export function setCondition(
   else status.conditions.push(next);
 }
 
-export type Approval = 'ApprovedAnnotation' | 'UnapprovedAnnotation' | 'MissingAnnotation' | 'InvalidAnnotation';
+type Approval = 'ApprovedAnnotation' | 'UnapprovedAnnotation' | 'MissingAnnotation' | 'InvalidAnnotation';
 
 /** Undefined outside the groups that belong to the Kubernetes project. */
 export function approvalOf({ metadata, spec }: CustomResourceDefinition): Approval | undefined {

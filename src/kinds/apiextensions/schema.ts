@@ -19,7 +19,7 @@ const ROOT_KEYWORDS_WITH_STATUS = new Set(
 
 const UNREADABLE = ['id', '$ref', 'additionalItems', 'patternProperties', 'definitions', 'dependencies'] as const;
 
-export interface SchemaContext {
+interface SchemaContext {
   readonly caller: Caller;
   readonly hasStatus: boolean;
   /** The schemas that the definition had before this write. */

@@ -1,6 +1,6 @@
 // Sets of the indexes of a Job, written as in "1,3-5,7".
 
-export type Interval = readonly [first: number, last: number];
+type Interval = readonly [first: number, last: number];
 
 export const INDEXES_FORM = "must be indexes or ranges in rising order, such as '1,3-5', all below spec.completions";
 

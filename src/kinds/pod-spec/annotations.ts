@@ -19,7 +19,7 @@ const DELETION_COST = 'controller.kubernetes.io/pod-deletion-cost';
 const LOCALHOST = 'localhost/';
 
 /** The field that an AppArmor annotation stands for. */
-export function profileOf(text: string): Profile | undefined {
+function profileOf(text: string): Profile | undefined {
   if (text === 'unconfined') return { type: 'Unconfined' };
   if (text === 'runtime/default') return { type: 'RuntimeDefault' };
   return text.startsWith(LOCALHOST) ? { type: 'Localhost', localhostProfile: text.slice(LOCALHOST.length) } : undefined;

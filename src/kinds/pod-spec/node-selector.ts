@@ -32,7 +32,7 @@ function termWith(...valueRules: Rule<string>[]): Rule<NodeSelectorTerm> {
   return fields<NodeSelectorTerm>({ matchExpressions: each(expression), matchFields: each(fieldRequirement) });
 }
 
-export const nodeSelectorTerm: Rule<NodeSelectorTerm> = termWith(labelValue);
+const nodeSelectorTerm: Rule<NodeSelectorTerm> = termWith(labelValue);
 
 /** Takes values that no label can have, which a mere preference may. */
 export const lenientNodeSelectorTerm: Rule<NodeSelectorTerm> = termWith();

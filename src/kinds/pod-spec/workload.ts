@@ -12,12 +12,12 @@ import type { Column, Scaling } from '../kind.ts';
 import { podTemplate } from './spec.ts';
 import { podWarnings } from './warnings.ts';
 
-export interface Selecting {
+interface Selecting {
   selector?: LabelSelector | null;
   template: PodTemplateSpec;
 }
 
-export interface Workload extends ApiObject {
+interface Workload extends ApiObject {
   spec: Selecting;
 }
 

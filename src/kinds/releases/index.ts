@@ -15,7 +15,7 @@ import type { Kind } from '../kind.ts';
 import { withGatedFields } from './gated-fields.ts';
 import { inVersion } from './versions.ts';
 
-export interface ReleaseKinds {
+interface ReleaseKinds {
   readonly served: Kind[];
   /** Those, and the versions in which objects may only be stored. */
   readonly declared: Kind[];

@@ -11,7 +11,7 @@ import { forbidChanges, parameters, provisionerName } from './parameters.ts';
 
 const DEFAULT_MARKS = ['storageclass.kubernetes.io/is-default-class', 'storageclass.beta.kubernetes.io/is-default-class'];
 
-export const isDefaultStorageClass = ({ metadata }: StorageClass): boolean =>
+const isDefaultStorageClass = ({ metadata }: StorageClass): boolean =>
   DEFAULT_MARKS.some((key) => metadata.annotations?.[key] === 'true');
 
 const requirement = fields<TopologySelectorLabelRequirement>({ key: qualifiedName, values: required(unique) });

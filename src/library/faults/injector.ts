@@ -6,7 +6,7 @@ import type { Store } from '../../store/store.ts';
 import type { Fault, FaultOptions } from '../types.ts';
 import { matches } from './match.ts';
 
-export type Effect =
+type Effect =
   | { readonly type: 'delay'; readonly milliseconds: number }
   | { readonly type: 'error'; errorFor(exchange: Exchange): ApiError }
   | { readonly type: 'stall' };

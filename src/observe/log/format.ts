@@ -2,7 +2,6 @@
 import type { LogFields } from '../../runtime/logger.ts';
 
 export type Severity = 'I' | 'W' | 'E';
-export type LineFormat = (severity: Severity, time: number, message: string, fields: LogFields) => string;
 
 /** Where klog names a Go source line. Log collectors expect the form, so it stays. */
 const CALLER = 'pinnace:1';

@@ -2,7 +2,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 
-export interface Cipher {
+interface Cipher {
   readonly keyLengths: readonly number[];
   readonly nonceLength: number;
   /** `context` is the value's key in etcd. */

@@ -10,7 +10,7 @@ export const LEASE_GRANT = '/etcdserverpb.Lease/LeaseGrant';
 export const LEASE_TIME_TO_LIVE = '/etcdserverpb.Lease/LeaseTimeToLive';
 export const STATUS = '/etcdserverpb.Maintenance/Status';
 
-export interface KeySpan {
+interface KeySpan {
   readonly start: string;
   /** The first key that is past it. */
   readonly end: Buffer;

@@ -8,7 +8,7 @@ const PIECE_RECORDS = 1000;
 const PERIOD_BYTES = 64 << 20;
 const RECORD_OVERHEAD_BYTES = 128;
 
-export interface CompactionPiece {
+interface CompactionPiece {
   readonly compacted: number;
   /** The positions that no read from `compacted` on can need. */
   readonly removed: readonly number[];

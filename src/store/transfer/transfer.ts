@@ -24,7 +24,7 @@ export interface Progress {
   readonly bytes: number;
 }
 
-export interface TransferOptions {
+interface TransferOptions {
   readonly signal: AbortSignal;
   onProgress(progress: Progress): void;
 }

@@ -25,7 +25,7 @@ interface Control {
   offenders(subject: Subject): string[];
 }
 
-export interface Violation {
+interface Violation {
   readonly name: string;
   readonly explanation: string;
 }

@@ -8,7 +8,7 @@ import type {
   ScopedResourceSelectorRequirement,
 } from '../../../schema/types/core-v1.ts';
 
-export type Scope = ScopedResourceSelectorRequirement;
+type Scope = ScopedResourceSelectorRequirement;
 
 export function scopesOf({ spec }: ResourceQuota): Scope[] {
   return [

@@ -2,7 +2,7 @@
 import type { PolicyRule, Subject } from '../../../schema/types/rbac-v1.ts';
 import { RBAC_GROUP } from '../rules.ts';
 
-export interface Releases {
+interface Releases {
   readonly since?: number;
   readonly until?: number;
 }

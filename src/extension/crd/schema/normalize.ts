@@ -8,7 +8,7 @@ import { sortedKeys } from '../../../codec/sorted-keys.ts';
 import { builtinSchema } from '../../../schema/builtin.ts';
 import { compileNode, type SchemaNode } from './node.ts';
 
-export interface Normalizing {
+interface Normalizing {
   readonly addsDefaults: boolean;
   /** For what is read from storage or from a webhook, where nobody could be told: malformed metadata is dropped. */
   readonly isLenient?: boolean;
