@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createAuthority, createSigningKey, issueCertificate } from '../../src/pki/certificates.ts';
-import { freePorts, Program, startEtcd } from '../../test/store/etcd-cluster.ts';
+import { freePorts, Program, startEtcd } from '../../test/support/etcd.ts';
 
 const COMMAND = join(import.meta.dirname, '../../dist/pinnace.js');
 const CLIENT_TIMEOUT_MS = 2000;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EtcdMember, Program } from '../../test/store/etcd-cluster.ts';
+import type { EtcdMember, Program } from '../../test/support/etcd.ts';
 import { type Cluster, until } from './cluster.ts';
 
 /** Longer than a server waits for a silent member, and than a client waits for a server. */

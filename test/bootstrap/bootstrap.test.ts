@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../proxy/backend.ts';
-import { hasEtcd, startEtcd } from '../store/etcd-cluster.ts';
 import { TestClock } from '../support/clock.ts';
+import { hasEtcd, startEtcd } from '../support/etcd.ts';
 import { ca, launch, useServer } from '../support/server.ts';
 
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';

@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { StoreError } from '../../src/store/store.ts';
-import { hasEtcd, startEtcd } from '../store/etcd-cluster.ts';
 import { TestClock } from '../support/clock.ts';
+import { hasEtcd, startEtcd } from '../support/etcd.ts';
 import { causes, launch } from '../support/server.ts';
 import { times } from './tables/table.ts';
 

@@ -10,8 +10,8 @@ import { type EtcdStoreOptions, openEtcdStore } from '../../src/store/etcd.ts';
 import { openStores } from '../../src/store/open.ts';
 import { CompactedError } from '../../src/store/store.ts';
 import { TestClock } from '../support/clock.ts';
+import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
 import { testStoreContract } from './contract.ts';
-import { type EtcdCluster, hasEtcd, startEtcd } from './etcd-cluster.ts';
 import { closedAfterTest, contents, put, record, recordingLogger, revisionNow, scratchFolder, summarize } from './helpers.ts';
 
 const context = { clock: new TestClock(), log: silentLogger };

@@ -1,7 +1,7 @@
 // Whole servers that share an etcd.
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { hasEtcd, startEtcd } from '../support/etcd.ts';
 import { launch } from '../support/server.ts';
-import { hasEtcd, startEtcd } from './etcd-cluster.ts';
 
 const PATIENCE_MS = 30_000;
 

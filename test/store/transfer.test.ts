@@ -9,7 +9,7 @@ import { silentLogger } from '../../src/runtime/logger.ts';
 import { openStores } from '../../src/store/open.ts';
 import { CompactedError } from '../../src/store/store.ts';
 import { UNFINISHED_KEY } from '../../src/store/transfer/unfinished.ts';
-import { type EtcdCluster, hasEtcd, startEtcd } from './etcd-cluster.ts';
+import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
 import { closedAfterTest, contents, put, revisionNow, scratchFolder } from './helpers.ts';
 
 const context = { clock: systemClock, log: silentLogger };

@@ -4,8 +4,8 @@ import type { Caller } from '../../api/caller.ts';
 import type { JsonObject } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
 import type { Problem, ProblemReason } from '../../api/problems.ts';
-import type { Verdict } from '../../cel/crd-rules/validate.ts';
 import { Field } from '../../validation/field.ts';
+import type { Verdict } from './rules/validate.ts';
 import { checkEmbeddedResource } from './schema/embedded.ts';
 import { listTypeRule } from './schema/list-types.ts';
 import { type SchemaNode, someNode } from './schema/node.ts';
@@ -49,7 +49,7 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
   const resources = compileVisitor(root, (node) => (node.isResource && node !== root ? checkEmbeddedResource : undefined));
   const status = root.properties.get('status');
   const hasRules = someNode(root, (node) => node.keywords['x-kubernetes-validations'] !== undefined);
-  const rules = hasRules ? (await import('../../cel/crd-rules/index.ts')).compileRules(root.keywords as JsonObject) : undefined;
+  const rules = hasRules ? (await import('./rules/index.ts')).compileRules(root.keywords as JsonObject) : undefined;
 
   return (object, old, isStatusWrite, caller) => {
     const { value } = object;

@@ -54,7 +54,7 @@ export async function checkSchema(root: SchemaField, { hasStatus, previous, call
   if (problems.length > beforeStructure) return;
   await checkDefaults(root, caller);
   if (!hasRules || problems.length > beforeStructure) return;
-  const { checkRules } = await import('../../cel/crd-rules/index.ts');
+  const { checkRules } = await import('../../extension/crd/rules/index.ts');
   const options = {
     previous: previous as JsonObject[],
     caller,

@@ -2,7 +2,7 @@
 import { isIPv6 } from 'node:net';
 import { parseCidr, parseIp } from '../../../api/ip.ts';
 import { isRequestUrl } from '../../../api/url.ts';
-import { parseSchemaDuration } from '../../../cel/crd-rules/durations.ts';
+import { parseSchemaDuration } from './durations.ts';
 
 type Test = (text: string) => boolean;
 

@@ -1,4 +1,4 @@
-import { Duration, HOUR, MILLISECOND, MINUTE, parseDuration, SECOND } from '../values/time.ts';
+import { Duration, HOUR, MILLISECOND, MINUTE, parseDuration, SECOND } from '../../../cel/values/time.ts';
 
 /** A unit is one of the short names, or a word that starts with the long one. */
 const UNITS: [RegExp, bigint][] = [

@@ -1,7 +1,7 @@
 // The parts of a schema that lead to rules.
 
-import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
-import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
+import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
+import { itemsOf, valuesOf } from '../schema/node.ts';
 import type { Props } from './schema-types.ts';
 
 export interface RuleNode {

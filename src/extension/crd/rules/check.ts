@@ -1,12 +1,12 @@
 // Checks a schema's rules when its CustomResourceDefinition is stored.
-import type { Caller } from '../../api/caller.ts';
-import type { Problem, ProblemReason } from '../../api/problems.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
-import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
-import { CompileError } from '../errors.ts';
-import { Budget } from '../meter.ts';
-import type { Program } from '../program.ts';
-import type { Type } from '../types.ts';
+import type { Caller } from '../../../api/caller.ts';
+import type { Problem, ProblemReason } from '../../../api/problems.ts';
+import { CompileError } from '../../../cel/errors.ts';
+import { Budget } from '../../../cel/meter.ts';
+import type { Program } from '../../../cel/program.ts';
+import type { Type } from '../../../cel/types.ts';
+import { nextTurn, shouldYield } from '../../../runtime/scheduler.ts';
+import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
 import { compilePart, resolveFieldPath } from './rule.ts';
 import type { RuleNode } from './rule-tree.ts';
 import { boundOf, MAX_REQUEST_BYTES, minBytesOf, typeOfSchema } from './schema-types.ts';

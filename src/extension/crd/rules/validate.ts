@@ -1,20 +1,20 @@
 // Judges a custom object by the rules of its schema.
 
-import type { Caller } from '../../api/caller.ts';
-import { getMember, isObject, type Json } from '../../api/json.ts';
-import type { MaybePromise } from '../../api/object.ts';
-import { describeProblem, type Problem, type ProblemReason } from '../../api/problems.ts';
-import { isUnchanged } from '../../extension/crd/schema/unchanged.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
-import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
-import { CompileError, EvaluationError, LimitError } from '../errors.ts';
-import type { Bindings } from '../evaluator/frame.ts';
-import { usableMessage } from '../message.ts';
-import { Budget } from '../meter.ts';
-import type { Program } from '../program.ts';
-import { DYN, type Type } from '../types.ts';
-import { Optional } from '../values/value.ts';
-import { identityOf, view } from '../values/views.ts';
+import type { Caller } from '../../../api/caller.ts';
+import { getMember, isObject, type Json } from '../../../api/json.ts';
+import type { MaybePromise } from '../../../api/object.ts';
+import { describeProblem, type Problem, type ProblemReason } from '../../../api/problems.ts';
+import { CompileError, EvaluationError, LimitError } from '../../../cel/errors.ts';
+import type { Bindings } from '../../../cel/evaluator/frame.ts';
+import { usableMessage } from '../../../cel/message.ts';
+import { Budget } from '../../../cel/meter.ts';
+import type { Program } from '../../../cel/program.ts';
+import { DYN, type Type } from '../../../cel/types.ts';
+import { Optional } from '../../../cel/values/value.ts';
+import { identityOf, view } from '../../../cel/values/views.ts';
+import { nextTurn, shouldYield } from '../../../runtime/scheduler.ts';
+import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
+import { isUnchanged } from '../schema/unchanged.ts';
 import { compilePart, resolveFieldPath } from './rule.ts';
 import type { RuleNode } from './rule-tree.ts';
 import { typeOfSchema } from './schema-types.ts';

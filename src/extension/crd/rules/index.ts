@@ -1,10 +1,10 @@
 // The `x-kubernetes-validations` of a CustomResourceDefinition's schema.
 
-import type { Caller } from '../../api/caller.ts';
-import type { JsonObject } from '../../api/json.ts';
-import type { MaybePromise } from '../../api/object.ts';
-import type { Problem } from '../../api/problems.ts';
-import { minorForNewExpressions } from '../program.ts';
+import type { Caller } from '../../../api/caller.ts';
+import type { JsonObject } from '../../../api/json.ts';
+import type { MaybePromise } from '../../../api/object.ts';
+import type { Problem } from '../../../api/problems.ts';
+import { minorForNewExpressions } from '../../../cel/program.ts';
 import { RuleCheck } from './check.ts';
 import { type RuleNode, ruleTreeOf } from './rule-tree.ts';
 import { type Verdict, validateByRules } from './validate.ts';

@@ -1,13 +1,26 @@
 // The CEL types of a CustomResourceDefinition's schema. They are made as rules reach them, as most of a schema has none.
-import { getMember, type Json } from '../../api/json.ts';
-import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
-import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
-import { fail } from '../errors.ts';
-import { RESERVED_WORDS } from '../syntax/parser.ts';
-import { BOOL, BYTES, DOUBLE, DURATION, DYN, type Field, INT, listOf, mapOf, STRING, TIMESTAMP, type Type } from '../types.ts';
-import { parseTimestamp } from '../values/time.ts';
-import type { Value } from '../values/value.ts';
-import { parseSchemaDuration } from './durations.ts';
+import { getMember, type Json } from '../../../api/json.ts';
+import { fail } from '../../../cel/errors.ts';
+import { RESERVED_WORDS } from '../../../cel/syntax/parser.ts';
+import {
+  BOOL,
+  BYTES,
+  DOUBLE,
+  DURATION,
+  DYN,
+  type Field,
+  INT,
+  listOf,
+  mapOf,
+  STRING,
+  TIMESTAMP,
+  type Type,
+} from '../../../cel/types.ts';
+import { parseTimestamp } from '../../../cel/values/time.ts';
+import type { Value } from '../../../cel/values/value.ts';
+import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
+import { parseSchemaDuration } from '../schema/durations.ts';
+import { itemsOf, valuesOf } from '../schema/node.ts';
 
 export type Props = JSONSchemaProps;
 

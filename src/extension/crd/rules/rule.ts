@@ -1,10 +1,10 @@
 // One entry of `x-kubernetes-validations`, compiled.
-import { getMember } from '../../api/json.ts';
-import { valuesOf } from '../../extension/crd/schema/node.ts';
-import type { ValidationRule } from '../../schema/types/apiextensions-v1.ts';
-import { CompileError } from '../errors.ts';
-import { compile, type Program } from '../program.ts';
-import { describeType, optionalOf, type Type } from '../types.ts';
+import { getMember } from '../../../api/json.ts';
+import { CompileError } from '../../../cel/errors.ts';
+import { compile, type Program } from '../../../cel/program.ts';
+import { describeType, optionalOf, type Type } from '../../../cel/types.ts';
+import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
+import { valuesOf } from '../schema/node.ts';
 import type { Props } from './schema-types.ts';
 
 const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\.)*)'\]/y;

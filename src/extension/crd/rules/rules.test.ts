@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compile } from '../index.ts';
+import { compile } from '../../../cel/index.ts';
 import { checkRules, compileRules } from './index.ts';
 import { typeOfSchema } from './schema-types.ts';
 
