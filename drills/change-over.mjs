@@ -39,7 +39,7 @@ async function eventually(attempt) {
 }
 
 async function layOutControlPlane() {
-  assert(process.env.KIT_ISOLATED, 'This takes a fixed address and ports, so run it under harness/isolated');
+  assert(process.env.PINNACE_ISOLATED, 'This takes a fixed address and ports, so run it under harness/isolated');
   await run('ip', ['address', 'add', `${ADDRESS}/32`, 'dev', 'lo']);
   const apiVersion = `kubeadm.k8s.io/${release === '1.29' ? 'v1beta3' : 'v1beta4'}`;
   const nodeRegistration = { name: 'first', criSocket: 'unix:///run/absent.sock' };

@@ -1,5 +1,6 @@
 import { readKubeconfig } from '../config/kubeconfig.ts';
 import { EndpointClient } from '../http/endpoint-client.ts';
+import { pause } from '../runtime/clock.ts';
 import type { Core } from '../server/core.ts';
 import { encodeEvent } from './event.ts';
 import type { Backend } from './sink.ts';
@@ -8,19 +9,6 @@ const ATTEMPTS = 5;
 const BACKOFF_FACTOR = 1.5;
 const TIMEOUT_MS = 30_000;
 const TIMEOUT_AT_SHUTDOWN_MS = 2000;
-
-/** Ends early when the server stops. */
-function pause({ clock, stopping }: Core, delayMs: number): Promise<void> {
-  return new Promise((resolve) => {
-    const cancel = clock.after(delayMs, finish);
-    function finish(): void {
-      cancel();
-      stopping.removeEventListener('abort', finish);
-      resolve();
-    }
-    stopping.addEventListener('abort', finish);
-  });
-}
 
 export function webhookBackend(core: Core): Backend {
   const { flags, stopping } = core;
@@ -47,7 +35,7 @@ export function webhookBackend(core: Core): Backend {
       if (!failure) return;
       if (stopping.aborted) finalFailure = failure.error;
       if (finalFailure || !failure.mayPass || tries === ATTEMPTS) throw failure.error;
-      await pause(core, flags['audit-webhook-initial-backoff'] * BACKOFF_FACTOR ** (tries - 1));
+      await pause(core.clock, flags['audit-webhook-initial-backoff'] * BACKOFF_FACTOR ** (tries - 1), stopping);
     }
   }
 

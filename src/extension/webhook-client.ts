@@ -7,7 +7,7 @@ import { parseJson, stringifyJson } from '../codec/json.ts';
 import type { Endpoint } from '../config/kubeconfig.ts';
 import { EndpointClient } from '../http/endpoint-client.ts';
 import { checkNames } from '../proxy/upstream.ts';
-import { every } from '../runtime/clock.ts';
+import { every, pause } from '../runtime/clock.ts';
 import type { WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
 import { type Address, serviceAddress } from './service-address.ts';
@@ -100,11 +100,7 @@ export class WebhookClient {
 
   async #pause(delayMs: number, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    if (delayMs === 0) return;
-    await new Promise<void>((resume) => {
-      const cancel = this.core.clock.after(delayMs, resume);
-      signal.addEventListener('abort', () => resume(cancel()));
-    });
+    if (delayMs > 0) await pause(this.core.clock, delayMs, signal);
     signal.throwIfAborted();
   }
 

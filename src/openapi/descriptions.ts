@@ -1,6 +1,7 @@
 // The documentation of built-in types and fields. It is Kubernetes' own text, which the build copies into dist (see NOTICE).
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { capitalized } from './dialect.ts';
 
 interface TypeDescription {
   readonly description?: string;
@@ -9,8 +10,6 @@ interface TypeDescription {
 
 /** Gives the text for a type by its OpenAPI name. */
 export type Descriptions = (name: string) => TypeDescription | undefined;
-
-const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** Read anew for each document that is built, so that it takes no memory in between. */
 export async function loadDescriptions(): Promise<Descriptions> {

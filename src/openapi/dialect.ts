@@ -12,3 +12,5 @@ export function referenceTo(name: string, dialect: Dialect, beside: JsonObject =
   const isAlone = beside.description === undefined && beside.default === undefined;
   return dialect === 'v2' || isAlone ? { ...beside, ...reference } : { ...beside, allOf: [reference] };
 }
+
+export const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);

@@ -5,7 +5,7 @@ import { ALL_TYPES } from '../http/reply.ts';
 import type { Resource } from '../rest/resource.ts';
 import { kindTypeName } from '../schema/facts.ts';
 import { customTypeName } from './custom-definitions.ts';
-import { META } from './dialect.ts';
+import { capitalized, META } from './dialect.ts';
 import * as parameters from './parameters.ts';
 
 export interface Operation {
@@ -43,8 +43,6 @@ const PATCH_TYPES = ['json-patch+json', 'merge-patch+json', 'strategic-merge-pat
   (type) => `application/${type}`,
 );
 const CONNECT_METHODS: Readonly<Record<string, string>> = { create: 'post', update: 'put' };
-
-const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** `RbacAuthorization` for `rbac.authorization.k8s.io`. */
 function groupTitle(group: string): string {

@@ -24,3 +24,16 @@ export function every(clock: Clock, intervalMs: number, callback: () => void): (
   });
   return () => cancel();
 }
+
+/** Resolves after the delay, or as soon as the signal aborts. */
+export function pause(clock: Clock, delayMs: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const cancel = clock.after(delayMs, finish);
+    function finish(): void {
+      cancel();
+      signal.removeEventListener('abort', finish);
+      resolve();
+    }
+    signal.addEventListener('abort', finish);
+  });
+}

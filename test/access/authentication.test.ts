@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { createAuthority, issueCertificate } from '../../src/pki/certificates.ts';
 import { ca, useServer } from '../support/server.ts';
-import { AUTHN, holderOf, named, ownServer, rule, statusOf, whoIs } from './support.ts';
+import { AUTHN, controlledServer, holderOf, named, rule, statusOf, whoIs } from './support.ts';
 
 const proxyCa = createAuthority('front-proxy-ca');
 const proxy = issueCertificate(proxyCa, { commonName: 'proxy' });
@@ -97,7 +97,7 @@ test('a TokenReview tells of good and bad tokens', async () => {
 });
 
 test('a certificate that expires stops working on its open connection', async () => {
-  const server = await ownServer({});
+  const server = await controlledServer({});
   expect(await statusOf(server.get('/api'))).toBe(200);
   server.clock.now = () => Date.now() + 400 * 24 * 3600_000;
   expect(await statusOf(server.get('/api'))).toBe(401);
@@ -109,7 +109,7 @@ test.each([
 ])(
   '%s is followed: an authority is added, a half-written file is ignored, and one that is taken out stops counting',
   async (file, old, headers) => {
-    const server = await ownServer(proxyFlags);
+    const server = await controlledServer(proxyFlags);
     const next = createAuthority('next');
     const visit = (client) => whoIs(client, headers).then((user) => user.username ?? user);
     const clientOf = (authority) => server.as(issueCertificate(authority, { commonName: 'proxy' }));

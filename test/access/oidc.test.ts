@@ -3,7 +3,7 @@ import { afterAll, expect, test } from 'vitest';
 import { createSigningKey } from '../../src/pki/certificates.ts';
 import { serveOutside } from '../support/outside.ts';
 import { ca, launch, useServer } from '../support/server.ts';
-import { ownServer, signToken, statusOf, whoIs } from './support.ts';
+import { controlledServer, signToken, statusOf, whoIs } from './support.ts';
 
 const key = createSigningKey();
 const published = [key];
@@ -97,7 +97,7 @@ test('anonymous callers get only the paths that the file lists', async () => {
 });
 
 test('the file is followed, and a broken one leaves the old in force', async () => {
-  const server = await ownServer(fromFile(BY_SUBJECT));
+  const server = await controlledServer(fromFile(BY_SUBJECT));
   const client = server.as({ token: idToken() });
   const name = async () => (await whoIs(client)).username;
   server.write('authn.json', '{"apiVersion":');

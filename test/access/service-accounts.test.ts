@@ -3,7 +3,7 @@ import { createLocalJWKSet, decodeJwt, jwtVerify } from 'jose';
 import { expect, test } from 'vitest';
 import { createSigningKey } from '../../src/pki/certificates.ts';
 import { useServer } from '../support/server.ts';
-import { named, ownServer, pod, signToken, statusOf, whoIs } from './support.ts';
+import { controlledServer, named, pod, signToken, statusOf, whoIs } from './support.ts';
 
 const [key, oldKey] = [createSigningKey(), createSigningKey()];
 const flags = (write) => ({
@@ -65,7 +65,7 @@ test.each([
 });
 
 test('a token that has been verified still expires, and is never logged', async () => {
-  const server = await ownServer(flags);
+  const server = await controlledServer(flags);
   const token = await tokenFor(server, await server.namespace(), { expirationSeconds: 600 });
   const client = server.as({ token });
   expect(await statusOf(client.get('/api'))).toBe(200);
@@ -76,7 +76,7 @@ test('a token that has been verified still expires, and is never logged', async 
 });
 
 test('a token of 1.28 has no ID, and cannot be bound to a Node', async () => {
-  const server = await ownServer({ 'emulated-version': ['1.28'] });
+  const server = await controlledServer({ 'emulated-version': ['1.28'] });
   const ns = await server.namespace();
   await server.post('/api/v1/nodes', named('one'));
   expect(decodeJwt(await tokenFor(server, ns))).not.toHaveProperty('jti');

@@ -1,7 +1,6 @@
 import { createPrivateKey, sign } from 'node:crypto';
-import { onTestFinished } from 'vitest';
 import { TestClock } from '../support/clock.ts';
-import { launch } from '../support/server.ts';
+import { ownServer } from '../support/server.ts';
 
 export const RBAC = '/apis/rbac.authorization.k8s.io/v1';
 export const AUTHN = '/apis/authentication.k8s.io/v1';
@@ -45,12 +44,11 @@ export function signToken(key, claims, header = {}) {
 }
 
 /** A server for one test, with a clock that the test moves and its log as lines. */
-export async function ownServer(flags) {
+export async function controlledServer(flags) {
   const clock = new TestClock();
   const lines = [];
   const keep = (message, fields) => lines.push(`${message} ${JSON.stringify(fields)}`);
-  const api = await launch({ flags, clock, log: { info: keep, warn: keep, error: keep, isVerbose: () => true } });
-  onTestFinished(api.stop);
+  const api = await ownServer({ flags, clock, log: { info: keep, warn: keep, error: keep, isVerbose: () => true } });
   /** For `expect.poll`: lets the server look at its files, and then asks. */
   const afterReload = (ask) => () => {
     clock.advance(1000);

@@ -1,7 +1,7 @@
 import { afterAll, expect, test } from 'vitest';
 import { serveOutside } from '../support/outside.ts';
 import { launch, useServer } from '../support/server.ts';
-import { ownServer, statusOf, whoIs } from './support.ts';
+import { controlledServer, statusOf, whoIs } from './support.ts';
 
 const STATUSES = {
   'token-good': { authenticated: true, user: { username: 'hooked', groups: ['g'] } },
@@ -46,7 +46,9 @@ const api = useServer({
 });
 
 test('the token webhook is asked once, fails closed, and gets no token into the log', async () => {
-  const server = await ownServer((write) => ({ 'authentication-token-webhook-config-file': write('hook', hook.kubeconfig) }));
+  const server = await controlledServer((write) => ({
+    'authentication-token-webhook-config-file': write('hook', hook.kubeconfig),
+  }));
   const ask = (word) => whoIs(server.as({ token: `token-${word}` }));
   const callCount = () => hook.calls.filter(({ spec }) => spec.token === 'token-good').length;
   expect(await ask('good')).toEqual({ username: 'hooked', groups: ['g', 'system:authenticated'] });
@@ -77,7 +79,7 @@ test.each([
 });
 
 test('the Webhook mode sends v1beta1, with the selectors of a list', async () => {
-  const server = await ownServer((write) => ({
+  const server = await controlledServer((write) => ({
     'authorization-mode': ['Webhook'],
     'authorization-webhook-config-file': write('hook', hook.kubeconfig),
   }));
@@ -97,7 +99,7 @@ test('the Webhook mode sends v1beta1, with the selectors of a list', async () =>
 });
 
 test('a reload may add a webhook, but no other authorizer', async () => {
-  const server = await ownServer((write) => chain(write, { type: 'RBAC' }));
+  const server = await controlledServer((write) => chain(write, { type: 'RBAC' }));
   const client = server.as({ user: 'late' });
   const ask = () => statusOf(client.get('/api/v1/nodes/allow'));
   chain(server.write, { type: 'RBAC' }, { type: 'AlwaysAllow' });

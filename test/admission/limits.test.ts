@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { named, ownServer, pod, statusOf } from '../access/support.ts';
+import { controlledServer, named, pod, statusOf } from '../access/support.ts';
 import { useServer } from '../support/server.ts';
 
 const api = useServer();
@@ -76,7 +76,7 @@ test('a limited resource needs a quota that covers it', async () => {
     kind: 'AdmissionConfiguration',
     plugins: [{ name: 'ResourceQuota', configuration }],
   });
-  const server = await ownServer((write) => ({ 'admission-control-config-file': write('admission.json', file) }));
+  const server = await controlledServer((write) => ({ 'admission-control-config-file': write('admission.json', file) }));
   const create = async (hard) =>
     statusOf(server.post(`${await underQuota(hard, {}, server)}/pods`, pod('one', { containers: [using({ cpu: '1' })] })));
   expect([await create({ pods: '1' }), await create({ 'requests.cpu': '1' })]).toEqual([403, 201]);

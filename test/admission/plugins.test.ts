@@ -1,6 +1,6 @@
 import { webcrypto } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
-import { holderOf, named, ownServer, pod, rule, statusOf } from '../access/support.ts';
+import { controlledServer, holderOf, named, pod, rule, statusOf } from '../access/support.ts';
 import { launch, useServer } from '../support/server.ts';
 
 const api = useServer({ flags: { 'enable-admission-plugins': ['AlwaysPullImages', 'OwnerReferencesPermissionEnforcement'] } });
@@ -32,7 +32,7 @@ beforeAll(async () => {
 });
 
 test('the order is logged at start', async () => {
-  const { lines } = await ownServer({ 'disable-admission-plugins': ['Priority'] });
+  const { lines } = await controlledServer({ 'disable-admission-plugins': ['Priority'] });
   expect(lines.flatMap((line) => /following order: (.*)\./.exec(line)?.[1] ?? [])).toEqual([
     'NamespaceLifecycle,LimitRanger,ServiceAccount,NodeRestriction,TaintNodesByCondition,DefaultTolerationSeconds,DefaultStorageClass,StorageObjectInUseProtection,RuntimeClass,DefaultIngressClass,PodTopologyLabels,MutatingAdmissionPolicy,MutatingAdmissionWebhook',
     'LimitRanger,ServiceAccount,PodSecurity,PersistentVolumeClaimResize,RuntimeClass,CertificateApproval,CertificateSigning,ClusterTrustBundleAttest,CertificateSubjectRestriction,ValidatingAdmissionPolicy,ValidatingAdmissionWebhook,ResourceQuota',

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { named, ownServer, pod, statusOf } from '../access/support.ts';
+import { controlledServer, named, pod, statusOf } from '../access/support.ts';
 import { launch, useServer } from '../support/server.ts';
 
 const api = useServer();
@@ -75,7 +75,7 @@ const configured = (settings) => (write) => {
 };
 
 test('the configuration file gives defaults and exemptions', async () => {
-  const server = await ownServer(configured('defaults: {enforce: baseline}\nexemptions: {usernames: [free]}'));
+  const server = await controlledServer(configured('defaults: {enforce: baseline}\nexemptions: {usernames: [free]}'));
   const create = async (client, modes) =>
     statusOf(client.post(`${await secured(modes, server)}/pods`, pod('one', { hostPID: true })));
   const free = server.as({ user: 'free', groups: ['system:masters'] });
@@ -90,6 +90,6 @@ test('a misspelt setting stops the start', async () => {
 
 test("a misspelt plugin's name gets a warning", async () => {
   const file = 'apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\nplugins: [{name: PodSecurty}]';
-  const { lines } = await ownServer((write) => ({ 'admission-control-config-file': write('admission.yaml', file) }));
+  const { lines } = await controlledServer((write) => ({ 'admission-control-config-file': write('admission.yaml', file) }));
   expect(lines).toContainEqual(expect.stringMatching(/PodSecurty/));
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { askForUpgrade, clientFlags, eventually, sendJson, startBackend } from '../proxy/backend.ts';
 import { TestClock } from '../support/clock.ts';
-import { ca, causes, launch, useServer } from '../support/server.ts';
+import { ca, causes, ownServer, useServer } from '../support/server.ts';
 
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
@@ -146,8 +146,7 @@ describe('forwarding', () => {
     [true, 502],
     [false, 302],
   ])('with --aggregator-reject-forwarding-redirect=%s answers a redirect with %i', async (rejects, status) => {
-    const api = await launch({ flags: { 'aggregator-reject-forwarding-redirect': rejects } });
-    onTestFinished(api.stop);
+    const api = await ownServer({ flags: { 'aggregator-reject-forwarding-redirect': rejects } });
     const extension = await available({ api });
     extension.handle = (response) => response.writeHead(302, { location: '/elsewhere' }).end();
     expect((await api.get(extension.gauges)).status).toBe(status);

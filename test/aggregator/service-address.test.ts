@@ -1,14 +1,13 @@
 // Nothing here is dialled: an endpoint may not be on loopback.
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { serviceAddress } from '../../src/extension/service-address.ts';
-import { launch } from '../support/server.ts';
+import { ownServer } from '../support/server.ts';
 
 test.each([
   [false, { host: '10.96.0.9', port: 443 }],
   [true, { host: '192.0.2.11', port: 8443 }],
 ])('with --enable-aggregator-routing=%s a Service is at %j', async (isRouting, address) => {
-  const api = await launch({ flags: { 'enable-aggregator-routing': isRouting } });
-  onTestFinished(api.stop);
+  const api = await ownServer({ flags: { 'enable-aggregator-routing': isRouting } });
   const spec = { clusterIP: '10.96.0.9', ports: [{ name: 'https', port: 443 }] };
   await api.post('/api/v1/namespaces/default/services', { metadata: { name: 'backend' }, spec });
   await api.post('/apis/discovery.k8s.io/v1/namespaces/default/endpointslices', {

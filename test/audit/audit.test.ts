@@ -8,9 +8,9 @@ import { createAuthority, issueCertificate } from '../../src/pki/certificates.ts
 import { kubeconfigText } from '../../src/pki/kubeconfig.ts';
 import { TestClock } from '../support/clock.ts';
 import { useFolder } from '../support/files.ts';
+import { CONFIG_MAPS } from '../support/paths.ts';
 import { launch, useServer } from '../support/server.ts';
 
-const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
 const files = useFolder();
 const policyOf = (...rules) => ({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules });
 const POLICY = files.write(

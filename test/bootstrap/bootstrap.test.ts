@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../proxy/backend.ts';
 import { TestClock } from '../support/clock.ts';
 import { hasEtcd, startEtcd } from '../support/etcd.ts';
-import { ca, launch, useServer } from '../support/server.ts';
+import { ca, launch, ownServer, useServer } from '../support/server.ts';
 
 const API_SERVICES = '/apis/apiregistration.k8s.io/v1/apiservices';
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
@@ -108,8 +108,7 @@ describe.skipIf(!hasEtcd)('on etcd (needs the etcd program)', () => {
   test('each running server is an endpoint', async () => {
     const etcd = await startEtcd();
     onTestFinished(etcd.stop);
-    const first = await launch({ flags: { 'etcd-servers': etcd.urls } });
-    onTestFinished(first.stop);
+    const first = await ownServer({ flags: { 'etcd-servers': etcd.urls } });
     const flags = { 'etcd-servers': etcd.urls, 'advertise-address': '192.0.2.2' };
     const second = await launch({ flags });
     await shows(ENDPOINTS, { subsets: [{ addresses: [{ ip: '192.0.2.1' }, { ip: '192.0.2.2' }] }] }, first);

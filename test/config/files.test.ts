@@ -1,14 +1,13 @@
 // Files as people really save them.
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { silentLogger } from '../../src/runtime/logger.ts';
-import { launch } from '../support/server.ts';
+import { ownServer } from '../support/server.ts';
 
 const POLICY = 'apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n  - level: Metadata\n';
 
 async function startWith(flag, text) {
   const warn = vi.fn();
-  const server = await launch({ flags: (write) => ({ [flag]: write('given', text) }), log: { ...silentLogger, warn } });
-  onTestFinished(() => server.stop());
+  const server = await ownServer({ flags: (write) => ({ [flag]: write('given', text) }), log: { ...silentLogger, warn } });
   return { server, warn };
 }
 

@@ -8,7 +8,7 @@ import { createAuthority, issueCertificate } from '../../src/pki/certificates.ts
 import { silentLogger } from '../../src/runtime/logger.ts';
 import { TestClock } from '../support/clock.ts';
 import { useFolder } from '../support/files.ts';
-import { launch } from '../support/server.ts';
+import { launch, ownServer } from '../support/server.ts';
 
 const files = useFolder();
 const ca = createAuthority('serving');
@@ -18,11 +18,7 @@ function pairFor(commonName, hosts = ['127.0.0.1']) {
   return [files.write(`${commonName}.crt`, cert), files.write(`${commonName}.key`, key)];
 }
 
-async function own(flags, options = {}) {
-  const server = await launch({ flags, ...options });
-  onTestFinished(() => server.stop());
-  return server;
-}
+const own = (flags, options) => ownServer({ flags, ...options });
 
 async function handshake({ url }, options = {}) {
   const socket = connect({ host: '127.0.0.1', port: new URL(url).port, rejectUnauthorized: false, ...options });

@@ -1,8 +1,8 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { unwrap } from '../../src/codec/envelope.ts';
 import { builtinKinds } from '../../src/kinds/index.ts';
 import { kindsOfRelease } from '../../src/kinds/releases/index.ts';
-import { causes, launch, useServer } from '../support/server.ts';
+import { causes, ownServer, useServer } from '../support/server.ts';
 
 const FLOW = 'flowcontrol.apiserver.k8s.io';
 const levels = (version) => `/apis/${FLOW}/${version}/prioritylevelconfigurations`;
@@ -185,8 +185,7 @@ test.each([
   [32, 64, 'create delete get list update watch'],
   [33, 66, 'create delete get list update watch'],
 ])('1.%i has its own default roles', async (release, count, verbs) => {
-  const api = await launch({ flags: { 'emulated-version': [`1.${release}`] } });
-  onTestFinished(api.stop);
+  const api = await ownServer({ flags: { 'emulated-version': [`1.${release}`] } });
   const { items } = (await api.get('/apis/rbac.authorization.k8s.io/v1/clusterroles')).body;
   const { rules } = items.find(({ metadata }) => metadata.name === 'system:controller:endpoint-controller');
   expect([items.length, rules.find(({ resources }) => resources[0] === 'endpoints').verbs.join(' ')]).toEqual([count, verbs]);

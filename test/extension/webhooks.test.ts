@@ -1,12 +1,12 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TestClock } from '../support/clock.ts';
 import { serveOutside } from '../support/outside.ts';
+import { CONFIG_MAPS } from '../support/paths.ts';
 import { useServer } from '../support/server.ts';
 import { install, integer, object, version } from './definitions.ts';
 
 const clock = new TestClock();
 const api = useServer({ clock });
-const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
 
 const rule = (resources, more?) => ({ apiGroups: ['*'], apiVersions: ['*'], operations: ['*'], resources, ...more });
 const patched = (...operations) => ({

@@ -1,6 +1,6 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { TestClock } from '../support/clock.ts';
-import { causes, launch, useServer } from '../support/server.ts';
+import { causes, ownServer, useServer } from '../support/server.ts';
 
 const SCHEMAS = '/apis/flowcontrol.apiserver.k8s.io/v1/flowschemas';
 const LEVELS = '/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations';
@@ -46,12 +46,6 @@ async function confine(server, name, limitResponse) {
 
 const ONE_PLACE = { type: 'Queue', queuing: { queues: 1, handSize: 1, queueLengthLimit: 1 } };
 const dump = async (server, table) => (await server.get(`/debug/api_priority_and_fairness/dump_${table}`)).body;
-
-async function own(options) {
-  const server = await launch(options);
-  onTestFinished(() => server.stop());
-  return server;
-}
 
 test.each([
   ['exempt', { user: 'root', groups: ['system:masters'] }, '/version'],
@@ -114,7 +108,7 @@ test('an open watch holds no seat', async () => {
 
 test('a request waits for a quarter of its time at most', async () => {
   const clock = new TestClock();
-  const server = await own({ flags: OPEN, clock });
+  const server = await ownServer({ flags: OPEN, clock });
   const caller = await confine(server, 'waiting', ONE_PLACE);
   const { path, release } = holding(server, 'waiting');
   const replies = [caller.get(path), caller.get(path)];
@@ -127,7 +121,7 @@ test('a request waits for a quarter of its time at most', async () => {
 
 test('the built-in objects are repaired, unless an operator has taken one over', async () => {
   const clock = new TestClock();
-  const server = await own({ clock });
+  const server = await ownServer({ clock });
   const autoUpdate = (value) => ({ annotations: { 'apf.kubernetes.io/autoupdate-spec': value } });
   const precedence = async (name) => (await server.get(`${SCHEMAS}/${name}`)).body.spec?.matchingPrecedence;
   await server.delete(`${SCHEMAS}/catch-all`);
@@ -141,7 +135,7 @@ test('the built-in objects are repaired, unless an operator has taken one over',
 });
 
 test('without priority and fairness, reads in flight are limited for all but system:masters', async () => {
-  const server = await own({ flags: { ...OPEN, 'enable-priority-and-fairness': false, 'max-requests-inflight': 1 } });
+  const server = await ownServer({ flags: { ...OPEN, 'enable-priority-and-fairness': false, 'max-requests-inflight': 1 } });
   const { path, held, release } = holding(server, 'plain');
   const first = server.as({ user: 'ann' }).get(path);
   await expect.poll(() => held.length).toBe(1);

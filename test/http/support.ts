@@ -3,17 +3,13 @@ import tls from 'node:tls';
 import { onTestFinished } from 'vitest';
 import { admissionChain } from '../../src/admission/chain.ts';
 import { issueCertificate } from '../../src/pki/certificates.ts';
-import { ca, launch } from '../support/server.ts';
+import { ca } from '../support/server.ts';
 
-export const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
+export { CONFIG_MAPS } from '../support/paths.ts';
+
 const admin = issueCertificate(ca, { commonName: 'admin', organizations: ['system:masters'] });
 
-/** A server for one test. */
-export async function own(options) {
-  const server = await launch(options);
-  onTestFinished(() => server.stop());
-  return server;
-}
+export { ownServer as own } from '../support/server.ts';
 
 export const secondClient = (server) => server.as(admin);
 

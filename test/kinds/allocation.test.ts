@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { StoreError } from '../../src/store/store.ts';
 import { TestClock } from '../support/clock.ts';
 import { hasEtcd, startEtcd } from '../support/etcd.ts';
-import { causes, launch } from '../support/server.ts';
+import { scratchFolder } from '../support/files.ts';
+import { causes, launch, ownServer } from '../support/server.ts';
 import { times } from './tables/table.ts';
 
 const SERVICES = '/api/v1/namespaces/default/services';
@@ -18,11 +16,7 @@ const service = (name, spec = {}) => ({ metadata: { name }, spec: { ports: [{ po
 const fixed = (name) => service(name, { type: 'NodePort', clusterIP: '10.96.0.5', ports: [{ port: 80, nodePort: 30_005 }] });
 const created = (replies) => replies.filter(({ status }) => status === 201).map(({ body }) => body.spec);
 
-async function start(flags = {}, more = {}) {
-  const api = await launch({ flags: { ...SMALL_RANGES, ...flags }, ...more });
-  onTestFinished(api.stop);
-  return api;
-}
+const start = (flags, more) => ownServer({ flags: { ...SMALL_RANGES, ...flags }, ...more });
 
 /** Leaves what a crash between taking the allocations and storing the Service would. */
 async function leak(api) {
@@ -56,8 +50,7 @@ describe.each(['1.34', '1.33', '1.28'])('release %s', (release) => {
   });
 
   test('a restart frees what a crash left taken, and keeps what is in use', async () => {
-    const folder = mkdtempSync(join(tmpdir(), 'pinnace-allocation-'));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
+    const folder = scratchFolder();
     const first = await launch({ flags: { ...SMALL_RANGES, ...flags, 'data-dir': folder } });
     await leak(first);
     const { spec } = (await first.post(SERVICES, service('kept', { type: 'NodePort' }))).body;

@@ -4,7 +4,8 @@ import { connect } from '../support/client.ts';
 
 export { widgets } from '../controllers/cluster.ts';
 
-export const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
+export { CONFIG_MAPS } from '../support/paths.ts';
+
 export const WIDGETS = '/apis/example.com/v1/namespaces/default/widgets';
 
 export const named = (name, more = {}) => ({ metadata: { name }, ...more });

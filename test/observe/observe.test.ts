@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { resolveFlags } from '../../src/config/flags.ts';
 import { createLogger } from '../../src/observe/log/logger.ts';
 import { silentLogger } from '../../src/runtime/logger.ts';
-import { launch, useServer } from '../support/server.ts';
+import { ownServer, useServer } from '../support/server.ts';
 
 const api = useServer({ flags: { 'disabled-metrics': ['apiserver_response_sizes'] } });
 
@@ -42,8 +42,7 @@ test("requests are counted under the real labels, and never under a caller's own
 
 test('a slow request logs a trace, and at -v=3 every request logs a line', async () => {
   const info = vi.fn();
-  const server = await launch({ log: { ...silentLogger, info, isVerbose: (level) => level <= 3 } });
-  onTestFinished(() => server.stop());
+  const server = await ownServer({ log: { ...silentLogger, info, isVerbose: (level) => level <= 3 } });
   server.core.routes.add('/slow', (exchange) => {
     exchange.startedAt -= 700;
     exchange.spent.storage = 600;
@@ -89,8 +88,7 @@ test('admission, storage, deprecated APIs and APIServices have their metrics', a
 test('/debug/flags/v changes the verbosity of a running server', async () => {
   let text = '';
   const output = { write: (line) => (text += line) };
-  const server = await launch({ log: createLogger(resolveFlags({}), { stdout: output, stderr: output }) });
-  onTestFinished(() => server.stop());
+  const server = await ownServer({ log: createLogger(resolveFlags({}), { stdout: output, stderr: output }) });
   await server.get('/version?unlogged');
   expect((await server.put('/debug/flags/v', 'loud')).status).toBe(400);
   expect((await server.as({ user: 'ann' }).put('/debug/flags/v', '3')).status).toBe(403);

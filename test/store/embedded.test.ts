@@ -11,8 +11,9 @@ import { openEmbeddedStore } from '../../src/store/embedded.ts';
 import { StallMonitor } from '../../src/store/stall-monitor.ts';
 import { CompactedError } from '../../src/store/store.ts';
 import { TestClock } from '../support/clock.ts';
+import { scratchFolder } from '../support/files.ts';
 import { testStoreContract } from './contract.ts';
-import { closedAfterTest, contents, put, record, recordingLogger, revisionNow, scratchFolder } from './helpers.ts';
+import { closedAfterTest, contents, put, record, recordingLogger, revisionNow } from './helpers.ts';
 
 /** Runs endless-writer.ts, and gives the lines that it prints. `ulimit -f` stands in for a disk that fills. */
 function startWriter(directory: string, fileBlocks = 'unlimited') {

@@ -9,8 +9,9 @@ import { loadEncryption } from '../../src/store/encryption/index.ts';
 import { createMemoryStore } from '../../src/store/memory.ts';
 import type { Store } from '../../src/store/store.ts';
 import { TestClock } from '../support/clock.ts';
+import { scratchFolder } from '../support/files.ts';
 import { testStoreContract } from './contract.ts';
-import { closedAfterTest, contents, put, record, scratchFolder } from './helpers.ts';
+import { closedAfterTest, contents, put, record } from './helpers.ts';
 
 const clock = new TestClock();
 const secretOf = (name: string) => Buffer.alloc(32, name).toString('base64');

@@ -11,8 +11,9 @@ import { openStores } from '../../src/store/open.ts';
 import { CompactedError } from '../../src/store/store.ts';
 import { TestClock } from '../support/clock.ts';
 import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
+import { scratchFolder } from '../support/files.ts';
 import { testStoreContract } from './contract.ts';
-import { closedAfterTest, contents, put, record, recordingLogger, revisionNow, scratchFolder, summarize } from './helpers.ts';
+import { closedAfterTest, contents, put, record, recordingLogger, revisionNow, summarize } from './helpers.ts';
 
 const context = { clock: new TestClock(), log: silentLogger };
 const PATIENCE_MS = 30_000;

@@ -1,15 +1,6 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { silentLogger } from '../../src/runtime/logger.ts';
 import type { Change, Store } from '../../src/store/store.ts';
-
-export function scratchFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'pinnace-store-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
 
 export function closedAfterTest(store: Store) {
   onTestFinished(() => store.close());

@@ -10,7 +10,8 @@ import { openStores } from '../../src/store/open.ts';
 import { CompactedError } from '../../src/store/store.ts';
 import { UNFINISHED_KEY } from '../../src/store/transfer/unfinished.ts';
 import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
-import { closedAfterTest, contents, put, revisionNow, scratchFolder } from './helpers.ts';
+import { scratchFolder } from '../support/files.ts';
+import { closedAfterTest, contents, put, revisionNow } from './helpers.ts';
 
 const context = { clock: systemClock, log: silentLogger };
 const open = async (flags: object) => closedAfterTest((await openStores(resolveFlags(flags), context)).main);

@@ -1,11 +1,11 @@
 // Values that cannot be decrypted or decoded, as a server meets them at start and while it runs.
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { systemClock } from '../../src/runtime/clock.ts';
 import { createMemoryStore } from '../../src/store/memory.ts';
-import { launch, useServer } from '../support/server.ts';
+import { CONFIG_MAPS } from '../support/paths.ts';
+import { ownServer, useServer } from '../support/server.ts';
 import { put, recordingLogger } from './helpers.ts';
 
-const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps';
 const ENCRYPTED = 'k8s:enc:aescbc:v1:lost:0123456789abcdef0123456789abcdef';
 
 describe('an unreadable value', () => {
@@ -58,8 +58,7 @@ describe('an unreadable value', () => {
     const keys = stored.map(({ collection, kind }) => `${collection.prefix}${kind.isNamespaced ? 'kube-system/' : ''}junk`);
     for (const key of new Set(keys)) await put(store, key, ENCRYPTED);
     const log = recordingLogger();
-    const server = await launch({ stores: { main: store, overrides: new Map() }, log });
-    onTestFinished(server.stop);
+    const server = await ownServer({ stores: { main: store, overrides: new Map() }, log });
     for (const path of ['/readyz', '/apis', '/metrics', CONFIG_MAPS])
       expect([path, (await server.get(path)).status]).toEqual([path, 200]);
     expect((await server.as({ user: 'system:kube-scheduler' }).get('/api/v1/namespaces/default/pods')).status).toBe(200);

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
+import { afterAll, onTestFinished } from 'vitest';
 
 /** A folder for one test file, removed when that ends. `write` takes text, or an object to save as JSON, and returns the path. */
 export function useFolder() {
@@ -13,4 +13,11 @@ export function useFolder() {
     return path(name);
   }
   return { folder, path, write };
+}
+
+/** A folder for one test. */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'pinnace-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
 }

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll } from 'vitest';
+import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { resolveFlags } from '../../src/config/flags.ts';
 import { createAuthority, createSigningKey, issueCertificate } from '../../src/pki/certificates.ts';
 import { systemClock } from '../../src/runtime/clock.ts';
@@ -82,6 +82,13 @@ export async function launch({ flags = {}, clock = systemClock, log = silentLogg
       removeFolder();
     },
   };
+}
+
+/** A server for one test. */
+export async function ownServer(options) {
+  const server = await launch(options);
+  onTestFinished(() => server.stop());
+  return server;
 }
 
 /** One server for the tests of a file. */

@@ -1,11 +1,10 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { admissionChain } from '../../src/admission/chain.ts';
-import { launch, useServer } from '../support/server.ts';
+import { ADMISSION, RBAC } from '../support/paths.ts';
+import { ownServer, useServer } from '../support/server.ts';
 import { addWebhook, pod, useWebhooks } from './support.ts';
 
 const REQUESTS = '/debug/pinnace/why/requests';
-const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
-const RBAC = '/apis/rbac.authorization.k8s.io/v1';
 const api = useServer();
 const outside = useWebhooks();
 
@@ -203,8 +202,7 @@ test('the right to the path is not enough', async () => {
 });
 
 test('--record-requests=false keeps nothing', async () => {
-  const silent = await launch({ flags: { 'record-requests': false } });
-  onTestFinished(silent.stop);
+  const silent = await ownServer({ flags: { 'record-requests': false } });
   expect((await silent.get(REQUESTS)).body.message).toContain('--record-requests=false');
 });
 

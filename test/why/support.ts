@@ -1,8 +1,6 @@
 import { afterAll, beforeAll } from 'vitest';
 import { serveOutside } from '../support/outside.ts';
-
-const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
-const RBAC = '/apis/rbac.authorization.k8s.io/v1';
+import { ADMISSION, RBAC } from '../support/paths.ts';
 
 export const pod = (name, metadata = {}) => ({
   metadata: { name, ...metadata },

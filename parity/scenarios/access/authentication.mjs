@@ -45,7 +45,14 @@ function serveIssuer({ cert, key }) {
 }
 
 function idToken(claims = {}, privateKey = issuerKeys.privateKey) {
-  const payload = { iss: ISSUER, aud: 'kit', sub: 'ida', tenant: 'blue', exp: Math.floor(Date.now() / 1000) + 600, ...claims };
+  const payload = {
+    iss: ISSUER,
+    aud: 'harness',
+    sub: 'ida',
+    tenant: 'blue',
+    exp: Math.floor(Date.now() / 1000) + 600,
+    ...claims,
+  };
   const signed = [{ alg: 'RS256', kid: 'one' }, payload]
     .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
     .join('.');
@@ -59,7 +66,7 @@ export function flags({ dir, pki }) {
     'client-ca-file': join(dir, 'client-authorities.crt'),
     'oidc-issuer-url': ISSUER,
     'oidc-ca-file': pki.ca.cert,
-    'oidc-client-id': 'kit',
+    'oidc-client-id': 'harness',
     'oidc-username-prefix': 'oidc:',
     'oidc-groups-claim': 'teams',
     'oidc-groups-prefix': 'team:',
@@ -273,7 +280,7 @@ export default {
 
   async 'an OIDC token gives a prefixed user and prefixed groups'(t) {
     await askWho(t.as({ token: idToken({ teams: ['red', 'system:masters'] }) }));
-    await askWho(t.as({ token: idToken({ teams: 'single', aud: ['other', 'kit'], jti: 'id-1' }) }));
+    await askWho(t.as({ token: idToken({ teams: 'single', aud: ['other', 'harness'], jti: 'id-1' }) }));
   },
 
   async 'an OIDC token with a wrong audience, issuer, time, claim or signature is refused'(t) {

@@ -144,7 +144,7 @@ export default {
     const caller = await holderOf(t, { local: [rule('create patch', 'configmaps', { resourceNames: ['mine'] })] });
     await caller.post(core(t, 'configmaps'), named('mine'), outcome);
     await caller.patch(
-      core(t, 'configmaps/mine?fieldManager=kit'),
+      core(t, 'configmaps/mine?fieldManager=harness'),
       'apply',
       named('mine', { apiVersion: 'v1', kind: 'ConfigMap' }),
       outcome,
@@ -156,10 +156,10 @@ export default {
       local: [rule('patch', 'configmaps'), rule('update', 'leases', { apiGroups: ['coordination.k8s.io'] })],
     });
     const applied = named('one', { apiVersion: 'v1', kind: 'ConfigMap' });
-    await caller.patch(core(t, 'configmaps/one?fieldManager=kit'), 'apply', applied, outcome);
+    await caller.patch(core(t, 'configmaps/one?fieldManager=harness'), 'apply', applied, outcome);
     await caller.put(inGroup(t, 'coordination.k8s.io/v1', 'leases/one'), named('one'), outcome);
     await make(t, core(t, 'configmaps'), applied);
-    await caller.patch(core(t, 'configmaps/one?fieldManager=kit'), 'apply', applied, outcome);
+    await caller.patch(core(t, 'configmaps/one?fieldManager=harness'), 'apply', applied, outcome);
   },
 
   async 'a role in a namespace can grant reading that namespace itself'(t) {

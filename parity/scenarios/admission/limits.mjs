@@ -258,7 +258,7 @@ export default {
     await t.patch(core(t, 'configmaps/old'), 'merge', { data: { a: '1' } }, exceeded);
     await t.post(core(t, 'secrets'), named('new'), exceeded);
     await t.patch(
-      core(t, 'configmaps/new?fieldManager=kit'),
+      core(t, 'configmaps/new?fieldManager=harness'),
       'apply',
       named('new', { apiVersion: 'v1', kind: 'ConfigMap' }),
       exceeded,

@@ -76,7 +76,7 @@ export default {
   async 'a terminating namespace refuses new objects with the NamespaceTerminating cause'(t) {
     await terminate(t);
     await t.post(core(t, 'configmaps'), named('one'), { says: ['because it is being terminated'] });
-    await t.patch(core(t, 'configmaps/one?fieldManager=kit'), 'apply', named('one', { apiVersion: 'v1', kind: 'ConfigMap' }));
+    await t.patch(core(t, 'configmaps/one?fieldManager=harness'), 'apply', named('one', { apiVersion: 'v1', kind: 'ConfigMap' }));
     await t.post(core(t, 'serviceaccounts/default/token'), { spec: {} }, outcome);
   },
 

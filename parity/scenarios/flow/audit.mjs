@@ -84,7 +84,7 @@ export default {
   async 'Metadata logs both stages of a request and neither body'(t) {
     await showEvents(
       t,
-      t.quietly.post(core(t, 'secrets?fieldManager=kit'), named('one', { stringData: { password: 'hunter2' } })),
+      t.quietly.post(core(t, 'secrets?fieldManager=harness'), named('one', { stringData: { password: 'hunter2' } })),
     );
   },
 

@@ -53,7 +53,7 @@ export async function mock(t, handle, { address = '127.0.0.1', hosts = ['IP:127.
 
 /** Adds an address to the loopback device for the length of the case. */
 export function claimAddress(t, address) {
-  if (!process.env.KIT_ISOLATED) throw new Error('addresses are only added inside harness/isolated');
+  if (!process.env.PINNACE_ISOLATED) throw new Error('addresses are only added inside harness/isolated');
   execFileSync('ip', ['address', 'replace', `${address}/32`, 'dev', 'lo']);
   t.defer(() => execFileSync('ip', ['address', 'delete', `${address}/32`, 'dev', 'lo']));
   return address;

@@ -1,7 +1,6 @@
+import { ADMISSION, RBAC } from '../../support/paths.ts';
 import { AGE } from './table.ts';
 
-const RBAC = '/apis/rbac.authorization.k8s.io/v1';
-const ADMISSION = '/apis/admissionregistration.k8s.io/v1';
 const FLOW_CONTROL = '/apis/flowcontrol.apiserver.k8s.io/v1';
 const PLAIN_FINALIZER = ['metadata.finalizers[0]', 'plain', 'Invalid'];
 const SERVICE = 'webhooks[0].clientConfig.service';
