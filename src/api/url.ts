@@ -1,4 +1,5 @@
 // URLs as Go reads them. JavaScript's `URL` repairs and normalises, so it accepts other texts and gives other parts.
+import { isIP } from 'node:net';
 import { parseIp } from './ip.ts';
 
 /** The parts as they were written, but for the scheme, which is in lower case. */
@@ -58,3 +59,5 @@ export function parseUrl(text: string): UrlParts | undefined {
 export function isRequestUrl(text: string): boolean {
   return parse(text, '', true) !== undefined;
 }
+
+export const hostAndPort = (host: string, port: number): string => `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;

@@ -29,7 +29,7 @@ interface NamedPair extends PairFiles {
   readonly hosts: readonly string[];
 }
 
-const CA_FLAGS = ['client-ca-file', 'requestheader-client-ca-file'] as const;
+export const CA_FLAGS = ['client-ca-file', 'requestheader-client-ca-file'] as const;
 const SNI = 'tls-sni-cert-key';
 
 function parseNamedPair(text: string): NamedPair {

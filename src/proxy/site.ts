@@ -1,9 +1,9 @@
 // Serves what a pod or a node serves, under the path of its proxy.
 import { posix } from 'node:path';
 import { messageOf, unavailable, unclassified } from '../api/errors.ts';
+import { hostAndPort } from '../api/url.ts';
 import type { Flags } from '../config/flags.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { hostAndPort } from '../server/addresses.ts';
 import { endToEndHeaders, escapePath, hostOf, relay, requestFor } from './forward.ts';
 import { readPage, rewriteLink, rewritePage } from './links.ts';
 import { send, type Upstream } from './upstream.ts';

@@ -1,4 +1,3 @@
-import { isIP } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import type { Flags } from '../config/flags.ts';
 
@@ -19,5 +18,3 @@ export function advertisedAddress(flags: Flags): string {
     .filter(({ internal, address }) => !internal && !/^(fe80:|169\.254\.)/.test(address));
   return (own.find(({ family }) => family === wanted) ?? own[0])?.address ?? '127.0.0.1';
 }
-
-export const hostAndPort = (host: string, port: number): string => `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;

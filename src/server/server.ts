@@ -1,6 +1,7 @@
 // Starts and stops one server.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigurationError, messageOf } from '../api/errors.ts';
+import { hostAndPort } from '../api/url.ts';
 import { type Flags, flagNotes } from '../config/flags.ts';
 import { loadTls } from '../config/tls.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
@@ -8,7 +9,7 @@ import { Listener } from '../http/listener.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { openStores, type Stores } from '../store/open.ts';
-import { boundHost, hostAndPort } from './addresses.ts';
+import { boundHost } from './addresses.ts';
 import type { Core } from './core.ts';
 import { startFeatures } from './features.ts';
 import { Pipeline } from './pipeline.ts';

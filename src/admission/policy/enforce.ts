@@ -13,9 +13,9 @@ import { Matcher } from '../matching.ts';
 import type { AdmissionRequest } from '../plugin.ts';
 import { reviewOf } from '../review.ts';
 import type { Admit } from '../when-configured.ts';
-import { BINDINGS, POLICIES } from './index.ts';
 import { Judge } from './judge.ts';
 import { findParameters, PolicyError, resourceOfKind, unservedKind } from './parameters.ts';
+import { BINDINGS, POLICIES } from './resources.ts';
 import { type Pair, Ruling } from './ruling.ts';
 
 /** A policy must not be able to lock out sign-in, authorization, or its own repair. */

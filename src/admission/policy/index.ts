@@ -2,9 +2,7 @@
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin } from '../plugin.ts';
 import { whenConfigured } from '../when-configured.ts';
-
-export const POLICIES = 'validatingadmissionpolicies.admissionregistration.k8s.io';
-export const BINDINGS = 'validatingadmissionpolicybindings.admissionregistration.k8s.io';
+import { BINDINGS } from './resources.ts';
 
 export function validatingPolicies(core: Core): AdmissionPlugin {
   // Earlier releases do not serve policies.

@@ -3,6 +3,7 @@
 import { X509Certificate } from 'node:crypto';
 import { watchFiles } from '../../config/files.ts';
 import { readCertificates } from '../../config/pem.ts';
+import { CA_FLAGS } from '../../config/tls.ts';
 import type { ConfigMap } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { ensure, startLoop, wakeOnChange } from '../loop.ts';
@@ -10,7 +11,6 @@ import { ensure, startLoop, wakeOnChange } from '../loop.ts';
 const metadata = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
 const INTERVAL_MS = 60_000;
 const EXPIRY_GRACE_MS = 5 * 60_000;
-const CA_FLAGS = ['client-ca-file', 'requestheader-client-ca-file'] as const;
 const LIST_FLAGS = [
   'requestheader-username-headers',
   'requestheader-uid-headers',

@@ -1,4 +1,4 @@
-import { POLICIES } from '../../admission/policy/index.ts';
+import { POLICIES } from '../../admission/policy/resources.ts';
 import { isEqual } from '../../api/json.ts';
 import { formatSelector } from '../../api/selectors.ts';
 import type {

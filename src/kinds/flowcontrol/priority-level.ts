@@ -17,7 +17,8 @@ import { API_VERSION, statusPart, tagged } from './common.ts';
 
 /** A hand of queues is dealt from one hash, which has only so many bits. */
 const MAX_HAND_BITS = 60;
-const ZERO_SHARES_ANNOTATION = 'flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares';
+/** How v1beta3 says that zero really is meant. */
+export const ZERO_SHARES_ANNOTATION = 'flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares';
 
 function checkHandSize(queuing: Field<QueuingConfiguration>): void {
   const { queues, handSize } = queuing.value;

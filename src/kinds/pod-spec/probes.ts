@@ -12,13 +12,9 @@ import type {
   TCPSocketAction,
 } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
-import { portNumber } from '../../validation/ip.ts';
-import { portName } from '../../validation/names.ts';
+import { portNumberOrName } from '../../validation/ip.ts';
 import { all, atLeast, between, fields, nonNegative, oneOf, required, satisfies } from '../../validation/rules.ts';
 import { exactlyOne } from '../../validation/union.ts';
-
-const port: Rule<number | string> = (field) =>
-  typeof field.value === 'string' ? portName(field.with(field.value)) : portNumber(field.with(field.value));
 
 const headerNames: Rule<readonly HTTPHeader[]> = (headers) => {
   for (const { name } of headers.value)
@@ -26,9 +22,9 @@ const headerNames: Rule<readonly HTTPHeader[]> = (headers) => {
 };
 
 const exec = fields<ExecAction>({ command: required() });
-const httpGet = fields<HTTPGetAction>({ port, scheme: oneOf('HTTP', 'HTTPS'), httpHeaders: headerNames });
-const tcpSocket = fields<TCPSocketAction>({ port });
-const grpc = fields<GRPCAction>({ port });
+const httpGet = fields<HTTPGetAction>({ port: portNumberOrName, scheme: oneOf('HTTP', 'HTTPS'), httpHeaders: headerNames });
+const tcpSocket = fields<TCPSocketAction>({ port: portNumberOrName });
+const grpc = fields<GRPCAction>({ port: portNumberOrName });
 
 const probe = all(
   exactlyOne<Probe>('handler type', { exec, httpGet, tcpSocket, grpc }),

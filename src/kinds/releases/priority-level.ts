@@ -4,20 +4,18 @@ import type { PriorityLevelConfiguration as V1 } from '../../schema/types/flowco
 import type { PriorityLevelConfiguration as V1beta2 } from '../../schema/types/flowcontrol-v1beta2.ts';
 import type { PriorityLevelConfiguration as V1beta3 } from '../../schema/types/flowcontrol-v1beta3.ts';
 import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
+import { ZERO_SHARES_ANNOTATION } from '../flowcontrol/priority-level.ts';
 import type { Conversion } from './conversion.ts';
 
-/** How v1beta3 says that zero really is meant. */
-const KEEPS_ZERO = 'flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares';
-
 function marked(metadata: ObjectMeta, keepsZero: boolean): ObjectMeta {
-  const { [KEEPS_ZERO]: _mark, ...annotations } = metadata.annotations ?? {};
-  if (keepsZero) annotations[KEEPS_ZERO] = '';
+  const { [ZERO_SHARES_ANNOTATION]: _mark, ...annotations } = metadata.annotations ?? {};
+  if (keepsZero) annotations[ZERO_SHARES_ANNOTATION] = '';
   return { ...metadata, annotations: Object.keys(annotations).length > 0 ? annotations : undefined };
 }
 
 export const priorityLevelBeta3: Conversion<V1beta3, V1> = {
   toDeclared({ metadata, spec, ...level }) {
-    const zero = metadata.annotations?.[KEEPS_ZERO] === undefined ? undefined : 0;
+    const zero = metadata.annotations?.[ZERO_SHARES_ANNOTATION] === undefined ? undefined : 0;
     const limited = spec.limited && { ...spec.limited, nominalConcurrencyShares: spec.limited.nominalConcurrencyShares || zero };
     return { ...level, metadata: marked(metadata, false), spec: { ...spec, limited } };
   },
