@@ -5,7 +5,7 @@ metadata:
 rules:
   - { apiGroups: [example.com], resources: [websites], verbs: [get, list, watch] }
   - { apiGroups: [example.com], resources: [websites/status], verbs: [update] }
-  - { apiGroups: [''], resources: [configmaps], verbs: [create, patch] }
+  - { apiGroups: [""], resources: [configmaps], verbs: [create, patch] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

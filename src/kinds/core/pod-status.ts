@@ -1,8 +1,8 @@
 // The status of a Pod, which its kubelet and the scheduler write.
 
 import { familyOf } from '../../api/ip.ts';
-import { releaseHas } from '../../release/behaviours.ts';
 import { isEqual } from '../../api/json.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { ipAddress, ipWarnings } from '../../validation/ip.ts';
