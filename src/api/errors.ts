@@ -43,6 +43,7 @@ export class ConfigurationError extends Error {}
 export const hasReason = (error: unknown, reason: string): error is ApiError =>
   error instanceof ApiError && error.reason === reason;
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+export const stackOf = (error: unknown): string => (error instanceof Error && error.stack) || String(error);
 
 /** `pods` or `deployments.apps`. This also identifies a resource inside the server. */
 export const qualifiedName = ({ group, resource }: GroupResource): string => (group ? `${resource}.${group}` : resource);

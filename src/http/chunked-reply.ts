@@ -3,7 +3,7 @@ import type { Writable } from 'node:stream';
 import { createGzip } from 'node:zlib';
 import { BLOCK_BYTES, recycleBlock, takeBlock } from './blocks.ts';
 import type { Exchange } from './exchange.ts';
-import { beginCompression, GZIP_OPTIONS, sendBytes } from './reply.ts';
+import { GZIP_HEADERS, GZIP_OPTIONS, sendBytes, takesGzip } from './reply.ts';
 
 export class ChunkedReply {
   /** After `reserve`, write at the offset that it gave. */
@@ -71,8 +71,8 @@ export class ChunkedReply {
 
   #open(): Writable {
     if (this.#output) return this.#output;
-    const isCompressed = beginCompression(this.#exchange);
-    this.#output = this.#exchange.open(200, { 'content-type': this.#contentType });
+    const isCompressed = takesGzip(this.#exchange);
+    this.#output = this.#exchange.open(200, { 'content-type': this.#contentType, ...(isCompressed && GZIP_HEADERS) });
     if (isCompressed) {
       const gzip = createGzip({ ...GZIP_OPTIONS, chunkSize: 64 * 1024 });
       gzip.on('error', () => this.#exchange.reset()).pipe(this.#output);

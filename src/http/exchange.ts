@@ -199,12 +199,12 @@ export class Exchange implements Caller {
   }
 
   /** Sends a whole reply, unless one has begun. */
-  send(status: number, contentType: string | undefined, body: Buffer | string): void {
+  send(status: number, contentType: string | undefined, body: Buffer | string, headers?: OutgoingHttpHeaders): void {
     if (this.isAnswered || this.isEnded) return;
     this.bytesSent = Buffer.byteLength(body);
     if (contentType) this.#replyHeaders['content-type'] = contentType;
     if (status !== 204 && status !== 304) this.#replyHeaders['content-length'] = this.bytesSent;
-    this.#transport.send(status, this.#allHeaders(), body);
+    this.#transport.send(status, this.#allHeaders(headers), body);
     this.#answered(status);
   }
 
@@ -243,12 +243,18 @@ export class Exchange implements Caller {
     else this.#endListeners.push(listener);
   }
 
-  /** For the listener to call. */
-  end(): void {
+  /** For the listener to call. One callback that throws must not keep the next from giving back a seat. */
+  end(onFault: (error: unknown) => void): void {
     if (this.isEnded) return;
     this.isEnded = true;
     this.#abort?.abort(ENDED);
-    for (const listener of this.#endListeners) listener();
+    for (const listener of this.#endListeners) {
+      try {
+        listener();
+      } catch (error) {
+        onFault(error);
+      }
+    }
   }
 
   #allHeaders(more?: OutgoingHttpHeaders): OutgoingHttpHeaders {

@@ -20,6 +20,8 @@ export interface ListenerOptions {
   readonly maxStreams: number;
   readonly clock: Clock;
   onExchange(exchange: Exchange): void;
+  /** An error of the server's own, which no reply can carry. */
+  onFault(error: unknown): void;
 }
 
 const ignore = (): void => {};
@@ -112,26 +114,44 @@ export class Listener {
       this.#http1.emit('connection', socket);
       return;
     }
-    const connection = new Connection(socket, this.#options.maxStreams, this.#serveStream);
+    const { maxStreams, onFault } = this.#options;
+    const connection = new Connection(socket, { maxStreams, onStream: this.#serveStream, onFault });
     this.#connections.add(connection);
     socket.on('close', () => this.#connections.delete(connection));
   }
 
   readonly #serveStream = (stream: Stream): void => {
-    const { clock, onExchange } = this.#options;
+    const { clock, onExchange, onFault } = this.#options;
     const { headers } = stream;
     const exchange = new Exchange(stream, headers[':method'] as string, headers[':path'] as string, headers, clock.now());
-    stream.onClose = () => exchange.end();
+    stream.onClose = () => exchange.end(onFault);
     onExchange(exchange);
   };
 
   #makeHttp1Server(): http.Server {
-    const { clock, onExchange } = this.#options;
+    const { clock, onExchange, onFault } = this.#options;
+    // Node never closes the response to a pipelined request whose turn has not come when its connection goes.
+    const unfinished = new WeakMap<Socket, Set<Exchange>>();
+    function unfinishedOn(socket: Socket): Set<Exchange> {
+      const known = unfinished.get(socket);
+      if (known) return known;
+      const exchanges = new Set<Exchange>();
+      unfinished.set(socket, exchanges);
+      socket.on('close', () => {
+        for (const exchange of exchanges) exchange.end(onFault);
+      });
+      return exchanges;
+    }
+
     function serve(request: IncomingMessage, response: ServerResponse, upgrade?: Upgrade): void {
       const transport = new Http1Transport(request, response, upgrade);
       const exchange = new Exchange(transport, request.method ?? '', request.url ?? '', request.headers, clock.now());
       request.on('error', ignore);
-      response.on('error', ignore).on('close', () => exchange.end());
+      const exchanges = unfinishedOn(request.socket).add(exchange);
+      response.on('error', ignore).on('close', () => {
+        exchanges.delete(exchange);
+        exchange.end(onFault);
+      });
       onExchange(exchange);
     }
 
@@ -139,6 +159,8 @@ export class Listener {
     const server = http.createServer({ ...options, keepAliveTimeout: IDLE_TIMEOUT_MS }, serve);
     server.headersTimeout = HANDSHAKE_TIMEOUT_MS;
     server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
+      // A connection that still owes a reply cannot change protocols.
+      if (unfinished.get(socket)?.size) return void socket.destroy();
       // Node gives an upgrade no response, but a refusal needs one.
       const response = new ServerResponse(request);
       response.shouldKeepAlive = false;

@@ -12,6 +12,7 @@ import type { Exchange } from './exchange.ts';
 
 export const COMPRESS_FROM_BYTES = 128 * 1024;
 export const GZIP_OPTIONS = { level: 1 };
+export const GZIP_HEADERS = { 'content-encoding': 'gzip', vary: 'Accept-Encoding' };
 export const ALL_TYPES: readonly string[] = [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
 
 const META_KINDS = new Set(['Status', 'APIVersions', 'APIGroupList', 'APIGroup', 'APIResourceList']);
@@ -21,18 +22,12 @@ export function wantsPrettyJson(exchange: Exchange): boolean {
   return asked ? /^(1|t|true)$/i.test(asked) : /^(curl|Wget|Mozilla)/.test(exchange.header('user-agent') ?? '');
 }
 
-/** Whether the client takes gzip. If so, the reply's headers now promise it. */
-export function beginCompression(exchange: Exchange): boolean {
-  if (!/(^|,)\s*gzip\s*(,|$)/.test(exchange.header('accept-encoding') ?? '')) return false;
-  exchange.setHeader('content-encoding', 'gzip');
-  exchange.setHeader('vary', 'Accept-Encoding');
-  return true;
-}
+export const takesGzip = (exchange: Exchange): boolean => /(^|,)\s*gzip\s*(,|$)/.test(exchange.header('accept-encoding') ?? '');
 
 /** Compresses a large reply, off the event loop, for a client that asks. */
 export function sendBytes(exchange: Exchange, status: number, contentType: string, bytes: Buffer | string): MaybePromise<void> {
-  if (bytes.length <= COMPRESS_FROM_BYTES || !beginCompression(exchange)) return exchange.send(status, contentType, bytes);
-  return promisify(gzip)(bytes, GZIP_OPTIONS).then((compressed) => exchange.send(status, contentType, compressed));
+  if (bytes.length <= COMPRESS_FROM_BYTES || !takesGzip(exchange)) return exchange.send(status, contentType, bytes);
+  return promisify(gzip)(bytes, GZIP_OPTIONS).then((compressed) => exchange.send(status, contentType, compressed, GZIP_HEADERS));
 }
 
 /** Sends an object, which has its kind and apiVersion, as one of `ALL_TYPES`. Only a built-in kind has protobuf. */

@@ -3,7 +3,7 @@ import { gzip } from 'node:zlib';
 import type { JsonObject } from '../api/json.ts';
 import { stringifyJson } from '../codec/json.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { beginCompression, COMPRESS_FROM_BYTES, GZIP_OPTIONS } from '../http/reply.ts';
+import { COMPRESS_FROM_BYTES, GZIP_HEADERS, GZIP_OPTIONS, takesGzip } from '../http/reply.ts';
 
 /** The bytes of a document, made once however many ask, and again only after a failure. */
 export class Document {
@@ -23,9 +23,9 @@ export class Document {
       throw error;
     });
     const bytes = await this.plain;
-    if (bytes.length <= COMPRESS_FROM_BYTES || !beginCompression(exchange)) return exchange.send(200, contentType, bytes);
+    if (bytes.length <= COMPRESS_FROM_BYTES || !takesGzip(exchange)) return exchange.send(200, contentType, bytes);
     this.compressed ??= promisify(gzip)(bytes, GZIP_OPTIONS);
-    exchange.send(200, contentType, await this.compressed);
+    exchange.send(200, contentType, await this.compressed, GZIP_HEADERS);
   }
 }
 

@@ -1,5 +1,5 @@
 // Takes each request through the filters and on to its handler, within its time, and answers whatever goes wrong.
-import { ApiError, badRequest, internalError, messageOf, timedOut, tooManyRequests } from '../api/errors.ts';
+import { ApiError, badRequest, internalError, messageOf, stackOf, timedOut, tooManyRequests } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import { sendError } from '../http/reply.ts';
@@ -19,6 +19,7 @@ export class Pipeline {
   isTurningAway = false;
   readonly #core: Core;
   readonly #filters: readonly Filter[];
+  readonly #limitMs: number;
   /** The requests in flight that have a time limit. */
   #active = 0;
   #onIdle: (() => void) | undefined;
@@ -26,6 +27,7 @@ export class Pipeline {
   constructor(core: Core, filters: readonly Filter[]) {
     this.#core = core;
     this.#filters = filters;
+    this.#limitMs = core.flags['request-timeout'] || LONGEST_TIMEOUT_MS;
   }
 
   serve(exchange: Exchange): void {
@@ -70,7 +72,7 @@ export class Pipeline {
         timer = setTimeout(() => exchange.reset(), LAST_WORD_MS);
         this.#fail(exchange, error);
       },
-      timeoutOf(exchange, this.#core.flags['request-timeout'] || LONGEST_TIMEOUT_MS),
+      timeoutOf(exchange, this.#limitMs),
     );
     exchange.onEnd(() => {
       clearTimeout(timer);
@@ -81,7 +83,20 @@ export class Pipeline {
   #fail(exchange: Exchange, thrown: unknown): void {
     // What cancelled work throws later must not break off the reply that says why it was cancelled.
     if (exchange.isEnded || exchange.error) return;
-    sendError(exchange, this.#classify(exchange, thrown))?.catch(() => exchange.reset());
+    if (exchange.info.isLongRunning) {
+      // Nothing else limits how long its client may leave the error unread.
+      const timer = setTimeout(() => exchange.reset(), this.#limitMs);
+      exchange.onEnd(() => clearTimeout(timer));
+    }
+    const breakOff = (error: unknown): void => {
+      this.#logFault(exchange, error);
+      exchange.reset();
+    };
+    try {
+      sendError(exchange, this.#classify(exchange, thrown))?.catch(breakOff);
+    } catch (error) {
+      breakOff(error);
+    }
   }
 
   #classify(exchange: Exchange, thrown: unknown): ApiError {
@@ -89,13 +104,16 @@ export class Pipeline {
     if (thrown instanceof StoreError) return errorOfStore(thrown);
     if (thrown instanceof RangeError && thrown.message.includes('call stack'))
       return badRequest('the request is nested too deeply');
-    const err = thrown instanceof Error ? thrown.stack : String(thrown);
+    this.#logFault(exchange, thrown);
+    return internalError(messageOf(thrown));
+  }
+
+  #logFault(exchange: Exchange, thrown: unknown): void {
     this.#core.log.error('A request failed unexpectedly', {
       method: exchange.method,
       path: exchange.path,
       auditID: exchange.auditId,
-      err,
+      err: stackOf(thrown),
     });
-    return internalError(messageOf(thrown));
   }
 }

@@ -1,6 +1,6 @@
 // Starts and stops one server.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ConfigurationError, messageOf } from '../api/errors.ts';
+import { ConfigurationError, messageOf, stackOf } from '../api/errors.ts';
 import { hostAndPort } from '../api/url.ts';
 import { type Flags, flagNotes } from '../config/flags.ts';
 import { loadTls } from '../config/tls.ts';
@@ -46,6 +46,7 @@ async function bind(core: ServerCore, onExchange: (exchange: Exchange) => void):
     maxStreams,
     clock,
     onExchange,
+    onFault: (error) => log.error('Serving a connection failed unexpectedly', { err: stackOf(error) }),
   });
   tls.onChange((options) => listener.updateTls(options));
   try {

@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { CODE, FLAG, FRAME, frame, uint32 } from '../../src/http/h2/frames.ts';
 import { HeaderDecoder } from '../../src/http/h2/hpack.ts';
+import { Inflow, STREAM_WINDOW } from '../../src/http/h2/inflow.ts';
 import { configMaps } from '../rest/objects.ts';
 import { ca, useServer } from '../support/server.ts';
 
@@ -38,7 +39,7 @@ async function outcomeOf(frames) {
   for await (const chunk of socket) {
     for (bytes = Buffer.concat([bytes, chunk]); bytes.length >= 9 && bytes.length >= 9 + bytes.readUIntBE(0, 3); ) {
       const [type, payload] = [bytes[3], bytes.subarray(9, 9 + bytes.readUIntBE(0, 3))];
-      if (type === FRAME.headers) return new HeaderDecoder().decode(payload, 100)[0].value;
+      if (type === FRAME.headers) return new HeaderDecoder().decode(payload, 100, 100_000)[0].value;
       if (type === FRAME.reset) return `reset ${payload.readUInt32BE(0)}`;
       if (type === FRAME.goAway) return `closed ${payload.readUInt32BE(4)}`;
       bytes = bytes.subarray(9 + payload.length);
@@ -97,6 +98,14 @@ test.each([
     closed(CODE.calmDown),
   ],
   ['too many headers', frame(FRAME.headers, WHOLE, 1, '\x82'.repeat(3000)), closed(CODE.calmDown)],
+  [
+    'a small block that unpacks to much',
+    frame(FRAME.headers, WHOLE, 1, `${head('GET', '/livez')}\x40\x01a\x7e${'v'.repeat(126)}${'\xbe'.repeat(2000)}`),
+    closed(CODE.calmDown),
+  ],
+  ['a client that waits to be asked for its body', post(1, CREATE, ['expect', '100-continue']), '100'],
+  ['the same, for a request that is refused', post(1, '/api/v1/nothing', ['expect', '100-continue']), '404'],
+  ['a frame size below the least', frame(FRAME.settings, 0, 0, `\0\x05${uint32(1)}`), closed(CODE.protocol)],
   ['an unknown table entry', frame(FRAME.headers, WHOLE, 1, '\xfe'), closed(CODE.compression)],
   ['more padding than payload', frame(FRAME.headers, WHOLE | FLAG.padded, 1, '\x09'), closed(CODE.protocol)],
   ['a frame over 16 KiB', frame(FRAME.data, 0, 1, 'x'.repeat(16_385)), closed(CODE.frameSize)],
@@ -144,6 +153,29 @@ test('large bodies pass both ways at once, for a client with a small window and 
   }
   expect(await Promise.all([...'abc'].map(echo))).toEqual([true, true, true]);
   session.destroy();
+});
+
+test('a body of tiny frames waits in few pieces for a slow reader, and all of it arrives in order', async () => {
+  let window = STREAM_WINDOW;
+  const inflow = new Inflow(undefined, (bytes) => (window += bytes));
+  const body = Buffer.from(Array.from({ length: 2 * STREAM_WINDOW }, (_, at) => at % 251));
+  let sent = 0;
+  function send() {
+    for (; window > 0 && sent < body.length; window--) inflow.add(body.subarray(sent, ++sent), 1, sent === body.length);
+  }
+  const chunks = [];
+  const { readable } = inflow;
+  readable.on('data', (chunk) => {
+    chunks.push(chunk);
+    readable.pause();
+  });
+  while (!readable.readableEnded) {
+    send();
+    readable.resume();
+    await new Promise(setImmediate);
+  }
+  expect(chunks.length).toBeLessThan(20);
+  expect(Buffer.concat(chunks).equals(body)).toBe(true);
 });
 
 test('no sequence of frames does more than end its own connection', async () => {

@@ -15,6 +15,7 @@ import {
   FRAME_HEAD_BYTES,
   frame,
   headerFrames,
+  MAX_FRAME_BYTES,
   MAX_WINDOW,
   SETTING,
   uint32,
@@ -28,6 +29,10 @@ import { type Carrier, Stream } from './stream.ts';
 /** It is renewed as data arrives, so that one waiting upload holds up no other. The streams' own windows bound the memory. */
 const CONNECTION_WINDOW = 8 * 1024 * 1024;
 const MAX_HEADER_FIELDS = 2048;
+/** References to the header table are tiny, so what a block may unpack to depends on its own size. */
+const maxUnpackedBytes = (block: Buffer): number => Math.min(MAX_HEADER_BYTES, 128 * 1024 + 8 * block.length);
+/** This many bytes of headers count as one more frame of the turn. */
+const HEADER_BYTES_PER_FRAME = 4096;
 const SETTING_BYTES = 6;
 const MAX_SETTINGS = 32;
 const NOTHING = Buffer.alloc(0);
@@ -37,11 +42,18 @@ const FIXED_SIZES: Readonly<Record<number, number>> = { [FRAME.reset]: 4, [FRAME
 const breach = (why: string): ConnectionError => new ConnectionError(CODE.protocol, why);
 const setting = (id: number, value: number): string => String.fromCharCode(0, id) + uint32(value);
 
+export interface ConnectionOptions {
+  readonly maxStreams: number;
+  onStream(stream: Stream): void;
+  /** An error of the server's own. */
+  onFault(error: unknown): void;
+}
+
 export class Connection implements Carrier, FrameHandler {
   readonly socket: TLSSocket;
   readonly outbox: Outbox;
-  readonly #maxStreams: number;
-  readonly #onStream: (stream: Stream) => void;
+  readonly #options: ConnectionOptions;
+  readonly #reader: FrameReader;
   readonly #decoder = new HeaderDecoder();
   readonly #streams = new Map<number, Stream>();
   #lastStreamId = 0;
@@ -50,34 +62,34 @@ export class Connection implements Carrier, FrameHandler {
   #initialWindow = DEFAULT_WINDOW;
   #received = 0;
   #blockStart = '';
-  #isClosing = false;
+  /** Set once it is closing. */
+  #lastServedId: number | undefined;
   #wasUsed = true;
 
-  constructor(socket: TLSSocket, maxStreams: number, onStream: (stream: Stream) => void) {
+  constructor(socket: TLSSocket, options: ConnectionOptions) {
     this.socket = socket;
-    this.outbox = new Outbox(socket);
-    this.#maxStreams = maxStreams;
-    this.#onStream = onStream;
+    this.outbox = new Outbox(socket, (error) => this.onError(error));
+    this.#options = options;
     const settings =
-      setting(SETTING.maxStreams, maxStreams) +
+      setting(SETTING.maxStreams, options.maxStreams) +
       setting(SETTING.initialWindow, STREAM_WINDOW) +
       setting(SETTING.maxHeaderListSize, MAX_HEADER_BYTES);
     this.outbox.send(
       frame(FRAME.settings, 0, 0, settings) + frame(FRAME.windowUpdate, 0, 0, uint32(CONNECTION_WINDOW - DEFAULT_WINDOW)),
     );
     socket.on('end', () => socket.destroy()).on('close', () => this.#dropStreams());
-    new FrameReader(socket, this);
+    this.#reader = new FrameReader(socket, this);
   }
 
   /** Takes no new requests, and ends when those that it has are done. */
   close(): void {
-    this.#goAway(CODE.none, '');
+    if (this.#lastServedId === undefined) this.#goAway(CODE.none, '');
   }
 
   /** Closes it if it has had no request since the last call, and cuts it off if the client then lingers. */
   closeIfIdle(): void {
     if (this.#wasUsed || this.#streams.size > 0) this.#wasUsed = false;
-    else if (this.#isClosing) this.socket.destroy();
+    else if (this.#lastServedId !== undefined) this.socket.destroy();
     else this.close();
   }
 
@@ -90,7 +102,7 @@ export class Connection implements Carrier, FrameHandler {
     this.#streams.delete(streamId);
     this.#wasUsed = true;
     if (code !== undefined) this.outbox.send(frame(FRAME.reset, 0, streamId, uint32(code)));
-    if (this.#isClosing && this.#streams.size === 0) this.outbox.end();
+    if (this.#lastServedId !== undefined && this.#streams.size === 0) this.outbox.end();
   }
 
   congestion(): Promise<void> | undefined {
@@ -98,6 +110,7 @@ export class Connection implements Carrier, FrameHandler {
   }
 
   onError(error: unknown): void {
+    if (!(error instanceof ConnectionError)) this.#options.onFault(error);
     const { code, message } = error instanceof ConnectionError ? error : { code: CODE.internal, message: '' };
     this.#goAway(code, message);
     this.#dropStreams();
@@ -152,7 +165,8 @@ export class Connection implements Carrier, FrameHandler {
 
   #onHeaderBlock(streamId: number, block: Buffer, isLast: boolean): void {
     // Even a block that is refused changes the table.
-    const fields = this.#decoder.decode(block, MAX_HEADER_FIELDS);
+    const fields = this.#decoder.decode(block, MAX_HEADER_FIELDS, maxUnpackedBytes(block));
+    this.#reader.charge(Math.floor(this.#decoder.listBytes / HEADER_BYTES_PER_FRAME));
     if (streamId <= this.#lastStreamId || streamId % 2 === 0) {
       const stream = this.#stream(streamId);
       // Trailers end the body, and are not read.
@@ -161,16 +175,15 @@ export class Connection implements Carrier, FrameHandler {
       return;
     }
     this.#lastStreamId = streamId;
-    const isTooLarge = fields.reduce((total, { size }) => total + size, 0) > MAX_HEADER_BYTES;
-    const headers = isTooLarge ? undefined : requestHeadersOf(fields);
-    if (!headers || this.#isClosing || this.#streams.size >= this.#maxStreams) {
+    const headers = requestHeadersOf(fields);
+    if (!headers || this.#lastServedId !== undefined || this.#streams.size >= this.#options.maxStreams) {
       this.release(streamId, headers ? CODE.refused : CODE.protocol);
       return;
     }
     const stream = new Stream(this, streamId, fields, headers, !isLast, this.#initialWindow);
     this.#streams.set(streamId, stream);
     if (isLast) this.#addToBody(stream, NOTHING, 0, true);
-    if (this.#streams.has(streamId)) this.#onStream(stream);
+    if (this.#streams.has(streamId)) this.#options.onStream(stream);
   }
 
   #onData(flags: number, streamId: number, payload: Buffer): void {
@@ -207,6 +220,8 @@ export class Connection implements Carrier, FrameHandler {
     for (let at = 0; at < payload.length; at += SETTING_BYTES) {
       const [id, value] = [payload.readUInt16BE(at), payload.readUInt32BE(at + 2)];
       if (id === SETTING.headerTableSize && value < TABLE_BYTES) this.#blockStart = EMPTY_TABLE;
+      if (id === SETTING.enablePush ? value > 1 : id === SETTING.maxFrameSize && (value < MAX_FRAME_BYTES || value >= 2 ** 24))
+        throw breach(`the setting ${id} cannot be ${value}`);
       if (id === SETTING.initialWindow) this.#initialWindow = value;
       if (this.#initialWindow > MAX_WINDOW) throw new ConnectionError(CODE.flowControl, 'the window is too large');
     }
@@ -214,9 +229,8 @@ export class Connection implements Carrier, FrameHandler {
   }
 
   #goAway(code: number, why: string): void {
-    if (this.#isClosing) return;
-    this.#isClosing = true;
-    this.outbox.send(frame(FRAME.goAway, 0, 0, uint32(this.#lastStreamId) + uint32(code) + why));
+    this.#lastServedId ??= this.#lastStreamId;
+    this.outbox.send(frame(FRAME.goAway, 0, 0, uint32(this.#lastServedId) + uint32(code) + why));
     if (this.#streams.size === 0) this.outbox.end();
   }
 

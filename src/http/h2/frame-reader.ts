@@ -31,6 +31,11 @@ export class FrameReader {
     });
   }
 
+  /** The frame at hand was as much work as this many more. */
+  charge(frames: number): void {
+    this.#framesLeft -= frames;
+  }
+
   #read(): void {
     try {
       if (this.#hasPreface || this.#takePreface()) this.#takeFrames();
@@ -61,7 +66,7 @@ export class FrameReader {
       const streamId = bytes.readInt32BE(at + 5) & 0x7fffffff;
       this.#handler.onFrame(lengthAndType & 255, bytes[at + 4] as number, streamId, bytes.subarray(end - length, end));
       at = end;
-      if (--this.#framesLeft === 0) this.#pause();
+      if (--this.#framesLeft <= 0) this.#pause();
     }
     this.#unread = at === bytes.length ? NOTHING : bytes.subarray(at);
   }

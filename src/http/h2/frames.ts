@@ -12,7 +12,14 @@ export const FRAME = {
   continuation: 9,
 } as const;
 export const FLAG = { endStream: 1, ack: 1, endHeaders: 4, padded: 8, priority: 32 } as const;
-export const SETTING = { headerTableSize: 1, maxStreams: 3, initialWindow: 4, maxHeaderListSize: 6 } as const;
+export const SETTING = {
+  headerTableSize: 1,
+  enablePush: 2,
+  maxStreams: 3,
+  initialWindow: 4,
+  maxFrameSize: 5,
+  maxHeaderListSize: 6,
+} as const;
 export const CODE = {
   none: 0,
   protocol: 1,

@@ -40,14 +40,17 @@ const undecodable = (why: string): ConnectionError => new ConnectionError(CODE.c
 
 /** Reads the header blocks of one connection, in order. */
 export class HeaderDecoder {
+  /** The size of the fields of the latest block. */
+  listBytes = 0;
   /** The newest comes first. */
   readonly #table: HeaderField[] = [];
   #size = 0;
   #capacity = TABLE_BYTES;
   #at = 0;
 
-  decode(block: Buffer, maxFields: number): HeaderField[] {
+  decode(block: Buffer, maxFields: number, maxBytes: number): HeaderField[] {
     const fields: HeaderField[] = [];
+    this.listBytes = 0;
     for (this.#at = 0; this.#at < block.length; ) {
       if (fields.length === maxFields) throw new ConnectionError(CODE.calmDown, 'there are too many headers');
       const first = block[this.#at] as number;
@@ -58,7 +61,10 @@ export class HeaderDecoder {
         this.#capacity = this.#integer(block, 0x1f);
         if (this.#capacity > TABLE_BYTES || fields.length > 0) throw undecodable('the header table is resized wrongly');
         this.#evict();
+        continue;
       }
+      this.listBytes += (fields[fields.length - 1] as HeaderField).size;
+      if (this.listBytes > maxBytes) throw new ConnectionError(CODE.calmDown, 'the headers are too large');
     }
     return fields;
   }

@@ -12,7 +12,7 @@ export class Inflow {
   /** What its content-length still promises. */
   #promised: number | undefined;
   #window = STREAM_WINDOW;
-  /** What came before anyone asked for the body. */
+  /** What came before anyone asked for it. */
   #early: Gathering | undefined;
   #receiver: BodyReceiver | undefined;
   #readable: Readable | undefined;
@@ -34,42 +34,44 @@ export class Inflow {
       if (this.#promised < 0 || (isLast && this.#promised > 0)) return CODE.protocol;
     }
     this.isEnded = isLast;
-    if (bytes.length > 0 && !this.#receiver) {
+    if (!this.#isHeld) this.#deliver(bytes.length > 0 ? bytes : undefined);
+    else if (bytes.length > 0) {
       this.#early ??= new Gathering();
       this.#early.add(bytes);
-    } else this.#deliver(bytes.length > 0 ? bytes : undefined);
+    }
     return undefined;
   }
 
   receive(receiver: BodyReceiver): void {
-    const early = this.#early?.joined();
-    this.#early = undefined;
     this.#receiver = receiver;
-    this.#isHeld = false;
-    this.#deliver(early);
+    this.#resume();
   }
 
   /** The body as a stream, in place of `receive`. */
   get readable(): Readable {
     if (this.#readable) return this.#readable;
-    const readable = new Readable({
-      read: () => {
-        this.#isHeld = false;
-        this.#refill();
-      },
-    });
+    // It takes one chunk at a time, because each keeps alive all that was received with it. The others are gathered.
+    const readable = new Readable({ highWaterMark: 1, read: () => this.#resume() });
     this.#readable = readable;
-    this.receive({
+    this.#receiver = {
       onData: (chunk) => {
         this.#isHeld = !readable.push(chunk);
       },
       onEnd: () => readable.push(null),
-    });
+    };
     return readable;
   }
 
   close(): void {
     if (!this.isEnded) this.#readable?.destroy();
+  }
+
+  #resume(): void {
+    if (!this.#isHeld) return;
+    const early = this.#early?.joined();
+    this.#early = undefined;
+    this.#isHeld = false;
+    this.#deliver(early);
   }
 
   #deliver(bytes: Buffer | undefined): void {

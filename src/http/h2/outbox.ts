@@ -32,6 +32,7 @@ export class Outbox {
   /** How many more bytes the client takes on all streams together. */
   window = DEFAULT_WINDOW;
   readonly #socket: Socket;
+  readonly #onError: (error: unknown) => void;
   #control = '';
   readonly #ready = new Set<Outflow>();
   /** A flush is due, or its write is under way. */
@@ -39,8 +40,9 @@ export class Outbox {
   #isEnding = false;
   #onRelief: (() => void) | undefined;
 
-  constructor(socket: Socket) {
+  constructor(socket: Socket, onError: (error: unknown) => void) {
     this.#socket = socket;
+    this.#onError = onError;
   }
 
   /** Frames other than DATA. They go before any DATA that is waiting. */
@@ -92,7 +94,11 @@ export class Outbox {
       return;
     }
     this.#write(length, control, pieces);
-    for (const outflow of emptied) outflow.onSent();
+    try {
+      for (const outflow of emptied) outflow.onSent();
+    } catch (error) {
+      this.#onError(error);
+    }
   };
 
   /** Takes frames of DATA as far as the windows and one block allow. Gives the length of the whole write. */

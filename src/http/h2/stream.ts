@@ -51,9 +51,9 @@ export class Stream implements Transport, Outflow {
     this.headers = headers;
     this.hasBody = hasBody;
     this.window = window;
-    this.inflow = new Inflow(headers['content-length'], (bytes) =>
-      carrier.outbox.send(frame(FRAME.windowUpdate, 0, id, uint32(bytes))),
-    );
+    this.inflow = new Inflow(headers['content-length'], (bytes) => {
+      if (!this.#isClosed) carrier.outbox.send(frame(FRAME.windowUpdate, 0, id, uint32(bytes)));
+    });
   }
 
   get socket(): TLSSocket {
@@ -61,6 +61,7 @@ export class Stream implements Transport, Outflow {
   }
 
   get input(): Readable {
+    this.#invite();
     return this.inflow.readable;
   }
 
@@ -69,6 +70,7 @@ export class Stream implements Transport, Outflow {
   }
 
   receive(receiver: BodyReceiver): void {
+    this.#invite();
     this.inflow.receive(receiver);
   }
 
@@ -132,6 +134,12 @@ export class Stream implements Transport, Outflow {
       this.#output?.destroy();
       this.onClose?.();
     });
+  }
+
+  /** A client that waits to be asked for its body is asked. */
+  #invite(): void {
+    if (this.headers.expect?.toLowerCase() !== '100-continue') return;
+    if (!this.inflow.isEnded && !this.#isClosed && !this.isLast && !this.#output) this.#carrier.sendHeaders(this.id, 100, {});
   }
 
   #hasContent(status: number): boolean {
