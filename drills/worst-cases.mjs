@@ -52,11 +52,14 @@ function definition(group, properties) {
 }
 
 const named = { type: 'object', required: ['name'], properties: { name: { type: 'string' } } };
+const WIDE_PATTERN = { type: 'string', pattern: '(a|b)*a(a|b){200}$' };
+const letters = (count) => times(count, () => (Math.random() < 0.5 ? 'a' : 'b')).join('');
 const SCHEMA = {
   free: { 'x-kubernetes-preserve-unknown-fields': true },
   set: listOf({ type: 'integer' }, { 'x-kubernetes-list-type': 'set' }),
   keyed: listOf(named, { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['name'] }),
-  pattern: { type: 'string', pattern: '(a|b)*a(a|b){200}c' },
+  pattern: WIDE_PATTERN,
+  patterns: listOf(WIDE_PATTERN),
   choices: listOf({ type: 'integer', enum: times(5000, (index) => index) }),
   defaulted: listOf({ type: 'object', properties: { text: { type: 'string', default: 'x'.repeat(10_000) } } }),
   wide: listOf({ type: 'object', properties: keys({ type: 'string' }, 100_000) }),
@@ -96,8 +99,8 @@ const CASES = {
   'many variables': () => post(PODS, pod({ env: most(variable) })),
   'a long set': () => post(THINGS, thing({ set: most((index) => index) })),
   'a long keyed list': () => post(THINGS, thing({ keyed: most(variable) })),
-  'a long text for a wide pattern': () =>
-    post(THINGS, thing({ pattern: times(BODY_BYTES, () => (Math.random() < 0.5 ? 'a' : 'b')).join('') })),
+  'a long text for a wide pattern': () => post(THINGS, thing({ pattern: letters(BODY_BYTES) })),
+  'many texts for a wide pattern': () => post(THINGS, thing({ patterns: most(() => letters(3000)) })),
   'many values for a long enum': () => post(THINGS, thing({ choices: most(() => 4999) })),
   'many items with a long default': () => post(THINGS, thing({ defaulted: most(() => ({})) })),
   'many items with many absent fields': () => post(THINGS, thing({ wide: most(() => ({})) })),
@@ -106,6 +109,10 @@ const CASES = {
   'many items with a rule': () => post(THINGS, thing({ ruled: most(() => 0) })),
   'YAML of many keys': () => post(THINGS, yamlThing(times(200_000, (index) => `    k${index}: 0\n`).join('')), 'yaml'),
   'YAML of many items': () => post(THINGS, yamlThing(`    [${times(1_400_000, () => 0)}]`), 'yaml'),
+  'YAML of many empty objects': () => post(THINGS, yamlThing(`    [${times(990_000, () => '{}')}]`), 'yaml'),
+  'YAML of many pairs': () => post(THINGS, yamlThing(`    [${times(740_000, () => 'a: ')}]`), 'yaml'),
+  'YAML that is indented too little': () => post(THINGS, yamlThing(`    [${times(1_400_000, () => 0)}\n,0\n,0\n]`), 'yaml'),
+  'an apply of a long set': () => patch(`${THINGS}/small`, 'apply', thing({ set: most((index) => index) }, 'small')),
   'an apply of many keys': () => patch(`${THINGS}/small`, 'apply', thing({ free: keys(0) }, 'small')),
   'an apply that reverses a list': () => patch(`${PODS}/large`, 'apply', pod({ env: VARIABLES.toReversed() }, {}, 'large')),
   'a strategic patch that reverses a list': () =>
@@ -136,6 +143,12 @@ const CASES = {
   'a definition with many fields': () => post(CRDS, definition('other.example', keys({ type: 'string' }))),
   'a definition with many patterns': () =>
     post(CRDS, definition('other.example', keys({ type: 'string', pattern: '(a{30}){30}' }))),
+  'a definition with a huge pattern': () =>
+    post(CRDS, definition('other.example', { a: { type: 'string', pattern: '[ab]{0,1000}'.repeat(600) } })),
+  'a rule with many costly patterns': () => {
+    const rule = times(100, (index) => `self.matches('${index}${'[ab]{0,1000}'.repeat(10)}')`).join('||');
+    return post(CRDS, definition('other.example', { a: { type: 'string', maxLength: 1, ...rules(rule) } }));
+  },
   'a definition with many rules': () =>
     post(
       CRDS,

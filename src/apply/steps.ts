@@ -156,6 +156,17 @@ export function sortByStep<T>(items: T[], stepOf: (item: T) => string): T[] {
   if (items.length < 2) return items;
   if (items.every((item) => stepOf(item)[0] === 'f'))
     return items.sort((left, right) => compareText(stepOf(left), stepOf(right)));
+  if (items.every((item) => stepOf(item)[0] === 'v')) {
+    // The usual set holds only text or only numbers, which need no tokens.
+    const values: Json[] = JSON.parse(`[${items.map((item) => stepOf(item).slice(2))}]`);
+    const sortBy = <V>(keys: V[], compare: (left: V, right: V) => number): T[] =>
+      items
+        .map((_, index) => index)
+        .sort((left, right) => compare(keys[left] as V, keys[right] as V))
+        .map((index) => items[index] as T);
+    if (values.every((value) => typeof value === 'string')) return sortBy(values, compareText);
+    if (values.every((value) => typeof value === 'number')) return sortBy(values, (left, right) => left - right);
+  }
   const keyed = items.map((item) => {
     const step = stepOf(item);
     const content = step[0] === 'f' ? step : JSON.parse(step.slice(2));

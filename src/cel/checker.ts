@@ -2,6 +2,7 @@
 import { CompileError, EvaluationError } from './errors.ts';
 import { overloadsOf, TYPE_NAMES } from './libraries/index.ts';
 import type { Overload } from './libraries/overload.ts';
+import { Budget, Meter } from './meter.ts';
 import { type Call, dottedName, type Index, type Item, type Loop, type Node, type Select } from './syntax/tree.ts';
 import {
   BOOL,
@@ -61,6 +62,8 @@ class Checker implements Checked {
   private readonly locals: { name: string; type: Type }[] = [];
   /** The arguments of `format` are the one place where a literal may mix types. */
   private formatDepth = 0;
+
+  private readonly meter = new Meter(new Budget());
 
   constructor(private readonly environment: Environment) {}
 
@@ -205,7 +208,7 @@ class Checker implements Checked {
   private checkLiterals(node: Call): void {
     const { overloads, args } = this.callOf(node);
     try {
-      for (const overload of overloads) overload.checkLiterals?.(args, (arg) => this.typeOf(arg));
+      for (const overload of overloads) overload.checkLiterals?.(args, (arg) => this.typeOf(arg), this.meter);
     } catch (error) {
       throw error instanceof EvaluationError ? new CompileError(error.message, node.offset) : error;
     }

@@ -6,7 +6,7 @@ const EXPRESSION_COST_LIMIT = 1_000_000;
 const REQUEST_COST_LIMIT = 10_000_000;
 const EXPRESSION_TIME_LIMIT_MS = 400;
 const REQUEST_TIME_LIMIT_MS = 10_000;
-const STEPS_PER_CLOCK_READING = 1024;
+export const STEPS_PER_CLOCK_READING = 1024;
 /** Less work than this is not worth a look at the clock. */
 const SHORT_WORK = 2000;
 /** The most characters or items in a computed value. The cost limit lets nothing larger be read anyway. */

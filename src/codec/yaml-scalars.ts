@@ -17,6 +17,7 @@ const WORDS = new Map<string, Scalar>([
 ]);
 
 const NUMBER_START = /^[-+.\d]/;
+const SMALL_DECIMAL = /^(0|[1-9]\d{0,14})$/;
 const INTEGER = /^([-+]?)(0x[\da-f]{1,32}|0o?[0-7]{1,32}|0b[01]{1,80}|0|[1-9]\d{0,19})$/i;
 const FLOAT = /^[-+]?(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?$/i;
 
@@ -33,6 +34,7 @@ export function resolvePlainScalar(text: string): Scalar {
   const word = WORDS.get(text);
   if (word !== undefined) return word;
   if (!NUMBER_START.test(text)) return text;
+  if (SMALL_DECIMAL.test(text)) return Number(text);
   const ungrouped = text.startsWith('.') ? text : text.replaceAll('_', '');
   const integer = readInteger(ungrouped);
   if (integer !== undefined) return integer;

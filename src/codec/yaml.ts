@@ -2,6 +2,7 @@
 import { type Event, parseEvents, YAMLException } from 'js-yaml';
 import { badRequest, messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
+import { runAtOnce, type Steps } from '../runtime/scheduler.ts';
 import { parseJson } from './json.ts';
 import { MAX_DEPTH, YamlReader } from './yaml-reader.ts';
 
@@ -30,7 +31,7 @@ function firstDocument(text: string): string {
  * Inside brackets or quotes, Kubernetes lets a line be indented less than YAML 1.2 asks, and closing brackets often are.
  * Indentation means nothing there, so such a line is indented and the text is parsed again.
  */
-function parseLeniently(text: string): { source: string; events: Event[] } {
+function* parseLeniently(text: string): Steps<{ source: string; events: Event[] }> {
   let source = text;
   for (let reparsed = 0; ; reparsed += source.length) {
     try {
@@ -41,6 +42,7 @@ function parseLeniently(text: string): { source: string; events: Event[] } {
       const lineStart = source.lastIndexOf('\n', mark.position - 1) + 1;
       source = source.slice(0, lineStart) + EXTRA_INDENT + source.slice(lineStart);
     }
+    yield;
   }
 }
 
@@ -54,9 +56,10 @@ function hintFor(text: string): string {
   return /(^|[:-] ?)\u00a0/m.test(text) ? '; replace its non-breaking spaces with ordinary ones' : '';
 }
 
-function readDocuments(text: string, report?: (problem: string) => void): Json[] {
+function* readDocuments(text: string, report?: (problem: string) => void): Steps<Json[]> {
   try {
-    const { source, events } = parseLeniently(text);
+    const { source, events } = yield* parseLeniently(text);
+    yield;
     return new YamlReader(source, events, report).readDocuments();
   } catch (error) {
     throw badRequest(`error decoding YAML: ${explain(error)}${hintFor(text)}`);
@@ -78,13 +81,18 @@ function tryJson(input: Buffer | string, mindsDuplicates: boolean): Json | undef
   }
 }
 
+/** `parseYaml`, for a caller that pauses between its passes over the text. */
+export function* parseYamlInSteps(input: Buffer | string, report?: (problem: string) => void): Steps<Json> {
+  return tryJson(input, report !== undefined) ?? (yield* readDocuments(firstDocument(textOf(input)), report))[0] ?? null;
+}
+
 /** The first document, or null if there is none. Of duplicate keys the last wins, and each is reported. Throws a 400. */
 export function parseYaml(input: Buffer | string, report?: (problem: string) => void): Json {
-  return tryJson(input, report !== undefined) ?? readDocuments(firstDocument(textOf(input)), report)[0] ?? null;
+  return runAtOnce(parseYamlInSteps(input, report));
 }
 
 /** Every document that is not empty. Throws a 400. */
 export function parseYamlDocuments(input: Buffer | string): Json[] {
   // Files that were joined each bring their own byte-order mark.
-  return readDocuments(textOf(input).replace(/^\ufeff/gm, '')).filter((document) => document !== null);
+  return runAtOnce(readDocuments(textOf(input).replace(/^\ufeff/gm, ''))).filter((document) => document !== null);
 }

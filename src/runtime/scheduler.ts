@@ -44,3 +44,24 @@ export async function nextTurn(caller?: { readonly signal: AbortSignal }): Promi
   await new Promise<void>((resume) => waiting.push(resume));
   caller?.signal.throwIfAborted();
 }
+
+/** Work that may be paused at each `yield`. */
+export type Steps<T> = Generator<void, T>;
+
+export function runAtOnce<T>(steps: Steps<T>): T {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** Pauses only once the steps themselves have taken a slice, so that short work never queues behind long work. */
+export async function runInTurns<T>(steps: Steps<T>, caller?: { readonly signal: AbortSignal }): Promise<T> {
+  for (let began = performance.now(); ; ) {
+    const step = steps.next();
+    if (step.done) return step.value;
+    if (performance.now() - began < SLICE_MS) continue;
+    await nextTurn(caller);
+    began = performance.now();
+  }
+}

@@ -22,7 +22,7 @@ export interface Traits {
   /** The largest result. Without it, that is unknown. */
   readonly maxSize?: (...args: Bound[]) => number;
   /** Looks at the arguments as written, and calls `fail` if the call can never work. */
-  readonly checkLiterals?: (args: readonly Node[], typeOf: (node: Node) => Type) => void;
+  readonly checkLiterals?: (args: readonly Node[], typeOf: (node: Node) => Type, meter: Meter) => void;
   /** The minor release of Kubernetes that brought it. */
   readonly since?: number;
 }

@@ -1,8 +1,9 @@
 // A CRD's schema must be structural: the tree of properties and items gives every value its type, and allOf, anyOf,
 // oneOf and not only constrain values.
 import type { Caller } from '../../api/caller.ts';
-import { messageOf } from '../../api/errors.ts';
 import { getMember, isEqual } from '../../api/json.ts';
+import { EvaluationError } from '../../cel/errors.ts';
+import { Budget, Meter } from '../../cel/meter.ts';
 import { compilePattern } from '../../cel/regex.ts';
 import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
@@ -109,9 +110,10 @@ function checkTree(field: SchemaField, isRoot: boolean): void {
 
 function checkPattern(pattern: Field<string>): void {
   try {
-    compilePattern(pattern.value);
+    compilePattern(pattern.value, new Meter(new Budget()));
   } catch (error) {
-    pattern.invalid(`must be a regular expression in RE2 syntax, but ${messageOf(error)}`);
+    if (!(error instanceof EvaluationError)) throw error;
+    pattern.invalid(`must be a regular expression in RE2 syntax, but ${error.message}`);
   }
 }
 

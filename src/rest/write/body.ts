@@ -9,7 +9,8 @@ import { parseJson } from '../../codec/json.ts';
 import { decodeProtobuf } from '../../codec/protobuf.ts';
 import { JSON_TYPE, PROTOBUF_TYPE, parseMediaType, YAML_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { type BodyType, withDefaults } from './job.ts';
+import { nextTurn, runInTurns } from '../../runtime/scheduler.ts';
+import { type BodyType, isLarge, withDefaults } from './job.ts';
 
 const MAX_FINDINGS = 100;
 
@@ -55,7 +56,7 @@ let yaml: Promise<typeof import('../../codec/yaml.ts')> | undefined;
 export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<Json> {
   // Each `import()` resolves its path anew.
   yaml ??= import('../../codec/yaml.ts');
-  return (await yaml).parseYaml(bytes, findings.report);
+  return runInTurns((await yaml).parseYamlInSteps(bytes, findings.report));
 }
 
 /** A custom kind's own validation reports a wrong kind, as the real server does. */
@@ -77,6 +78,7 @@ export async function parseBody(bytes: Buffer, format: string, type: BodyType, f
   }
   if (format === JSON_TYPE && !type.custom) return decodeJson<ApiObject>(type.schema, bytes, findings.report);
   const value = format === YAML_TYPE ? await parseYamlBody(bytes, findings) : parseJson(bytes, findings.report);
+  if (isLarge(bytes)) await nextTurn();
   if (!type.custom) return conform<ApiObject>(type.schema, value, findings.report);
   if (!isObject(value)) throw new DecodeError('it is not an object');
   return type.custom.decode(value, findings.report);

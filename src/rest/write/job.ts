@@ -39,9 +39,11 @@ export interface Job extends Operation {
 
 const LARGE_BYTES = 256 * 1024;
 
+export const isLarge = (bytes: Buffer): boolean => bytes.length > LARGE_BYTES;
+
 /** The write has these bytes to work through too. */
 export function noteSize(job: Job, bytes: Buffer): void {
-  job.isLarge ||= bytes.length > LARGE_BYTES;
+  job.isLarge ||= isLarge(bytes);
 }
 
 /** Await this between the steps of a write. A large one lets other requests have a turn, and any other keeps pace with its cohort. */

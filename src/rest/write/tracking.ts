@@ -4,9 +4,9 @@ import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { applyConfiguration, type Tracking, trackRemotely, trackUpdate } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
 import { formatTime } from '../../codec/time.ts';
-import { nextTurn } from '../../runtime/scheduler.ts';
+import { runAtOnce, runInTurns, type Steps } from '../../runtime/scheduler.ts';
 import type { Resource } from '../resource.ts';
-import type { Job } from './job.ts';
+import { type Job, nextStep } from './job.ts';
 
 const STATUS = [['status']];
 const SPEC = [['spec']];
@@ -82,26 +82,16 @@ export function track(job: Job, old: ApiObject | undefined, object: ApiObject): 
   return withWebhook(job, (tracking) => record(old, object, tracking)).catch(() => record(old, object, trackingOf(job)));
 }
 
-type Passes = Generator<void, JsonObject>;
-
-function runAtOnce(passes: Passes): JsonObject {
-  for (;;) {
-    const pass = passes.next();
-    if (pass.done) return pass.value;
-  }
-}
-
-async function runInTurns({ caller }: Job, passes: Passes): Promise<JsonObject> {
-  for (;;) {
-    await nextTurn(caller);
-    const pass = passes.next();
-    if (pass.done) return pass.value;
-  }
+async function applyInTurns(job: Job, steps: Steps<JsonObject>): Promise<JsonObject> {
+  await nextStep(job);
+  const merged = await runInTurns(steps, job.caller);
+  await nextStep(job);
+  return merged;
 }
 
 /** The object that server-side apply makes of `live`, which has its kind and apiVersion. */
 export function applyTo(job: Job, live: JsonObject | undefined, configuration: Json, force: boolean): MaybePromise<JsonObject> {
-  const start = (tracking: Tracking): Passes => applyConfiguration(live, configuration, tracking, force);
+  const start = (tracking: Tracking): Steps<JsonObject> => applyConfiguration(live, configuration, tracking, force);
   if (needsWebhook(job, live as ApiObject | undefined)) return withWebhook(job, (tracking) => runAtOnce(start(tracking)));
-  return job.isLarge ? runInTurns(job, start(trackingOf(job))) : runAtOnce(start(trackingOf(job)));
+  return job.isLarge ? applyInTurns(job, start(trackingOf(job))) : runAtOnce(start(trackingOf(job)));
 }

@@ -1,8 +1,9 @@
 // The OpenAPI keywords that look at one value and not inside it. Each node compiles to the few checks that it asks for.
-import type { RE2JS } from 're2js';
+
 import { getMember, isEqual, isObject, type Json, type JsonObject } from '../../../api/json.ts';
 import type { Problem } from '../../../api/problems.ts';
-import { compilePattern } from '../../../cel/regex.ts';
+import type { Meter } from '../../../cel/meter.ts';
+import { compilePattern, type Pattern } from '../../../cel/regex.ts';
 import type { Int64 } from '../../../schema/schema.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 import { formatTest } from './formats.ts';
@@ -13,7 +14,7 @@ export interface Finding extends Omit<Problem, 'field'> {
   readonly complaint?: string;
 }
 
-export type Check<T extends Json = Json> = (value: T) => Finding | undefined;
+export type Check<T extends Json = Json> = (value: T, meter: Meter) => Finding | undefined;
 
 const invalid = (value: unknown, complaint: string): Finding => ({ reason: 'FieldValueInvalid', value, complaint });
 
@@ -67,15 +68,15 @@ function countCodePoints(text: string): number {
 /** Only the first of these three complaints is made. */
 function textCheck({ minLength, maxLength, pattern }: JSONSchemaProps): Check<string> | undefined {
   if (minLength === undefined && maxLength === undefined && !pattern) return undefined;
-  let compiled: RE2JS | undefined;
-  return (text) => {
+  let compiled: Pattern | undefined;
+  return (text, meter) => {
     const length = countCodePoints(text);
     if (length > (maxLength ?? length))
       return { reason: 'FieldValueTooLong', explanation: `may not be more than ${maxLength} bytes` };
     if (length < (minLength ?? length)) return invalid(text, `should be at least ${minLength} chars long`);
     if (!pattern) return undefined;
-    compiled ??= compilePattern(pattern);
-    return compiled.test(text) ? undefined : invalid(text, `should match '${pattern}'`);
+    compiled ??= compilePattern(pattern, meter);
+    return compiled.test(text, meter) ? undefined : invalid(text, `should match '${pattern}'`);
   };
 }
 
@@ -143,7 +144,9 @@ function closedCheck({ additionalProperties, properties }: JSONSchemaProps): Che
 }
 
 function onlyFor<T extends Json>(applies: (value: Json) => value is T, ...checks: (Check<T> | undefined)[]): Check[] {
-  return checks.flatMap((check) => (check ? [(value: Json) => (applies(value) ? check(value) : undefined)] : []));
+  return checks.flatMap((check) =>
+    check ? [(value: Json, meter: Meter) => (applies(value) ? check(value, meter) : undefined)] : [],
+  );
 }
 
 export function compileChecks(node: SchemaNode): Check[] {

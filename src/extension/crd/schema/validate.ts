@@ -2,6 +2,8 @@
 // stricter schema does not lock the objects that were stored before it.
 import { getMember, isObject, type Json, type JsonObject } from '../../../api/json.ts';
 import type { Problem } from '../../../api/problems.ts';
+import { LimitError } from '../../../cel/errors.ts';
+import { Budget, Meter } from '../../../cel/meter.ts';
 import { formatPath } from '../../../codec/decode-error.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 import { type Check, compileChecks, type Finding } from './keywords.ts';
@@ -28,6 +30,12 @@ interface Attempt {
   readonly visits: number;
 }
 
+interface Effort {
+  left: number;
+  /** Limits the time of patterns. */
+  readonly meter: Meter;
+}
+
 const compiledNodes = new WeakMap<SchemaNode, Compiled>();
 
 function compiled(node: SchemaNode): Compiled {
@@ -47,6 +55,7 @@ function compiled(node: SchemaNode): Compiled {
   return result;
 }
 
+const fieldAt = (prefix: string, path: string): string => [prefix, path].filter(Boolean).join('.') || NO_FIELD;
 const hasPassed = (attempt: Attempt): boolean => attempt.problems.length === 0;
 const furthest = (attempts: Attempt[]): Attempt => attempts.reduce((best, next) => (next.visits > best.visits ? next : best));
 
@@ -56,9 +65,9 @@ class Validation {
   readonly #prefix: string;
   readonly #path: (string | number)[];
   /** Shared with the branches. */
-  readonly #effort: { left: number };
+  readonly #effort: Effort;
 
-  constructor(prefix: string, path: (string | number)[], effort: { left: number }) {
+  constructor(prefix: string, path: (string | number)[], effort: Effort) {
     this.#effort = effort;
     this.#prefix = prefix;
     this.#path = path;
@@ -70,7 +79,7 @@ class Validation {
     const { checks, required, junctors } = compiled(node);
     this.visits++;
     for (const check of checks) {
-      const finding = check(value);
+      const finding = check(value, this.#effort.meter);
       if (finding) this.#report(finding);
     }
     if (junctors && value !== null) this.#junctors(junctors, value);
@@ -148,7 +157,7 @@ class Validation {
   #report({ complaint, ...finding }: Finding): void {
     if (this.problems.length >= MAX_PROBLEMS) return;
     const path = formatPath(this.#path);
-    const field = [this.#prefix, path].filter(Boolean).join('.') || NO_FIELD;
+    const field = fieldAt(this.#prefix, path);
     this.#add({ ...finding, field, ...(complaint && { explanation: `${path} in body ${complaint}`.trimStart() }) });
   }
 
@@ -159,9 +168,17 @@ class Validation {
 
 /** `prefix` is the path of the value, and empty for a whole object. */
 export function validateValue(node: SchemaNode, value: Json, old: Json | undefined, prefix: string): Problem[] {
-  const effort = { left: MAX_EFFORT };
-  const validation = new Validation(prefix, [], effort);
-  validation.value(node, value, old);
+  const effort = { left: MAX_EFFORT, meter: new Meter(new Budget()) };
+  const path: (string | number)[] = [];
+  const validation = new Validation(prefix, path, effort);
+  try {
+    validation.value(node, value, old);
+  } catch (error) {
+    if (!(error instanceof LimitError)) throw error;
+    const explanation =
+      'checking it against the patterns of its schema takes too long: shorten the text, or simplify the pattern';
+    return [{ reason: 'FieldValueTooLong', field: fieldAt(prefix, formatPath(path)), explanation }];
+  }
   if (effort.left >= 0) return validation.problems;
   const explanation = 'it has too many values to check against the allOf, anyOf, oneOf and not of its schema';
   return [{ reason: 'FieldValueTooLong', field: prefix || NO_FIELD, explanation }];
