@@ -1,10 +1,11 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
+import { build } from 'esbuild';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startServer } from '../../src/index.ts';
 import { connect } from '../support/client.ts';
@@ -106,14 +107,9 @@ test('a busy port rejects, and lets go of the data folder', async () => {
   expect((await (await serve({ flags })).api.get('/readyz')).status).toBe(200);
 });
 
-test('drop-in mode loads no code of the library or its controllers', () => {
-  const codeOf = (file) => readFileSync(join('dist', file), 'utf8');
-  const entry = readdirSync('dist').find(
-    (file) => file.endsWith('.js') && codeOf(file).includes('// src/cli/commands/drop-in.ts'),
-  );
-  const reachable = new Set([entry]);
-  for (const file of reachable) for (const [, next] of codeOf(file).matchAll(/"\.\/([\w.-]+\.js)"/g)) reachable.add(next);
-  const sources = [...reachable].flatMap((file) => codeOf(file).match(/(?<=^\/\/ )src\/\S+/gm) ?? []);
+test('drop-in mode loads no code of the library or its controllers', async () => {
+  const options = { bundle: true, platform: 'node', format: 'esm', packages: 'external', write: false, metafile: true };
+  const sources = Object.keys((await build({ ...options, entryPoints: ['src/cli/commands/drop-in.ts'] })).metafile.inputs);
   expect(sources).toContain('src/server/server.ts');
   expect(sources.filter((path) => /^src\/(library|controllers\/(?!bootstrap|loop))/.test(path))).toEqual([]);
 });
