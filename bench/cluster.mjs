@@ -38,7 +38,7 @@ export class Cluster {
 
   /** Binds `rules`, which must allow listing pods, to `subject`, and waits until they work for `identity`. */
   async grant(identity, subject, rules) {
-    const metadata = { name: `kit-${subject.name}` };
+    const metadata = { name: `bench-${subject.name}` };
     await this.call('POST', `${RBAC}/clusterroles`, { metadata, rules });
     const roleRef = { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: metadata.name };
     await this.call('POST', `${RBAC}/clusterrolebindings`, { metadata, roleRef, subjects: [subject] });

@@ -109,7 +109,7 @@ export class Wire {
       secureContexts.set(server, tls.createSecureContext({ ca: readFileSync(server.pki.ca.cert) }));
     const fixed = [
       [NAME.authority, `127.0.0.1:${server.port}`],
-      [NAME.userAgent, 'kit-bench'],
+      [NAME.userAgent, 'pinnace-bench'],
       [NAME.authorization, `Bearer ${token}`],
     ];
     this.#fixedHeaders = Buffer.concat(fixed.map(([name, value]) => literal(name, value, true)));

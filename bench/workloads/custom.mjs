@@ -7,7 +7,7 @@ import { prepare } from '../wire.mjs';
 
 function database(name, changes) {
   return {
-    apiVersion: 'kit.example.com/v1',
+    apiVersion: 'bench.example.com/v1',
     kind: 'Database',
     metadata: { name, labels: { team: 'checkout', tier: 'data' } },
     spec: {
@@ -22,7 +22,7 @@ function database(name, changes) {
 
 export default async function custom(run) {
   await run.setUp();
-  const path = await run.install(crd('kit.example.com', 'Database', DATABASE_SPEC));
+  const path = await run.install(crd('bench.example.com', 'Database', DATABASE_SPEC));
   let expected = run.stored(500);
   await run.store(expected, (index) => prepare('POST', path, { body: database(`old-${index}`) }));
 

@@ -25,12 +25,12 @@ export function stringsIn(value: unknown, what: string): string[] {
   throw new CredentialError(`${what} must be a string or a list of strings`);
 }
 
-/** A claim that counts seconds since the epoch, in milliseconds. */
-export function momentIn(claims: JsonObject, name: string): number | undefined {
+/** A claim that counts seconds since the epoch, in milliseconds. Some OpenID Connect issuers put the number in quotes. */
+export function momentIn(claims: JsonObject, name: string, { mayBeQuoted = false } = {}): number | undefined {
   const seconds = claims[name] ?? undefined;
   if (seconds === undefined) return undefined;
-  // Some issuers put the number in quotes.
-  if (typeof seconds === 'number' || (typeof seconds === 'string' && /^\d+$/.test(seconds))) return Number(seconds) * 1000;
+  if (typeof seconds === 'number' || (mayBeQuoted && typeof seconds === 'string' && /^\d+$/.test(seconds)))
+    return Number(seconds) * 1000;
   throw new CredentialError(`the claim ${name} must be a number`);
 }
 

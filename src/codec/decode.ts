@@ -1,4 +1,5 @@
 // Turns any JSON value into the canonical shape of a type: exactly what the real server would print for it.
+
 import { isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import { builtinSchema } from '../schema/builtin.ts';
 import type { AnySchema, ListSchema, MapSchema, ObjectSchema, Schema } from '../schema/schema.ts';
@@ -14,6 +15,7 @@ import {
 } from './decode-error.ts';
 import { parseJson } from './json.ts';
 import { SCALAR_CONFORMERS, wrongType } from './scalars.ts';
+import { noteSentEmpty } from './sent-empty.ts';
 import { sortedKeys } from './sorted-keys.ts';
 import { type Settle, settler, zeroMaker } from './zero.ts';
 
@@ -115,6 +117,7 @@ function objectConformer(schema: ObjectSchema): Conformer {
       if (given === undefined && !member.isAlwaysPresent) continue;
       const settled = member.settle(given);
       if (settled !== undefined) result[member.name] = settled;
+      else if (given && typeof given === 'object') noteSentEmpty(result, member.name);
     }
     walk.depth--;
     return result;

@@ -4,7 +4,7 @@ import type { MaybePromise } from '../api/object.ts';
 import { emulatedMinor } from '../config/features.ts';
 import { JSON_TYPE } from '../http/accept.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { sendObject } from '../http/reply.ts';
+import { ALL_TYPES, requireExactOffer, sendObject } from '../http/reply.ts';
 import { versionInfo } from '../release/version.ts';
 import type { APIVersions } from '../schema/types/meta-v1.ts';
 import type { Core } from '../server/core.ts';
@@ -17,8 +17,9 @@ const SETTLE_MS = 20;
 
 const isBuiltin = ({ resources }: ServedVersion): boolean => resources.some(({ kind }) => !kind.custom);
 
-function requireGet({ method }: Exchange): void {
-  if (method !== 'GET') throw methodNotAllowed();
+function requireGet(exchange: Exchange, types = ALL_TYPES): void {
+  if (exchange.method !== 'GET') throw methodNotAllowed();
+  requireExactOffer(exchange, types);
 }
 
 function sendIndented(exchange: Exchange, value: object): void {
@@ -58,7 +59,7 @@ export function serveDiscovery(core: Core): void {
 
   function serveGroups(exchange: Exchange): MaybePromise<void> {
     const [, , name, version] = exchange.path.split('/');
-    if (!name) return serveRoot(exchange, false);
+    if (!name && !version) return serveRoot(exchange, false);
     const group = directory.current().groups.find((candidate) => candidate.name === name);
     if (group && !version) return sendObject(exchange, 200, { kind: 'APIGroup', apiVersion: 'v1', ...apiGroup(group) });
     const served = group?.versions.find((candidate) => candidate.version === version && hasServer(candidate));
@@ -70,7 +71,8 @@ export function serveDiscovery(core: Core): void {
   }
 
   function serveVersion(exchange: Exchange): void {
-    requireGet(exchange);
+    if (exchange.path.length > '/version/'.length) throw noSuchPath();
+    requireGet(exchange, [JSON_TYPE]);
     sendIndented(exchange, versionInfo(release));
   }
 
@@ -84,7 +86,7 @@ export function serveDiscovery(core: Core): void {
   const { routes } = core;
   routes.add('/', (exchange) => sendIndented(exchange, { paths: allPaths(core, directory.current()) }));
   routes.add('/version', serveVersion);
-  routes.add('/version/', serveVersion);
+  routes.addPrefix('/version/', serveVersion);
   routes.add('/api', serveCore);
   routes.addPrefix('/api/', serveCore);
   routes.add('/apis', serveGroups);

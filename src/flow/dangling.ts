@@ -25,20 +25,13 @@ function neededCondition({ objects, clock }: Core, { spec, status }: FlowSchema)
 }
 
 export async function updateConditions(core: Core): Promise<void> {
-  function setCondition(schema: FlowSchema): false | undefined {
+  async function update(schema: FlowSchema): Promise<void> {
     const condition = neededCondition(core, schema);
-    if (!condition) return false;
-    schema.status.conditions = [...(schema.status.conditions ?? []).filter(({ type }) => type !== condition.type), condition];
-    return undefined;
-  }
-  const stale = core.objects
-    .view<FlowSchema>(SCHEMAS)
-    .listReadable()
-    .filter((schema) => neededCondition(core, schema));
-  const writes = stale.map(({ metadata }) =>
-    core.objects.update(SCHEMAS, '', metadata.name ?? '', setCondition, WRITER).catch((error) => {
+    if (!condition) return;
+    const configuration = { metadata: { name: schema.metadata.name }, status: { conditions: [condition] } };
+    await core.objects.apply(SCHEMAS, configuration, WRITER).catch((error) => {
       if (!hasReason(error, 'NotFound')) throw error;
-    }),
-  );
-  await Promise.all(writes);
+    });
+  }
+  await Promise.all(core.objects.view<FlowSchema>(SCHEMAS).listReadable().map(update));
 }

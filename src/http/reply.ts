@@ -52,17 +52,20 @@ function preferredType(exchange: Exchange): string | undefined {
   return undefined;
 }
 
-/** The real server adds empty details when a built-in path gets no offer of a known type at all. */
-export function unacceptable(exchange: Exchange, types: readonly string[]): ApiError {
-  const message = `only the following media types are accepted: ${types.join(', ')}`;
-  const isKnown = parseAccept(exchange.header('accept')).some((offer) => types.some((type) => covers(offer, type)));
-  return new ApiError(406, 'NotAcceptable', message, types === ALL_TYPES && !isKnown ? {} : undefined);
+export function unacceptable(types: readonly string[], details?: Record<string, never>): ApiError {
+  return new ApiError(406, 'NotAcceptable', `only the following media types are accepted: ${types.join(', ')}`, details);
+}
+
+/** A built-in path needs one offer that is the full wildcard or spells out one of its types. `application/*` is neither. */
+export function requireExactOffer(exchange: Exchange, types: readonly string[]): void {
+  const offers = (exchange.header('accept') || '*/*').split(',').map((offer) => offer.split(';', 1).join().trim());
+  if (!offers.some((offer) => offer === '*/*' || types.includes(offer))) throw unacceptable(types, {});
 }
 
 /** Sends an object of a built-in kind as JSON, YAML or protobuf. */
 export function sendObject(exchange: Exchange, status: number, object: object): MaybePromise<void> {
   const type = preferredType(exchange);
-  if (!type) throw unacceptable(exchange, ALL_TYPES);
+  if (!type) throw unacceptable(ALL_TYPES);
   return sendAs(exchange, status, type, object);
 }
 

@@ -47,7 +47,7 @@ function selectedName(query: URLSearchParams): string {
 }
 
 export function requestInfoOf(method: string, path: string, query: URLSearchParams): RequestInfo {
-  const segments = path.split('/');
+  const segments = (path[1] === '/' ? path.replace(/^\/+/, '/') : path).split('/');
   while (segments.at(-1) === '') segments.pop();
   let at = segments[1] === 'api' ? 3 : 4;
   const isResource = (segments[1] === 'api' || segments[1] === 'apis') && segments.length > at;

@@ -47,6 +47,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
 
   /** The rule for `metadata.name` and `generateName`. Every name must also be usable as a path segment. */
   readonly name?: Rule<string>;
+  /** An update holds `generateName` only to being part of a URL, and not to the rule for `name`. */
+  readonly checksNamesOnce?: boolean;
   /** Replaces the usual checks of metadata, for a kind that has fewer. */
   readonly metadata?: Rule<T['metadata']>;
   /** Whether finalizers without a domain are refused, as for most core kinds. Elsewhere they get a warning. */
@@ -60,6 +62,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
 
   /** Fills in what was left out. Runs on every decoded body, on every endpoint of the kind. */
   defaults?(object: T): void;
+  /** Throws unless the caller may write this content. It comes before any conflict or invalid field. */
+  authorize?(object: T, write: Write<T>): Promise<void>;
   /** Takes what the object needs from a shared pool. What it returns is told whether the write was committed. */
   reserve?(object: T, write: Write<T>): Promise<((isCommitted: boolean) => MaybePromise<void>) | undefined>;
   /** Sets and drops what is the server's to decide, on create and update. `status` has been reset already. */
@@ -116,6 +120,8 @@ export interface Part<T> {
 export interface Action<Body extends ApiObject = ApiObject> {
   readonly accepts: TypeName & { readonly formerApiVersion?: string };
   defaults?(body: Body): void;
+  /** Completes and checks the body, between mutating and validating admission. */
+  prepare?(body: Body, operation: Operation): MaybePromise<void>;
   /** Runs after admission. The answer goes out with 201, or with its own `code` when it is a Status. */
   run(body: Body, operation: Operation): MaybePromise<object>;
 }

@@ -2,6 +2,7 @@
 import { ApiError, badRequest, tooLarge } from '../api/errors.ts';
 import { clone, getMember, isEqual, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 
+const MEMBERS = ['op', 'path', 'from', 'value'];
 const MAX_OPERATIONS = 10_000;
 /** Adding to a list, or removing from it, shifts the items behind that place. */
 const MAX_SHIFTED_ITEMS = 200_000_000;
@@ -29,6 +30,13 @@ function readText(operation: JsonObject, name: string): string | undefined {
   const text = operation[name] ?? undefined;
   if (text === undefined || typeof text === 'string') return text;
   throw badRequest(`error decoding patch: "${name}" must be a string`);
+}
+
+/** Tells of each member of an operation that RFC 6902 does not define. */
+export function reportUnknownMembers(patch: Json, report: (problem: string) => void): void {
+  for (const [index, item] of (Array.isArray(patch) ? patch : []).entries())
+    for (const name of isObject(item) ? Object.keys(item) : [])
+      if (!MEMBERS.includes(name)) report(`json patch unknown field ${JSON.stringify(`[${index}].${name}`)}`);
 }
 
 function readOperation(item: Json): Operation {

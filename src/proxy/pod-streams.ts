@@ -1,4 +1,5 @@
 // Exec, attach and port forwarding. Most protocols pass through to the kubelet as they are; the newest are translated.
+
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { createWebSocketStream } from 'ws';
@@ -7,6 +8,7 @@ import type { Exchange } from '../http/exchange.ts';
 import { isSet } from '../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../http/websocket.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
+import { releaseHas } from '../release/behaviours.ts';
 import type { Pod, PodExecOptions, PodPortForwardOptions } from '../schema/types/core-v1.ts';
 import { isRedirect, join, relay, requestFor } from './forward.ts';
 import { askKubelet, containerOf, type Kubelet, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
@@ -72,7 +74,8 @@ function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['conn
     const forwarded = new URLSearchParams(options.command?.map((word): [string, string] => ['command', word]));
     for (const [stream, name] of Object.entries(KUBELET_NAMES)) if (options[stream as keyof Streams]) forwarded.set(name, '1');
     const path = kubeletPath(action, operation, container, forwarded);
-    if (!asksForWebSocket(exchange) || !offeredProtocols(exchange).includes(V5)) {
+    const translates = releaseHas(operation.core.flags, 'translatedCommands');
+    if (!translates || !asksForWebSocket(exchange) || !offeredProtocols(exchange).includes(V5)) {
       return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
     }
     const client = await acceptWebSocket(exchange, [V5]);
@@ -100,9 +103,10 @@ export const portForward: Connector['connect'] = async (exchange, operation, adm
     new URLSearchParams(ports.length > 0 ? { port: ports.join() } : {}),
   );
 
-  const tunnelled = asksForWebSocket(exchange)
-    ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX))
-    : [];
+  const tunnelled =
+    asksForWebSocket(exchange) && releaseHas(operation.core.flags, 'tunnelledPorts')
+      ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX))
+      : [];
   const request = requestFor(exchange, operation.core.flags, path);
   if (tunnelled.length === 0) return relayUnlessRedirect(exchange, await askKubelet(kubelet, request));
   const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => !name.startsWith('sec-websocket-')));

@@ -10,6 +10,10 @@ const SINCE = {
   tokenIdentity: 30,
   /** AppArmor annotations are copied into fields. */
   appArmorFields: 30,
+  /** Exec and attach over WebSocket v5 are translated to SPDY for the kubelet. */
+  translatedCommands: 30,
+  /** Port forwarding takes SPDY inside a WebSocket. */
+  tunnelledPorts: 31,
   /** A service account token can be bound to a Node. */
   nodeBoundTokens: 31,
   /** A kubelet can request a kubelet's certificate only in its own name. */
@@ -34,6 +38,8 @@ const SINCE = {
   addressObjects: 33,
   /** A kubelet gets tokens only for the audiences that its pods use. */
   limitedKubeletAudiences: 33,
+  /** An extension server is told the caller's UID. */
+  forwardedUid: 33,
   /** The answer to a TokenRequest has the UID of its ServiceAccount. */
   tokenRequestUid: 34,
 };

@@ -41,8 +41,10 @@ function refuseIfInvalid<T>(kind: string, options: T, flags: Flags, check: (opti
 export function integerOf(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
   if (text === null) return undefined;
-  if (!/^[+-]?\d{1,18}$/.test(text)) throw badRequest(`${name} must be a whole number, not ${JSON.stringify(text)}`);
-  return Number(text);
+  if (/^[+-]?\d{1,18}$/.test(text)) return Number(text);
+  // The largest 64-bit integer is a common way to say "no limit".
+  if (/^\d{19}$/.test(text) && BigInt(text) < 2n ** 63n) return Number.MAX_SAFE_INTEGER;
+  throw badRequest(`${name} must be a whole number, not ${JSON.stringify(text)}`);
 }
 
 const booleanOf = (query: URLSearchParams, name: string): boolean | undefined =>
@@ -115,6 +117,9 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
       field.at('sendInitialEvents').forbidden('is not in this release: list, and then watch');
     if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan')
       match.forbidden('must be NotOlderThan with sendInitialEvents');
+    const sendsState = !match.value && sendInitialEvents === undefined && (resourceVersion === '' || resourceVersion === '0');
+    if (field.value.continue && sendsState && releaseHas(field.scope.flags, 'initialEvents'))
+      match.forbidden('is NotOlderThan in a watch that starts with the present state, so continue may not be used');
     if (match.value && sendInitialEvents === undefined) match.forbidden('a watch takes it only with sendInitialEvents');
     match.check(unlessBlank(oneOf('NotOlderThan')));
     return;

@@ -61,7 +61,18 @@ function isServed({ exchange, resource, endpoint, namespace, name }: Request): b
   return COLLECTION_VERBS.has(verb) === (name === '') && (verb === 'list' || namespace !== '' || !resource.kind.isNamespaced);
 }
 
+/** Whether any method is served at this URL, which tells 405 from 404. */
+function hasRoute({ exchange, resource, endpoint, namespace, name }: Request): boolean {
+  const { kind, verbs } = resource;
+  if (kind.custom) return true;
+  if (exchange.path.split('/')[resource.group ? 4 : 3] === 'watch') return !endpoint && verbs.includes('watch');
+  if (name) return endpoint !== undefined || verbs.includes('get');
+  return namespace !== '' || !kind.isNamespaced || verbs.includes('list');
+}
+
 export function route(core: Core, exchange: Exchange): MaybePromise<void> {
+  // Such a path is authorized as if it began with one slash, and leads nowhere.
+  if (exchange.path[1] === '/') return refuseUnknownPath(core, exchange);
   const taken = core.routes.offer(exchange);
   if (taken) return taken;
   if (!exchange.info.isResource) {
@@ -71,7 +82,8 @@ export function route(core: Core, exchange: Exchange): MaybePromise<void> {
   const request = resolve(core, exchange);
   if (!request) return refuseUnknownPath(core, exchange);
   const verb = VERBS[exchange.info.verb];
-  if (!isServed(request)) throw methodNotAllowed(request.resource.kind.custom && request.resource);
+  if (!isServed(request))
+    throw hasRoute(request) ? methodNotAllowed(request.resource.kind.custom && request.resource) : noSuchPath();
   const { resource, endpoint, namespace, name } = request;
   if (resource.kind.deprecation) reportDeprecatedUse(core, exchange, resource.kind.deprecation);
   checkSegment('Namespace', namespace);

@@ -1,5 +1,5 @@
 // The scale subresource: a Scale that stands for the replicas of its parent.
-import { badRequest, internalError, invalid } from '../api/errors.ts';
+import { badRequest, conflict, internalError, invalid } from '../api/errors.ts';
 import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import type { ApiObject } from '../api/object.ts';
 import type { Problem } from '../api/problems.ts';
@@ -59,6 +59,10 @@ export function withScale(resource: Resource, parent: ApiObject, scale: Scale, f
   if (scale.spec.replicas === UNSET_REPLICAS)
     throw badRequest(`the spec replicas field ".${replicasPath.join('.')}" cannot be empty`);
   const { metadata } = parent;
+  if (scale.metadata.uid && scale.metadata.uid !== metadata.uid && !resource.kind.custom) {
+    const why = `Precondition failed: UID in precondition: ${scale.metadata.uid}, UID in object meta: ${metadata.uid}`;
+    throw conflict({ group: resource.group, resource: `${resource.resource}/scale` }, metadata.name ?? '', why);
+  }
   const object = clone({ ...parent, metadata: { ...metadata, managedFields: undefined } }) as ApiObject;
   let holder = object as unknown as JsonObject;
   for (const step of replicasPath.slice(0, -1)) {

@@ -7,6 +7,7 @@ import { each, fields, immutable, nonNegative, satisfies } from './rules.ts';
 
 interface MetadataRules {
   readonly name?: Rule<string>;
+  readonly checksNamesOnce?: boolean;
   readonly isNamespaced: boolean;
   readonly needsQualifiedFinalizers?: boolean;
 }
@@ -64,7 +65,7 @@ function validateNames(metadata: Field<ObjectMeta>, rule: Rule<string> | undefin
 
 export function validateMetadata(metadata: Field<ObjectMeta>, rules: MetadataRules): void {
   const namespace = metadata.at('namespace');
-  validateNames(metadata, rules.name);
+  validateNames(metadata, rules.checksNamesOnce && metadata.scope.old ? undefined : rules.name);
   if (!rules.isNamespaced && namespace.value) namespace.forbidden('this kind has no namespace');
   else if (rules.isNamespaced && !namespace.value) namespace.required();
   else if (namespace.value) namespace.check(dnsLabel);

@@ -136,6 +136,17 @@ test('the reviews of a collection delete have the old objects and no name', asyn
   expect(calls.map(({ request }) => [request.name, request.oldObject.metadata.name])).toEqual([[undefined, 'one']]);
 });
 
+test('a validating webhook sees a TokenRequest with its name and audiences, and a Namespace pinned by its uid', async () => {
+  const name = await api.namespace();
+  const { calls } = await register('validating', { all: { rules: [rule(['serviceaccounts/token', 'namespaces'])] } });
+  await api.post(`/api/v1/namespaces/${name}/serviceaccounts/default/token`, { spec: {} });
+  const { body: deleted } = await api.delete(`/api/v1/namespaces/${name}`);
+  expect(calls.map(({ request }) => request)).toMatchObject([
+    { object: { metadata: { name: 'default' }, spec: { audiences: ['https://kubernetes.default.svc.cluster.local'] } } },
+    { options: { preconditions: { uid: deleted.metadata.uid } } },
+  ]);
+});
+
 test('a webhook for another version of a custom kind loses no field that its version lacks', async () => {
   const v1 = await install(api, { versions: [version('v1'), version('v2', { spec: object({ n: integer() }) })] });
   const { calls } = await register('mutating', {

@@ -3,6 +3,7 @@
 import { unclassified } from '../../api/errors.ts';
 import { clone, getMember, isEqual } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
+import { wasSentEmpty } from '../../codec/sent-empty.ts';
 import { compareAmounts, type ResourceList } from '../../kinds/pod-spec/resources.ts';
 import type { Pod, PodSpec, Toleration } from '../../schema/types/core-v1.ts';
 import type { RuntimeClass } from '../../schema/types/node-v1.ts';
@@ -81,6 +82,11 @@ export function runtimeClass(core: Core): AdmissionPlugin {
   return {
     resources: ['pods'],
     mutate: (request) => withClass(request, (spec, found) => found && adopt(request, spec, found)),
-    validate: (request) => withClass(request, (spec, found) => checkOverhead(request, spec.overhead, found?.overhead?.podFixed)),
+    validate: (request) =>
+      withClass(request, (spec, found) => {
+        if (!found?.overhead && wasSentEmpty(spec, 'overhead'))
+          throw refusal(request, 'pod rejected: only a RuntimeClass gives an overhead, even an empty one; leave it out');
+        checkOverhead(request, spec.overhead, found?.overhead?.podFixed);
+      }),
   };
 }

@@ -36,12 +36,13 @@ function checkSettings({
 
 /** Gives the moment at which the token expires. */
 function checkStandardClaims(claims: JsonObject, audiences: readonly string[], now: number): number {
-  const expiresAt = momentIn(claims, 'exp') ?? 0;
+  const expiresAt = momentIn(claims, 'exp', { mayBeQuoted: true }) ?? 0;
   if (!stringsIn(claims.aud, 'the claim aud').some((audience) => audiences.includes(audience))) {
     throw new CredentialError(`oidc: the token is for none of the audiences ${audiences.join(', ')}`);
   }
   if (expiresAt < now) throw new CredentialError('oidc: the token has expired');
-  if ((momentIn(claims, 'nbf') ?? 0) > now + NOT_BEFORE_LEEWAY_MS) throw new CredentialError('oidc: the token is not valid yet');
+  if ((momentIn(claims, 'nbf', { mayBeQuoted: true }) ?? 0) > now + NOT_BEFORE_LEEWAY_MS)
+    throw new CredentialError('oidc: the token is not valid yet');
   return expiresAt;
 }
 

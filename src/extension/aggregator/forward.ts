@@ -1,8 +1,10 @@
 // Passes a client's request to an extension server, which learns from headers who the client is.
+
 import { messageOf } from '../../api/errors.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { escapePath, hostOf, isRedirect, relay, requestFor } from '../../proxy/forward.ts';
 import { send, type Upstream, type UpstreamReply } from '../../proxy/upstream.ts';
+import { releaseHas } from '../../release/behaviours.ts';
 import type { Core } from '../../server/core.ts';
 import { type Connection, identityHeaders } from './connection.ts';
 
@@ -24,7 +26,7 @@ export async function forward({ flags, log }: Core, connection: Connection, exch
   // The path and query go as they were authorized, whichever way the client spelled them.
   const { path, query, user, auditId } = exchange;
   const request = requestFor(exchange, flags, escapePath(path) + (query.size > 0 ? `?${query}` : ''));
-  Object.assign(request.headers, identityHeaders(user), {
+  Object.assign(request.headers, identityHeaders(releaseHas(flags, 'forwardedUid') ? user : { ...user, uid: undefined }), {
     'audit-id': auditId,
     'x-forwarded-host': hostOf(exchange),
     'x-forwarded-proto': 'https',

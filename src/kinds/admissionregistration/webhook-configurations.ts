@@ -1,4 +1,5 @@
 // MutatingWebhookConfiguration and ValidatingWebhookConfiguration, which differ only in `reinvocationPolicy`.
+import { holdsSentEmpty, wasSentEmpty } from '../../codec/sent-empty.ts';
 import type {
   MutatingWebhookConfiguration as Configuration,
   MutatingWebhook,
@@ -66,7 +67,7 @@ function webhookConfiguration(kind: string, isMutating: boolean): Kind {
       }
     },
     validate,
-    generation: ({ webhooks }) => webhooks,
+    generation: (object) => [object.webhooks, wasSentEmpty(object, 'webhooks') || holdsSentEmpty(object.webhooks)],
     columns: [
       nameColumn,
       column('Webhooks', 'How many webhooks it has.', ({ webhooks }) => webhooks?.length ?? 0, { type: 'integer' }),

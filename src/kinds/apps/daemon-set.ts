@@ -75,6 +75,7 @@ export const daemonSet = defineKind<DaemonSet>({
   categories: ['all'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults(object) {

@@ -61,6 +61,7 @@ export const deployment = defineKind<Deployment>({
   categories: ['all'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults({ spec }) {

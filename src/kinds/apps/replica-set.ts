@@ -40,6 +40,7 @@ export const replicaSet = defineKind<ReplicaSet>({
   categories: ['all'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults({ spec }) {

@@ -110,6 +110,7 @@ export const statefulSet = defineKind<StatefulSet>({
   categories: ['all'],
   isNamespaced: true,
   name: dnsLabel,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
   storage: { fromStored: (objects) => (objects as StatefulSet[]).map(typeClaims) },
 

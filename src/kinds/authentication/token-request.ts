@@ -53,9 +53,6 @@ function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectRefer
 
 function lifetimeOf(request: TokenRequest, { core, caller }: Operation): number {
   const asked = request.spec.expirationSeconds ?? 0;
-  if (asked < SHORTEST_SECONDS || asked > LONGEST_SECONDS) {
-    refuse('', 'spec.expirationSeconds', asked, `must be from ${SHORTEST_SECONDS} (10 minutes) to 2^32 seconds`);
-  }
   const longest = Math.floor(core.flags['service-account-max-token-expiration'] / 1000) || LONGEST_SECONDS;
   if (asked > longest) caller.warn(`requested expiration of ${asked} seconds shortened to ${longest} seconds`);
   return Math.min(Number(asked), longest);
@@ -68,9 +65,7 @@ async function sign(core: Core, claims: Record<string, unknown>): Promise<string
   return new SignJWT(claims).setProtectedHeader({ alg: signing.algorithm, kid: signing.id }).sign(signing.key);
 }
 
-async function issue(request: TokenRequest, operation: Operation): Promise<TokenRequest> {
-  const { core, caller, namespace, name } = operation;
-  const { flags } = core;
+async function prepare(request: TokenRequest, { core, caller, namespace, name }: Operation): Promise<void> {
   const { metadata, spec } = request;
   if (metadata.name && metadata.name !== name)
     refuse(name, 'metadata.name', metadata.name, "must be the service account's name, if given");
@@ -79,8 +74,23 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
   if (metadata.uid && metadata.uid !== uid) {
     throw conflict({ group: TYPE.group, resource: TYPE.kind }, name, `the service account's UID is not ${metadata.uid}`);
   }
+  const asked = spec.expirationSeconds ?? 0;
+  if (asked < SHORTEST_SECONDS || asked > LONGEST_SECONDS) {
+    refuse('', 'spec.expirationSeconds', asked, `must be from ${SHORTEST_SECONDS} (10 minutes) to 2^32 seconds`);
+  }
+  metadata.name = name;
+  if (releaseHas(core.flags, 'tokenRequestUid')) metadata.uid = uid;
+  metadata.creationTimestamp = formatTime(core.clock.now());
+  if (!spec.audiences?.length) spec.audiences = [...core.flags['api-audiences']];
+  request.status = { token: '', expirationTimestamp: null };
+}
 
-  const audiences = spec.audiences?.length ? spec.audiences : [...flags['api-audiences']];
+async function issue(request: TokenRequest, operation: Operation): Promise<TokenRequest> {
+  const { core, caller, namespace, name } = operation;
+  const { flags } = core;
+  const { metadata, spec } = request;
+  const uid = metadata.uid ?? mustExist(core, 'serviceaccounts', namespace, name).metadata.uid;
+  const audiences = spec.audiences ?? [];
   const seconds = lifetimeOf(request, operation);
   const binding: Binding = {
     namespace,
@@ -109,13 +119,7 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
   return {
     kind: TYPE.kind,
     apiVersion: `${TYPE.group}/v1`,
-    metadata: {
-      ...metadata,
-      name,
-      namespace,
-      uid: releaseHas(flags, 'tokenRequestUid') ? uid : metadata.uid,
-      creationTimestamp: formatTime(now * 1000),
-    },
+    metadata: { ...metadata, creationTimestamp: formatTime(now * 1000) },
     spec: { audiences, expirationSeconds: seconds, boundObjectRef: spec.boundObjectRef ?? null },
     status: { token, expirationTimestamp: formatTime((now + seconds) * 1000) },
   };
@@ -126,5 +130,6 @@ export const tokenRequest = defineAction<TokenRequest>({
   defaults({ spec }) {
     spec.expirationSeconds ??= 3600;
   },
+  prepare,
   run: issue,
 });

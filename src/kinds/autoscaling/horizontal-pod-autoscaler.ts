@@ -79,6 +79,7 @@ export const names = {
   categories: ['all'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 };
 

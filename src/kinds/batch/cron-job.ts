@@ -51,6 +51,7 @@ export const cronJob = defineKind<CronJob>({
   categories: ['all'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults({ spec }) {

@@ -10,6 +10,7 @@ const lease = defineKind<Lease>({
   resource: 'leases',
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   createsOnUpdate: true,
   needsResourceVersion: true,
 

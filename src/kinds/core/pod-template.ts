@@ -17,6 +17,7 @@ export const podTemplateKind = defineKind<PodTemplate>({
   resource: 'podtemplates',
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults: ({ template }) => defaultTemplate(template),

@@ -9,7 +9,7 @@ import type { Field } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
 import { defineKind } from '../kind.ts';
 import { checkPodAnnotations, checkProfilesAgree, copyAppArmorAnnotations } from '../pod-spec/annotations.ts';
-import { startedContainers } from '../pod-spec/container-lists.ts';
+import { CONTAINER_LISTS, startedContainers } from '../pod-spec/container-lists.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { mergeLabelKeys } from '../pod-spec/label-keys.ts';
@@ -50,6 +50,9 @@ function firstStatus({ spec }: Pod, now: number): PodStatus {
   return { ...status, conditions: [gated] };
 }
 
+const isPrivileged = ({ spec }: Pod): boolean =>
+  CONTAINER_LISTS.some((list) => spec[list]?.some(({ securityContext }) => securityContext?.privileged));
+
 function checkNewPod(pod: Field<Pod>): void {
   const spec = pod.at('spec');
   if (spec.value.ephemeralContainers)
@@ -77,9 +80,10 @@ export const pod = defineKind<Pod>({
     mergeLabelKeys(pod);
     if (pod.metadata.annotations && releaseHas(core.flags, 'appArmorFields')) copyAppArmorAnnotations(pod, caller);
   },
-  validate(pod, { old }) {
-    // A spec that was accepted once does not stand in the way of a new label, or of removing a finalizer.
-    if (old && isEqual(pod.value.spec, old.spec)) checkPodAnnotations(pod.at('metadata').at('annotations'), old.spec);
+  validate(pod, { old, core }) {
+    // A spec that was accepted once is still valid, unless the server has stopped allowing privileged containers.
+    if (old && isEqual(pod.value.spec, old.spec) && (core.flags['allow-privileged'] || !isPrivileged(old)))
+      checkPodAnnotations(pod.at('metadata').at('annotations'), old.spec);
     else checkPod(pod);
     if (!old) checkNewPod(pod);
   },

@@ -94,6 +94,7 @@ export const resourceQuota = defineKind<ResourceQuota>({
   shortNames: ['quota'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults: ({ spec, status }) => [spec.hard, status.hard, status.used].forEach(roundResources),

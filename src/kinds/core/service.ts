@@ -39,6 +39,7 @@ export const service = defineKind<Service>({
   shortNames: ['svc'],
   categories: ['all'],
   isNamespaced: true,
+  checksNamesOnce: true,
   subresources: { proxy: serviceProxy },
   name: dns1035Label,
   needsQualifiedFinalizers: true,

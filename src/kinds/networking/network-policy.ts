@@ -1,5 +1,6 @@
 import { contains, networkOf, parseCidr } from '../../api/ip.ts';
 import { formatSelector } from '../../api/selectors.ts';
+import { holdsSentEmpty } from '../../codec/sent-empty.ts';
 import type {
   IPBlock,
   NetworkPolicy,
@@ -89,7 +90,7 @@ export const networkPolicy = defineKind<NetworkPolicy>({
     ...egress.flatMap(({ to }, index) => peerWarnings(`spec.egress[${index}].to`, to)),
   ],
 
-  generation: (object) => object.spec,
+  generation: ({ spec }) => [spec, holdsSentEmpty(spec)],
 
   columns: [
     nameColumn,

@@ -40,6 +40,7 @@ export const serviceCidr = defineKind<ServiceCIDR>({
   resource: 'servicecidrs',
   isNamespaced: false,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   validate(object, { old }) {

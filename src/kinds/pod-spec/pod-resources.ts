@@ -1,6 +1,8 @@
 // The resources of a pod as a whole: what its containers add up to, `spec.resources`, claims, and the QoS class.
+
 import { getMember, setMember } from '../../api/json.ts';
 import { canonicalQuantity, Quantity } from '../../codec/quantity.ts';
+import { wasSentEmpty } from '../../codec/sent-empty.ts';
 import type { Container, PodResourceClaim, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsLabel, dnsSubdomain, isDnsLabel } from '../../validation/names.ts';
@@ -99,7 +101,8 @@ export const podLevelResources: Rule<PodSpec> = (spec) => {
   if (!spec.value.resources) return;
   const resources = spec.child('resources', spec.value.resources);
   if (spec.value.os?.name === 'windows') return resources.forbidden('a Windows pod cannot have resources of its own');
-  if (resources.value.claims) resources.at('claims').forbidden('claims belong in the resources of a container');
+  if (resources.value.claims || wasSentEmpty(resources.value, 'claims'))
+    resources.at('claims').forbidden('claims belong in the resources of a container');
   podLevelRequirements(resources);
   checkClaimUses(resources, claimNames(spec.value));
   checkCoversTotals(resources.at('requests'), containerTotals(spec.value, 'requests'), () => true);

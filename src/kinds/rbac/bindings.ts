@@ -47,10 +47,8 @@ function bindingKind(kind: string, isNamespaced: boolean, ...roleKinds: string[]
       roleRef.apiGroup ||= RBAC_GROUP;
       for (const person of subjects.filter(isPerson)) person.apiGroup ||= RBAC_GROUP;
     },
-    validate(binding, write) {
-      binding.check(rules);
-      return checkBindingEscalation(binding.value, write);
-    },
+    authorize: checkBindingEscalation,
+    validate: rules,
     validateUpdate(binding, old) {
       if (!isEqual(binding.value.roleRef, old.roleRef))
         binding.at('roleRef').invalid('cannot change roleRef; make a new binding');

@@ -43,10 +43,8 @@ function roleKind(kind: string, isNamespaced: boolean): Kind {
     name: pathSegment,
     needsQualifiedFinalizers: true,
     createsOnUpdate: true,
-    validate(role, write) {
-      role.check(rules);
-      return checkRoleEscalation(role.value, write);
-    },
+    authorize: checkRoleEscalation,
+    validate: rules,
   });
 }
 

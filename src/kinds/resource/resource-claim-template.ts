@@ -1,3 +1,4 @@
+import { wasSentEmpty } from '../../codec/sent-empty.ts';
 import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
 import type { ResourceClaimTemplate } from '../../schema/types/resource-v1.ts';
 import { annotations, labels } from '../../validation/labels.ts';
@@ -13,6 +14,8 @@ const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => 
     if (isSet && name !== 'labels' && name !== 'annotations')
       metadata.child(name === 'uid' ? 'uID' : name).forbidden('a template has only labels and annotations');
   }
+  for (const name of ['ownerReferences', 'finalizers'] as const)
+    if (wasSentEmpty(metadata.value, name)) metadata.child(name).forbidden('a template has only labels and annotations');
 });
 
 export const resourceClaimTemplate = defineKind<ResourceClaimTemplate>({

@@ -97,6 +97,7 @@ export const resourceSlice = defineKind<ResourceSlice>({
   resource: 'resourceslices',
   isNamespaced: false,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   prepare(slice, { old }) {

@@ -35,6 +35,7 @@ const priorityClass = defineKind<PriorityClass>({
   shortNames: ['pc'],
   isNamespaced: false,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
   defaults(object) {

@@ -39,6 +39,7 @@ export const csiDriver = defineKind<CSIDriver>({
   resource: 'csidrivers',
   isNamespaced: false,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
   needsResourceVersion: true,
 

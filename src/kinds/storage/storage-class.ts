@@ -1,3 +1,4 @@
+import { wasSentEmpty } from '../../codec/sent-empty.ts';
 import type { TopologySelectorLabelRequirement, TopologySelectorTerm } from '../../schema/types/core-v1.ts';
 import type { StorageClass } from '../../schema/types/storage-v1.ts';
 import type { Rule } from '../../validation/field.ts';
@@ -68,6 +69,8 @@ export const storageClass = defineKind<StorageClass>({
 
   validateUpdate(object, old) {
     forbidChanges(object, old, 'parameters', 'provisioner', 'reclaimPolicy');
+    if (!old.parameters && wasSentEmpty(object.value, 'parameters'))
+      object.at('parameters').forbidden('updates to parameters are forbidden, and {} counts as one: leave it out');
     immutable(object, old, 'volumeBindingMode');
   },
 

@@ -1,7 +1,7 @@
 // The form in which a client wants objects: a media type, and whole objects, a Table or only their metadata.
 import { covers, JSON_TYPE, type MediaType, PROTOBUF_TYPE, parseAccept, YAML_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { ALL_TYPES, unacceptable } from '../../http/reply.ts';
+import { ALL_TYPES, requireExactOffer, unacceptable } from '../../http/reply.ts';
 
 const TEXT_TYPES = [JSON_TYPE, YAML_TYPE];
 const MAX_REMEMBERED = 256;
@@ -42,8 +42,9 @@ export function negotiate(exchange: Exchange, hasProtobuf: boolean): Format {
   const known = hasProtobuf ? remembered.builtIn : remembered.custom;
   let format = known.get(accept);
   if (format) return format;
+  if (hasProtobuf) requireExactOffer(exchange, ALL_TYPES);
   format = choose(accept, hasProtobuf);
-  if (!format) throw unacceptable(exchange, hasProtobuf ? ALL_TYPES : TEXT_TYPES);
+  if (!format) throw unacceptable(hasProtobuf ? ALL_TYPES : TEXT_TYPES);
   if (known.size >= MAX_REMEMBERED) known.clear();
   if (accept.length <= MAX_REMEMBERED_CHARACTERS) known.set(accept, format);
   return format;

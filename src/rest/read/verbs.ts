@@ -1,7 +1,9 @@
 // Get and list.
-import { notFound } from '../../api/errors.ts';
+
+import { badRequest, notFound } from '../../api/errors.ts';
 import type { MaybePromise } from '../../api/object.ts';
 import { Entry, idOf } from '../../cache/entry.ts';
+import { isSet } from '../../http/request-info.ts';
 import { listOptionsOf } from '../options.ts';
 import { type Format, negotiate } from '../output/format.ts';
 import { sendList } from '../output/list.ts';
@@ -31,6 +33,7 @@ export function sendStored(request: Request, format: Format, status: number, ent
 export function get(request: Request): MaybePromise<void> {
   const { exchange, resource, namespace, name } = request;
   const format = negotiateFor(request);
+  if (isSet(exchange.query, 'export')) throw badRequest('the export parameter is no longer supported: leave it out');
   const send = (entry: Entry | undefined): MaybePromise<void> => sendStored(request, format, 200, entry);
   if (!resource.isStored) return compute(request).then((entries) => send(entries.find(({ id }) => id === name)));
   const id = idOf(namespace, name);

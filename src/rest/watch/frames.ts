@@ -64,7 +64,6 @@ export class Framer {
     const annotations = endsInitialEvents ? { 'k8s.io/initial-events-end': 'true' } : undefined;
     const metadata = { resourceVersion: String(revision), ...(annotations && { annotations }) };
     const object = resource.kind.custom ? { metadata } : conform<ApiObject>(resource.schema, { metadata });
-    if (this.#tabulator) return this.#frame('BOOKMARK', { ...this.#tabulator.frame(metadata, false), rows: [] });
     return this.#frame('BOOKMARK', this.#format.as ? this.#transformed(object) : typed(resource, object));
   }
 

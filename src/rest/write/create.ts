@@ -45,6 +45,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
   let settle: ((isCommitted: boolean) => unknown) | undefined;
   let entry: Entry | undefined;
   try {
+    if (resource.kind.authorize) await resource.kind.authorize(object, write);
     if (resource.kind.reserve) settle = await resource.kind.reserve(object, write);
     await applyRules(job, object, write);
     await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));

@@ -122,7 +122,12 @@ async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promis
   const object = form.read(entry);
   const step = mark(job, object, options);
   if (step === 'leave') return { entry, isGone: false, uid };
-  await admit(job, 'validate', request);
+  // The real server pins a Namespace by its uid before validating webhooks see the options.
+  const pinned = job.resource.kind.deletion?.terminate && {
+    ...job,
+    options: { ...job.options, preconditions: { ...options.preconditions, uid } },
+  };
+  await admit(job, 'validate', pinned ? admissionRequestOf(pinned, 'DELETE', undefined, old) : request);
 
   let current: Entry | undefined = entry;
   if (step === 'store') {

@@ -5,7 +5,7 @@ import type { ApiObject, TypeName } from '../../api/object.ts';
 import { DecodeError } from '../../codec/decode.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { applyJsonPatch } from '../../patch/json-patch.ts';
+import { applyJsonPatch, reportUnknownMembers } from '../../patch/json-patch.ts';
 import { applyMergePatch } from '../../patch/merge-patch.ts';
 import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
@@ -51,6 +51,7 @@ export function checkPatchedType(type: TypeName, patched: Json): void {
   if ((kind && kind !== type.kind) || (apiVersion && apiVersion !== type.apiVersion)) {
     throw new DecodeError('a patch cannot change kind or apiVersion');
   }
+  if (isObject(patched) && !apiVersion) throw badRequest('a patch cannot remove apiVersion');
 }
 
 export function applyPatch(job: Job, type: string, document: JsonObject, patch: Json): Json {
@@ -65,6 +66,7 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
       exchange.recorder?.request(patch);
       const patched = applyPatch(job, type, documentOf(job, current as ApiObject), patch);
+      if (type === JSON_PATCH && findings.report) reportUnknownMembers(patch, findings.report);
       await nextStep(job);
 
       const object = refusing(invalidPatch, () => {

@@ -95,9 +95,10 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   if (!proposed) return entry;
   const shown = await mutate(job, proposed, shownOld);
   const object = isScale ? withScale(resource, old, shown as Scale, core.flags) : shown;
+  const write = { ...job, old };
+  if (resource.kind.authorize && !job.part) await resource.kind.authorize(object, write);
   checkRevision(job, object, entry);
 
-  const write = { ...job, old };
   let settle = job.part ? undefined : await resource.kind.reserve?.(object, write);
   let stored: Entry | undefined;
   try {

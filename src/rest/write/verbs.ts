@@ -77,6 +77,7 @@ async function answer(request: Request, format: Format, job: Job, body: ApiObjec
   if (!endpoint) clearSystemFields(body);
   ensureNamespace(job, body);
   const object = await mutate(job, trackCreate(job, body), undefined);
+  await endpoint?.action?.prepare?.(object, job);
   await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
   const result = await (endpoint?.action ? endpoint.action.run(object, job) : resource.kind.answer?.(object, job));
   const status = result as Status;
