@@ -5,7 +5,7 @@ import { DecodeError } from './decode-error.ts';
 import { messageCodec } from './protobuf/message.ts';
 import { Reader } from './protobuf/reader.ts';
 import { DELIMITED, tagOf } from './protobuf/tags.ts';
-import { type Writer, written } from './protobuf/writer.ts';
+import { written } from './protobuf/writer.ts';
 
 export interface Envelope {
   apiVersion: string;
@@ -18,13 +18,13 @@ const MAGIC = Buffer.from('k8s\0');
 const FIRST = tagOf(1, DELIMITED);
 const SECOND = tagOf(2, DELIMITED);
 
-function enveloped(apiVersion: string, kind: string, writeMessage: (writer: Writer) => void): Buffer {
+export function encodeEnveloped(apiVersion: string, kind: string, schema: ObjectSchema, object: object): Buffer {
   return written((writer) => {
     // The content type and encoding, which are always empty.
     writer.stringField(4, '');
     writer.stringField(3, '');
     const messageEnd = writer.length;
-    writeMessage(writer);
+    messageCodec(schema).writeBare(writer, object as JsonObject);
     writer.messageField(2, messageEnd);
     const typeEnd = writer.length;
     writer.stringField(2, kind);
@@ -32,14 +32,6 @@ function enveloped(apiVersion: string, kind: string, writeMessage: (writer: Writ
     writer.messageField(1, typeEnd);
     writer.raw(MAGIC);
   });
-}
-
-export function encodeEnveloped(apiVersion: string, kind: string, schema: ObjectSchema, object: object): Buffer {
-  return enveloped(apiVersion, kind, (writer) => messageCodec(schema).writeBare(writer, object as JsonObject));
-}
-
-export function wrapMessage(apiVersion: string, kind: string, message: Buffer): Buffer {
-  return enveloped(apiVersion, kind, (writer) => writer.raw(message));
 }
 
 function readType(reader: Reader, envelope: Envelope): void {

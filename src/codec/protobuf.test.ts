@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { builtinSchema, namedSchema } from '../schema/builtin.ts';
 import { conform, DecodeError } from './decode.ts';
-import { encodeEnveloped, unwrap, wrapMessage } from './envelope.ts';
+import { encodeEnveloped, unwrap } from './envelope.ts';
 import { parseJson, stringifyJson } from './json.ts';
 import { transcodeToJson } from './protobuf/transcoder.ts';
 import { decodeProtobuf, encodeProtobuf } from './protobuf.ts';
@@ -124,6 +124,7 @@ test('raw JSON keeps its bytes until it is changed', () => {
 test('an envelope names the type of its message', () => {
   const message = encodeProtobuf(POD, {});
   expect(unwrap(encodeEnveloped('v1', 'Pod', POD, {}))).toEqual({ apiVersion: 'v1', kind: 'Pod', message });
-  expect(wrapMessage('v1', 'A', hex('01'))).toEqual(hex('6b387300 0a07 0a027631 120141 120101 1a00 2200'));
+  const reference = encodeEnveloped('v1', 'A', core('LocalObjectReference'), { name: 'a' });
+  expect(reference).toEqual(hex('6b387300 0a07 0a027631 120141 1203 0a0161 1a00 2200'));
   expect(() => unwrap(Buffer.from('{"a":1}'))).toThrow(DecodeError);
 });

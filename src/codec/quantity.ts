@@ -37,10 +37,6 @@ export class Quantity {
     return new Quantity(BigInt(integer), 0, format);
   }
 
-  static ofMilli(thousandths: number | bigint, format: QuantityFormat = 'decimal'): Quantity {
-    return new Quantity(BigInt(thousandths), -3, format);
-  }
-
   static parse(text: string): Quantity {
     const quantity = Quantity.tryParse(text);
     if (quantity) return quantity;
