@@ -103,6 +103,16 @@ describe('forwarding', () => {
     });
   });
 
+  test.each([
+    ['1.32', undefined],
+    ['1.33', ['7']],
+  ])('in %s gives the UID %j', async (release, uid) => {
+    const api = await ownServer({ flags: (write) => ({ ...proxyFlags(write), 'emulated-version': [release] }) });
+    const extension = await available({ api });
+    await api.get(extension.gauges, { 'impersonate-user': 'ann', 'impersonate-group': 'system:masters', 'impersonate-uid': '7' });
+    expect(extension.requests().map(({ headers }) => headers['x-remote-uid'])).toEqual([uid]);
+  });
+
   test('comes after authorization', async () => {
     const extension = await available();
     expect((await shared.as({ user: 'ann' }).get(extension.gauges)).status).toBe(403);

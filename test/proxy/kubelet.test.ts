@@ -2,33 +2,39 @@ import { once } from 'node:events';
 import { constants, inflateSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
-import { ca, useServer } from '../support/server.ts';
+import { ca, ownServer, useServer } from '../support/server.ts';
 import { ADMIN, askForUpgrade, clientFlags, eventually, startBackend, switching } from './backend.ts';
 
-const api = useServer({
-  flags: (write) => ({
-    ...clientFlags(write, 'kubelet-client-certificate', 'kubelet-client-key', 'to-kubelets'),
-    'kubelet-certificate-authority': write('kubelet-ca.crt', ca.cert),
-    'kubelet-preferred-address-types': ['InternalIP', 'Hostname'],
-    'token-auth-file': write('tokens.csv', 'sesame,root,1,system:masters\n'),
-  }),
+const flags = (write) => ({
+  ...clientFlags(write, 'kubelet-client-certificate', 'kubelet-client-key', 'to-kubelets'),
+  'kubelet-certificate-authority': write('kubelet-ca.crt', ca.cert),
+  'kubelet-preferred-address-types': ['InternalIP', 'Hostname'],
+  'token-auth-file': write('tokens.csv', 'sesame,root,1,system:masters\n'),
 });
+const api = useServer({ flags });
 
 /** A kubelet, its Node and a pod on it, all named after a new namespace. */
-async function startKubelet({ hosts, containers = ['main'] } = {}) {
-  const [kubelet, name] = await Promise.all([startBackend(hosts), api.namespace()]);
+async function startKubelet({ hosts, containers = ['main'], server = api } = {}) {
+  const [kubelet, name] = await Promise.all([startBackend(hosts), server.namespace()]);
   const addresses = [
     { type: 'Hostname', address: '127.0.0.2' },
     { type: 'InternalIP', address: '127.0.0.1' },
   ];
-  await api.post('/api/v1/nodes', {
+  await server.post('/api/v1/nodes', {
     metadata: { name },
     status: { addresses, daemonEndpoints: { kubeletEndpoint: { Port: kubelet.port } } },
   });
   const spec = { nodeName: name, containers: containers.map((container) => ({ name: container, image: 'app' })) };
-  await api.post(`/api/v1/namespaces/${name}/pods`, { metadata: { name: 'one' }, spec });
+  await server.post(`/api/v1/namespaces/${name}/pods`, { metadata: { name: 'one' }, spec });
   return Object.assign(kubelet, { name, pod: `/api/v1/namespaces/${name}/pods/one` });
 }
+
+const webSocketHeaders = (protocol) => ({
+  upgrade: 'websocket',
+  'sec-websocket-version': 13,
+  'sec-websocket-key': btoa('0123456789abcdef'),
+  'sec-websocket-protocol': protocol,
+});
 
 function openWebSocket(path, protocol) {
   const client = new WebSocket(api.url + path, protocol, ADMIN);
@@ -271,12 +277,7 @@ describe('WebSocket v5', () => {
 test('port forwarding tunnels SPDY through a WebSocket', async () => {
   const kubelet = await startKubelet();
   // The ws client refuses a protocol with a slash, so the handshake and the one frame are made here.
-  const { socket } = await askForUpgrade(api, `${kubelet.pod}/portforward`, {
-    upgrade: 'websocket',
-    'sec-websocket-version': 13,
-    'sec-websocket-key': btoa('0123456789abcdef'),
-    'sec-websocket-protocol': 'SPDY/3.1+portforward.k8s.io',
-  });
+  const { socket } = await askForUpgrade(api, `${kubelet.pod}/portforward`, webSocketHeaders('SPDY/3.1+portforward.k8s.io'));
   socket.write(Buffer.from('\x82\x84\0\0\0\0ping', 'latin1'));
   let heard = '';
   socket.on('data', (chunk) => {
@@ -286,6 +287,18 @@ test('port forwarding tunnels SPDY through a WebSocket', async () => {
   expect(kubelet.seen).toMatchObject([
     { method: 'POST', headers: { upgrade: ['SPDY/3.1'], 'x-stream-protocol-version': ['portforward.k8s.io'] } },
   ]);
+});
+
+test.each([
+  ['1.29', 'exec?command=ls&stdout=1', 'v5.channel.k8s.io', 'websocket'],
+  ['1.30', 'exec?command=ls&stdout=1', 'v5.channel.k8s.io', 'SPDY/3.1'],
+  ['1.30', 'portforward', 'SPDY/3.1+portforward.k8s.io', 'websocket'],
+  ['1.31', 'portforward', 'SPDY/3.1+portforward.k8s.io', 'SPDY/3.1'],
+])('in %s, %s over the WebSocket protocol %s reaches the kubelet as %s', async (release, asked, protocol, upgrade) => {
+  const server = await ownServer({ flags: (write) => ({ ...flags(write), 'emulated-version': [release] }) });
+  const kubelet = await startKubelet({ server });
+  await askForUpgrade(server, `${kubelet.pod}/${asked}`, webSocketHeaders(protocol));
+  await eventually(() => expect(kubelet.seen).toMatchObject([{ headers: { upgrade: [upgrade] } }]));
 });
 
 test('the proxies of nodes, pods and services refuse loopback, and what is not a pod', async () => {
