@@ -49,7 +49,8 @@ export class Cluster {
 
   /** An untimed request as the administrator that must succeed. Resolves to the reply's body. */
   async call(method, path, body, headers) {
-    this.#admin ??= this.client(this.server.pki.admin);
+    // Both servers close a connection that has been idle for 90 s.
+    if (!this.#admin || this.#admin.isClosed()) this.#admin = this.client(this.server.pki.admin);
     const reply = await this.#admin.request(method, path, { body, headers, timeoutMs: 120_000 });
     return expectStatus(Object.assign(reply, { title: `${method} ${path}` }), 200, 201).body;
   }
@@ -75,7 +76,6 @@ export class Cluster {
   /** Closes every connection. `call` opens a new one, so do this when the server restarts. */
   disconnect() {
     for (const connection of this.#connections.splice(0)) connection.close();
-    this.#admin = undefined;
   }
 
   /** Sends `request(index)` for each index below `count`, untimed, and expects each to create something. */
