@@ -1,5 +1,7 @@
-// Starts the built command once, on loopback and a throwaway folder, and saves the bytecode of all that ran.
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+// Starts the built command once, on loopback and a throwaway folder, asks it for /readyz, and saves the bytecode of all that ran.
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:http2';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -16,6 +18,11 @@ const untuned = (name: string): unknown => (name === 'node:v8' ? { setFlagsFromS
 const script = loadBundle(import.meta.dirname);
 script.runInThisContext()(untuned, import.meta.url);
 
-while (!existsSync(join(folder, 'admin.kubeconfig'))) await sleep(10);
+const kubeconfig = join(folder, 'admin.kubeconfig');
+while (!existsSync(kubeconfig)) await sleep(10);
+const [url = ''] = /https:[^\s"]+/.exec(readFileSync(kubeconfig, 'utf8')) ?? [];
+const session = connect(url, { ca: readFileSync(join(folder, 'pki', 'ca.crt')) });
+await once(session.request({ ':path': '/readyz' }).resume(), 'end');
+session.destroy();
 writeFileSync(bytecodePath(import.meta.dirname), script.createCachedData());
 process.emit('SIGTERM');

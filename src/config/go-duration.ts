@@ -15,7 +15,7 @@ export function parseDuration(text: string): number | undefined {
   if (unsigned === '0') return 0;
   let total = 0;
   let consumed = 0;
-  for (const [whole, amount, unit = ''] of unsigned.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|[uµμm]?s|m|h)/gy)) {
+  for (const [whole, amount, unit = ''] of unsigned.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|[u\u00b5\u03bcm]?s|m|h)/gy)) {
     total += Number(amount) * (UNIT_MS[unit] ?? 0);
     consumed += whole.length;
   }

@@ -4,7 +4,6 @@ import { noSuchPath } from '../api/errors.ts';
 import type { Json, JsonObject } from '../api/json.ts';
 import type { ApiObject, MaybePromise } from '../api/object.ts';
 import type { TimeSpent } from '../api/time-spent.ts';
-import type { Entry } from '../cache/entry.ts';
 import type { Part } from '../kinds/kind.ts';
 import type { DeleteOptions } from '../schema/types/meta-v1.ts';
 import type { Core } from '../server/core.ts';
@@ -82,10 +81,10 @@ export class Objects {
     id: string,
     object: NoInfer<T | DeepPartial<T>>,
     options: OwnWriteOptions<T> = {},
-  ): Promise<T> {
+  ): Promise<void> {
     const job = this.#jobOf(id, (object as Partial<ApiObject>).metadata?.namespace ?? '', '', options);
     const { apiVersion, kind } = job.type;
-    return this.#read(job, await createObject(job, decodeValue(job.type, { apiVersion, kind, ...object } as Json)));
+    await createObject(job, decodeValue(job.type, { apiVersion, kind, ...object } as Json));
   }
 
   /** `change` edits a fresh copy, and runs again after a conflict. When it returns false, nothing is written. */
@@ -104,7 +103,8 @@ export class Objects {
         return track(job, current, decodeValue(job.type, copy as unknown as Json));
       },
     });
-    return this.#read(job, entry);
+    await job.resource.form.prefetch([entry]);
+    return job.resource.form.read(entry) as T;
   }
 
   /** As `update`, for large objects: `make` gives a well-formed object with fresh metadata, which may share the rest with `current`. */
@@ -144,11 +144,6 @@ export class Objects {
   ): Promise<void> {
     const isDryRun = options.isDryRun || Boolean(how.dryRun?.length);
     await deleteObject({ ...this.#jobOf(id, namespace, name, options), options: how, isDryRun }, how);
-  }
-
-  async #read<T>({ resource }: Job, entry: Entry): Promise<T> {
-    await resource.form.prefetch([entry]);
-    return resource.form.read(entry) as T;
   }
 
   #jobOf<T>(id: string, namespace: string, name: string, options: OwnWriteOptions<T>): Job {

@@ -3,7 +3,7 @@ import { Duration, HOUR, MILLISECOND, MINUTE, parseDuration, SECOND } from '../.
 /** A unit is one of the short names, or a word that starts with the long one. */
 const UNITS: [RegExp, bigint][] = [
   [/^(ns$|nano)/, 1n],
-  [/^([uµ]s$|micro)/, 1000n],
+  [/^([u\u00b5]s$|micro)/, 1000n],
   [/^(ms$|milli)/, MILLISECOND],
   [/^(s$|sec)/, SECOND],
   [/^(m$|min)/, MINUTE],
@@ -17,7 +17,7 @@ export function parseSchemaDuration(text: string): Duration | undefined {
   const exact = parseDuration(text);
   if (exact) return exact;
   let total: bigint | undefined;
-  for (const [, count = '', word = ''] of text.toLowerCase().matchAll(/(?<!\d)(\d{1,19})\s*([a-zµ]+)/g)) {
+  for (const [, count = '', word = ''] of text.toLowerCase().matchAll(/(?<!\d)(\d{1,19})\s*([a-z\u00b5]+)/g)) {
     const unit = UNITS.find(([name]) => name.test(word))?.[1];
     if (unit) total = (total ?? 0n) + BigInt(count) * unit;
   }
