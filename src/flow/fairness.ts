@@ -3,6 +3,7 @@ import type { MaybePromise } from '../api/object.ts';
 import { endWait } from '../api/time-spent.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { timeoutOf } from '../http/timeout.ts';
+import { Roster } from '../runtime/roster.ts';
 import type { Core } from '../server/core.ts';
 import { Configuration, type FlowClass } from './configuration.ts';
 import type { Claim, Refusal } from './level.ts';
@@ -42,7 +43,7 @@ function noteFlow(ticket: Ticket, refusal?: Refusal): void {
 
 export class Fairness {
   readonly configuration: Configuration;
-  readonly tickets = new Set<Ticket>();
+  readonly tickets = new Roster<Ticket>();
   readonly #core: Core;
 
   constructor(core: Core) {
@@ -70,13 +71,13 @@ export class Fairness {
     const seatedAt = performance.now();
     ticket.seatedAt = seatedAt;
     noteFlow(ticket);
-    this.tickets.add(ticket);
+    const place = this.tickets.add(ticket);
     series.dispatched.add();
     series.executing.add();
     series.seats.add(seats);
     series.waited.observe(exchange.spent.queue / 1000);
     const release = (): void => {
-      if (!this.tickets.delete(ticket)) return;
+      if (!this.tickets.delete(place)) return;
       const heldMs = performance.now() - seatedAt;
       series.executing.add(-1);
       series.seats.add(-seats);
@@ -99,7 +100,7 @@ export class Fairness {
     return new Promise((resume) => {
       const finish = (refusal?: Refusal): void => {
         cancelTimer();
-        this.tickets.delete(ticket);
+        this.tickets.delete(place);
         series.queued.add(-1);
         endWait(exchange.spent);
         if (refusal) this.#refuse(ticket, refusal);
@@ -111,7 +112,7 @@ export class Fairness {
       };
       const cancelTimer = this.#core.clock.after(this.#waitLimit(exchange), () => giveUp('time-out'));
       ticket.onSeated = finish;
-      this.tickets.add(ticket);
+      const place = this.tickets.add(ticket);
       series.queued.add();
       const refusal = level.enqueue(ticket, `${flowClass.name}\0${distinguisherOf(ticket)}`);
       if (refusal) finish(refusal);

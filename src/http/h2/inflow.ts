@@ -76,8 +76,10 @@ export class Inflow {
 
   #deliver(bytes: Buffer | undefined): void {
     if (bytes) this.#receiver?.onData(bytes);
-    if (this.isEnded) this.#receiver?.onEnd();
-    else this.#refill();
+    if (this.isEnded) {
+      this.#receiver?.onEnd();
+      this.#receiver = undefined;
+    } else this.#refill();
   }
 
   #refill(): void {

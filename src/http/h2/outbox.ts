@@ -7,6 +7,12 @@ import { DEFAULT_WINDOW, FLAG, FRAME, FRAME_HEAD_BYTES, MAX_FRAME_BYTES } from '
 const MAX_CONTROL_BYTES = 256 * 1024;
 /** Below this size, fresh memory is cheap. */
 const SMALL_WRITE_BYTES = 32 * 1024;
+const TLS_RECORD_BYTES = 16 * 1024;
+/**
+ * Node's TLS keeps a buffer the size of a socket's largest write for as long as the socket lives. Thousands of kubelets
+ * each list once, so a connection gets large writes only after it has filled this many small ones in a row.
+ */
+const SMALL_WRITES_IN_A_ROW = 16;
 const NOTHING = Buffer.alloc(0);
 
 /** The reply body of one stream. */
@@ -38,6 +44,7 @@ export class Outbox {
   /** A flush is due, or its write is under way. */
   #isBusy = false;
   #isEnding = false;
+  #filledWrites = 0;
   #onRelief: (() => void) | undefined;
 
   constructor(socket: Socket, onError: (error: unknown) => void) {
@@ -101,14 +108,20 @@ export class Outbox {
     }
   };
 
-  /** Takes frames of DATA as far as the windows and one block allow. Gives the length of the whole write. */
+  /** Takes frames of DATA as far as the windows and the size of a write allow. Gives the length of the whole write. */
   #gather(controlLength: number, pieces: Piece[], emptied: Outflow[]): number {
+    const isBulk = this.#filledWrites >= SMALL_WRITES_IN_A_ROW;
+    const limit = isBulk ? BLOCK_BYTES : TLS_RECORD_BYTES;
     let length = controlLength;
     for (const outflow of this.#ready) {
       const { id, unsent } = outflow;
-      const size = Math.max(0, Math.min(unsent.length, outflow.window, this.window, MAX_FRAME_BYTES));
+      const room = limit - length - FRAME_HEAD_BYTES;
+      if (room <= 0) {
+        this.#filledWrites++;
+        return length;
+      }
+      const size = Math.max(0, Math.min(unsent.length, outflow.window, this.window, MAX_FRAME_BYTES, room));
       const isAll = size === unsent.length;
-      if (length + FRAME_HEAD_BYTES + size > BLOCK_BYTES) break;
       // It keeps its place while the connection has no room, and is offered again when its own window opens.
       if (!isAll && this.window <= 0) continue;
       this.#ready.delete(outflow);
@@ -121,6 +134,7 @@ export class Outbox {
       if (isAll) emptied.push(outflow);
       else this.#ready.add(outflow);
     }
+    if (!isBulk) this.#filledWrites = 0;
     return length;
   }
 

@@ -133,6 +133,8 @@ export class Stream implements Transport, Outflow {
     process.nextTick(() => {
       this.#output?.destroy();
       this.onClose?.();
+      // A table that the connection has outgrown may still hold the stream, and must not keep the whole request alive.
+      this.onClose = undefined;
     });
   }
 

@@ -6,7 +6,7 @@ import { type Entry, idOf } from '../../cache/entry.ts';
 import { formatTime } from '../../codec/time.ts';
 import { catchUp } from '../read/freshness.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
-import { admissionRequestOf, admit, ensureNamespace, type Job, mutate } from './job.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, writeOf } from './job.ts';
 import { applyRules } from './rules.ts';
 import { trackCreate } from './tracking.ts';
 
@@ -41,7 +41,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
   const id = idOf(job.namespace, metadata.name ?? '');
   if (isGenerated) resource.claimedIds.add(id);
 
-  const write = { ...job, old: undefined };
+  const write = writeOf(job, undefined);
   let settle: ((isCommitted: boolean) => unknown) | undefined;
   let entry: Entry | undefined;
   try {

@@ -37,6 +37,11 @@ export interface Job extends Operation {
   readonly options: object;
 }
 
+/** What a kind's rules are told. It is spelled out, because a spread that adds a member makes a new hidden class each time. */
+export function writeOf<Old>({ core, caller, namespace, name, isDryRun }: Job, old: Old): Operation & { readonly old: Old } {
+  return { core, caller, namespace, name, isDryRun, old };
+}
+
 const LARGE_BYTES = 256 * 1024;
 
 export const isLarge = (bytes: Buffer): boolean => bytes.length > LARGE_BYTES;

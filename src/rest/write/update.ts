@@ -11,7 +11,7 @@ import { scaleOf, withScale } from '../scale.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { clearSystemFields, insert } from './create.ts';
 import { isFreeToGo, removeEntry } from './delete.ts';
-import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, nextStep, noteSize } from './job.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, nextStep, noteSize, writeOf } from './job.ts';
 import { withCurrentEntry } from './retry.ts';
 import { applyRules } from './rules.ts';
 
@@ -95,7 +95,7 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   if (!proposed) return entry;
   const shown = await mutate(job, proposed, shownOld);
   const object = isScale ? withScale(resource, old, shown as Scale, core.flags) : shown;
-  const write = { ...job, old };
+  const write = writeOf(job, old);
   if (resource.kind.authorize && !job.part) await resource.kind.authorize(object, write);
   checkRevision(job, object, entry);
 
