@@ -12,7 +12,7 @@ import { type Database, encodeHeader, openDatabase, readHeader, readRevision } f
 
 /** Mapped pages count as resident memory until the file is closed, so it is reopened after this much traffic. */
 const REOPEN_BYTES = 16 << 20;
-/** A read out of sequence makes the kernel map about this much around it. */
+/** A read or removal out of sequence makes the kernel map about this much around it. */
 const SEEK_BYTES = 64 << 10;
 const NEARBY_POSITIONS = 100;
 const REPLAY_PAGE_RECORDS = 2000;
@@ -46,8 +46,9 @@ export class DiskJournal implements Journal {
   #open: Database | undefined;
   #compacted: number;
   #trafficBytes = 0;
-  #lastRead = 0;
-  #isWriting = false;
+  #lastVisited = 0;
+  /** A handle that has written closes only after a wait, so only `apply` can reopen it to any effect. */
+  #hasWritten = false;
   #reopening: Promise<void> | undefined;
   #lastFailure: StoreError | undefined;
 
@@ -105,18 +106,23 @@ export class DiskJournal implements Journal {
 
   /** The bytes last until the next read. */
   #borrow(position: number): Buffer | undefined {
-    if (this.#trafficBytes > REOPEN_BYTES && !this.#isWriting) this.#reopen();
+    if (this.#trafficBytes > REOPEN_BYTES && !this.#hasWritten) this.#reopen();
     const lent = this.#database.getBinaryFast(position);
     if (!lent) return undefined;
-    this.#trafficBytes += lent.length + (Math.abs(position - this.#lastRead) > NEARBY_POSITIONS ? SEEK_BYTES : 0);
-    this.#lastRead = position;
+    this.#countVisit(position, lent.length);
     // LMDB lends one long buffer, whose `length` it overrides.
     return Buffer.from(lent.buffer, lent.byteOffset, lent.length);
+  }
+
+  #countVisit(position: number, bytes: number): void {
+    this.#trafficBytes += bytes + (Math.abs(position - this.#lastVisited) > NEARBY_POSITIONS ? SEEK_BYTES : 0);
+    this.#lastVisited = position;
   }
 
   /** A read that comes before the old handle has closed opens the new one early, which is safe but frees nothing. */
   #reopen(): void {
     this.#trafficBytes = 0;
+    this.#hasWritten = false;
     this.#reopening = this.#open?.close();
     this.#open = undefined;
   }
@@ -124,7 +130,7 @@ export class DiskJournal implements Journal {
   async apply({ added, removed, compacted }: JournalUpdate): Promise<void> {
     if (this.#trafficBytes > REOPEN_BYTES) this.#reopen();
     await this.#reopening;
-    this.#isWriting = true;
+    this.#hasWritten = true;
     this.#stalls.asked();
     try {
       const database = this.#database;
@@ -135,7 +141,10 @@ export class DiskJournal implements Journal {
         if (compacted !== this.#compacted) void database.put(HEADER_POSITION, encodeHeader(compacted));
       });
       this.#compacted = compacted;
-      for (const position of removed) this.#preloaded.delete(position);
+      for (const position of removed.toSorted((left, right) => left - right)) {
+        this.#preloaded.delete(position);
+        this.#countVisit(position, 0);
+      }
       for (const [, bytes] of records) this.#trafficBytes += bytes.length;
       this.#noteOutcome(undefined);
     } catch (error) {
@@ -145,7 +154,6 @@ export class DiskJournal implements Journal {
       this.#noteOutcome(failure);
       throw failure;
     } finally {
-      this.#isWriting = false;
       this.#stalls.answered();
     }
   }
