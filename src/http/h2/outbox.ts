@@ -10,9 +10,10 @@ const SMALL_WRITE_BYTES = 32 * 1024;
 const TLS_RECORD_BYTES = 16 * 1024;
 /**
  * Node's TLS keeps a buffer the size of a socket's largest write for as long as the socket lives. Thousands of kubelets
- * each list once, so a connection gets large writes only after it has filled this many small ones in a row.
+ * each list once, so a connection gets large writes only after it has filled this many small ones in a row. One block of
+ * a long reply must be enough for that.
  */
-const SMALL_WRITES_IN_A_ROW = 16;
+const SMALL_WRITES_IN_A_ROW = 10;
 const NOTHING = Buffer.alloc(0);
 
 /** The reply body of one stream. */
