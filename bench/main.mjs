@@ -55,6 +55,7 @@ async function bench({ workloads, targets, minimums, store, scale, json }) {
       try {
         metrics[target] = await runWorkload(workload, target, { store, scale });
       } catch (error) {
+        metrics[target] = error.metrics;
         failures.push({ workload: name, target, error: error.message });
         say(`${name}: the ${target} FAILED: ${error.message.slice(0, 2000)}`);
       }

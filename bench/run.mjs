@@ -91,13 +91,15 @@ class Run extends Cluster {
 /** How many operations a phase of `count` makes, with its warm-up: what to prepare requests for. */
 export const withWarmUp = (count) => count + Math.ceil(count * WARM_UP_SHARE);
 
-/** Resolves to `{metric: {value, unit}}`, or rejects when the server fails or answers wrongly. */
+/** Resolves to `{metric: {value, unit}}`, or rejects, with the `metrics` so far, when the server fails or answers wrongly. */
 export async function runWorkload(workload, target, { store, scale }) {
   const startServer = () => start(target, { store, flags: FLAGS });
   const run = new Run(makeRestartable(await startServer()), scale, startServer);
   try {
     await within(TIME_LIMIT_MS * Math.max(1, scale), 'the workload', workload(run));
     return run.metrics;
+  } catch (error) {
+    throw Object.assign(error, { metrics: run.metrics });
   } finally {
     run.disconnect();
     await discard(run.server);
