@@ -8,8 +8,8 @@ export function tuneEngine(): void {
   // Later releases compile in other tiers, and print an error for the first of these flags.
   if (!process.version.startsWith('v20.')) return;
   // By default V8 optimizes every function on a request's path within the first 2,000 requests, which costs as much CPU as
-  // serving them. With these it waits until a function has run long enough to repay that, and inlines only short ones.
+  // serving them. With these it waits until a function has run long enough to repay that, and inlines little.
   setFlagsFromString('--bytecode-size-allowance-per-tick=15');
-  setFlagsFromString('--max-inlined-bytecode-size=60');
+  // Leave --max-inlined-bytecode-size alone: lowering it under a compilation that is in progress aborts the process.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=120');
 }
