@@ -81,7 +81,7 @@ export function answerDump(fairness: Fairness, table: 'priority_levels' | 'queue
     priority_levels: () => formatTable(LEVEL_COLUMNS, levels),
     queues: () => formatTable(QUEUE_COLUMNS, queues),
     requests: () =>
-      formatTable(exchange.query.get('includeRequestDetails') ? DETAIL_COLUMNS : REQUEST_COLUMNS, fairness.tickets.members()),
+      formatTable(exchange.query.get('includeRequestDetails') ? DETAIL_COLUMNS : REQUEST_COLUMNS, [...fairness.tickets]),
   };
   exchange.send(200, 'text/plain; charset=utf-8', print[table]());
 }

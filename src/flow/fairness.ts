@@ -3,7 +3,6 @@ import type { MaybePromise } from '../api/object.ts';
 import { endWait } from '../api/time-spent.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { timeoutOf } from '../http/timeout.ts';
-import { Roster } from '../runtime/roster.ts';
 import type { Core } from '../server/core.ts';
 import { Configuration, type FlowClass } from './configuration.ts';
 import type { Claim, Refusal } from './level.ts';
@@ -43,7 +42,7 @@ function noteFlow(ticket: Ticket, refusal?: Refusal): void {
 
 export class Fairness {
   readonly configuration: Configuration;
-  readonly tickets = new Roster<Ticket>();
+  readonly tickets = new Set<Ticket>();
   readonly #core: Core;
 
   constructor(core: Core) {
@@ -71,13 +70,13 @@ export class Fairness {
     const seatedAt = performance.now();
     ticket.seatedAt = seatedAt;
     noteFlow(ticket);
-    const place = this.tickets.add(ticket);
+    this.tickets.add(ticket);
     series.dispatched.add();
     series.executing.add();
     series.seats.add(seats);
     series.waited.observe(exchange.spent.queue / 1000);
     const release = (): void => {
-      if (!this.tickets.delete(place)) return;
+      if (!this.tickets.delete(ticket)) return;
       const heldMs = performance.now() - seatedAt;
       series.executing.add(-1);
       series.seats.add(-seats);
@@ -100,7 +99,7 @@ export class Fairness {
     return new Promise((resume) => {
       const finish = (refusal?: Refusal): void => {
         cancelTimer();
-        this.tickets.delete(place);
+        this.tickets.delete(ticket);
         series.queued.add(-1);
         endWait(exchange.spent);
         if (refusal) this.#refuse(ticket, refusal);
@@ -112,7 +111,7 @@ export class Fairness {
       };
       const cancelTimer = this.#core.clock.after(this.#waitLimit(exchange), () => giveUp('time-out'));
       ticket.onSeated = finish;
-      const place = this.tickets.add(ticket);
+      this.tickets.add(ticket);
       series.queued.add();
       const refusal = level.enqueue(ticket, `${flowClass.name}\0${distinguisherOf(ticket)}`);
       if (refusal) finish(refusal);
