@@ -185,8 +185,10 @@ export class Cache {
 
   #apply({ key, value, revision, problem }: Change): void {
     const prefix = prefixOf(key);
-    const id = key.slice(prefix.length);
     const collection = this.collection(prefix);
+    const spelled = key.slice(prefix.length);
+    // All revisions of a key share one string.
+    const id = collection.get(spelled)?.id ?? spelled;
     const known = this.#expected.get(key);
     // The feed of etcd or of an encrypted store brings a copy, and the memo holds the original.
     const current = value && new Entry(id, known?.bytes.equals(value) ? known.bytes : value, revision, problem);
@@ -196,8 +198,8 @@ export class Cache {
     }
     const previous = collection.replace(id, current);
     if (!current && !previous) return;
-    const event = { revision, current, previous, at: this.#clock.now() };
-    collection.history.add(event);
+    const event = { revision, current, previous };
+    collection.history.add(event, this.#clock.now());
     for (const observer of collection.observers) {
       try {
         observer.onEvent(event);

@@ -6,10 +6,6 @@ const MAX_BYTES = 32 * 1024 * 1024;
 /** About what the objects around an event's bytes take on the heap. */
 const EVENT_OVERHEAD_BYTES = 600;
 
-export interface TimedEvent extends CacheEvent {
-  readonly at: number;
-}
-
 // An event's current entry is either live or counted as the previous one of a later event.
 const weigh = ({ previous }: CacheEvent): number => EVENT_OVERHEAD_BYTES + (previous?.bytes.length ?? 0);
 
@@ -18,7 +14,9 @@ export class History {
   /** Every change after this revision is here. */
   horizon: number;
   /** Dropped events leave a hole at the front, which is closed now and then. */
-  #events: (TimedEvent | undefined)[] = [];
+  #events: (CacheEvent | undefined)[] = [];
+  /** When each happened. As a member of its event, a time would be an object of its own. */
+  #times: number[] = [];
   #first = 0;
   #bytes = 0;
 
@@ -26,10 +24,11 @@ export class History {
     this.horizon = horizon;
   }
 
-  add(event: TimedEvent): void {
+  add(event: CacheEvent, now: number): void {
     this.#events.push(event);
+    this.#times.push(now);
     this.#bytes += weigh(event);
-    this.trim(event.at);
+    this.trim(now);
   }
 
   after(revision: number): CacheEvent[] {
@@ -38,13 +37,14 @@ export class History {
 
   trim(now: number): void {
     for (let oldest = this.#events[this.#first]; oldest; oldest = this.#events[this.#first]) {
-      if (this.#bytes <= MAX_BYTES && now - oldest.at <= MAX_AGE_MS) break;
+      if (this.#bytes <= MAX_BYTES && now - (this.#times[this.#first] as number) <= MAX_AGE_MS) break;
       this.#events[this.#first++] = undefined;
       this.#bytes -= weigh(oldest);
       this.horizon = oldest.revision;
     }
     if (this.#first > this.#events.length / 2) {
       this.#events = this.#events.slice(this.#first);
+      this.#times = this.#times.slice(this.#first);
       this.#first = 0;
     }
   }

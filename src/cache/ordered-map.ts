@@ -2,9 +2,10 @@ import { compareText } from '../api/json.ts';
 
 const MAX_PAGE_LENGTH = 512;
 
-interface Slot<V> {
-  readonly rank: string;
-  value: V;
+/** Keys, as their ranks, and their values, side by side: an object for each pair would be one more for V8 to mark. */
+interface Page<V> {
+  readonly ranks: string[];
+  readonly values: V[];
 }
 
 /** Text whose order under `<` is the order of the key's UTF-8 bytes: surrogates must come after U+E000 to U+FFFF. */
@@ -26,62 +27,62 @@ export function lowerBound<T>(items: readonly T[], isBefore: (item: T) => boolea
 
 /** A map in UTF-8 byte order of its keys. It is kept in pages, so that an insertion moves few items at any size. */
 export class OrderedMap<V> {
-  readonly #slots = new Map<string, Slot<V>>();
-  readonly #pages: Slot<V>[][] = [];
+  readonly #values = new Map<string, V>();
+  readonly #pages: Page<V>[] = [];
 
   get size(): number {
-    return this.#slots.size;
+    return this.#values.size;
   }
 
   get(key: string): V | undefined {
-    return this.#slots.get(key)?.value;
+    return this.#values.get(key);
   }
 
   set(key: string, value: V): void {
-    const existing = this.#slots.get(key);
-    if (existing) {
-      existing.value = value;
+    const sizeBefore = this.#values.size;
+    const rank = rankOf(key);
+    const { page, pageAt, at } = this.#locate(rank);
+    const { ranks, values } = page;
+    if (this.#values.set(key, value).size === sizeBefore) {
+      values[at] = value;
       return;
     }
-    const slot = { rank: rankOf(key), value };
-    this.#slots.set(key, slot);
-    const { page, pageAt, at } = this.#locate(slot.rank);
-    if (page.length === 0) this.#pages.push(page);
-    page.splice(at, 0, slot);
-    if (page.length > MAX_PAGE_LENGTH) this.#pages.splice(pageAt + 1, 0, page.splice(MAX_PAGE_LENGTH / 2));
+    if (ranks.length === 0) this.#pages.push(page);
+    ranks.splice(at, 0, rank);
+    values.splice(at, 0, value);
+    if (ranks.length <= MAX_PAGE_LENGTH) return;
+    this.#pages.splice(pageAt + 1, 0, { ranks: ranks.splice(MAX_PAGE_LENGTH / 2), values: values.splice(MAX_PAGE_LENGTH / 2) });
   }
 
   delete(key: string): void {
-    const slot = this.#slots.get(key);
-    if (!slot) return;
-    this.#slots.delete(key);
-    const { page, pageAt, at } = this.#locate(slot.rank);
-    page.splice(at, 1);
-    if (page.length === 0) this.#pages.splice(pageAt, 1);
+    if (!this.#values.delete(key)) return;
+    const { page, pageAt, at } = this.#locate(rankOf(key));
+    page.ranks.splice(at, 1);
+    page.values.splice(at, 1);
+    if (page.ranks.length === 0) this.#pages.splice(pageAt, 1);
   }
 
   /** The values of the keys that begin with `prefix` and are not before `from`. */
   range(prefix = '', from = '', limit = Infinity): V[] {
     const wanted = rankOf(prefix);
-    const values: V[] = [];
+    const found: V[] = [];
     const start = this.#locate(compareText(from, prefix) > 0 ? rankOf(from) : wanted);
     for (let pageAt = start.pageAt, at = start.at; pageAt < this.#pages.length; pageAt++, at = 0) {
-      const page = this.#pages[pageAt] as Slot<V>[];
-      const isAllWanted = page.at(-1)?.rank.startsWith(wanted);
-      for (; at < page.length; at++) {
-        const slot = page[at] as Slot<V>;
-        if (values.length === limit || (!isAllWanted && !slot.rank.startsWith(wanted))) return values;
-        values.push(slot.value);
+      const { ranks, values } = this.#pages[pageAt] as Page<V>;
+      const isAllWanted = ranks.at(-1)?.startsWith(wanted);
+      for (; at < ranks.length; at++) {
+        if (found.length === limit || (!isAllWanted && !ranks[at]?.startsWith(wanted))) return found;
+        found.push(values[at] as V);
       }
     }
-    return values;
+    return found;
   }
 
   /** Where a rank is, or would go. */
-  #locate(rank: string): { page: Slot<V>[]; pageAt: number; at: number } {
-    const reaching = lowerBound(this.#pages, (page) => (page.at(-1) as Slot<V>).rank < rank);
+  #locate(rank: string): { page: Page<V>; pageAt: number; at: number } {
+    const reaching = lowerBound(this.#pages, ({ ranks }) => (ranks[ranks.length - 1] as string) < rank);
     const pageAt = Math.max(Math.min(reaching, this.#pages.length - 1), 0);
-    const page = this.#pages[pageAt] ?? [];
-    return { page, pageAt, at: lowerBound(page, (slot) => slot.rank < rank) };
+    const page = this.#pages[pageAt] ?? { ranks: [], values: [] };
+    return { page, pageAt, at: lowerBound(page.ranks, (other) => other < rank) };
   }
 }

@@ -44,7 +44,7 @@ export class FieldIndex implements Observer {
       // It cannot be read. From the backlog it fails each search, so that none leaves it out unnoticed.
       this.#backlog.push(current as Entry);
     }
-    if (!previous || !this.#resource.form.served(previous).fields) return;
+    if (!previous || this.#resource.form.served(previous).fields === undefined) return;
     const value = this.#valueOf(previous);
     if (value === undefined) return;
     const group = this.#groups.get(value);

@@ -17,6 +17,7 @@ import type { JsonBudget, JsonHolder } from './json-budget.ts';
 import type { Resource, Surroundings } from './resource.ts';
 import { Splice } from './splice.ts';
 import { encodeStoredJson, withResourceVersion } from './stored-json.ts';
+import { type FieldValues, fieldAt, packFields, sharedLabels } from './summary.ts';
 
 const OPEN_BRACE = 0x7b;
 const ENCRYPTED = 'k8s:enc:';
@@ -27,7 +28,7 @@ export class Served implements Memo, JsonHolder {
   next: Memo | undefined;
   labels: Labels | undefined;
   /** The values of the kind's selectable fields, in their order. Undefined until they and the labels have been read. */
-  fields: string[] | undefined;
+  fields: FieldValues | undefined;
   /** The entry's protobuf in this version, with its defaults. Nearly always the stored bytes themselves. */
   protobuf: Buffer | undefined;
   json: Buffer | undefined;
@@ -105,11 +106,16 @@ export class Representation {
   /** The entry's labels and selectable fields. */
   summary(entry: Entry): Served {
     const served = this.served(entry);
-    return served.fields ? served : this.#summarize(served, served.object ?? this.read(entry));
+    return served.fields !== undefined ? served : this.#summarize(served, served.object ?? this.read(entry));
+  }
+
+  /** `position` is one in `fieldNames`. */
+  fieldValue(entry: Entry, position: number): string {
+    return fieldAt(this.summary(entry).fields as FieldValues, position);
   }
 
   indexedValue(entry: Entry): string {
-    return this.summary(entry).fields?.[this.#indexedPosition] ?? '';
+    return this.#indexedPosition < 0 ? '' : this.fieldValue(entry, this.#indexedPosition);
   }
 
   /** The JSON of a list item, to be copied at once. It is kept, within a budget, when it is likely to be read again. */
@@ -197,8 +203,8 @@ export class Representation {
   }
 
   #summarize(served: Served, object: ApiObject): Served {
-    served.labels = object.metadata.labels;
-    served.fields = this.#fieldReaders.map((readField) => readField(object));
+    served.labels = sharedLabels(object.metadata.labels);
+    served.fields = packFields(this.#fieldReaders.map((readField) => readField(object)));
     return served;
   }
 

@@ -127,6 +127,13 @@ export class View<T> {
     return resource?.index.find(value).map((entry) => Stored.of<T>(resource, entry)) ?? [];
   }
 
+  /** The value of one object's `indexedBy` field. */
+  indexedValue(namespace: string, name: string): string | undefined {
+    const resource = this.#resource;
+    const entry = resource?.collection.get(idOf(namespace, name));
+    return entry && resource?.form.indexedValue(entry);
+  }
+
   /** Runs the conversion webhook of a custom kind, if it has one, so that its objects can be read. */
   load(namespace = ''): Promise<void> | undefined {
     const resource = this.#resource;

@@ -92,7 +92,7 @@ export function nodeGraph(core: Core): NodeGraph {
   function connects(node: string, id: string, namespace: string, name: string): boolean {
     switch (id) {
       case 'pods':
-        return pods.indexed(node).some((pod) => pod.namespace === namespace && pod.name === name);
+        return pods.indexedValue(namespace, name) === node;
       case 'persistentvolumes':
         return isVolumeUsed(node, name);
       case 'secrets':

@@ -71,11 +71,12 @@ export class Selection {
     const { namespace } = this;
     if (namespace && !(entry.id.startsWith(namespace) && entry.id[namespace.length] === '/')) return false;
     if (!this.isFiltered) return true;
-    const summary = this.needsContent ? this.#resource.form.summary(entry) : undefined;
+    const { form } = this.#resource;
+    const labels = this.needsContent ? form.summary(entry).labels : undefined;
     for (const { field, position, value, isEqual } of this.#fields) {
-      const actual = position >= 0 ? summary?.fields?.[position] : entry[field === NAME ? 'name' : 'namespace'];
+      const actual = position >= 0 ? form.fieldValue(entry, position) : entry[field === NAME ? 'name' : 'namespace'];
       if ((actual === value) !== isEqual) return false;
     }
-    return matchesLabels(this.#labels, summary?.labels);
+    return matchesLabels(this.#labels, labels);
   }
 }

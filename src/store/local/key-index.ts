@@ -18,20 +18,26 @@ function compareKeys(a: string, b: string): number {
 
 export const headOf = ({ position, revision, value }: JournalRecord): Head => ({ position, revision: value ? revision : 0 });
 
+/** Nearly every head is a write that was a commit of its own. One number says all of that, and needs no object. */
+type Packed = number | Head;
+
+const unpack = (head: Packed): Head => (typeof head === 'number' ? { position: head, revision: head } : head);
+
 /** Finds each key's newest record. Writes are common and ranges rare, so keys are sorted only when a range asks. */
 export class KeyIndex {
-  readonly #heads = new Map<string, Head>();
+  readonly #heads = new Map<string, Packed>();
   /** May hold keys that have gone. Undefined when it would be cheaper to begin again. */
   #sorted: string[] | undefined;
   #unsorted: string[] = [];
 
   get(key: string): Head | undefined {
-    return this.#heads.get(key);
+    const head = this.#heads.get(key);
+    return head === undefined ? undefined : unpack(head);
   }
 
   add(record: JournalRecord): void {
     const sizeBefore = this.#heads.size;
-    this.#heads.set(record.key, headOf(record));
+    this.#heads.set(record.key, record.value && record.position === record.revision ? record.position : headOf(record));
     if (this.#sorted === undefined || this.#heads.size === sizeBefore) return;
     if (this.#unsorted.push(record.key) > Math.max(MIN_UNSORTED_KEYS, sizeBefore)) {
       this.#sorted = undefined;
@@ -41,7 +47,7 @@ export class KeyIndex {
 
   /** Drops a deleted key, unless it has been written since. */
   forget({ key, position }: JournalRecord): void {
-    if (this.#heads.get(key)?.position === position) this.#heads.delete(key);
+    if (this.get(key)?.position === position) this.#heads.delete(key);
   }
 
   /** The heads of the keys that begin with `prefix`, from `from` on, in order. */
@@ -50,7 +56,7 @@ export class KeyIndex {
     for (let at = lowerBound(keys, compareKeys(from, prefix) > 0 ? from : prefix); ; at++) {
       const key = keys[at];
       if (!key?.startsWith(prefix)) return;
-      const head = this.#heads.get(key);
+      const head = this.get(key);
       if (head) yield head;
     }
   }
