@@ -131,7 +131,7 @@ export class Trail {
       responseObject: this.#responseObject,
       requestReceivedTimestamp: formatMicroTime(exchange.receivedAt),
       stageTimestamp: formatMicroTime(now),
-      annotations: annotations && Object.fromEntries(annotations),
+      annotations: annotations?.size ? Object.fromEntries(annotations) : undefined,
     };
   }
 

@@ -56,6 +56,7 @@ export async function startAudit(core: Core): Promise<AuditFilters | undefined> 
 
   return {
     beforeAuthentication(exchange: Exchange): void {
+      exchange.annotations = new Map();
       exchange.onAnswer(() => {
         const verdict = exchange.status >= 400 && !exchange.user.name ? policy(exchange.user, exchange.info) : undefined;
         if (verdict) record(new Trail(exchange, verdict), verdict, 'ResponseStarted');

@@ -3,12 +3,12 @@ import type { User } from '../api/caller.ts';
 import { compareText } from '../api/json.ts';
 import type { RequestInfo } from '../http/request-info.ts';
 import { MANDATORY_LEVELS, MANDATORY_SCHEMAS, type Specs } from '../kinds/flowcontrol/built-in.ts';
-import type { FlowSchemaSpec, PriorityLevelConfigurationSpec } from '../schema/types/flowcontrol-v1.ts';
+import type { FlowSchemaSpec, PolicyRulesWithSubjects, PriorityLevelConfigurationSpec } from '../schema/types/flowcontrol-v1.ts';
 import type { ObjectMeta } from '../schema/types/meta-v1.ts';
 import type { Core } from '../server/core.ts';
 import { allowanceOf, rebalance, sharesOf } from './borrowing.ts';
 import { Level } from './level.ts';
-import { matches } from './matching.ts';
+import { covers, isAbout } from './matching.ts';
 import { type FlowSeries, flowSeries } from './metrics.ts';
 import { LEVELS, SCHEMAS } from './resources.ts';
 
@@ -27,6 +27,19 @@ export interface FlowClass extends Named<FlowSchemaSpec> {
   readonly series: FlowSeries;
 }
 
+interface Candidate {
+  readonly rule: PolicyRulesWithSubjects;
+  readonly flowClass: FlowClass;
+}
+
+interface Classifier {
+  /** In order of precedence. */
+  readonly candidates: readonly Candidate[];
+  /** Those that are about each user. A certificate or token gives the same user each time. */
+  readonly byUser: WeakMap<User, readonly Candidate[]>;
+  readonly catchAll: FlowClass;
+}
+
 /** The mandatory objects apply even while they are missing from the store. */
 function readAll<Spec>(core: Core, resource: string, mandatory: Specs<Spec>): Map<string, Named<Spec>> {
   const stored = core.objects.view<{ metadata: ObjectMeta; spec: Spec }>(resource).listReadable();
@@ -40,28 +53,33 @@ function readAll<Spec>(core: Core, resource: string, mandatory: Specs<Spec>): Ma
 export class Configuration {
   readonly #core: Core;
   #levels = new Map<string, Level>();
-  /** In order of precedence. Undefined after a change, until the next request. */
-  #classes: FlowClass[] | undefined;
+  /** Undefined after a change, until the next request. */
+  #classifier: Classifier | undefined;
   #rebalancedAt = Number.NEGATIVE_INFINITY;
 
   constructor(core: Core) {
     this.#core = core;
     for (const resource of [SCHEMAS, LEVELS]) {
       core.objects.view(resource).onChange(() => {
-        this.#classes = undefined;
+        this.#classifier = undefined;
       });
     }
   }
 
   levels(): Level[] {
-    this.#classes ??= this.#build();
+    this.#classifier ??= this.#build();
     return [...this.#levels.values()];
   }
 
   classify(user: User, info: RequestInfo): FlowClass {
-    this.#classes ??= this.#build();
-    const found = this.#classes.find(({ spec }) => matches(spec, user, info));
-    return found ?? (this.#classes.find(({ name }) => name === 'catch-all') as FlowClass);
+    this.#classifier ??= this.#build();
+    const { candidates, byUser, catchAll } = this.#classifier;
+    let own = byUser.get(user);
+    if (!own) {
+      own = candidates.filter(({ rule }) => isAbout(rule, user));
+      byUser.set(user, own);
+    }
+    return own.find(({ rule }) => covers(rule, info))?.flowClass ?? catchAll;
   }
 
   /** For a level that is full. It has seats that it lent back at once, and may borrow once in each period. */
@@ -90,7 +108,7 @@ export class Configuration {
     }
   }
 
-  #build(): FlowClass[] {
+  #build(): Classifier {
     const levels = readAll(this.#core, LEVELS, MANDATORY_LEVELS);
     this.#updateLevels([...levels.values()]);
     const classes = [...readAll(this.#core, SCHEMAS, MANDATORY_SCHEMAS).values()].flatMap((schema) => {
@@ -103,6 +121,11 @@ export class Configuration {
         series: flowSeries(this.#core, schema.name, level.name),
       };
     });
-    return classes.sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareText(a.name, b.name));
+    classes.sort((a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareText(a.name, b.name));
+    return {
+      candidates: classes.flatMap((flowClass) => (flowClass.spec.rules ?? []).map((rule) => ({ rule, flowClass }))),
+      byUser: new WeakMap(),
+      catchAll: classes.find(({ name }) => name === 'catch-all') as FlowClass,
+    };
   }
 }

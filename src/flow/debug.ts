@@ -77,11 +77,11 @@ const DETAIL_COLUMNS: Columns<Ticket> = {
 export function answerDump(fairness: Fairness, table: 'priority_levels' | 'queues' | 'requests', exchange: Exchange): void {
   const levels = fairness.configuration.levels().sort((left, right) => compareText(left.name, right.name));
   const queues = levels.flatMap(({ name, queues }) => [...queues.values()].map((queue) => ({ ...queue, level: name })));
+  const tickets = fairness.tickets.all().sort((left, right) => left.exchange.startedAt - right.exchange.startedAt);
   const print = {
     priority_levels: () => formatTable(LEVEL_COLUMNS, levels),
     queues: () => formatTable(QUEUE_COLUMNS, queues),
-    requests: () =>
-      formatTable(exchange.query.get('includeRequestDetails') ? DETAIL_COLUMNS : REQUEST_COLUMNS, [...fairness.tickets]),
+    requests: () => formatTable(exchange.query.get('includeRequestDetails') ? DETAIL_COLUMNS : REQUEST_COLUMNS, tickets),
   };
   exchange.send(200, 'text/plain; charset=utf-8', print[table]());
 }

@@ -3,6 +3,7 @@ import type { MaybePromise } from '../api/object.ts';
 import { endWait } from '../api/time-spent.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { timeoutOf } from '../http/timeout.ts';
+import { Bag, type Placed } from '../runtime/bag.ts';
 import type { Core } from '../server/core.ts';
 import { Configuration, type FlowClass } from './configuration.ts';
 import type { Claim, Refusal } from './level.ts';
@@ -14,10 +15,10 @@ const WAIT_SHARE = 0.25;
 const MAX_WAIT_MS = 60_000;
 
 /** A request that waits or executes. */
-export interface Ticket extends Claim {
+export interface Ticket extends Claim, Placed {
   readonly exchange: Exchange;
   readonly flowClass: FlowClass;
-  seatedAt?: number;
+  seatedAt: number | undefined;
 }
 
 /** What tells the request's flow from the others of its schema. */
@@ -42,7 +43,7 @@ function noteFlow(ticket: Ticket, refusal?: Refusal): void {
 
 export class Fairness {
   readonly configuration: Configuration;
-  readonly tickets = new Set<Ticket>();
+  readonly tickets = new Bag<Ticket>();
   readonly #core: Core;
 
   constructor(core: Core) {
@@ -57,7 +58,8 @@ export class Fairness {
     const { level } = flowClass;
     exchange.setHeader('x-kubernetes-pf-flowschema-uid', flowClass.uid);
     exchange.setHeader('x-kubernetes-pf-prioritylevel-uid', flowClass.levelUid);
-    const ticket: Ticket = { seats: seatsFor(this.#core, exchange, level.allowance), exchange, flowClass };
+    const seats = seatsFor(this.#core, exchange, level.allowance);
+    const ticket: Ticket = { seats, exchange, flowClass, seatedAt: undefined, place: -1 };
     if (level.trySeat(ticket)) return this.#occupy(ticket);
     this.configuration.findSeatsFor(level);
     return level.trySeat(ticket) ? this.#occupy(ticket) : this.#wait(ticket);

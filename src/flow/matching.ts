@@ -1,7 +1,12 @@
-// Whether a flow schema describes a request.
+// Whether a rule of a flow schema describes a request.
 import type { User } from '../api/caller.ts';
 import type { RequestInfo } from '../http/request-info.ts';
-import type { FlowSchemaSpec, NonResourcePolicyRule, ResourcePolicyRule, Subject } from '../schema/types/flowcontrol-v1.ts';
+import type {
+  NonResourcePolicyRule,
+  PolicyRulesWithSubjects,
+  ResourcePolicyRule,
+  Subject,
+} from '../schema/types/flowcontrol-v1.ts';
 
 const allows = (list: readonly string[] | null | undefined, word: string): boolean =>
   list != null && (list[0] === '*' || list.includes(word));
@@ -32,12 +37,13 @@ function coversUrl(rule: NonResourcePolicyRule, { verb, path }: RequestInfo): bo
   return allows(rule.verbs, verb) && (rule.nonResourceURLs ?? []).some((pattern) => coversPath(pattern, path));
 }
 
-export function matches({ rules = [] }: FlowSchemaSpec, user: User, info: RequestInfo): boolean {
-  return rules.some(
-    ({ subjects, resourceRules, nonResourceRules }) =>
-      subjects?.some((subject) => isSubject(subject, user)) &&
-      (info.isResource
-        ? resourceRules?.some((rule) => coversResource(rule, info))
-        : nonResourceRules?.some((rule) => coversUrl(rule, info))),
+export const isAbout = ({ subjects }: PolicyRulesWithSubjects, user: User): boolean =>
+  Boolean(subjects?.some((subject) => isSubject(subject, user)));
+
+export function covers({ resourceRules, nonResourceRules }: PolicyRulesWithSubjects, info: RequestInfo): boolean {
+  return Boolean(
+    info.isResource
+      ? resourceRules?.some((rule) => coversResource(rule, info))
+      : nonResourceRules?.some((rule) => coversUrl(rule, info)),
   );
 }

@@ -72,6 +72,7 @@ export class Exchange implements Caller {
   readonly spent: TimeSpent = { queue: 0, admission: 0, storage: 0 };
   user: User = NOBODY;
   trail: Trail | undefined;
+  /** Set by whoever wants them. */
   annotations: Map<string, string> | undefined;
   /** Set by whoever wants to see the objects that come in and go out. */
   recorder: { readonly wantsResponse: boolean; request(object: unknown): void; response(object: unknown): void } | undefined;
@@ -167,8 +168,7 @@ export class Exchange implements Caller {
   }
 
   annotate(key: string, value: string): void {
-    this.annotations ??= new Map();
-    if (!this.annotations.has(key)) this.annotations.set(key, value);
+    if (this.annotations?.has(key) === false) this.annotations.set(key, value);
   }
 
   /** Rejects with 413 as soon as the body is past the limit. */

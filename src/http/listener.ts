@@ -124,7 +124,9 @@ export class Listener {
     const { clock, onExchange, onFault } = this.#options;
     const { headers } = stream;
     const exchange = new Exchange(stream, headers[':method'] as string, headers[':path'] as string, headers, clock.now());
-    stream.onClose = () => exchange.end(onFault);
+    // V8 puts a function in the old generation if its literal is assigned to a member, and the whole request would follow.
+    const end = (): void => exchange.end(onFault);
+    stream.onClose = end;
     onExchange(exchange);
   };
 

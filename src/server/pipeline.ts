@@ -8,6 +8,7 @@ import { route } from '../rest/router.ts';
 import { errorOfStore } from '../rest/write/commit.ts';
 import { StoreError } from '../store/store.ts';
 import type { Core } from './core.ts';
+import { Deadlines } from './deadlines.ts';
 
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** How long a client has to take the 504. */
@@ -21,13 +22,14 @@ export class Pipeline {
   readonly #filters: readonly Filter[];
   readonly #limitMs: number;
   /** The requests in flight that have a time limit. */
-  #active = 0;
+  readonly #deadlines = new Deadlines<Exchange>((exchange) => this.#timeOut(exchange));
   #onIdle: (() => void) | undefined;
 
   constructor(core: Core, filters: readonly Filter[]) {
     this.#core = core;
     this.#filters = filters;
     this.#limitMs = core.flags['request-timeout'] || LONGEST_TIMEOUT_MS;
+    core.onStop(() => this.#deadlines.stop());
   }
 
   serve(exchange: Exchange): void {
@@ -43,7 +45,7 @@ export class Pipeline {
   idle(): Promise<void> {
     return new Promise((resolve) => {
       this.#onIdle = resolve;
-      if (this.#active === 0) resolve();
+      if (this.#deadlines.size === 0) resolve();
     });
   }
 
@@ -63,21 +65,20 @@ export class Pipeline {
 
   /** A reply that is complete still holds its seat until the client has taken it, so the limit covers that too. */
   #supervise(exchange: Exchange): void {
-    this.#active++;
-    let timer = setTimeout(
-      () => {
-        const error = timedOut('request did not complete within the allotted timeout');
-        exchange.abort(error);
-        if (exchange.isAnswered) return exchange.reset();
-        timer = setTimeout(() => exchange.reset(), LAST_WORD_MS);
-        this.#fail(exchange, error);
-      },
-      timeoutOf(exchange, this.#limitMs),
-    );
+    const deadline = this.#deadlines.add(exchange, exchange.startedAt + timeoutOf(exchange, this.#limitMs));
     exchange.onEnd(() => {
-      clearTimeout(timer);
-      if (--this.#active === 0) this.#onIdle?.();
+      this.#deadlines.delete(deadline);
+      if (this.#deadlines.size === 0) this.#onIdle?.();
     });
+  }
+
+  /** Answers with 504 and asks to be called once more, or breaks off a reply that the client is not taking. */
+  #timeOut(exchange: Exchange): number | undefined {
+    const error = timedOut('request did not complete within the allotted timeout');
+    exchange.abort(error);
+    if (exchange.isAnswered || exchange.error) return void exchange.reset();
+    this.#fail(exchange, error);
+    return LAST_WORD_MS;
   }
 
   #fail(exchange: Exchange, thrown: unknown): void {

@@ -22,6 +22,7 @@ import {
 } from './frames.ts';
 import { EMPTY_TABLE, encodeHeaders, HeaderDecoder, TABLE_BYTES } from './hpack.ts';
 import { STREAM_WINDOW } from './inflow.ts';
+import { OpenStreams } from './open-streams.ts';
 import { Outbox } from './outbox.ts';
 import { requestHeadersOf } from './request-headers.ts';
 import { type Carrier, Stream } from './stream.ts';
@@ -55,7 +56,7 @@ export class Connection implements Carrier, FrameHandler {
   readonly #options: ConnectionOptions;
   readonly #reader: FrameReader;
   readonly #decoder = new HeaderDecoder();
-  readonly #streams = new Map<number, Stream>();
+  readonly #streams = new OpenStreams();
   #lastStreamId = 0;
   /** A header block whose CONTINUATION frames are arriving. */
   #partial: { readonly streamId: number; readonly flags: number; readonly block: Gathering; cost: number } | undefined;
@@ -181,9 +182,9 @@ export class Connection implements Carrier, FrameHandler {
       return;
     }
     const stream = new Stream(this, streamId, fields, headers, !isLast, this.#initialWindow);
-    this.#streams.set(streamId, stream);
+    this.#streams.add(stream);
     if (isLast) this.#addToBody(stream, NOTHING, 0, true);
-    if (this.#streams.has(streamId)) this.#options.onStream(stream);
+    if (this.#streams.get(streamId)) this.#options.onStream(stream);
   }
 
   #onData(flags: number, streamId: number, payload: Buffer): void {
@@ -225,7 +226,7 @@ export class Connection implements Carrier, FrameHandler {
       if (id === SETTING.initialWindow) this.#initialWindow = value;
       if (this.#initialWindow > MAX_WINDOW) throw new ConnectionError(CODE.flowControl, 'the window is too large');
     }
-    if (this.#initialWindow !== before) for (const stream of this.#streams.values()) stream.widen(this.#initialWindow - before);
+    if (this.#initialWindow !== before) for (const stream of this.#streams.all()) stream.widen(this.#initialWindow - before);
   }
 
   #goAway(code: number, why: string): void {
@@ -235,6 +236,6 @@ export class Connection implements Carrier, FrameHandler {
   }
 
   #dropStreams(): void {
-    for (const stream of this.#streams.values()) stream.close(undefined);
+    for (const stream of this.#streams.all()) stream.close(undefined);
   }
 }

@@ -58,6 +58,7 @@ export const frame = (type: number, flags: number, streamId: number, payload: st
 
 /** A header block, in as many frames as it needs. */
 export function headerFrames(streamId: number, block: string): string {
+  if (block.length <= MAX_FRAME_BYTES) return frame(FRAME.headers, FLAG.endHeaders, streamId, block);
   let frames = '';
   for (let start = 0; start < block.length; start += MAX_FRAME_BYTES) {
     const end = start + MAX_FRAME_BYTES;

@@ -8,6 +8,7 @@ export const TABLE_BYTES = 4096;
 export const EMPTY_TABLE = '\x20';
 const FIELD_OVERHEAD = 32;
 const NAME = /^:?[a-z0-9!#$%&'*+.^_`|~-]+$/;
+const FIT_VALUE = /^[\t\x20-\x7e\x80-\xff]*$/;
 const UNFIT_IN_VALUE = /[^\t\x20-\x7e\x80-\xff]/g;
 
 export interface HeaderField {
@@ -18,11 +19,11 @@ export interface HeaderField {
   readonly isWellFormed: boolean;
 }
 
-const fieldOf = (name: string, value: string): HeaderField => ({
+const fieldOf = (name: string, value: string, isNameWellFormed = NAME.test(name)): HeaderField => ({
   name,
   value,
   size: name.length + value.length + FIELD_OVERHEAD,
-  isWellFormed: NAME.test(name) && value.search(UNFIT_IN_VALUE) < 0,
+  isWellFormed: isNameWellFormed && FIT_VALUE.test(value),
 });
 
 const STATIC_TABLE = `:authority :method=GET :method=POST :path=/ :path=/index.html :scheme=http :scheme=https :status=200
@@ -77,7 +78,9 @@ export class HeaderDecoder {
 
   #literal(block: Buffer, mask: number): HeaderField {
     const index = this.#integer(block, mask);
-    return fieldOf(index === 0 ? this.#string(block) : this.#lookUp(index).name, this.#string(block));
+    if (index === 0) return fieldOf(this.#string(block), this.#string(block));
+    const { name, isWellFormed } = this.#lookUp(index);
+    return fieldOf(name, this.#string(block), isWellFormed || NAME.test(name));
   }
 
   #remember(field: HeaderField): HeaderField {
@@ -120,9 +123,29 @@ function withLength(text: string): string {
   return prefix + String.fromCharCode(rest) + text;
 }
 
-/** A value stays one value, whatever a user put in it. */
+/** A value stays one value, whatever a user put in it. Joining gives flat text, which is quick to copy again and again. */
 const literal = (name: string, value: string | number): string =>
-  `\0${withLength(name)}${withLength(String(value).replace(UNFIT_IN_VALUE, '?'))}`;
+  ['\0', withLength(name), withLength(typeof value === 'number' ? String(value) : value.replace(UNFIT_IN_VALUE, '?'))].join('');
+
+const MAX_REMEMBERED_NAMES = 64;
+const MAX_REMEMBERED_CHARACTERS = 128;
+/** The last field of each name. Most replies repeat nearly all the headers of the one before. */
+const latest = new Map<string, { value: string | number; field: string }>();
+
+function fieldText(name: string, value: string | number): string {
+  const known = latest.get(name);
+  if (known?.value === value) return known.field;
+  const field = literal(name.toLowerCase(), value);
+  if (field.length > MAX_REMEMBERED_CHARACTERS) return field;
+  if (known) {
+    known.value = value;
+    known.field = field;
+  } else {
+    if (latest.size === MAX_REMEMBERED_NAMES) latest.clear();
+    latest.set(name, { value, field });
+  }
+  return field;
+}
 
 let date = { second: 0, field: '' };
 
@@ -138,7 +161,7 @@ export function encodeHeaders(status: number, headers: OutgoingHttpHeaders): str
   for (const name in headers) {
     const value = headers[name];
     if (Array.isArray(value)) for (const each of value) block += literal(name.toLowerCase(), each);
-    else if (value !== undefined) block += literal(name.toLowerCase(), value);
+    else if (value !== undefined) block += fieldText(name, value);
   }
   return headers.date ? block : block + dateField();
 }

@@ -25,6 +25,8 @@ export interface Outflow {
   unsent: Buffer;
   /** Whether `unsent` is the last of the body. */
   isLast: boolean;
+  /** The outbox's own note that it has a place in the queue. */
+  isReady: boolean;
   /** `unsent` has been copied, and its memory may be used again. */
   onSent(): void;
 }
@@ -41,7 +43,8 @@ export class Outbox {
   readonly #socket: Socket;
   readonly #onError: (error: unknown) => void;
   #control = '';
-  readonly #ready = new Set<Outflow>();
+  /** In the order of their turns. See `Bag` for why this is no `Set`. */
+  #ready: Outflow[] = [];
   /** A flush is due, or its write is under way. */
   #isBusy = false;
   #isEnding = false;
@@ -61,12 +64,14 @@ export class Outbox {
 
   /** The stream has something to send, or more room for it. */
   offer(outflow: Outflow): void {
-    this.#ready.add(outflow);
+    if (!outflow.isReady) this.#ready.push(outflow);
+    outflow.isReady = true;
     this.wake();
   }
 
   withdraw(outflow: Outflow): void {
-    this.#ready.delete(outflow);
+    if (outflow.isReady) this.#ready.splice(this.#ready.indexOf(outflow), 1);
+    outflow.isReady = false;
   }
 
   /** Ends the connection after what is waiting. */
@@ -114,28 +119,33 @@ export class Outbox {
     const isBulk = this.#filledWrites >= SMALL_WRITES_IN_A_ROW;
     const limit = isBulk ? BLOCK_BYTES : TLS_RECORD_BYTES;
     let length = controlLength;
-    for (const outflow of this.#ready) {
+    const queue = this.#ready;
+    const stuck: Outflow[] = [];
+    let turn = 0;
+    for (; turn < queue.length && length + FRAME_HEAD_BYTES < limit; turn++) {
+      const outflow = queue[turn] as Outflow;
       const { id, unsent } = outflow;
       const room = limit - length - FRAME_HEAD_BYTES;
-      if (room <= 0) {
-        this.#filledWrites++;
-        return length;
-      }
       const size = Math.max(0, Math.min(unsent.length, outflow.window, this.window, MAX_FRAME_BYTES, room));
       const isAll = size === unsent.length;
-      // It keeps its place while the connection has no room, and is offered again when its own window opens.
-      if (!isAll && this.window <= 0) continue;
-      this.#ready.delete(outflow);
-      if (!isAll && size === 0) continue;
+      if (!isAll && size === 0) {
+        // It keeps its place while the connection has no room, and is offered again when its own window opens.
+        if (this.window <= 0) stuck.push(outflow);
+        else outflow.isReady = false;
+        continue;
+      }
       pieces.push({ id, flags: isAll && outflow.isLast ? FLAG.endStream : 0, bytes: isAll ? unsent : unsent.subarray(0, size) });
       length += FRAME_HEAD_BYTES + size;
       this.window -= size;
       outflow.window -= size;
       outflow.unsent = isAll ? NOTHING : unsent.subarray(size);
-      if (isAll) emptied.push(outflow);
-      else this.#ready.add(outflow);
+      outflow.isReady = !isAll;
+      (isAll ? emptied : queue).push(outflow);
     }
-    if (!isBulk) this.#filledWrites = 0;
+    const isFilled = turn < queue.length;
+    this.#ready = isFilled ? stuck.concat(queue.slice(turn)) : stuck;
+    if (isFilled) this.#filledWrites++;
+    else if (!isBulk) this.#filledWrites = 0;
     return length;
   }
 

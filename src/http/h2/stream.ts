@@ -29,6 +29,7 @@ export class Stream implements Transport, Outflow {
   window: number;
   unsent: Buffer = NOTHING;
   isLast = false;
+  isReady = false;
   /** Called once, when the reply has gone out or the stream is broken off. */
   onClose: (() => void) | undefined;
   readonly #carrier: Carrier;
@@ -133,8 +134,6 @@ export class Stream implements Transport, Outflow {
     process.nextTick(() => {
       this.#output?.destroy();
       this.onClose?.();
-      // A table that the connection has outgrown may still hold the stream, and must not keep the whole request alive.
-      this.onClose = undefined;
     });
   }
 

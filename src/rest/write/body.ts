@@ -22,10 +22,10 @@ export class Findings {
 
   constructor(mode = 'Warn') {
     this.#mode = mode;
-    if (mode === 'Ignore') return;
-    this.report = (problem) => {
+    const report = (problem: string): void => {
       if (this.#problems.length < MAX_FINDINGS) this.#problems.push(problem);
     };
+    this.report = mode === 'Ignore' ? undefined : report;
   }
 
   /** Warns of them, or throws `refusal` in strict mode. */

@@ -101,7 +101,8 @@ export async function create(request: Request): Promise<void> {
 
 async function commitProposal(request: Request, format: Format, job: Job, proposal: Proposal, mayCreate: boolean): Promise<void> {
   const { core, exchange, endpoint } = request;
-  if (mayCreate && !endpoint) proposal.authorizeCreate = () => core.demand(exchange, { ...exchange.info, verb: 'create' });
+  const authorizeCreate = (): MaybePromise<void> => core.demand(exchange, { ...exchange.info, verb: 'create' });
+  if (mayCreate && !endpoint) proposal.authorizeCreate = authorizeCreate;
   const { entry, isCreated } = await updateObject(job, proposal);
   if (exchange.trail) exchange.trail.stored = entry;
   await sendStored(request, format, isCreated ? 201 : 200, entry);
