@@ -44,7 +44,7 @@ export class Outbox {
   readonly #onError: (error: unknown) => void;
   #control = '';
   /** In the order of their turns. See `Bag` for why this is no `Set`. */
-  #ready: Outflow[] = [];
+  readonly #ready: Outflow[] = [];
   /** A flush is due, or its write is under way. */
   #isBusy = false;
   #isEnding = false;
@@ -120,7 +120,7 @@ export class Outbox {
     const limit = isBulk ? BLOCK_BYTES : TLS_RECORD_BYTES;
     let length = controlLength;
     const queue = this.#ready;
-    const stuck: Outflow[] = [];
+    let stuck = 0;
     let turn = 0;
     for (; turn < queue.length && length + FRAME_HEAD_BYTES < limit; turn++) {
       const outflow = queue[turn] as Outflow;
@@ -130,7 +130,7 @@ export class Outbox {
       const isAll = size === unsent.length;
       if (!isAll && size === 0) {
         // It keeps its place while the connection has no room, and is offered again when its own window opens.
-        if (this.window <= 0) stuck.push(outflow);
+        if (this.window <= 0) queue[stuck++] = outflow;
         else outflow.isReady = false;
         continue;
       }
@@ -143,7 +143,7 @@ export class Outbox {
       (isAll ? emptied : queue).push(outflow);
     }
     const isFilled = turn < queue.length;
-    this.#ready = isFilled ? stuck.concat(queue.slice(turn)) : stuck;
+    queue.splice(stuck, turn - stuck);
     if (isFilled) this.#filledWrites++;
     else if (!isBulk) this.#filledWrites = 0;
     return length;

@@ -112,7 +112,7 @@ export class WatchHub implements Observer {
   }
 
   #forgetFrames(): void {
-    this.#frames.clear();
+    if (this.#frames.size > 0) this.#frames.clear();
     this.#frameBytes = 0;
   }
 
