@@ -41,7 +41,8 @@ export function isEqual(left: unknown, right: unknown): boolean {
   if (typeof left !== 'object' || typeof right !== 'object' || left === null || right === null) return false;
   if (Array.isArray(left) || Array.isArray(right)) {
     if (!Array.isArray(left) || !Array.isArray(right) || left.length !== right.length) return false;
-    return left.every((item, index) => isEqual(item, right[index]));
+    for (let index = 0; index < left.length; index++) if (!isEqual(left[index], right[index])) return false;
+    return true;
   }
   let unmatched = 0;
   for (const key in left) {

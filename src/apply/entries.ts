@@ -100,11 +100,13 @@ export function capUpdaters(entries: Entries): Entries {
 
 /** Whether a write would change nothing but the times of managers, and so need not be made. */
 export function differsOnlyInManagerTimes(next: JsonObject, live: JsonObject): boolean {
-  const [nextEntries = [], liveEntries = []] = [entriesOf(next), entriesOf(live)];
-  if (nextEntries.length !== liveEntries.length) return false;
+  const nextEntries = entriesOf(next) ?? [];
+  const liveEntries = entriesOf(live) ?? [];
+  // Most writes are told apart by these, with no copying.
+  if (nextEntries.length !== liveEntries.length || !isEqual(next.status, live.status) || !isEqual(next.spec, live.spec)) return false;
   const timeless = nextEntries.map((entry, index) => ({ ...entry, time: liveEntries[index]?.time }));
   const metadata = { ...(next.metadata as JsonObject), managedFields: timeless.length > 0 ? timeless : entriesOf(live) };
-  return isEqual({ ...next, metadata }, live);
+  return isEqual({ ...next, metadata, spec: live.spec, status: live.status }, live);
 }
 
 export function problemsOfManagedFields(entries: Entries | undefined): Problem[] {

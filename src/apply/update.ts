@@ -41,7 +41,8 @@ export function trackUpdate(
   next: JsonObject,
   tracking: Tracking,
 ): ManagedFieldsEntry[] | undefined {
-  const [stored, sent] = [entriesOf(live), entriesOf(next)];
+  const stored = entriesOf(live);
+  const sent = entriesOf(next);
   const entries = startingEntries(stored ?? [], tracking.subresource ? undefined : sent);
   // An object whose entries were cleared stays untracked until it is applied.
   if (live && entries.length === 0) return undefined;

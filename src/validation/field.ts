@@ -25,29 +25,30 @@ type Member<T, K extends keyof Present<T>> = Present<T>[K] | (T extends null | u
 type ItemOf<T> = Present<T> extends readonly (infer Item)[] ? Item : never;
 
 export class Field<out T> {
-  readonly value: T;
-  readonly scope: Scope;
-  readonly #parent: Field<unknown> | undefined;
-  readonly #step: string | number;
-  readonly #isSubscript: boolean;
+  // A Pod takes hundreds of these. Members that are only declared, and not defined first, halve the cost of each.
+  declare readonly value: T;
+  declare readonly scope: Scope;
+  declare private readonly holder: Field<unknown> | undefined;
+  declare private readonly step: string | number;
+  declare private readonly isSubscript: boolean;
 
   constructor(value: T, scope: Scope, parent?: Field<unknown>, step: string | number = '', isSubscript = false) {
     this.value = value;
     this.scope = scope;
-    this.#parent = parent;
-    this.#step = step;
-    this.#isSubscript = isSubscript;
+    this.holder = parent;
+    this.step = step;
+    this.isSubscript = isSubscript;
   }
 
   get path(): string {
-    const above = this.#parent?.path ?? '';
-    if (this.#isSubscript) return `${above}[${this.#step}]`;
-    return above ? `${above}.${this.#step}` : String(this.#step);
+    const above = this.holder?.path ?? '';
+    if (this.isSubscript) return `${above}[${this.step}]`;
+    return above ? `${above}.${this.step}` : String(this.step);
   }
 
   /** The field that holds this one. */
   get parent(): Field<unknown> {
-    return this.#parent ?? this;
+    return this.holder ?? this;
   }
 
   /** A member of this object, which may be absent. */
@@ -72,7 +73,7 @@ export class Field<out T> {
 
   /** The same path with another value. */
   with<V>(value: V): Field<V> {
-    return new Field(value, this.scope, this.#parent, this.#step, this.#isSubscript);
+    return new Field(value, this.scope, this.holder, this.step, this.isSubscript);
   }
 
   /** The items of this list; none when it is absent. */
@@ -81,8 +82,15 @@ export class Field<out T> {
   }
 
   check(...rules: Rule<Present<T>>[]): void {
+    this.checkAll(rules);
+  }
+
+  checkAll(rules: readonly Rule<Present<T>>[]): void {
     const isPresent = this.value !== undefined && this.value !== null;
-    for (const rule of rules) if (isPresent || rule.seesAbsence) rule(this as Field<Present<T>>);
+    for (let at = 0; at < rules.length; at++) {
+      const rule = rules[at] as Rule<Present<T>>;
+      if (isPresent || rule.seesAbsence) rule(this as Field<Present<T>>);
+    }
   }
 
   report(reason: ProblemReason, explanation?: string, value?: unknown): void {

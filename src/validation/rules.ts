@@ -19,37 +19,42 @@ export const isBlank = (value: unknown): boolean =>
 
 /** A rule for each member, and then rules that look at the object as a whole. */
 export function fields<T>(table: Table<T>, ...across: Rule<T>[]): Rule<T> {
-  const rows = Object.entries(table) as [string, Rule<unknown>][];
+  const rows = Object.entries<Rule<never> | undefined>(table).map(([name, rule]) => ({
+    name,
+    rule: rule as Rule<unknown>,
+    seesAbsence: rule?.seesAbsence === true,
+  }));
   return (field) => {
     const object = field.value as Record<string, unknown>;
-    for (const [name, rule] of rows) {
+    for (let at = 0; at < rows.length; at++) {
+      const { name, rule, seesAbsence } = rows[at] as (typeof rows)[number];
       const value = object[name];
-      if ((value !== undefined && value !== null) || rule.seesAbsence) rule(field.child(name, value));
+      if ((value !== undefined && value !== null) || seesAbsence) rule(field.child(name, value));
     }
-    for (const rule of across) rule(field);
+    for (let at = 0; at < across.length; at++) (across[at] as Rule<T>)(field);
   };
 }
 
 export function all<T>(...rules: Rule<T>[]): Rule<T> {
-  const combined = (field: Field<T>): void => field.check(...rules);
+  const combined = (field: Field<T>): void => field.checkAll(rules);
   return Object.assign(combined, { seesAbsence: rules.some((rule) => rule.seesAbsence) });
 }
 
 /** "Required value" for a blank value; the rules for any other. */
 export function required<T>(...rules: Rule<T>[]): Rule<T> {
-  return evenIfAbsent<T>((field) => (isBlank(field.value) ? field.required() : field.check(...rules)));
+  return evenIfAbsent<T>((field) => (isBlank(field.value) ? field.required() : field.checkAll(rules)));
 }
 
 /** Skips the rules for a blank value. */
 export function unlessBlank<T>(...rules: Rule<T>[]): Rule<T> {
   return (field) => {
-    if (!isBlank(field.value)) field.check(...rules);
+    if (!isBlank(field.value)) field.checkAll(rules);
   };
 }
 
 /** Checks `zero` in place of an absent value, for a field that is omitted when it is zero. */
 export function orZero<T>(zero: NoInfer<T>, ...rules: Rule<T>[]): Rule<T> {
-  return evenIfAbsent<T>((field) => field.with(field.value ?? zero).check(...rules));
+  return evenIfAbsent<T>((field) => field.with(field.value ?? zero).checkAll(rules));
 }
 
 /** Whether the rule finds nothing wrong. Asking reports nothing. */
@@ -101,21 +106,21 @@ export function maxItems(max: number): Rule<readonly unknown[]> {
 export function each<T>(...rules: Rule<T>[]): Rule<readonly T[]> {
   return (field) => {
     for (let position = 0; position < field.value.length; position++)
-      field.index(position, field.value[position]).check(...rules);
+      field.index(position, field.value[position]).checkAll(rules);
   };
 }
 
 /** The rules for every key of a map, reported at the map's own path. */
 export function eachKey(...rules: Rule<string>[]): Rule<Readonly<Record<string, unknown>>> {
   return (field) => {
-    for (const key in field.value) field.with(key).check(...rules);
+    for (const key in field.value) field.with(key).checkAll(rules);
   };
 }
 
 /** The rules for every value of a map, at `path[key]`. */
 export function eachValue<T>(...rules: Rule<T>[]): Rule<Readonly<Record<string, T>>> {
   return (field) => {
-    for (const key in field.value) field.index(key, field.value[key]).check(...rules);
+    for (const key in field.value) field.index(key, field.value[key]).checkAll(rules);
   };
 }
 
@@ -144,7 +149,6 @@ export function uniqueBy<K extends string>(name: K): Rule<readonly { [P in K]?: 
 /** "Invalid value: …: field is immutable" for each named member that an update changes. */
 export function immutable<T>(field: Field<T>, old: T, ...names: (keyof NonNullable<T> & string)[]): void {
   for (const name of names) {
-    const member = field.at(name);
-    if (!isEqual(member.value ?? undefined, old?.[name] ?? undefined)) member.invalid('field is immutable');
+    if (!isEqual(field.value?.[name] ?? undefined, old?.[name] ?? undefined)) field.at(name).invalid('field is immutable');
   }
 }
