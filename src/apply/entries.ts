@@ -103,7 +103,8 @@ export function differsOnlyInManagerTimes(next: JsonObject, live: JsonObject): b
   const nextEntries = entriesOf(next) ?? [];
   const liveEntries = entriesOf(live) ?? [];
   // Most writes are told apart by these, with no copying.
-  if (nextEntries.length !== liveEntries.length || !isEqual(next.status, live.status) || !isEqual(next.spec, live.spec)) return false;
+  if (nextEntries.length !== liveEntries.length || !isEqual(next.status, live.status) || !isEqual(next.spec, live.spec))
+    return false;
   const timeless = nextEntries.map((entry, index) => ({ ...entry, time: liveEntries[index]?.time }));
   const metadata = { ...(next.metadata as JsonObject), managedFields: timeless.length > 0 ? timeless : entriesOf(live) };
   return isEqual({ ...next, metadata, spec: live.spec, status: live.status }, live);
