@@ -1,13 +1,10 @@
 // What a connection sends. All that is ready in one tick goes out in one write, and streams take turns frame by frame.
 import type { Socket } from 'node:net';
-import { allocateBriefly, BLOCK_BYTES, recycleBlock, takeBlock } from '../blocks.ts';
+import { BLOCK_BYTES, recycleBlock, TLS_RECORD_BYTES, takeRoomFor } from '../blocks.ts';
 import { DEFAULT_WINDOW, FLAG, FRAME, FRAME_HEAD_BYTES, MAX_FRAME_BYTES } from './frames.ts';
 
 /** Past this many unsent bytes of headers and acknowledgements, the client must read before it is heard again. */
 const MAX_CONTROL_BYTES = 256 * 1024;
-/** Below this size, fresh memory is cheap. */
-const SMALL_WRITE_BYTES = 32 * 1024;
-const TLS_RECORD_BYTES = 16 * 1024;
 /**
  * Node's TLS keeps a buffer the size of a socket's largest write for as long as the socket lives. Thousands of kubelets
  * each list once, so a connection gets large writes only after it has filled this many small ones in a row. One block of
@@ -150,7 +147,7 @@ export class Outbox {
   }
 
   #write(length: number, control: string, pieces: readonly Piece[]): void {
-    const block = length < SMALL_WRITE_BYTES || length > BLOCK_BYTES ? allocateBriefly(length) : takeBlock();
+    const block = takeRoomFor(length);
     let at = control === '' ? 0 : block.write(control, 'latin1');
     for (const { id, flags, bytes } of pieces) {
       block.writeInt32BE((bytes.length << 8) | FRAME.data, at);
