@@ -23,6 +23,13 @@ export function setMember<V>(map: Record<string, V>, key: string, value: V): voi
   else map[key] = value;
 }
 
+/** A shallow copy with one member replaced. As `{ ...object, key }` over many shapes, V8 would take its slow path each time. */
+export function withMember<T extends object, Key extends keyof T>(object: T, key: Key, value: T[Key]): T {
+  const copy = { ...object };
+  copy[key] = value;
+  return copy;
+}
+
 /** A deep copy, several times cheaper than `structuredClone`. */
 export function clone<T>(value: T): T {
   if (typeof value !== 'object' || value === null) return value;

@@ -1,5 +1,5 @@
 // What updates and applies share: how a write looks to each manager, in the API version that the manager last wrote.
-import type { Json, JsonObject } from '../api/json.ts';
+import { type Json, type JsonObject, withMember } from '../api/json.ts';
 import { zeroMaker } from '../codec/zero.ts';
 import type { ObjectSchema } from '../schema/schema.ts';
 import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
@@ -60,7 +60,11 @@ export function emptyObject(schema: ObjectSchema): JsonObject {
 
 /** A shallow copy with other entries, or none. */
 export function withEntries(object: JsonObject, entries: Entries | undefined): JsonObject {
-  return { ...object, metadata: { ...(object.metadata as JsonObject), managedFields: entries as Json[] | undefined } };
+  return withMember(
+    object,
+    'metadata',
+    withMember(object.metadata as JsonObject, 'managedFields', entries as Json[] | undefined),
+  );
 }
 
 export function identityOf({ manager, apiVersion, subresource }: Tracking, operation: string): ManagedFieldsEntry {

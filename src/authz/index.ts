@@ -60,8 +60,9 @@ export function sendFilterFailure(exchange: Exchange, why: string): void {
 function accessOf(exchange: Exchange): Attributes {
   const { user, info } = exchange;
   if (!info.isResource) return accessToPath(user, info.verb, info.path);
-  if (!COLLECTION_VERBS.includes(info.verb)) return accessTo(user, info);
-  return accessTo(user, { ...info, ...parseSelectors(exchange.query.get('fieldSelector'), exchange.query.get('labelSelector')) });
+  const access = accessTo(user, info);
+  if (!COLLECTION_VERBS.includes(info.verb)) return access;
+  return Object.assign(access, parseSelectors(exchange.query.get('fieldSelector'), exchange.query.get('labelSelector')));
 }
 
 function enforce(exchange: Exchange, access: Attributes, decision: Decision): void {

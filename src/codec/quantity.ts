@@ -162,8 +162,8 @@ export class Quantity {
 }
 
 /** A cluster uses few distinct amounts, over and over. */
-function remembered(convert: (text: string) => string): (text: string) => string {
-  const results = new Map<string, string>();
+function remembered<T>(convert: (text: string) => T): (text: string) => T {
+  const results = new Map<string, T>();
   return (text) => {
     let result = results.get(text);
     if (result === undefined) {
@@ -174,6 +174,9 @@ function remembered(convert: (text: string) => string): (text: string) => string
     return result;
   };
 }
+
+/** As `Quantity.parse`, for the amounts that every pod has. */
+export const usualQuantity = remembered(Quantity.parse);
 
 /** The text that the API returns for this one. Throws if it is no quantity. */
 export const canonicalQuantity = remembered((text) => Quantity.parse(text).toString());

@@ -75,6 +75,8 @@ export const pod = defineKind<Pod>({
   defaults,
   prepare(pod, { old, core, caller }) {
     dropGatedFields(pod.spec, old?.spec);
+    // Several rules ask whether the spec has changed, and of one and the same object that is quickly told.
+    if (old && isEqual(pod.spec, old.spec)) pod.spec = old.spec;
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());
     mergeLabelKeys(pod);

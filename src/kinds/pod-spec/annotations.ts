@@ -127,7 +127,7 @@ export function copyAppArmorAnnotations({ metadata: { annotations }, spec }: Pod
 /** The mirror and AppArmor annotations of a pod stay as they were created. */
 export function checkFixedAnnotations(annotations: Field<Annotations>, old: Annotations): void {
   if (!annotations.value && !old) return;
-  for (const key in { ...old, ...annotations.value }) {
+  for (const key of new Set(Object.keys(old ?? {}).concat(Object.keys(annotations.value ?? {})))) {
     if ((key === MIRROR || key.startsWith(APPARMOR_PREFIX)) && annotations.value?.[key] !== old?.[key])
       annotations.index(key).forbidden('cannot be added, changed or removed once the pod exists');
   }

@@ -1,6 +1,6 @@
 // Amounts of compute resources: their names, their rounding, and the requests and limits of a container.
 import { getMember, setMember } from '../../api/json.ts';
-import { Quantity, roundUpToMilli } from '../../codec/quantity.ts';
+import { Quantity, roundUpToMilli, usualQuantity } from '../../codec/quantity.ts';
 import type { ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { isQualifiedName, qualifiedName } from '../../validation/names.ts';
@@ -35,7 +35,7 @@ export function isExtendedResource(name: string): boolean {
 export const canOvercommit = (name: string): boolean => isNativeResource(name) && !isHugePages(name);
 
 export const compareAmounts = (left: string, right: string): number =>
-  left === right ? 0 : Quantity.parse(left).compare(Quantity.parse(right));
+  left === right ? 0 : usualQuantity(left).compare(usualQuantity(right));
 
 /** No amount is kept more finely than a thousandth. */
 export function roundResources(list: ResourceList | undefined): void {

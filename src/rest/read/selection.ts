@@ -52,11 +52,11 @@ export class Selection {
 
     this.#resource = resource;
     this.#labels = parseLabelSelector(query.get('labelSelector') ?? '');
-    this.#fields = fields.map((requirement) => {
-      const position = resource.form.fieldNames.indexOf(requirement.field);
-      if (position < 0 && requirement.field !== NAME && (requirement.field !== NAMESPACE || refusesNamespace(resource)))
-        throw unknownField(resource, requirement.field);
-      return { ...requirement, position };
+    this.#fields = fields.map(({ field, value, isEqual }) => {
+      const position = resource.form.fieldNames.indexOf(field);
+      if (position < 0 && field !== NAME && (field !== NAMESPACE || refusesNamespace(resource)))
+        throw unknownField(resource, field);
+      return { field, value, isEqual, position };
     });
     this.namespace = namespace;
     this.name = exactly(NAME);

@@ -1,5 +1,6 @@
 // The last step of a write: from an object to bytes in the store.
 import { type ApiError, unavailable, unclassified } from '../../api/errors.ts';
+import { withMember } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { Entry } from '../../cache/entry.ts';
 import { type CommitResult, StoreError } from '../../store/store.ts';
@@ -16,9 +17,11 @@ export const errorOfStore = ({ kind, message }: StoreError): ApiError =>
 /** The stored bytes have no resourceVersion or selfLink. */
 export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffer> {
   const { form, cache } = job.resource;
-  const metadata = { ...object.metadata, resourceVersion: undefined, selfLink: undefined };
+  const metadata = { ...object.metadata };
+  if (metadata.resourceVersion !== undefined) metadata.resourceVersion = undefined;
+  if (metadata.selfLink !== undefined) metadata.selfLink = undefined;
   await nextStep(job);
-  let bytes = await form.encode({ ...object, metadata }, job.caller);
+  let bytes = await form.encode(withMember(object, 'metadata', metadata), job.caller);
   if (bytes.length <= MAX_STORED_BYTES || cache.store.isShared) return bytes;
   await nextStep(job);
   // As on the real server, an object that fits only without its managedFields loses them.

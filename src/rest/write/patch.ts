@@ -1,8 +1,8 @@
 // Turns each type of patch into a proposal for the update loop.
 import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
-import { isObject, type Json, type JsonObject } from '../../api/json.ts';
+import { isObject, type Json, type JsonObject, withMember } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
-import { DecodeError } from '../../codec/decode.ts';
+import { conform, DecodeError } from '../../codec/decode.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { applyJsonPatch, reportUnknownMembers } from '../../patch/json-patch.ts';
@@ -10,7 +10,7 @@ import { applyMergePatch } from '../../patch/merge-patch.ts';
 import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
 import { contentTypeOf, Findings, parseYamlBody } from './body.ts';
-import { decodeValue, type Job, nextStep } from './job.ts';
+import { decodeValue, type Job, nextStep, withDefaults } from './job.ts';
 import { applyTo, track } from './tracking.ts';
 import { checkIdentity, type Proposal } from './update.ts';
 
@@ -59,19 +59,29 @@ export function applyPatch(job: Job, type: string, document: JsonObject, patch: 
   return (type === JSON_PATCH ? applyJsonPatch : applyMergePatch)(document, patch);
 }
 
+/** A write of the status keeps the stored spec. So one that the patch left alone is shared, and needs no comparing either. */
+function decodePatched({ type, subresource }: Job, document: JsonObject, patched: Json, { report }: Findings): ApiObject {
+  if (subresource !== 'status' || type.custom || !isObject(patched) || patched.spec !== document.spec)
+    return decodeValue(type, patched, report);
+  const object = conform<JsonObject>(type.schema, withMember(patched, 'spec', undefined), report);
+  object.spec = document.spec;
+  return withDefaults(type, object as unknown as ApiObject);
+}
+
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
       const findings = new Findings(options.fieldValidation);
       const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
       exchange.recorder?.request(patch);
-      const patched = applyPatch(job, type, documentOf(job, current as ApiObject), patch);
+      const document = documentOf(job, current as ApiObject);
+      const patched = applyPatch(job, type, document, patch);
       if (type === JSON_PATCH && findings.report) reportUnknownMembers(patch, findings.report);
       await nextStep(job);
 
       const object = refusing(invalidPatch, () => {
         if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job.type, patched);
-        return decodeValue(job.type, patched, findings.report);
+        return decodePatched(job, document, patched, findings);
       });
       findings.conclude(exchange, invalidPatch);
       checkIdentity(job, object);

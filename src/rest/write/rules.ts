@@ -22,11 +22,9 @@ function prepareCreate({ resource }: Job, object: ApiObject, write: Write<ApiObj
 }
 
 function keepAllButStatus(object: JsonObject, old: JsonObject): void {
-  for (const key of new Set([...Object.keys(object), ...Object.keys(old)])) {
-    if (key === 'status' || key === 'metadata') continue;
-    if (Object.hasOwn(old, key)) setMember(object, key, old[key]);
-    else delete object[key];
-  }
+  const isKept = (key: string): boolean => key !== 'status' && key !== 'metadata';
+  for (const key in object) if (isKept(key) && object[key] !== undefined && !Object.hasOwn(old, key)) delete object[key];
+  for (const key in old) if (isKept(key)) setMember(object, key, old[key]);
 }
 
 function prepareUpdate({ resource: { kind }, subresource, part }: Job, object: ApiObject, write: Update<ApiObject>): void {
