@@ -49,3 +49,15 @@ test.each([
   expect(goodbyes.filter((code) => code !== constants.NGHTTP2_NO_ERROR)).toEqual([]);
   expect((await watch.next()).object.metadata.name).toBe('seen');
 });
+
+test('watchers of many connections each get their own bytes, while one of them reads nothing', async () => {
+  const path = `/api/v1/namespaces/${await api.namespace()}/configmaps`;
+  const sizes = [10, 900, 1100, 5000, 16_000, 16_400, 40_000, 300_000];
+  const dataOf = (size) => ({ text: String(size).repeat(size).slice(0, size) });
+  const watchOf = (size) => secondClient(api).watch(`${path}?watch=1&fieldSelector=metadata.name=of-${size}`);
+  const watches = await Promise.all(sizes.map(watchOf));
+  await secondClient(api).open('GET', `${path}?watch=1`).response;
+
+  await Promise.all(sizes.map((size) => api.post(path, { metadata: { name: `of-${size}` }, data: dataOf(size) })));
+  for (const [position, watch] of watches.entries()) expect((await watch.next()).object.data).toEqual(dataOf(sizes[position]));
+});

@@ -19,6 +19,16 @@ describe('pods', () => {
   const sized = (resources, more = {}) => ({ containers: [{ ...container, resources, ...more }] });
   const small = { requests: { cpu: '1' }, limits: { memory: '1Gi' } };
 
+  test('a patch of the status keeps the spec, and is still refused for a spec of the wrong type', async () => {
+    const path = await givenPod(sized(small));
+    const { spec } = (await api.get(path)).body;
+    for (const [message, more] of [['alone'], ['with a spec', { spec: { hostname: 'other' } }]]) {
+      const { body } = await api.patch(`${path}/status`, 'merge', { status: { message }, ...more });
+      expect([body.spec, body.status.message, body.metadata.generation]).toEqual([spec, message, 1]);
+    }
+    expect((await api.patch(`${path}/status`, 'merge', { spec: { hostname: 1 } })).status).toBe(422);
+  });
+
   test.each([
     [sized({ ...small, limits: { memory: '2Gi' } }), []],
     [sized({ requests: { cpu: '1', memory: '1Gi' } }), ['spec.containers[0].resources.limits: Forbidden']],
