@@ -12,4 +12,7 @@ export function tuneEngine(): void {
   setFlagsFromString('--bytecode-size-allowance-per-tick=15');
   // Leave --max-inlined-bytecode-size alone: lowering it under a compilation that is in progress aborts the process.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=120');
+  // These two make each compilation larger, and the result no faster.
+  setFlagsFromString('--no-turbo-loop-peeling');
+  setFlagsFromString('--no-turbo-inline-array-builtins');
 }
