@@ -9,6 +9,7 @@ import type { Resource } from '../rest/resource.ts';
 import type { Core } from '../server/core.ts';
 import type { AdmissionChain, AdmissionPlugin, AdmissionRequest } from './plugin.ts';
 import { type BuiltInPlugin, PLUGIN_ORDER, UNSUPPORTED_PLUGINS } from './plugin-order.ts';
+import { warnOfUnusedSettings } from './settings.ts';
 import { type Phase, runNoted, type Stage } from './stage.ts';
 
 class Chain implements AdmissionChain {
@@ -90,8 +91,7 @@ export async function startAdmission(core: Core): Promise<void> {
   for (const { name, make } of enabledPlugins(core.flags)) {
     chain.append(name, timedPlugin(core, name, await core.use(make)), true);
   }
-  if (core.flags['admission-control-config-file'])
-    (await import('./settings.ts')).warnOfUnusedSettings(core, [...chain.namesIn('mutate'), ...chain.namesIn('validate')]);
+  await warnOfUnusedSettings(core, [...chain.namesIn('mutate'), ...chain.namesIn('validate')]);
   for (const [phase, sort] of [
     ['mutate', 'mutating'],
     ['validate', 'validating'],

@@ -1,7 +1,8 @@
 // The audit policy: the first rule that matches a request says how much of it is recorded.
 import type { User } from '../api/caller.ts';
 import { fileError } from '../config/files.ts';
-import { anything, boolean, listOf, needed, readYamlFile, record, type TypeOf, text, word } from '../config/shape.ts';
+import { anything, boolean, listOf, needed, record, type TypeOf, text, word } from '../config/shape.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 import type { RequestInfo } from '../http/request-info.ts';
 
 const FLAG = 'audit-policy-file';

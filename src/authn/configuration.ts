@@ -2,7 +2,8 @@
 import { ConfigurationError } from '../api/errors.ts';
 import type { Flags } from '../config/flags.ts';
 import { readCertificates } from '../config/pem.ts';
-import { boolean, listOf, needed, readYamlFile, record, type TypeOf, text, word } from '../config/shape.ts';
+import { boolean, listOf, needed, record, type TypeOf, text, word } from '../config/shape.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 
 export const CONFIGURATION_FLAG = 'authentication-config';
 
@@ -49,10 +50,10 @@ export function readConfiguration(flags: Flags): NonNullable<TypeOf<typeof confi
   return readYamlFile(CONFIGURATION_FLAG, flags[CONFIGURATION_FLAG], configuration);
 }
 
-/** Whether a caller without credentials may go on, to be authorized as system:anonymous. */
-export function anonymousPolicy(flags: Flags): (path: string) => boolean {
-  const anonymous = flags[CONFIGURATION_FLAG] ? readConfiguration(flags).anonymous : undefined;
-  if (!anonymous) return () => flags['anonymous-auth'];
+/** Whether a caller without credentials may go on, to be authorized as system:anonymous. Undefined if the file does not say. */
+export function anonymousPolicy(flags: Flags): ((path: string) => boolean) | undefined {
+  const { anonymous } = readConfiguration(flags);
+  if (!anonymous) return undefined;
   const paths = (anonymous.conditions ?? []).map(({ path }) => path);
   if (!anonymous.enabled && paths.length > 0)
     throw new ConfigurationError(`--${CONFIGURATION_FLAG}: anonymous.conditions needs anonymous.enabled`);

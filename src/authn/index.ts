@@ -7,7 +7,6 @@ import type { Core } from '../server/core.ts';
 import { timed } from '../why/trail.ts';
 import { takeBearerToken } from './bearer.ts';
 import { certificateVerifier } from './certificates.ts';
-import { anonymousPolicy } from './configuration.ts';
 import { type Authenticator, firstOf } from './credentials.ts';
 import { frontProxy } from './front-proxy.ts';
 import { impersonation } from './impersonation.ts';
@@ -38,7 +37,9 @@ async function requestAuthenticator(core: Core): Promise<Authenticator<Exchange,
 
 export async function startAuthentication(core: Core): Promise<{ authenticate: Filter; impersonate: Filter }> {
   const identify = await requestAuthenticator(core);
-  const allowsAnonymous = anonymousPolicy(core.flags);
+  const { flags } = core;
+  const configured = flags['authentication-config'] && (await import('./configuration.ts')).anonymousPolicy(flags);
+  const allowsAnonymous = configured || (() => flags['anonymous-auth']);
   serveIssuerDocuments(core);
 
   function accept(exchange: Exchange, user: User | undefined): void {

@@ -2,7 +2,8 @@
 import { fileError, watchFiles } from '../config/files.ts';
 import { parseDuration } from '../config/go-duration.ts';
 import { readKubeconfig } from '../config/kubeconfig.ts';
-import { boolean, listOf, needed, readYamlFile, record, type Shape, type TypeOf, text, word } from '../config/shape.ts';
+import { boolean, listOf, needed, record, type Shape, type TypeOf, text, word } from '../config/shape.ts';
+import { readYamlFile } from '../config/yaml-file.ts';
 import type { Core } from '../server/core.ts';
 import { isDnsSubdomain } from '../validation/names.ts';
 import type { Authorizer } from './attributes.ts';

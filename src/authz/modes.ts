@@ -1,7 +1,6 @@
 // The authorizers that --authorization-mode names.
 
 import { ConfigurationError } from '../api/errors.ts';
-import { readKubeconfig } from '../config/kubeconfig.ts';
 import type { Core } from '../server/core.ts';
 import { type Authorizer, allowed, noOpinion } from './attributes.ts';
 import { nodeAuthorizer } from './node/authorizer.ts';
@@ -26,6 +25,7 @@ export const LOCAL_MODES = new Map<string, (core: Core) => Authorizer>([
 async function webhookFromFlags(core: Core): Promise<Authorizer> {
   const { flags } = core;
   const { webhookAuthorizer } = await import('./webhook/authorizer.ts');
+  const { readKubeconfig } = await import('../config/kubeconfig.ts');
   return webhookAuthorizer(core, {
     endpoint: readKubeconfig('authorization-webhook-config-file', flags['authorization-webhook-config-file']),
     version: flags['authorization-webhook-version'],

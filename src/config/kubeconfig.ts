@@ -2,7 +2,8 @@
 import { dirname, resolve } from 'node:path';
 import { type ConnectionOptions, createSecureContext } from 'node:tls';
 import { fileError, readTextFile } from './files.ts';
-import { anything, boolean, listOf, needed, readYamlFile, record, type TypeOf, text } from './shape.ts';
+import { anything, boolean, listOf, needed, record, type TypeOf, text } from './shape.ts';
+import { readYamlFile } from './yaml-file.ts';
 
 export interface Endpoint {
   readonly url: URL;

@@ -3,8 +3,6 @@
 //   const rule = record({ level: needed(word('None', 'Metadata')), users: listOf(text) });
 //   const policy = readYamlFile('audit-policy-file', path, record({ rules: needed(listOf(rule)) }));
 import { getMember, isObject, type Json } from '../api/json.ts';
-import { parseYaml } from '../codec/yaml.ts';
-import { parseFile } from './files.ts';
 
 /** Returns the value with its type, or throws an Error that names `path`. */
 export type Shape<T> = (value: Json | undefined, path: string) => T;
@@ -55,9 +53,4 @@ export function record<Table extends Record<string, Shape<unknown>>>(
     if (unknown !== undefined) throw new Error(`unknown field ${JSON.stringify(pathOf(unknown))}`);
     return Object.fromEntries(members);
   });
-}
-
-/** Reads a YAML or JSON file. Every fault is a ConfigurationError that names the flag, the file and the field. */
-export function readYamlFile<T>(flag: string, path: string, document: Shape<T | undefined>): T {
-  return parseFile(flag, path, (contents) => needed(document)(parseYaml(contents), ''));
 }

@@ -1,7 +1,6 @@
 // The kubeconfig that --admission-control-config-file may name, whose users are named after the webhooks' hosts.
 import { isAbsolute } from 'node:path';
 import { ConfigurationError } from '../../api/errors.ts';
-import { readKubeconfigUsers } from '../../config/kubeconfig.ts';
 import { needed, record, text, word } from '../../config/shape.ts';
 import type { CredentialsFor } from '../../extension/webhook-client.ts';
 import type { Core } from '../../server/core.ts';
@@ -21,11 +20,11 @@ function patternsFor(target: string): string[] {
   return labels.map((_, skipped) => (skipped === 0 ? target : `*.${labels.slice(skipped).join('.')}`));
 }
 
-export function readCredentials(core: Core, plugin: string): CredentialsFor | undefined {
-  const path = pluginSettings(core, plugin, settings)?.kubeConfigFile;
+export async function readCredentials(core: Core, plugin: string): Promise<CredentialsFor | undefined> {
+  const path = (await pluginSettings(core, plugin, settings))?.kubeConfigFile;
   if (path === undefined) return undefined;
   if (!isAbsolute(path)) throw new ConfigurationError(`--${FLAG}: the kubeConfigFile of ${plugin} must be an absolute path`);
-  const userNamed = readKubeconfigUsers(FLAG, path);
+  const userNamed = (await import('../../config/kubeconfig.ts')).readKubeconfigUsers(FLAG, path);
   return (target) => {
     const names = [...patternsFor(target), ...patternsFor(target.replace(/:443$/, '')), '*'];
     return names.map((name) => userNamed(name)).find(Boolean) ?? userNamed();

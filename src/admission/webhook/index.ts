@@ -4,17 +4,17 @@ import type { AdmissionPlugin } from '../plugin.ts';
 import { whenConfigured } from '../when-configured.ts';
 import { readCredentials } from './credentials.ts';
 
-export function mutatingWebhooks(core: Core): AdmissionPlugin {
+export async function mutatingWebhooks(core: Core): Promise<AdmissionPlugin> {
   const id = 'mutatingwebhookconfigurations.admissionregistration.k8s.io';
-  const credentials = readCredentials(core, 'MutatingAdmissionWebhook');
+  const credentials = await readCredentials(core, 'MutatingAdmissionWebhook');
   return {
     mutate: whenConfigured(core, id, async () => (await import('./mutating.ts')).mutateByWebhooks(core, id, credentials)),
   };
 }
 
-export function validatingWebhooks(core: Core): AdmissionPlugin {
+export async function validatingWebhooks(core: Core): Promise<AdmissionPlugin> {
   const id = 'validatingwebhookconfigurations.admissionregistration.k8s.io';
-  const credentials = readCredentials(core, 'ValidatingAdmissionWebhook');
+  const credentials = await readCredentials(core, 'ValidatingAdmissionWebhook');
   return {
     validate: whenConfigured(core, id, async () => (await import('./validating.ts')).validateByWebhooks(core, id, credentials)),
   };

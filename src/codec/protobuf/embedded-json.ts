@@ -53,8 +53,9 @@ export const rawJson: ValueCodec = embeddedJson(
   },
   (bytes) => {
     const value = parseJson(bytes);
+    if (!isContainer(value)) return value;
     const printed = printAsGo(value);
-    if (isContainer(value) && !printed.equals(bytes)) originals.set(value, { received: ownCopy(bytes), printed });
+    if (!printed.equals(bytes)) originals.set(value, { received: ownCopy(bytes), printed });
     return value;
   },
 );

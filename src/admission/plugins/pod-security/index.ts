@@ -70,8 +70,8 @@ function judge(request: AdmissionRequest, pod: PodTemplateSpec, { enforce, audit
   if (warned) caller.warn(`would violate ${warned}`);
 }
 
-export function podSecurity(core: Core): AdmissionPlugin {
-  const settings = readSettings(core);
+export async function podSecurity(core: Core): Promise<AdmissionPlugin> {
+  const settings = await readSettings(core);
   const policyIn = rememberPerEntry(({ metadata }: Namespace) => settings.policyOf(metadata.labels));
   return {
     resources: ['namespaces', 'pods', ...WORKLOADS],

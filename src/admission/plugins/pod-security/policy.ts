@@ -56,8 +56,8 @@ const configuration = record({
   exemptions: record({ usernames: listOf(text), namespaces: listOf(text), runtimeClasses: listOf(text) }),
 });
 
-export function readSettings(core: Core): Settings {
-  const { defaults, exemptions } = pluginSettings(core, 'PodSecurity', configuration) ?? {};
+export async function readSettings(core: Core): Promise<Settings> {
+  const { defaults, exemptions } = (await pluginSettings(core, 'PodSecurity', configuration)) ?? {};
   const newest = emulatedMinor(core.flags);
 
   function policyOf(labels: Labels = {}): Policy {

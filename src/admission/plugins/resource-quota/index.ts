@@ -18,8 +18,8 @@ function canAddUsage({ operation, resource: { id, kind, isStored }, subresource,
   return id === 'persistentvolumeclaims' || (id === 'services' && !subresource);
 }
 
-export function resourceQuota(core: Core): AdmissionPlugin {
-  const limitedResources = pluginSettings(core, 'ResourceQuota', quotaConfiguration)?.limitedResources ?? [];
+export async function resourceQuota(core: Core): Promise<AdmissionPlugin> {
+  const limitedResources = (await pluginSettings(core, 'ResourceQuota', quotaConfiguration))?.limitedResources ?? [];
   const view = core.objects.view<ResourceQuota>('resourcequotas');
   const ledger = new Ledger(core);
   return {
