@@ -9,6 +9,8 @@ export class FieldIndex implements Observer {
   readonly #resource: Resource;
   readonly #valueOf: (entry: Entry) => string | undefined;
   readonly #groups = new Map<string, Set<Entry>>();
+  /** The groups that have been asked for since they last changed, in key order. */
+  readonly #sorted = new Map<string, readonly Entry[]>();
   /** The entries that were there before the index, and are yet to be read. */
   readonly #backlog: Entry[];
 
@@ -34,7 +36,11 @@ export class FieldIndex implements Observer {
   /** In key order. */
   find(value: string): Entry[] {
     while (this.#backlog.length > 0) this.#takeFromBacklog();
-    return [...(this.#groups.get(value) ?? [])].sort((left, right) => compareText(left.id, right.id));
+    const group = this.#groups.get(value);
+    if (!group) return [];
+    const sorted = this.#sorted.get(value) ?? [...group].sort((left, right) => compareText(left.id, right.id));
+    this.#sorted.set(value, sorted);
+    return sorted.slice();
   }
 
   onEvent({ current, previous }: CacheEvent): void {
@@ -48,6 +54,7 @@ export class FieldIndex implements Observer {
     const value = this.#valueOf(previous);
     if (value === undefined) return;
     const group = this.#groups.get(value);
+    this.#sorted.delete(value);
     if (group?.delete(previous) && group.size === 0) this.#groups.delete(value);
   }
 
@@ -59,6 +66,8 @@ export class FieldIndex implements Observer {
 
   #add(entry: Entry): void {
     const value = this.#valueOf(entry);
-    if (value !== undefined) this.#groups.set(value, (this.#groups.get(value) ?? new Set<Entry>()).add(entry));
+    if (value === undefined) return;
+    this.#groups.set(value, (this.#groups.get(value) ?? new Set<Entry>()).add(entry));
+    this.#sorted.delete(value);
   }
 }
