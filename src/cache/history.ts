@@ -1,5 +1,5 @@
+import { lowerBound } from '../runtime/lower-bound.ts';
 import type { CacheEvent } from './entry.ts';
-import { lowerBound } from './ordered-map.ts';
 
 const MAX_AGE_MS = 5 * 60_000;
 const MAX_BYTES = 32 * 1024 * 1024;

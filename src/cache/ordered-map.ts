@@ -1,4 +1,5 @@
 import { compareText } from '../api/json.ts';
+import { lowerBound } from '../runtime/lower-bound.ts';
 
 const MAX_PAGE_LENGTH = 512;
 
@@ -11,18 +12,6 @@ interface Page<V> {
 /** Text whose order under `<` is the order of the key's UTF-8 bytes: surrogates must come after U+E000 to U+FFFF. */
 function rankOf(key: string): string {
   return key.replace(/[\ud800-\uffff]/g, (unit) => String.fromCharCode(unit.charCodeAt(0) + (unit < '\ue000' ? 0x2000 : -0x800)));
-}
-
-/** The first position whose item is not before the one that is looked for. */
-export function lowerBound<T>(items: readonly T[], isBefore: (item: T) => boolean): number {
-  let low = 0;
-  let high = items.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (isBefore(items[middle] as T)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** A map in UTF-8 byte order of its keys. It is kept in pages, so that an insertion moves few items at any size. */

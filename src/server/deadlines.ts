@@ -1,14 +1,12 @@
 // The time limits of all requests in flight, on one timer. Nearly every request ends long before its limit.
 import { Bag, type Placed } from '../runtime/bag.ts';
+import { LONGEST_TIMER_MS } from '../runtime/clock.ts';
 
 export interface Deadline<T> extends Placed {
   readonly subject: T;
   /** By `performance.now()`. */
   due: number;
 }
-
-/** A timer takes no longer delay. */
-const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 export class Deadlines<T> {
   readonly #pending = new Bag<Deadline<T>>();
@@ -47,7 +45,7 @@ export class Deadlines<T> {
     if (due >= this.#wakesAt) return;
     clearTimeout(this.#timer);
     this.#wakesAt = due;
-    const waitMs = Math.min(Math.ceil(due - performance.now()), LONGEST_WAIT_MS);
+    const waitMs = Math.min(Math.ceil(due - performance.now()), LONGEST_TIMER_MS);
     this.#timer = setTimeout(() => this.#wake(), Math.max(waitMs, 1)).unref();
   }
 

@@ -6,11 +6,11 @@ import { sendError } from '../http/reply.ts';
 import { timeoutOf } from '../http/timeout.ts';
 import { route } from '../rest/router.ts';
 import { errorOfStore } from '../rest/write/commit.ts';
+import { LONGEST_TIMER_MS } from '../runtime/clock.ts';
 import { StoreError } from '../store/store.ts';
 import type { Core } from './core.ts';
 import { Deadlines } from './deadlines.ts';
 
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 /** How long a client has to take the 504. */
 const LAST_WORD_MS = 5000;
 const PROBE = /^\/(healthz|livez|readyz|version)(\/|$)/;
@@ -28,7 +28,7 @@ export class Pipeline {
   constructor(core: Core, filters: readonly Filter[]) {
     this.#core = core;
     this.#filters = filters;
-    this.#limitMs = core.flags['request-timeout'] || LONGEST_TIMEOUT_MS;
+    this.#limitMs = core.flags['request-timeout'] || LONGEST_TIMER_MS;
     core.onStop(() => this.#deadlines.stop());
   }
 

@@ -1,3 +1,4 @@
+import { lowerBound } from '../../runtime/lower-bound.ts';
 import type { Stream } from './stream.ts';
 
 /** The streams of one connection. Their ids only grow, so a list stays in order. See `Bag` for why this is no `Map`. */
@@ -31,13 +32,7 @@ export class OpenStreams {
   }
 
   #find(id: number): number {
-    for (let low = 0, high = this.#streams.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      const found = (this.#streams[middle] as Stream).id;
-      if (found === id) return middle;
-      if (found < id) low = middle + 1;
-      else high = middle;
-    }
-    return -1;
+    const at = lowerBound(this.#streams, (stream) => stream.id < id);
+    return this.#streams[at]?.id === id ? at : -1;
   }
 }

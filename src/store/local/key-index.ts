@@ -1,3 +1,4 @@
+import { lowerBound } from '../../runtime/lower-bound.ts';
 import type { JournalRecord } from './journal.ts';
 
 /** A key's newest record. A deleted key keeps one until its deletion is compacted. */
@@ -53,7 +54,8 @@ export class KeyIndex {
   /** The heads of the keys that begin with `prefix`, from `from` on, in order. */
   *scan(prefix: string, from: string): Generator<Head> {
     const keys = this.#sortedKeys();
-    for (let at = lowerBound(keys, compareKeys(from, prefix) > 0 ? from : prefix); ; at++) {
+    const first = compareKeys(from, prefix) > 0 ? from : prefix;
+    for (let at = lowerBound(keys, (key) => compareKeys(key, first) < 0); ; at++) {
       const key = keys[at];
       if (!key?.startsWith(prefix)) return;
       const head = this.get(key);
@@ -69,14 +71,4 @@ export class KeyIndex {
     this.#unsorted = [];
     return this.#sorted;
   }
-}
-
-function lowerBound(keys: readonly string[], wanted: string): number {
-  let [low, high] = [0, keys.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (compareKeys(keys[middle] as string, wanted) < 0) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
