@@ -3,6 +3,7 @@
 //   const port = fields<Port>({ name: dnsLabel, number: required(between(1, 65535)), protocol: oneOf('TCP', 'UDP') });
 //   const spec = fields<Spec>({ ports: all(each(port), uniqueBy('name')) }, ruleAcrossFields);
 import { isEqual } from '../api/json.ts';
+import { IMMUTABLE } from '../api/phrases/fields.ts';
 import { Field, type Rule } from './field.ts';
 
 type Integer = number | bigint;
@@ -149,6 +150,6 @@ export function uniqueBy<K extends string>(name: K): Rule<readonly { [P in K]?: 
 /** "Invalid value: …: field is immutable" for each named member that an update changes. */
 export function immutable<T>(field: Field<T>, old: T, ...names: (keyof NonNullable<T> & string)[]): void {
   for (const name of names) {
-    if (!isEqual(field.value?.[name] ?? undefined, old?.[name] ?? undefined)) field.at(name).invalid('field is immutable');
+    if (!isEqual(field.value?.[name] ?? undefined, old?.[name] ?? undefined)) field.at(name).invalid(IMMUTABLE);
   }
 }
