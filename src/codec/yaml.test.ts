@@ -24,6 +24,16 @@ describe('reading', () => {
     ['2001-02-03', '2001-02-03'],
     ['1.2.3', '1.2.3'],
     ['!!binary aGk=', 'hi'],
+    ['1e18', 1000000000000000000n],
+    ['[2001:db8::]', ['2001:db8::']],
+    ['{b:1, c:}', { 'b:1': null, 'c:': null }],
+    ['[b: 1, -]', [{ b: 1 }, '-']],
+    ['"x"#note', 'x'],
+    ['x\u0085  z', 'x z'],
+    ['|\n  no final break', 'no final break'],
+    ['|+\n  x\n\n  ', 'x\n\n'],
+    ['>\n  x\n  z\n\n   w\n', 'x z\n\n w\n'],
+    ['{1e6: x, 0.00001: x, .inf: x}', { '1e+06': 'x', '1e-05': 'x', '.inf': 'x' }],
   ])('%s is read as Kubernetes reads it', (text, value) => {
     expect(parseYaml(`a: ${text}`)).toEqual({ a: value });
   });
@@ -61,6 +71,19 @@ describe('reading', () => {
     expect(parseYamlDocuments('---\na: 1\n---\n---\nb: 2')).toEqual([{ a: 1 }, { b: 2 }]);
   });
 
+  test('what follows a complete value is ignored in a request, and refused in a file', () => {
+    for (const text of ['  a: 1\nb: 2\n', '{a: 1}\nb', 'a: 1\n...\nb: 2']) {
+      expect(parseYaml(text)).toEqual({ a: 1 });
+      expect(() => parseYamlDocuments(text)).toThrow(refusal('line 2: kubectl would ignore the rest'));
+    }
+  });
+
+  test('a file is cut as kubectl cuts it, and its last line gets a line break', () => {
+    expect(parseYamlDocuments('a: 1\n...\n--- # next\nb: |\n  x')).toEqual([{ a: 1 }, { b: 'x\n' }]);
+    expect(() => parseYamlDocuments('a: 1\n--- b: 2')).toThrow(refusal('line 2: kubectl allows only a comment'));
+    expect(() => parseYamlDocuments('a: 1\n---\nb: 2\nc: [')).toThrow(refusal('line 5'));
+  });
+
   const levels = Array.from(
     { length: 9 },
     (_, level) => `l${level}: &l${level} [${Array(9).fill(level ? `*l${level - 1}` : 'x')}]`,
@@ -73,7 +96,27 @@ describe('reading', () => {
     ['[a]: b', 'a key must be'],
     ['a: !!int x', '!!int'],
     [levels.join('\n'), 'aliases expand'],
-    [`a: ${'['.repeat(100_000)}`, 'maxDepth'],
+    [`a: ${'['.repeat(100_000)}`, 'nests more than 1000'],
+    ['- '.repeat(100_000), 'nests more than 1000'],
+    ['a: [0.0.0.0/0, ::/0]', 'quote text'],
+    ['a: [http://example.com/?q=1]', 'quote text'],
+    ['a: 1\n\t\nb: 2', 'a tab cannot indent'],
+    ['a:\n-\tx', 'a tab cannot indent'],
+    ['a: |\n  \tx', 'a tab cannot indent'],
+    ['a: &x.y 1', 'the name after &'],
+    ['a: 1 # \u0007', 'control characters'],
+    ['18446744073709551615: v', 'too large'],
+    ['%YAML 1.2\n---\na: 1', '%YAML 1.1'],
+    ['a: !!binary a', 'base64'],
+    [`${'{<<: '.repeat(900)}{${Array.from({ length: 500 }, (_, key) => `k${key}`)}}${'}'.repeat(900)}`, 'merges more than'],
+    ['a: b: c', 'line 1: mapping values are not allowed'],
+    ['a: 1\nb\nc: 2', "line 2: could not find expected ':'"],
+    [`${'k'.repeat(1025)}: 1`, 'mapping values are not allowed'],
+    [Buffer.from('a: é', 'latin1'), 'Windows-1252'],
+    ['{"a":"b\\/c"}', 'unknown escape'],
+    ['{"a":"\\ud83d\\udea2"}', 'not a character'],
+    ['{"a":"\u007f"}', 'control characters'],
+    ['{"a"\n:1}', 'did not find expected'],
   ])('bad input %# is refused with its cause', (text, phrase) => {
     expect(() => parseYaml(text)).toThrow(refusal(phrase));
   });

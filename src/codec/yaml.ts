@@ -1,53 +1,29 @@
-// YAML as Kubernetes reads and writes it. Import this lazily: it loads js-yaml.
-import { type Event, parseEvents, YAMLException } from 'js-yaml';
+// YAML as Kubernetes reads and writes it, which is YAML 1.1 with the quirks of Go's library. Import this lazily.
 import { badRequest, messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
 import { runAtOnce, type Steps } from '../runtime/scheduler.ts';
+import type { Report } from './decode-error.ts';
+import { decodeFile } from './file-text.ts';
 import { parseJson } from './json.ts';
-import { MAX_DEPTH, YamlReader } from './yaml-reader.ts';
+import { Cursor, YamlError } from './yaml/cursor.ts';
+import { YamlReader } from './yaml/reader.ts';
+import { Tokenizer } from './yaml/tokens.ts';
 
-export { stringifyYaml } from './yaml-writer.ts';
+export { stringifyYaml } from './yaml/writer.ts';
 
 const OPEN_BRACE = 0x7b;
-const MAX_REPARSED_CHARACTERS = 4_000_000;
-const EXTRA_INDENT = ' '.repeat(40);
+const CONTROL_CHARACTER = /[^\t\n\r -~\x85\xa0-\ufffd]/;
+/** Go's library checks characters a block at a time, so it notices a bad one that closely follows the document. */
+const CHECKED_AT_ONCE = 512;
+/** What JSON and YAML read differently: some escapes and characters, large numbers, and a colon far from its key's start. */
+const BEYOND_YAML = /\\(?:\/|u[dD])|[\x7f-\x9f\u2028\u2029\ufffd-\uffff]|"(?:\s+|[^"]{1000,}"):|[:,[]\s*-?\d[\d.]*[eE]/;
 
-function textOf(input: Buffer | string): string {
-  if (typeof input === 'string') return input.replace(/^\ufeff/, '');
-  const mark = input.toString('hex', 0, 2);
-  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(input);
-}
-
-/** What follows the first document is never read, so it may be broken. */
-function firstDocument(text: string): string {
-  const start = /(?<=^|\n)(?![ \t]*[#\r\n]|%)/.exec(text)?.index ?? 0;
-  const marker = /\n(---|\.\.\.)(?=\s|$)/g;
-  marker.lastIndex = start;
-  const end = marker.exec(text)?.index;
-  return end === undefined ? text : text.slice(0, end + 1);
-}
-
-/**
- * Inside brackets or quotes, Kubernetes lets a line be indented less than YAML 1.2 asks, and closing brackets often are.
- * Indentation means nothing there, so such a line is indented and the text is parsed again.
- */
-function* parseLeniently(text: string): Steps<{ source: string; events: Event[] }> {
-  let source = text;
-  for (let reparsed = 0; ; reparsed += source.length) {
-    try {
-      return { source, events: parseEvents(source, { maxDepth: MAX_DEPTH }) };
-    } catch (error) {
-      const mark = error instanceof YAMLException && error.reason === 'deficient indentation' ? error.mark : undefined;
-      if (!mark || reparsed > MAX_REPARSED_CHARACTERS) throw error;
-      const lineStart = source.lastIndexOf('\n', mark.position - 1) + 1;
-      source = source.slice(0, lineStart) + EXTRA_INDENT + source.slice(lineStart);
-    }
-    yield;
-  }
-}
-
-function explain(error: unknown): string {
-  return error instanceof YAMLException ? `line ${(error.mark?.line ?? 0) + 1}: ${error.reason}` : messageOf(error);
+function checkCharacters(text: string, firstLine: number): void {
+  const at = text.search(CONTROL_CHARACTER);
+  if (at < 0) return;
+  const code = text.charCodeAt(at).toString(16).padStart(4, '0');
+  const line = firstLine + text.slice(0, at).split('\n').length - 1;
+  throw new YamlError(line, `control characters are not allowed: remove it, or write it as "\\u${code}"`);
 }
 
 /** What pasting from a web page leaves behind, where the parser's own words would point elsewhere. */
@@ -56,19 +32,34 @@ function hintFor(text: string): string {
   return /(^|[:-] ?)\u00a0/m.test(text) ? '; replace its non-breaking spaces with ordinary ones' : '';
 }
 
-function* readDocuments(text: string, report?: (problem: string) => void): Steps<Json[]> {
+interface Reading {
+  readonly report?: Report | undefined;
+  /** The number of the text's first line in its file. */
+  readonly firstLine?: number;
+  /** Refuses what follows the first document, where Kubernetes would drop it without a word. */
+  readonly isWhole?: boolean;
+}
+
+function* readDocument(input: Buffer | string, { report, firstLine = 1, isWhole }: Reading): Steps<Json> {
+  let text = '';
   try {
-    const { source, events } = yield* parseLeniently(text);
+    text = (typeof input === 'string' ? input.replace(/^\ufeff/, '') : decodeFile(input)).replace(/\r\n?|\x85/g, '\n');
+    const cursor = new Cursor(text, firstLine);
+    const reader = new YamlReader(yield* new Tokenizer(cursor).run(), report);
+    checkCharacters(text.slice(0, Math.ceil((cursor.at + 1) / CHECKED_AT_ONCE) * CHECKED_AT_ONCE), firstLine);
     yield;
-    return new YamlReader(source, events, report).readDocuments();
+    const value = reader.read();
+    const line = isWhole && (reader.lineOfLeftovers ?? (/^[ \t]*[^\s#]/m.test(text.slice(cursor.at + 3)) && cursor.line));
+    if (line) throw new YamlError(line, 'kubectl would ignore the rest: indent it, or start a new document with ---');
+    return value;
   } catch (error) {
-    throw badRequest(`error decoding YAML: ${explain(error)}${hintFor(text)}`);
+    throw badRequest(`error decoding YAML: ${messageOf(error)}${hintFor(text)}`);
   }
 }
 
 /** Most applied configurations are JSON. One that only looks so, or that repeats a key, is left to the YAML parser. */
 function tryJson(input: Buffer | string, mindsDuplicates: boolean): Json | undefined {
-  if (input[0] !== '{' && input[0] !== OPEN_BRACE) return undefined;
+  if ((input[0] !== '{' && input[0] !== OPEN_BRACE) || BEYOND_YAML.test(input.toString())) return undefined;
   let hasDuplicates = false;
   const noteDuplicate = (): void => {
     hasDuplicates = true;
@@ -82,17 +73,31 @@ function tryJson(input: Buffer | string, mindsDuplicates: boolean): Json | undef
 }
 
 /** `parseYaml`, for a caller that pauses between its passes over the text. */
-export function* parseYamlInSteps(input: Buffer | string, report?: (problem: string) => void): Steps<Json> {
-  return tryJson(input, report !== undefined) ?? (yield* readDocuments(firstDocument(textOf(input)), report))[0] ?? null;
+export function* parseYamlInSteps(input: Buffer | string, report?: Report): Steps<Json> {
+  return tryJson(input, report !== undefined) ?? (yield* readDocument(input, { report }));
 }
 
 /** The first document, or null if there is none. Of duplicate keys the last wins, and each is reported. Throws a 400. */
-export function parseYaml(input: Buffer | string, report?: (problem: string) => void): Json {
+export function parseYaml(input: Buffer | string, report?: Report): Json {
   return runAtOnce(parseYamlInSteps(input, report));
 }
 
-/** Every document that is not empty. Throws a 400. */
-export function parseYamlDocuments(input: Buffer | string): Json[] {
+/**
+ * Every document that is not empty, as kubectl reads a file: it cuts the text at each line that starts with `---`, and gives
+ * the last line a line break. Throws a 400.
+ */
+export function parseYamlDocuments(text: string): Json[] {
+  const documents: Json[] = [];
+  let firstLine = 1;
   // Files that were joined each bring their own byte-order mark.
-  return runAtOnce(readDocuments(textOf(input).replace(/^\ufeff/gm, ''))).filter((document) => document !== null);
+  for (const part of text
+    .replace(/^\ufeff/gm, '')
+    .replace(/(?<!\n)$/, '\n')
+    .split(/(?<=\n)(?=---)/)) {
+    if (/^---[^\S\n]*[^\s#]/.test(part))
+      throw badRequest(`error decoding YAML: line ${firstLine}: kubectl allows only a comment after ---`);
+    documents.push(runAtOnce(readDocument(part.replace(/^---.*/, ''), { firstLine, isWhole: true })));
+    firstLine += part.split('\n').length - 1;
+  }
+  return documents.filter((document) => document !== null);
 }

@@ -40,6 +40,7 @@ test.each([
     `\ufeff${JSON.stringify({ apiVersion: 'v1', kind: 'List', items: AS_JSON }, null, '\t').replaceAll('\n', '\r\n')}`,
   ],
   ['as a JSON array', JSON.stringify(AS_JSON)],
+  ['as JSON objects one after another', AS_JSON.map((object) => JSON.stringify(object)).join('\n')],
 ])('a file %s gives the same objects', async (_, text) => {
   const { api } = await serve({ manifests: files.write('objects.yaml', text), controllers: false });
   const { items } = (await api.get(CONFIG_MAPS)).body;
@@ -47,6 +48,11 @@ test.each([
     ['first', { text: 'één\ntwo\n' }],
     ['second', undefined],
   ]);
+});
+
+test.each([YAML, JSON.stringify(AS_JSON)])('a file in Windows-1252 is refused by name', async (text) => {
+  const manifests = files.write('accents.yaml', Buffer.from(text, 'latin1'));
+  await expect(startServer({ manifests })).rejects.toThrow(/accents\.yaml: .*Windows-1252/);
 });
 
 test('a folder is loaded in an order that works, whatever its files are called', async () => {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { ConfigurationError } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
+import { decodeFile } from '../../codec/file-text.ts';
 import { parseJson, stringifyJson } from '../../codec/json.ts';
 import { describeFileError } from '../../config/files.ts';
 import { asList } from '../checks.ts';
@@ -48,14 +49,21 @@ function filesAt(path: string): string[] {
   return names.sort().map((name) => join(path, name));
 }
 
-async function documentsIn(file: string): Promise<Json[]> {
-  const bytes = readFileSync(file);
+/** kubectl takes JSON objects one after another. Undefined for other text. */
+function jsonValuesIn(text: string): Json[] | undefined {
+  if (!/^\s*[{[]/.test(text)) return undefined;
+  // In JSON, a brace follows a brace only between two values or inside a string.
+  const listed = text.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\}(?=\s*\{)/g, (_, string) => string ?? '},');
   try {
-    return [parseJson(bytes)];
+    return parseJson(`[${listed}]`) as Json[];
   } catch {
-    // JSON is YAML too, but its own parser is far quicker.
-    return (await import('../../codec/yaml.ts')).parseYamlDocuments(bytes);
+    return undefined;
   }
+}
+
+async function documentsIn(file: string): Promise<Json[]> {
+  const text = decodeFile(readFileSync(file));
+  return jsonValuesIn(text) ?? (await import('../../codec/yaml.ts')).parseYamlDocuments(text);
 }
 
 async function readSource(source: ManifestSource, place: string): Promise<{ origin: string; manifests: Manifest[] }> {

@@ -1,8 +1,8 @@
 // Prints JSON values as the YAML that Kubernetes prints: sorted keys, unindented lists, long text folded near column 80.
-import { isObject, type JsonObject } from '../api/json.ts';
-import { isFitToIndent } from './indentation.ts';
-import { stringifyJson } from './json.ts';
-import { resolvePlainScalar } from './yaml-scalars.ts';
+import { isObject, type JsonObject } from '../../api/json.ts';
+import { isFitToIndent } from '../indentation.ts';
+import { stringifyJson } from '../json.ts';
+import { resolvePlainScalar } from './scalars.ts';
 
 const LINE_WIDTH = 80;
 const MAX_INLINE_KEY_BYTES = 128;
