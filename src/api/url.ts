@@ -61,3 +61,6 @@ export function isRequestUrl(text: string): boolean {
 }
 
 export const hostAndPort = (host: string, port: number): string => `${isIP(host) === 6 ? `[${host}]` : host}:${port}`;
+
+/** Escapes no more than a path must, as servers that match on `:` or `@` expect. */
+export const escapePath = (path: string): string => encodeURI(path).replaceAll('?', '%3F').replaceAll('#', '%23');

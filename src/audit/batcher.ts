@@ -1,9 +1,9 @@
-// Gathers audit events into batches, and sends one batch at a time.
+// Gathers audit events into batches. A batch whose sending is slow, or is being tried again, does not hold up the next.
 import { ConfigurationError } from '../api/errors.ts';
 import type { Flags } from '../config/flags.ts';
 import type { Clock } from '../runtime/clock.ts';
 
-/** A buffer of events with large bodies must not exhaust memory before it reaches its count. */
+/** For the buffer and the batches under way together, so that a receiver that is down cannot exhaust memory. */
 const MAX_BUFFERED_CHARACTERS = 256 * 1024 * 1024;
 
 export class Batcher {
@@ -18,7 +18,7 @@ export class Batcher {
   #bufferedCharacters = 0;
   #oldestAt = 0;
   #pacedUntil = 0;
-  #sending: Promise<void> | undefined;
+  readonly #sending = new Set<Promise<void>>();
   #cancelTimer: (() => void) | undefined;
   #isDraining = false;
 
@@ -61,24 +61,30 @@ export class Batcher {
   async drain(): Promise<void> {
     this.#isDraining = true;
     this.#sendWhenDue();
-    while (this.#sending) await this.#sending;
+    await Promise.all(this.#sending);
   }
 
   #sendWhenDue(): void {
     this.#cancelTimer?.();
-    if (this.#sending || this.#buffer.length === 0) return;
-    const now = this.clock.now();
-    const filledAt = this.#buffer.length >= this.#maxCount ? now : this.#oldestAt + this.#maxWaitMs;
-    const delayMs = this.#isDraining ? 0 : Math.max(filledAt, this.#pacedUntil - this.#burstMs) - now;
-    if (delayMs > 0) {
-      this.#cancelTimer = this.clock.after(delayMs, () => this.#sendWhenDue());
-      return;
+    while (this.#buffer.length > 0) {
+      const now = this.clock.now();
+      const filledAt = this.#buffer.length >= this.#maxCount ? now : this.#oldestAt + this.#maxWaitMs;
+      const delayMs = this.#isDraining ? 0 : Math.max(filledAt, this.#pacedUntil - this.#burstMs) - now;
+      if (delayMs > 0) {
+        this.#cancelTimer = this.clock.after(delayMs, () => this.#sendWhenDue());
+        return;
+      }
+      this.#pacedUntil = Math.max(this.#pacedUntil, now) + this.#paceMs;
+      this.#sendBatch(this.#takeBatch());
     }
-    this.#pacedUntil = Math.max(this.#pacedUntil, now) + this.#paceMs;
-    this.#sending = Promise.resolve(this.send(this.#takeBatch())).then(() => {
-      this.#sending = undefined;
-      this.#sendWhenDue();
+  }
+
+  #sendBatch(batch: string[]): void {
+    const sending = Promise.resolve(this.send(batch)).then(() => {
+      this.#sending.delete(sending);
+      for (const encoded of batch) this.#bufferedCharacters -= encoded.length;
     });
+    this.#sending.add(sending);
   }
 
   #takeBatch(): string[] {
@@ -88,7 +94,6 @@ export class Batcher {
       bytes += Buffer.byteLength(encoded);
       if (count > 0 && bytes > this.#maxBytes) break;
       count++;
-      this.#bufferedCharacters -= encoded.length;
     }
     return this.#buffer.splice(0, count);
   }

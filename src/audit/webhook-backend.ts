@@ -1,5 +1,7 @@
+import { setMaxListeners } from 'node:events';
 import { readKubeconfig } from '../config/kubeconfig.ts';
-import { EndpointClient } from '../http/endpoint-client.ts';
+import { call, withCleanPath } from '../http/client/call.ts';
+import { Client } from '../http/client/client.ts';
 import { pause } from '../runtime/clock.ts';
 import type { Core } from '../server/core.ts';
 import { encodeEvent } from './event.ts';
@@ -12,18 +14,22 @@ const TIMEOUT_AT_SHUTDOWN_MS = 2000;
 
 export function webhookBackend(core: Core): Backend {
   const { flags, stopping } = core;
-  const client = new EndpointClient(readKubeconfig('audit-webhook-config-file', flags['audit-webhook-config-file']));
+  const endpoint = readKubeconfig('audit-webhook-config-file', flags['audit-webhook-config-file']);
+  const target = { ...endpoint, url: withCleanPath(endpoint.url) };
+  const client = new Client(endpoint);
+  // Every batch that is waiting for its next attempt listens.
+  setMaxListeners(0, stopping);
   /** Once a post has failed during shutdown, the rest are not tried: a dead webhook must not hold up the exit. */
   let finalFailure: Error | undefined;
 
-  async function attempt(body: string): Promise<{ error: Error; mayPass: boolean } | undefined> {
+  /** Gives the failure. Any may pass: a receiver behind a gateway that is being set up answers 404 or 403 for a while. */
+  async function attempt(json: string): Promise<Error | undefined> {
     try {
-      const { status } = await client.post(body, AbortSignal.timeout(stopping.aborted ? TIMEOUT_AT_SHUTDOWN_MS : TIMEOUT_MS));
-      return status < 300
-        ? undefined
-        : { error: new Error(`the webhook answered ${status}`), mayPass: status >= 500 || status === 429 };
+      const signal = AbortSignal.timeout(stopping.aborted ? TIMEOUT_AT_SHUTDOWN_MS : TIMEOUT_MS);
+      const { status } = await call(client, target, { json, signal, clock: stopping.aborted ? undefined : core.clock });
+      return status < 300 ? undefined : new Error(`the webhook answered ${status}`);
     } catch (error) {
-      return { error: error as Error, mayPass: true };
+      return error as Error;
     }
   }
 
@@ -33,8 +39,8 @@ export function webhookBackend(core: Core): Backend {
     for (let tries = 1; ; tries++) {
       const failure = await attempt(body);
       if (!failure) return;
-      if (stopping.aborted) finalFailure = failure.error;
-      if (finalFailure || !failure.mayPass || tries === ATTEMPTS) throw failure.error;
+      if (stopping.aborted) finalFailure = failure;
+      if (finalFailure || tries === ATTEMPTS) throw failure;
       await pause(core.clock, flags['audit-webhook-initial-backoff'] * BACKOFF_FACTOR ** (tries - 1), stopping);
     }
   }

@@ -2,7 +2,7 @@
 import type { JsonObject } from '../api/json.ts';
 import { readKubeconfig } from '../config/kubeconfig.ts';
 import { boolean, listOf, needed, record, type Shape, text } from '../config/shape.ts';
-import { ReviewClient } from '../http/review-client.ts';
+import { ReviewClient } from '../http/client/review-client.ts';
 import type { Core } from '../server/core.ts';
 import { CredentialError, sharedAudiences, type TokenAuthenticator, type TokenHolder } from './credentials.ts';
 import { asAuthenticated } from './users.ts';

@@ -1,20 +1,25 @@
 // The kubeconfig files that say where a webhook is, and how to sign in to it.
 import { dirname, resolve } from 'node:path';
-import { type ConnectionOptions, createSecureContext } from 'node:tls';
+import { createSecureContext } from 'node:tls';
+import type { KeyPair } from '../pki/certificates.ts';
 import { fileError, readTextFile } from './files.ts';
+import { parseProxyUrl } from './proxy-environment.ts';
 import { anything, boolean, listOf, needed, record, type TypeOf, text } from './shape.ts';
+import type { Trust } from './trust.ts';
 import { readYamlFile } from './yaml-file.ts';
 
-export interface Endpoint {
-  readonly url: URL;
-  readonly tls: ConnectionOptions;
-  /** The Authorization header. A token file is read each time, as it may be rotated. */
-  authorization(): string | undefined;
+/** How to sign in. Both are read from their files each time, as they may be rotated. */
+export interface Credentials {
+  /** The Authorization header. */
+  authorization?(): string | undefined;
+  /** The client certificate: the same object until it changes. */
+  identity?(): KeyPair | undefined;
 }
 
-interface Credentials extends Pick<Endpoint, 'authorization'> {
-  readonly cert?: string;
-  readonly key?: string;
+export interface Endpoint extends Credentials, Trust {
+  readonly url: URL;
+  readonly serverName?: string;
+  readonly proxy?: URL;
 }
 
 const cluster = record(
@@ -24,7 +29,7 @@ const cluster = record(
     'certificate-authority-data': text,
     'tls-server-name': text,
     'insecure-skip-tls-verify': boolean,
-    'proxy-url': anything,
+    'proxy-url': text,
   },
   'ignored',
 );
@@ -73,15 +78,32 @@ function pemOf(read: Read, data?: string, path?: string): string | undefined {
   return data ? Buffer.from(data, 'base64').toString() : path && read(path);
 }
 
+function identityOf(user: User, read: Read): Credentials['identity'] {
+  let pair: KeyPair | undefined;
+  function reload(): void {
+    const cert = pemOf(read, user['client-certificate-data'], user['client-certificate']);
+    const key = pemOf(read, user['client-key-data'], user['client-key']);
+    if (!cert || (cert === pair?.cert && key === pair.key)) return;
+    if (!key) throw new Error('its client certificate has no key');
+    createSecureContext({ cert, key });
+    pair = { cert, key };
+  }
+  reload();
+  return () => {
+    try {
+      reload();
+    } catch {
+      // The two files are not replaced in one step. Until they fit each other, the last good pair serves.
+    }
+    return pair;
+  };
+}
+
 function credentialsOf(user: User, read: Read): Credentials {
   if (user.exec || user['auth-provider'] || user.as) throw new Error('exec, auth-provider and as are not supported');
   const authorization = (): string | undefined => authorizationOf(user, read);
   authorization(); // A missing token file stops the start, not the first call.
-  return {
-    cert: pemOf(read, user['client-certificate-data'], user['client-certificate']),
-    key: pemOf(read, user['client-key-data'], user['client-key']),
-    authorization,
-  };
+  return { authorization, identity: identityOf(user, read) };
 }
 
 function endpointOf(config: Kubeconfig, read: Read): Endpoint {
@@ -90,15 +112,14 @@ function endpointOf(config: Kubeconfig, read: Read): Endpoint {
   if (!cluster) throw new Error('its current-context leads to no cluster');
   if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server))
     throw new Error('its server must be an http or https URL');
-  if (cluster['proxy-url']) throw new Error('proxy-url is not supported');
-  const { cert, key, authorization } = credentialsOf(named(config.users, context?.user)?.user ?? {}, read);
-  const ca = pemOf(read, cluster['certificate-authority-data'], cluster['certificate-authority']);
-  const tls = {
-    secureContext: createSecureContext({ ca, cert, key }),
-    rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
-    ...(cluster['tls-server-name'] && { servername: cluster['tls-server-name'] }),
+  return {
+    ...credentialsOf(named(config.users, context?.user)?.user ?? {}, read),
+    url: new URL(cluster.server),
+    ca: pemOf(read, cluster['certificate-authority-data'], cluster['certificate-authority']),
+    skipsVerification: cluster['insecure-skip-tls-verify'],
+    serverName: cluster['tls-server-name'] || undefined,
+    proxy: cluster['proxy-url'] ? parseProxyUrl(cluster['proxy-url'], 'its proxy-url') : undefined,
   };
-  return { url: new URL(cluster.server), tls, authorization };
 }
 
 /** Paths in the file are relative to it. */

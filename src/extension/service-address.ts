@@ -1,12 +1,8 @@
 // Where the server dials to reach a Service: a webhook's, or an aggregated API's.
+import type { Address } from '../http/client/destination.ts';
 import type { Service } from '../schema/types/core-v1.ts';
 import type { EndpointSlice } from '../schema/types/discovery-v1.ts';
 import type { Core } from '../server/core.ts';
-
-export interface Address {
-  readonly host: string;
-  readonly port: number;
-}
 
 export const SLICES = 'endpointslices.discovery.k8s.io';
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';

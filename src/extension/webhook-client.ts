@@ -1,27 +1,25 @@
 // Posts reviews to the webhooks that API objects name, by URL or by Service, over connections that are kept alive.
-import { createSecureContext } from 'node:tls';
 import type { Caller } from '../api/caller.ts';
 import { messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
 import { parseJson, stringifyJson } from '../codec/json.ts';
-import type { Endpoint } from '../config/kubeconfig.ts';
-import { EndpointClient } from '../http/endpoint-client.ts';
-import { checkNames } from '../proxy/upstream.ts';
-import { every, pause } from '../runtime/clock.ts';
+import type { Credentials } from '../config/kubeconfig.ts';
+import { call, type Target, withCleanPath } from '../http/client/call.ts';
+import { Client, type ClientSettings } from '../http/client/client.ts';
+import { every } from '../runtime/clock.ts';
 import type { WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
-import { type Address, serviceAddress } from './service-address.ts';
-import { connectLocally, webhookDetour } from './webhook-detour.ts';
+import { serviceAddress } from './service-address.ts';
+import { webhookDetour } from './webhook-detour.ts';
 
 /** Room for the conversion of a page of large objects. */
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
-/** Only a webhook that answers with Retry-After is asked again, and only within its time-out. */
-const MAX_RETRIES = 9;
+const HEADERS = { 'user-agent': 'kube-apiserver-admission' };
 const IDLE_MS = 90_000;
 const SHOWN_REPLY_CHARACTERS = 256;
 
 /** How the server proves who it is to the webhook at `host:port`. */
-export type CredentialsFor = (target: string) => (Pick<Endpoint, 'authorization'> & { cert?: string; key?: string }) | undefined;
+export type CredentialsFor = (target: string) => Credentials | undefined;
 
 /** The webhook could not be reached, or its reply makes no sense. */
 export class WebhookError extends Error {
@@ -39,7 +37,7 @@ function urlOf({ url, service }: WebhookClientConfig): string {
 }
 
 export class WebhookClient {
-  readonly #connections = new Map<string, { client: EndpointClient; lastUsed: number }>();
+  readonly #connections = new Map<string, { client: Client; lastUsed: number }>();
 
   constructor(
     private readonly core: Core,
@@ -62,54 +60,42 @@ export class WebhookClient {
     const signal = caller?.signal;
     signal?.throwIfAborted();
     const url = `${urlOf(config)}?timeout=${timeoutSeconds}s`;
-    const call = new AbortController();
-    const abort = (): void => call.abort();
-    const cancelTimer = this.core.clock.after(timeoutSeconds * 1000, abort);
+    const asking = new AbortController();
+    const abort = (): void => asking.abort();
+    const { clock } = this.core;
+    const cancelTimer = clock.after(timeoutSeconds * 1000, abort);
     signal?.addEventListener('abort', abort);
     try {
-      const json = stringifyJson(review);
-      for (let retries = 0; ; retries++) {
-        const reply = await this.#clientFor(config, url).post(json, call.signal, MAX_REPLY_BYTES);
-        const isBusy = (reply.status === 429 || reply.status >= 500) && /^\d+$/.test(reply.retryAfter ?? '');
-        if (!isBusy || retries === MAX_RETRIES) return readReply(reply);
-        await this.#pause(Number(reply.retryAfter) * 1000, call.signal);
-      }
+      const [client, target] = this.#wayTo(config, withCleanPath(new URL(url)));
+      const options = { json: stringifyJson(review), headers: HEADERS, maxBytes: MAX_REPLY_BYTES, signal: asking.signal, clock };
+      return readReply(await call(client, target, options));
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof WebhookError) throw error;
-      throw new WebhookError(`Post "${url}": ${call.signal.aborted ? 'context deadline exceeded' : describeFailure(error)}`);
+      throw new WebhookError(`Post "${url}": ${asking.signal.aborted ? 'context deadline exceeded' : describeFailure(error)}`);
     } finally {
       cancelTimer();
       signal?.removeEventListener('abort', abort);
     }
   }
 
-  #clientFor(config: WebhookClientConfig, url: string): EndpointClient {
-    const { service, caBundle } = config;
+  #wayTo(config: WebhookClientConfig, url: URL): [Client, Target] {
+    const { service, caBundle = '' } = config;
     const detour = this.core.use(webhookDetour).originFor?.(config);
-    const address =
-      service && !detour ? serviceAddress(this.core, service.namespace, service.name, service.port ?? 443) : undefined;
-    const key = `${url} ${address?.host} ${address?.port} ${caBundle}`;
-    const connect = (): EndpointClient =>
-      detour ? connectLocally(new URL(url), detour) : this.#connect(new URL(url), address, caBundle);
-    const connection = this.#connections.get(key) ?? { client: connect(), lastUsed: 0 };
+    // The test has named the port itself, so whatever certificate answers there will do.
+    if (detour) return [this.#client(detour, { skipsVerification: true }), { url: new URL(detour + url.pathname + url.search) }];
+    const address = service && serviceAddress(this.core, service.namespace, service.name, service.port ?? 443);
+    const host = `${url.hostname}:${url.port || 443}`;
+    const { identity, authorization } = this.credentialsFor?.(host) ?? {};
+    const client = this.#client(`${host} ${caBundle}`, { ca: Buffer.from(caBundle, 'base64').toString('latin1'), identity });
+    return [client, { url, address, authorization }];
+  }
+
+  #client(key: string, settings: ClientSettings): Client {
+    const connection = this.#connections.get(key) ?? { client: new Client(settings), lastUsed: 0 };
     connection.lastUsed = this.core.clock.now();
     this.#connections.set(key, connection);
     return connection.client;
-  }
-
-  async #pause(delayMs: number, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    if (delayMs > 0) await pause(this.core.clock, delayMs, signal);
-    signal.throwIfAborted();
-  }
-
-  #connect(url: URL, address: Address | undefined, caBundle: string | undefined): EndpointClient {
-    const { cert, key, authorization = () => undefined } = this.credentialsFor?.(`${url.hostname}:${url.port || 443}`) ?? {};
-    const ca = caBundle ? Buffer.from(caBundle, 'base64') : undefined;
-    const secureContext = createSecureContext({ ca, cert, key, allowPartialTrustChain: true });
-    const tls = { secureContext, checkServerIdentity: checkNames, ...(address && { ...address, servername: url.hostname }) };
-    return new EndpointClient({ url, tls, authorization });
   }
 
   #closeUnusedSince(moment: number): void {
@@ -124,7 +110,7 @@ export class WebhookClient {
 /** Tools look for the words "connection refused" to know that a webhook is not up yet. */
 function describeFailure(error: unknown): string {
   const isRefused = (error as NodeJS.ErrnoException).code === 'ECONNREFUSED';
-  return isRefused ? `connection refused (${messageOf(error) || 'on every address'})` : messageOf(error);
+  return isRefused ? `connection refused (${messageOf(error)})` : messageOf(error);
 }
 
 function readReply({ status, body }: { status: number; body: Buffer }): Json {

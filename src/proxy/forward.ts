@@ -1,11 +1,11 @@
 // Passes a client's request on to another server, and that server's reply back, upgrades included.
-import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Duplex, Readable } from 'node:stream';
 import { isIdentityHeader } from '../authn/identity-headers.ts';
 import type { Flags } from '../config/flags.ts';
+import type { OutgoingRequest, Reply } from '../http/client/message.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { offeredProtocols } from '../http/websocket.ts';
-import type { UpstreamReply, UpstreamRequest } from './upstream.ts';
 
 const HOP_BY_HOP = new Set([
   'connection',
@@ -33,14 +33,11 @@ export function endToEndHeaders(headers: IncomingHttpHeaders): OutgoingHttpHeade
   );
 }
 
-/** Escapes no more than a path must, as servers that match on `:` or `@` expect. */
-export const escapePath = (path: string): string => encodeURI(path).replaceAll('?', '%3F').replaceAll('#', '%23');
-
 /** The host and port by which the client knows this server. */
 export const hostOf = (exchange: Exchange): string => exchange.header(':authority') ?? exchange.header('host') ?? '';
 
 /** The client's request for another server. Nothing in it says who the client is, or proves it. */
-export function requestFor(exchange: Exchange, flags: Flags, path: string): UpstreamRequest & { headers: OutgoingHttpHeaders } {
+export function requestFor(exchange: Exchange, flags: Flags, path: string): OutgoingRequest & { headers: OutgoingHttpHeaders } {
   const headers = endToEndHeaders(exchange.headers);
   for (const name of Object.keys(headers)) {
     if (isIdentityHeader(flags, name) || ['host', 'expect', 'sec-websocket-protocol'].includes(name)) delete headers[name];
@@ -50,13 +47,10 @@ export function requestFor(exchange: Exchange, flags: Flags, path: string): Upst
   if (headers['x-stream-protocol-version'])
     headers['x-stream-protocol-version'] = exchange.headerValues('x-stream-protocol-version');
   headers['x-forwarded-for'] = [exchange.header('x-forwarded-for'), exchange.remoteAddress].filter(Boolean).join(', ');
-  if (exchange.upgrade)
-    Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.header('upgrade'), 'content-length': 0 });
-
   const { hasBody, method, signal } = exchange;
-  // Node would send the body of a GET or DELETE with no framing, where the other server would take it for a request.
-  if (hasBody && headers['content-length'] === undefined) headers['transfer-encoding'] = 'chunked';
-  return { method, path, headers, signal, body: hasBody ? exchange.input : undefined };
+  if (!exchange.upgrade) return { method, path, headers, signal, body: hasBody ? exchange.input : undefined };
+  Object.assign(headers, { connection: 'Upgrade', upgrade: exchange.header('upgrade'), 'content-length': 0 });
+  return { method, path, headers, signal };
 }
 
 /** Joins two connections. Each waits for the other to read, and when either closes the other follows. */
@@ -76,7 +70,7 @@ export function streamBody(exchange: Exchange, status: number, headers: Outgoing
   body.on('error', () => exchange.reset()).pipe(exchange.open(status, headers));
 }
 
-function switchProtocols(exchange: Exchange, { rawHeaders }: IncomingMessage, upstream: Duplex): void {
+function switchProtocols(exchange: Exchange, { rawHeaders, socket: upstream }: NonNullable<Reply['upgrade']>): void {
   const { socket, head } = exchange.takeSocket();
   const lines = rawHeaders.map((text, at) => (at % 2 === 0 ? `${text}: ` : `${text}\r\n`));
   socket.write(`HTTP/1.1 101 Switching Protocols\r\n${lines.join('')}\r\n`, 'latin1');
@@ -84,14 +78,7 @@ function switchProtocols(exchange: Exchange, { rawHeaders }: IncomingMessage, up
   join(socket, upstream);
 }
 
-export function relay(
-  exchange: Exchange,
-  { response, socket }: UpstreamReply,
-  headers = endToEndHeaders(response.headers),
-): void {
-  if (socket) switchProtocols(exchange, response, socket);
-  else streamBody(exchange, response.statusCode ?? 502, headers, response);
+export function relay(exchange: Exchange, reply: Reply, headers = endToEndHeaders(reply.headers)): void {
+  if (reply.upgrade) switchProtocols(exchange, reply.upgrade);
+  else streamBody(exchange, reply.status, headers, reply.body);
 }
-
-export const isRedirect = ({ statusCode = 0, headers }: IncomingMessage): boolean =>
-  statusCode >= 300 && statusCode < 400 && headers.location !== undefined;

@@ -1,43 +1,34 @@
 // Finds the kubelet of a node or a pod, and the container that a request means.
-import https from 'node:https';
-import { createSecureContext } from 'node:tls';
 import { ApiError, badRequest, messageOf, unclassified } from '../api/errors.ts';
 import { readCertificates } from '../config/pem.ts';
+import { USER_AGENT } from '../http/client/call.ts';
+import { Client } from '../http/client/client.ts';
+import type { Destination } from '../http/client/destination.ts';
+import type { OutgoingRequest, Reply } from '../http/client/message.ts';
 import type { Operation } from '../kinds/kind.ts';
-import type { KeyPair } from '../pki/certificates.ts';
 import type { Node, Pod } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';
 import { kubeletClientIdentity } from './client-identity.ts';
-import { checkNames, send, type Upstream, type UpstreamReply, type UpstreamRequest } from './upstream.ts';
 
 const DEFAULT_PORT = 10250;
 
-export interface Kubelet extends Upstream {
+export interface Kubelet extends Destination {
   readonly nodeName: string;
-  readonly agent: https.Agent;
+  readonly client: Client;
 }
 
-/** Gives the agent for the client certificate that is now in force. */
-function kubeletAgents(core: Core): () => https.Agent {
+function clientForKubelets(core: Core, mayVerify: boolean): Client {
+  const { 'kubelet-certificate-authority': caFile, 'kubelet-timeout': connectTimeoutMs } = core.flags;
+  const ca = caFile && mayVerify ? readCertificates('kubelet-certificate-authority', caFile).join('') : undefined;
   const identity = core.use(kubeletClientIdentity);
-  const caFile = core.flags['kubelet-certificate-authority'];
-  const ca = caFile ? readCertificates('kubelet-certificate-authority', caFile).map(String) : undefined;
-  let current: { pair: KeyPair | undefined; agent: https.Agent } | undefined;
-  core.onStop(() => current?.agent.destroy());
-  return () => {
-    const pair = identity();
-    if (!current || current.pair !== pair)
-      current = {
-        pair,
-        agent: new https.Agent({
-          secureContext: createSecureContext({ ...pair, ca, allowPartialTrustChain: true }),
-          rejectUnauthorized: ca !== undefined,
-          checkServerIdentity: checkNames,
-        }),
-      };
-    return current.agent;
-  };
+  const client = new Client({ ca, skipsVerification: !ca, identity, connectTimeoutMs, offersHttp2: true });
+  core.onStop(() => client.close());
+  return client;
 }
+
+const kubeletClient = (core: Core): Client => clientForKubelets(core, true);
+/** For `core.use`: takes any certificate, as `insecureSkipTLSVerifyBackend` asks. */
+export const trustingKubeletClient = (core: Core): Client => clientForKubelets(core, false);
 
 /** The real server reports whatever is missing under the resource in the request's URL, which is `asked`. */
 export async function readObject<T>(
@@ -61,7 +52,7 @@ export async function kubeletOf(operation: Operation, nodeName: string, asked = 
   if (!host)
     throw unclassified(`no preferred addresses found: the node ${nodeName} has none of the types ${preferred.join(', ')}`);
   const port = daemonEndpoints.kubeletEndpoint.Port || DEFAULT_PORT;
-  return { nodeName, host, port, agent: core.use(kubeletAgents)(), connectTimeoutMs: core.flags['kubelet-timeout'] };
+  return { nodeName, isSecure: true, host, port, client: core.use(kubeletClient) };
 }
 
 export async function kubeletOfPod(operation: Operation, { spec }: Pod): Promise<Kubelet> {
@@ -69,12 +60,14 @@ export async function kubeletOfPod(operation: Operation, { spec }: Pod): Promise
   return kubeletOf(operation, spec.nodeName, 'pods');
 }
 
-export function askKubelet(kubelet: Kubelet, request: UpstreamRequest): Promise<UpstreamReply> {
-  return send(kubelet, request).catch((error) => {
-    throw unclassified(
-      `error dialing backend: the kubelet of the node ${kubelet.nodeName} cannot be reached: ${messageOf(error)}`,
-    );
-  });
+export function askKubelet(kubelet: Kubelet, request: OutgoingRequest): Promise<Reply> {
+  return kubelet.client
+    .send(kubelet, { ...request, headers: { 'user-agent': USER_AGENT, ...request.headers } })
+    .catch((error) => {
+      throw unclassified(
+        `error dialing backend: the kubelet of the node ${kubelet.nodeName} cannot be reached: ${messageOf(error)}`,
+      );
+    });
 }
 
 /** The container that was named, or the pod's only one. */

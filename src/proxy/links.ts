@@ -1,7 +1,7 @@
 // Keeps a proxied site's redirects and links under the path of its proxy.
-import type { IncomingMessage } from 'node:http';
 import { promisify } from 'node:util';
 import { brotliDecompress, unzip } from 'node:zlib';
+import type { Reply } from '../http/client/message.ts';
 
 /** A larger page goes through with its links as they are. */
 const MAX_PAGE_BYTES = 4 * 1024 * 1024;
@@ -40,15 +40,15 @@ function rewriteTag(tag: string, prefix: string, ownHosts: readonly string[]): s
 }
 
 /** The body of an HTML reply as it came. Any other reply, or one that is too long, is left to be read by another. */
-export async function readPage(response: IncomingMessage): Promise<Buffer | undefined> {
-  if (!response.headers['content-type']?.startsWith('text/html')) return undefined;
+export async function readPage({ headers, body }: Reply): Promise<Buffer | undefined> {
+  if (!headers['content-type']?.startsWith('text/html')) return undefined;
   const chunks: Buffer[] = [];
   let length = 0;
-  for await (const chunk of response.iterator({ destroyOnReturn: false })) {
+  for await (const chunk of body.iterator({ destroyOnReturn: false })) {
     length += chunk.length;
     chunks.push(chunk);
     if (length <= MAX_PAGE_BYTES) continue;
-    response.unshift(Buffer.concat(chunks));
+    body.unshift(Buffer.concat(chunks));
     return undefined;
   }
   return Buffer.concat(chunks);

@@ -1,9 +1,8 @@
-import type { IncomingMessage } from 'node:http';
-import https from 'node:https';
 import { ApiError, badRequest, internalError, invalid, notAcceptable, unclassified } from '../api/errors.ts';
 import type { Problem } from '../api/problems.ts';
 import { formatTime, parseTime } from '../codec/time.ts';
 import { covers, parseAccept } from '../http/accept.ts';
+import { type Reply, readStart } from '../http/client/message.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { ALL_TYPES } from '../http/reply.ts';
 import { isSet } from '../http/request-info.ts';
@@ -14,8 +13,7 @@ import type { Pod } from '../schema/types/core-v1.ts';
 import { Field } from '../validation/field.ts';
 import { atLeast } from '../validation/rules.ts';
 import { streamBody } from './forward.ts';
-import { askKubelet, containerOf, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
-import { readStart } from './upstream.ts';
+import { askKubelet, containerOf, kubeletOfPod, kubeletPath, readObject, trustingKubeletClient } from './kubelet.ts';
 
 const MAX_ERROR_BYTES = 50_000;
 const MINIMUMS = { tailLines: 0, limitBytes: 1, sinceSeconds: 1 };
@@ -53,9 +51,8 @@ function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSear
   return forwarded;
 }
 
-async function refusalOf(response: IncomingMessage, name: string): Promise<ApiError> {
-  const { statusCode: code = 500 } = response;
-  const text = String(await readStart(response, MAX_ERROR_BYTES));
+async function refusalOf({ status: code, body }: Reply, name: string): Promise<ApiError> {
+  const text = String(await readStart(body, MAX_ERROR_BYTES));
   if (code < 400) return unclassified(`the kubelet answered ${code}, and redirects are not followed`);
   if (code === 500) return internalError(text);
   if (code === 400) return badRequest(text);
@@ -75,17 +72,15 @@ export async function log(exchange: Exchange, operation: Operation): Promise<voi
   if (!pod.spec.nodeName) return exchange.send(204, undefined, '');
 
   const kubelet = await kubeletOfPod(operation, pod);
-  const agent = isSet(exchange.query, 'insecureSkipTLSVerifyBackend')
-    ? new https.Agent({ ...kubelet.agent.options, rejectUnauthorized: false })
-    : kubelet.agent;
+  const trusting = isSet(exchange.query, 'insecureSkipTLSVerifyBackend') && { client: operation.core.use(trustingKubeletClient) };
   const path = kubeletPath('containerLogs', operation, container, query);
-  const { response } = await askKubelet({ ...kubelet, agent }, { method: 'GET', path, signal: exchange.signal });
-  if ((response.statusCode ?? 500) > 206) throw await refusalOf(response, operation.name);
-  if (!asksForWebSocket(exchange)) return streamBody(exchange, 200, { 'content-type': 'text/plain' }, response);
+  const reply = await askKubelet({ ...kubelet, ...trusting }, { method: 'GET', path, signal: exchange.signal });
+  if (reply.status > 206) throw await refusalOf(reply, operation.name);
+  if (!asksForWebSocket(exchange)) return streamBody(exchange, 200, { 'content-type': 'text/plain' }, reply.body);
 
   const client = await acceptWebSocket(exchange, ['binary.k8s.io', 'base64.binary.k8s.io']);
   if (!client) return;
   const isText = client.protocol.startsWith('base64');
-  for await (const chunk of response) await sendMessage(client, isText ? chunk.toString('base64') : chunk);
+  for await (const chunk of reply.body) await sendMessage(client, isText ? chunk.toString('base64') : chunk);
   client.close(1000);
 }

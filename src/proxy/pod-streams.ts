@@ -4,16 +4,16 @@ import type { OutgoingHttpHeaders } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { createWebSocketStream } from 'ws';
 import { badRequest, unclassified } from '../api/errors.ts';
+import { type Reply, readStart } from '../http/client/message.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { isSet } from '../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../http/websocket.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
 import { releaseHas } from '../release/behaviours.ts';
 import type { Pod, PodExecOptions, PodPortForwardOptions } from '../schema/types/core-v1.ts';
-import { isRedirect, join, relay, requestFor } from './forward.ts';
+import { join, relay, requestFor } from './forward.ts';
 import { askKubelet, containerOf, type Kubelet, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
 import { type Streams, translateRemoteCommand } from './remote-command.ts';
-import { readStart, type UpstreamReply } from './upstream.ts';
 
 const V5 = 'v5.channel.k8s.io';
 /** Every kubelet has v4, from which on a command's result is a Status. */
@@ -28,11 +28,8 @@ async function kubeletToUpgrade(exchange: Exchange, operation: Operation, pod: P
   return kubelet;
 }
 
-function relayUnlessRedirect(exchange: Exchange, reply: UpstreamReply): void {
-  const { statusCode = 0 } = reply.response;
-  if (!reply.socket && (statusCode < 400 || isRedirect(reply.response))) {
-    throw unclassified(`invalid upgrade response: the kubelet answered ${statusCode}`);
-  }
+function relayUnlessRedirect(exchange: Exchange, reply: Reply): void {
+  if (!reply.upgrade && reply.status < 400) throw unclassified(`invalid upgrade response: the kubelet answered ${reply.status}`);
   relay(exchange, reply);
 }
 
@@ -42,7 +39,7 @@ function askForSpdy(
   path: string,
   protocols: string[],
   others: OutgoingHttpHeaders = {},
-): Promise<UpstreamReply> {
+): Promise<Reply> {
   const headers = {
     ...others,
     connection: 'Upgrade',
@@ -53,9 +50,9 @@ function askForSpdy(
   return askKubelet(kubelet, { method: 'POST', path, headers, signal: exchange.signal });
 }
 
-async function socketOf({ response, socket }: UpstreamReply): Promise<Duplex> {
-  if (socket) return socket;
-  throw new Error(`unable to upgrade connection: ${await readStart(response, MAX_ERROR_BYTES)}`);
+async function socketOf({ upgrade, body }: Reply): Promise<Duplex> {
+  if (upgrade) return upgrade.socket;
+  throw new Error(`unable to upgrade connection: ${await readStart(body, MAX_ERROR_BYTES)}`);
 }
 
 function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['connect'] {
@@ -112,7 +109,7 @@ export const portForward: Connector['connect'] = async (exchange, operation, adm
   const headers = Object.fromEntries(Object.entries(request.headers).filter(([name]) => !name.startsWith('sec-websocket-')));
   const protocols = tunnelled.map((offer) => offer.slice(TUNNEL_PREFIX.length));
   const reply = await askForSpdy(exchange, kubelet, path, protocols, headers);
-  if (!reply.socket) return relayUnlessRedirect(exchange, reply);
-  const client = await acceptWebSocket(exchange, [TUNNEL_PREFIX + reply.response.headers['x-stream-protocol-version']]);
-  if (client) join(createWebSocketStream(client), reply.socket);
+  if (!reply.upgrade) return relayUnlessRedirect(exchange, reply);
+  const client = await acceptWebSocket(exchange, [TUNNEL_PREFIX + reply.headers['x-stream-protocol-version']]);
+  if (client) join(createWebSocketStream(client), reply.upgrade.socket);
 };

@@ -1,15 +1,14 @@
 // The proxy subresource of pods, services and nodes.
 import { lookup } from 'node:dns/promises';
-import http from 'node:http';
-import https from 'node:https';
 import { BlockList, isIP } from 'node:net';
 import { badRequest, messageOf, methodNotAllowed, unavailable } from '../api/errors.ts';
+import { escapePath } from '../api/url.ts';
+import { Client } from '../http/client/client.ts';
 import type { Connector, Operation } from '../kinds/kind.ts';
 import type { EndpointAddress, Endpoints, Pod, PodProxyOptions, Service } from '../schema/types/core-v1.ts';
-import { escapePath } from './forward.ts';
+import type { Core } from '../server/core.ts';
 import { kubeletOf, readObject } from './kubelet.ts';
-import { serveSite } from './site.ts';
-import type { Upstream } from './upstream.ts';
+import { type Site, serveSite } from './site.ts';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
 
@@ -50,14 +49,21 @@ function checkProxyable(address: string): string {
 }
 
 /** As on the real server, a pod's certificate is not checked, and none is shown to it. */
-const agentFor = (scheme: string): http.Agent =>
-  scheme === 'https' ? new https.Agent({ rejectUnauthorized: false }) : new http.Agent();
+function siteClient(core: Core): Client {
+  const client = new Client({ skipsVerification: true });
+  core.onStop(() => client.close());
+  return client;
+}
 
-async function locatePod(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
+function siteAt({ core }: Operation, scheme: string, host: string, port: number): Site {
+  return { isSecure: scheme === 'https', host, port, client: core.use(siteClient) };
+}
+
+async function locatePod(operation: Operation, { scheme, name, port }: Address): Promise<Site> {
   const { spec, status } = await readObject<Pod>(operation, 'pods', operation.namespace, name);
   const declared = spec.containers?.find(({ ports }) => ports?.length)?.ports?.[0]?.containerPort;
   const host = checkProxyable(status.podIPs?.[0]?.ip ?? '');
-  return { host, port: port ? portNumberOf(port) : (declared ?? (scheme === 'https' ? 443 : 80)), agent: agentFor(scheme) };
+  return siteAt(operation, scheme, host, port ? portNumberOf(port) : (declared ?? (scheme === 'https' ? 443 : 80)));
 }
 
 /** Anyone who may write Endpoints could otherwise aim this server at any address. */
@@ -67,7 +73,7 @@ function belongsToPod({ core, namespace }: Operation, { ip, targetRef }: Endpoin
   return pod?.read().status.podIPs?.some((own) => own.ip === ip) ?? false;
 }
 
-async function locateService(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
+async function locateService(operation: Operation, { scheme, name, port }: Address): Promise<Site> {
   let portName = port;
   if (/^\d+$/.test(port)) {
     const { spec } = await readObject<Service>(operation, 'services', operation.namespace, name);
@@ -85,23 +91,19 @@ async function locateService(operation: Operation, { scheme, name, port }: Addre
     belongsToPod(operation, address),
   );
   if (!chosen) throw unavailable(`no endpoints available for service "${name}"`);
-  return { host: checkProxyable(chosen.address.ip), port: chosen.port, agent: agentFor(scheme) };
+  return siteAt(operation, scheme, checkProxyable(chosen.address.ip), chosen.port);
 }
 
-async function locateNode(operation: Operation, { scheme, name, port }: Address): Promise<Upstream> {
+async function locateNode(operation: Operation, { scheme, name, port }: Address): Promise<Site> {
   const kubelet = await kubeletOf(operation, name);
   const found = await lookup(kubelet.host, { all: true }).catch((error) => Promise.reject(badRequest(messageOf(error))));
   const [address = ''] = found.map((entry) => checkProxyable(entry.address));
   // The address that was checked is the one that is dialled, whatever the name means by then.
-  if (port && portNumberOf(port) !== kubelet.port) return { host: address, port: Number(port), agent: agentFor(scheme) };
-  return {
-    ...kubelet,
-    host: address,
-    agent: new https.Agent({ ...kubelet.agent.options, servername: isIP(kubelet.host) ? '' : kubelet.host }),
-  };
+  if (port && portNumberOf(port) !== kubelet.port) return siteAt(operation, scheme, address, Number(port));
+  return { ...kubelet, address: { host: address, port: kubelet.port } };
 }
 
-function proxyTo(kind: string, locate: (operation: Operation, address: Address) => Promise<Upstream>): Connector['connect'] {
+function proxyTo(kind: string, locate: (operation: Operation, address: Address) => Promise<Site>): Connector['connect'] {
   return async (exchange, operation, admit) => {
     if (!METHODS.includes(exchange.method)) throw methodNotAllowed();
     const { namespace, name } = operation;

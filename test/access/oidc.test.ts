@@ -1,5 +1,5 @@
 import { createPublicKey } from 'node:crypto';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createSigningKey } from '../../src/pki/certificates.ts';
 import { serveOutside } from '../support/outside.ts';
 import { ca, launch, useServer } from '../support/server.ts';
@@ -105,6 +105,25 @@ test('the file is followed, and a broken one leaves the old in force', async () 
   expect(await name()).toBe('ida');
   server.write('authn.json', configuration({ claimMappings: { username: { claim: 'sub', prefix: 'new:' } } }));
   await expect.poll(server.afterReload(name), { timeout: 10_000 }).toBe('new:ida');
+});
+
+test('a change that names a failing issuer waits for it, and its users keep their access meanwhile', async () => {
+  let isUp = false;
+  const mirror = await serveOutside(() => (isUp ? { issuer: issuer.url, jwks_uri: `${issuer.url}/keys` } : 404));
+  onTestFinished(mirror.close);
+  const server = await controlledServer(fromFile(BY_SUBJECT));
+  const name = async () => (await whoIs(server.as({ token: idToken() }))).username;
+  const moved = { url: issuer.url, discoveryURL: mirror.url, audiences: ['app'], certificateAuthority: ca.cert };
+  server.write('authn.json', configuration({ issuer: moved, claimMappings: { username: { claim: 'sub', prefix: 'new:' } } }));
+  await expect
+    .poll(
+      server.afterReload(() => server.lines.join()),
+      { timeout: 10_000 },
+    )
+    .toContain('waits for an issuer');
+  expect(await name()).toBe('ida');
+  isUp = true;
+  await expect.poll(server.afterReload(name), { timeout: 20_000 }).toBe('new:ida');
 });
 
 test.each([

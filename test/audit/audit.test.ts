@@ -9,7 +9,7 @@ import { kubeconfigText } from '../../src/pki/kubeconfig.ts';
 import { TestClock } from '../support/clock.ts';
 import { useFolder } from '../support/files.ts';
 import { CONFIG_MAPS } from '../support/paths.ts';
-import { launch, useServer } from '../support/server.ts';
+import { launch, ownServer, useServer } from '../support/server.ts';
 
 const files = useFolder();
 const policyOf = (...rules) => ({ apiVersion: 'audit.k8s.io/v1', kind: 'Policy', rules });
@@ -129,9 +129,23 @@ test('the webhook gets truncated batches, again after a failure, and the rest at
   expect(batches[1].map(({ annotations }) => annotations['audit.k8s.io/truncated'])).toEqual(['true', undefined]);
 });
 
+test.each([302, 400, 404, 500])('a batch that gets %i is sent again, and meanwhile holds up no other', async (status) => {
+  const { batches, flags } = await startWebhook(status);
+  const clock = new TestClock();
+  const server = await ownServer({ clock, flags: { ...flags, 'audit-webhook-batch-max-size': 1 } });
+  const names = () => batches.map(([{ objectRef }]) => objectRef.name).join('');
+  for (const sent of ['a', 'ab', 'abc']) {
+    await server.post(CONFIG_MAPS, { metadata: { name: sent.at(-1) } });
+    await expect.poll(names).toBe(sent);
+  }
+  await expect.poll(() => clock.advance(5000) ?? names()).toBe('abca');
+});
+
 test('in blocking-strict mode, a request that cannot be audited is not served', async () => {
-  const { flags } = await startWebhook(400);
-  const server = await launch({ flags: { ...flags, 'audit-webhook-mode': 'blocking-strict' } });
+  const { flags } = await startWebhook(400, 400, 400, 400, 400);
+  const server = await launch({
+    flags: { ...flags, 'audit-webhook-mode': 'blocking-strict', 'audit-webhook-initial-backoff': 1 },
+  });
   expect((await server.post('/api/v1/namespaces', { metadata: { name: 'unaudited' } })).status).toBe(500);
   expect((await server.get('/api/v1/namespaces/unaudited')).status).toBe(404);
   await server.stop();

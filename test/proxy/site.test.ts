@@ -1,7 +1,8 @@
 // A pod's proxy never leads to loopback, so here a path of the test's own leads to the site.
-import https from 'node:https';
+
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { Client } from '../../src/http/client/client.ts';
 import { serveSite } from '../../src/proxy/site.ts';
 import { useServer } from '../support/server.ts';
 import { askForUpgrade, startBackend } from './backend.ts';
@@ -11,7 +12,7 @@ const api = useServer();
 async function startSite() {
   const site = await startBackend();
   const prefix = `/site-${site.port}`;
-  const upstream = { host: '127.0.0.1', port: site.port, agent: new https.Agent({ rejectUnauthorized: false }) };
+  const upstream = { host: '127.0.0.1', port: site.port, isSecure: true, client: new Client({ skipsVerification: true }) };
   api.core.routes.addPrefix(prefix, (exchange) =>
     serveSite(exchange, api.core.flags, upstream, prefix, exchange.path.slice(prefix.length)),
   );

@@ -5,26 +5,27 @@ import { issueCertificate } from '../../src/pki/certificates.ts';
 import { ca } from './server.ts';
 
 /** `answer(body, request, response)` gives the JSON reply, or a number for a bare status. */
-export async function serveOutside(answer) {
+export async function serveOutside(answer, tls = issueCertificate(ca, { commonName: 'outside', hosts: ['127.0.0.1'] })) {
   const calls = [];
-  const listener = createServer(
-    issueCertificate(ca, { commonName: 'outside', hosts: ['127.0.0.1'] }),
-    async (request, response) => {
-      const text = Buffer.concat(await request.toArray()).toString();
-      const body = text ? JSON.parse(text) : undefined;
-      calls.push(body ?? request.url);
-      const reply = await answer(body, request, response);
-      response.writeHead(typeof reply === 'number' ? reply : 200, { 'content-type': 'application/json' });
-      response.end(JSON.stringify(reply));
-    },
-  );
+  const requests = [];
+  const listener = createServer(tls, async (request, response) => {
+    const text = Buffer.concat(await request.toArray()).toString();
+    const body = text ? JSON.parse(text) : undefined;
+    calls.push(body ?? request.url);
+    requests.push({ url: request.url, headers: request.headers, caller: request.socket.getPeerCertificate().subject?.CN });
+    const reply = await answer(body, request, response);
+    response.writeHead(typeof reply === 'number' ? reply : 200, { 'content-type': 'application/json' });
+    response.end(JSON.stringify(reply));
+  });
   await once(listener.listen(0, '127.0.0.1'), 'listening');
   const url = `https://127.0.0.1:${listener.address().port}`;
   const caBundle = Buffer.from(ca.cert).toString('base64');
   return {
     url,
+    port: listener.address().port,
     caBundle,
     calls,
+    requests,
     kubeconfig: JSON.stringify({
       'current-context': 'outside',
       contexts: [{ name: 'outside', context: { cluster: 'outside' } }],

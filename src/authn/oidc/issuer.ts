@@ -14,7 +14,11 @@ const NOT_BEFORE_LEEWAY_MS = 60_000;
 const REMEMBERED_MS = 10_000;
 const MAX_REMEMBERED = 4096;
 
-export type Issuer = (token: string, claims: JsonObject) => Promise<User>;
+export interface Issuer {
+  readonly settings: IssuerSettings['issuer'];
+  readonly keys: PublishedKeys;
+  verify(token: string, claims: JsonObject): Promise<User>;
+}
 
 function checkSettings({
   url,
@@ -46,13 +50,22 @@ function checkStandardClaims(claims: JsonObject, audiences: readonly string[], n
   return expiresAt;
 }
 
-export async function trustIssuer({ clock }: Core, settings: IssuerSettings, algorithms: readonly string[]): Promise<Issuer> {
+/** Keeps the keys of `earlier`, the same issuer before a reload, if the way to them is unchanged. */
+export async function trustIssuer(
+  { clock }: Core,
+  settings: IssuerSettings,
+  algorithms: readonly string[],
+  earlier?: Issuer,
+): Promise<Issuer> {
   checkSettings(settings.issuer);
   const userOf = await compileMapping(settings);
-  const keys = new PublishedKeys(settings.issuer, algorithms);
+  const { discoveryURL, certificateAuthority } = settings.issuer;
+  const isSameWay =
+    earlier?.settings.discoveryURL === discoveryURL && earlier?.settings.certificateAuthority === certificateAuthority;
+  const keys = earlier && isSameWay ? earlier.keys : new PublishedKeys(settings.issuer, algorithms);
   const remembered = new ExpiringMap<User>(clock, MAX_REMEMBERED);
 
-  return async (token, claims) => {
+  async function verify(token: string, claims: JsonObject): Promise<User> {
     const known = remembered.get(token);
     if (known) return known;
     const expiresAt = checkStandardClaims(claims, settings.issuer.audiences, clock.now());
@@ -62,5 +75,6 @@ export async function trustIssuer({ clock }: Core, settings: IssuerSettings, alg
     const user = userOf(claims);
     if (token.length <= MAX_REMEMBERED_CHARACTERS) remembered.set(token, user, Math.min(REMEMBERED_MS, expiresAt - clock.now()));
     return user;
-  };
+  }
+  return { settings: settings.issuer, keys, verify };
 }

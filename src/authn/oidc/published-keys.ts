@@ -2,7 +2,8 @@
 import { createPublicKey, type JsonWebKey } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../api/errors.ts';
-import { EndpointClient } from '../../http/endpoint-client.ts';
+import { call } from '../../http/client/call.ts';
+import { Client } from '../../http/client/client.ts';
 import type { IssuerSettings } from '../configuration.ts';
 import { CredentialError } from '../credentials.ts';
 import type { VerifyingKey } from '../jwt.ts';
@@ -53,12 +54,10 @@ export class PublishedKeys {
   async #get<Document>(address: string): Promise<Document> {
     const url = new URL(address);
     if (url.protocol !== 'https:') throw new Error(`${url} is not an https URL`);
-    const client = new EndpointClient({
-      url,
-      tls: { ca: this.#issuer.certificateAuthority || undefined },
-      authorization: () => undefined,
-    });
-    const { status, body } = await client.get(AbortSignal.timeout(TIMEOUT_MS)).finally(() => client.close());
+    const client = new Client({ ca: this.#issuer.certificateAuthority });
+    const { status, body } = await call(client, { url }, { signal: AbortSignal.timeout(TIMEOUT_MS) }).finally(() =>
+      client.close(),
+    );
     if (status !== 200) throw new Error(`${url} answered with the status ${status}`);
     return JSON.parse(body.toString());
   }

@@ -5,7 +5,7 @@ import type { JsonObject } from '../../api/json.ts';
 import { userInfoOf } from '../../authn/users.ts';
 import type { Endpoint } from '../../config/kubeconfig.ts';
 import { boolean, needed, record, text } from '../../config/shape.ts';
-import { ReviewClient } from '../../http/review-client.ts';
+import { ReviewClient } from '../../http/client/review-client.ts';
 import type { SubjectAccessReviewSpec } from '../../schema/types/authorization-v1.ts';
 import type { Core } from '../../server/core.ts';
 import { type Attributes, type Authorizer, type Decision, noOpinion } from '../attributes.ts';

@@ -7,7 +7,8 @@ import { isObject, type Json } from '../../api/json.ts';
 import { parseJson, stringifyJson } from '../../codec/json.ts';
 import { integer, path, repeated, text, toggle } from '../../config/flag.ts';
 import { type Endpoint, readClientKubeconfig } from '../../config/kubeconfig.ts';
-import { EndpointClient } from '../../http/endpoint-client.ts';
+import { call } from '../../http/client/call.ts';
+import { Client } from '../../http/client/client.ts';
 import { ACCESS_PATH, type AccessReport, REQUESTS_PATH, type RequestsReport } from '../../why/protocol.ts';
 import { accessText, printable, requestsText } from '../../why/text.ts';
 import { parseArguments, type Values } from '../arguments.ts';
@@ -86,9 +87,10 @@ function queryOf(question: Question, words: readonly string[], given: Given, nam
 
 async function ask(endpoint: Endpoint, target: string): Promise<Json> {
   const { origin, pathname } = endpoint.url;
-  const client = new EndpointClient({ ...endpoint, url: new URL(origin + pathname.replace(/\/$/, '') + target) });
-  const { status, body } = await client
-    .get(AbortSignal.timeout(TIMEOUT_MS), MAX_REPLY_BYTES)
+  const client = new Client(endpoint);
+  const url = new URL(origin + pathname.replace(/\/$/, '') + target);
+  const options = { headers: { 'user-agent': 'pinnace' }, signal: AbortSignal.timeout(TIMEOUT_MS), maxBytes: MAX_REPLY_BYTES };
+  const { status, body } = await call(client, { ...endpoint, url }, options)
     .catch((error) => Promise.reject(new ConfigurationError(`cannot reach ${origin}: ${messageOf(error)}`)))
     .finally(() => client.close());
   const reply = await Promise.resolve(body)

@@ -1,9 +1,11 @@
 // Passes a client's request to an extension server, which learns from headers who the client is.
 
 import { messageOf } from '../../api/errors.ts';
+import { escapePath } from '../../api/url.ts';
+import type { Destination } from '../../http/client/destination.ts';
+import { isRedirect, type Reply } from '../../http/client/message.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { escapePath, hostOf, isRedirect, relay, requestFor } from '../../proxy/forward.ts';
-import { send, type Upstream, type UpstreamReply } from '../../proxy/upstream.ts';
+import { hostOf, relay, requestFor } from '../../proxy/forward.ts';
 import { releaseHas } from '../../release/behaviours.ts';
 import type { Core } from '../../server/core.ts';
 import { type Connection, identityHeaders } from './connection.ts';
@@ -15,9 +17,9 @@ export function sendPlainError(exchange: Exchange, status: number, text: string)
 }
 
 export async function forward({ flags, log }: Core, connection: Connection, exchange: Exchange): Promise<void> {
-  let upstream: Upstream;
+  let destination: Destination;
   try {
-    upstream = connection.upstream();
+    destination = connection.destination();
   } catch (error) {
     log.error('An extension server has no address', { path: connection.root, err: messageOf(error) });
     return sendPlainError(exchange, 503, 'service unavailable');
@@ -32,14 +34,14 @@ export async function forward({ flags, log }: Core, connection: Connection, exch
     'x-forwarded-proto': 'https',
     'x-forwarded-uri': escapePath(path),
   });
-  let reply: UpstreamReply;
+  let reply: Reply;
   try {
-    reply = await send(upstream, request);
+    reply = await connection.client.send(destination, request);
   } catch (error) {
     exchange.throwIfAborted();
     return sendPlainError(exchange, 503, `error trying to reach service: ${messageOf(error)}`);
   }
-  if (!flags['aggregator-reject-forwarding-redirect'] || !isRedirect(reply.response)) return relay(exchange, reply);
-  reply.response.destroy();
+  if (!flags['aggregator-reject-forwarding-redirect'] || !isRedirect(reply)) return relay(exchange, reply);
+  reply.body.destroy();
   sendPlainError(exchange, 502, 'the extension server answered with a redirect, which is not passed on');
 }

@@ -1,14 +1,16 @@
 // Asks an extension server for its OpenAPI documents. It need not have any.
+
 import { getMember, isObject, type JsonObject } from '../../api/json.ts';
 import { parseJson, stringifyJson } from '../../codec/json.ts';
 import type { RemoteApi } from '../../discovery/directory.ts';
 import { digestOf } from '../../discovery/etag.ts';
+import type { Answer } from '../../http/client/call.ts';
 import { encodeDefinitions, encodePaths } from '../../openapi/gnostic.ts';
-import { type Connection, type Fetched, OPENAPI_READER } from './connection.ts';
+import { type Connection, OPENAPI_READER } from './connection.ts';
 
 type OpenApiV2 = RemoteApi['openApiV2'];
 
-function documentOf({ status, body }: Fetched): JsonObject {
+function documentOf({ status, body }: Answer): JsonObject {
   if (status !== 200) throw new Error(`it answered ${status}`);
   const document = parseJson(body);
   if (!isObject(document)) throw new Error('its reply is not a JSON object');

@@ -1,5 +1,8 @@
 // The health of the store, and of a scheduler and a controller manager on this machine, asked afresh on each read.
+
 import { messageOf, notFound } from '../../api/errors.ts';
+import { USER_AGENT } from '../../http/client/call.ts';
+import { Client } from '../../http/client/client.ts';
 import type { ComponentCondition, ComponentStatus } from '../../schema/types/core-v1.ts';
 import { column, nameColumn } from '../columns.ts';
 import { defineKind, type Operation } from '../kind.ts';
@@ -10,24 +13,16 @@ const SCHEDULER_PORT = 10_259;
 
 /** These components sign their own certificates. Nothing secret is sent to them, and only the status code is used. */
 async function probe(port: number, signal: AbortSignal): Promise<void> {
-  const { get } = await import('node:https');
-  const options = {
-    host: '127.0.0.1',
-    port,
-    path: '/healthz',
-    rejectUnauthorized: false,
-    agent: false,
-    timeout: PROBE_TIMEOUT_MS,
-    signal,
-  };
-  await new Promise<void>((resolve, reject) => {
-    const request = get(options, ({ statusCode }) => {
-      if (statusCode === 200) resolve();
-      else reject(new Error(`its health check answered ${statusCode}`));
-      request.destroy();
-    });
-    request.on('error', reject).on('timeout', () => request.destroy(new Error('its health check did not answer in time')));
-  });
+  const client = new Client({ skipsVerification: true });
+  const timer = setTimeout(() => client.close(), PROBE_TIMEOUT_MS);
+  try {
+    const request = { method: 'GET', path: '/healthz', headers: { 'user-agent': USER_AGENT }, signal };
+    const { status } = await client.send({ isSecure: true, host: '127.0.0.1', port }, request);
+    if (status !== 200) throw new Error(`its health check answered ${status}`);
+  } finally {
+    clearTimeout(timer);
+    client.close();
+  }
 }
 
 async function statusOf(name: string, check: () => Promise<void>): Promise<ComponentStatus> {

@@ -1,21 +1,22 @@
-import type { SecureContextOptions } from 'node:tls';
+import type { ConnectionOptions } from 'node:tls';
 import { ConfigurationError } from '../../api/errors.ts';
 import type { Flags } from '../../config/flags.ts';
 import { readCertificates, readKeyPair } from '../../config/pem.ts';
+import { outgoingTls } from '../../config/trust.ts';
 import type { Logger } from '../../runtime/logger.ts';
 import type { ClientOptions } from './client.ts';
 
-function readTls({ 'etcd-cafile': ca, 'etcd-certfile': cert, 'etcd-keyfile': key }: Flags): SecureContextOptions {
-  return {
-    ...(ca && { ca: readCertificates('etcd-cafile', ca).join('') }),
-    ...(cert && readKeyPair('etcd-certfile', cert, 'etcd-keyfile', key)),
-  };
+function readTls({ 'etcd-cafile': ca, 'etcd-certfile': cert, 'etcd-keyfile': key }: Flags): ConnectionOptions {
+  const pair = cert ? readKeyPair('etcd-certfile', cert, 'etcd-keyfile', key) : undefined;
+  return outgoingTls({ ca: ca && readCertificates('etcd-cafile', ca).join('') }, pair);
 }
 
 /** Checks the URLs and the certificates now, so that a mistake is one line at start and not a failing connection. */
 export function clientOptions(flag: string, servers: readonly string[], flags: Flags, log: Logger): ClientOptions {
-  const hasTls = Object.keys(readTls(flags)).length > 0;
-  return { endpoints: servers.map((server) => endpointOf(flag, server, hasTls)), tls: () => readTls(flags), log };
+  const hasTls = Boolean(flags['etcd-cafile'] || flags['etcd-certfile']);
+  if (hasTls) readTls(flags);
+  const endpoints = servers.map((server) => endpointOf(flag, server, hasTls));
+  return { endpoints, log, ...(endpoints.some((url) => url.startsWith('https:')) && { tls: () => readTls(flags) }) };
 }
 
 function endpointOf(flag: string, server: string, hasTls: boolean): string {

@@ -1,16 +1,15 @@
 // Posts a TokenReview or SubjectAccessReview to a webhook, and remembers the answers.
 import { createHash } from 'node:crypto';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { isObject, type JsonObject } from '../api/json.ts';
-import type { MaybePromise } from '../api/object.ts';
-import type { Endpoint } from '../config/kubeconfig.ts';
-import type { Clock } from '../runtime/clock.ts';
-import { ExpiringMap } from '../runtime/expiring-map.ts';
-import { EndpointClient } from './endpoint-client.ts';
+import { isObject, type JsonObject } from '../../api/json.ts';
+import type { MaybePromise } from '../../api/object.ts';
+import type { Endpoint } from '../../config/kubeconfig.ts';
+import { type Clock, pause, systemClock } from '../../runtime/clock.ts';
+import { ExpiringMap } from '../../runtime/expiring-map.ts';
+import { type Answer, call, isPassingFailure, type Target, withCleanPath } from './call.ts';
+import { Client } from './client.ts';
 
 const MAX_REMEMBERED = 8192;
 const RETRY_PAUSES_MS = [500, 750, 1125, 1690];
-const PASSING_FAILURES = [429, 500, 504];
 
 export interface ReviewSettings {
   readonly timeoutMs: number;
@@ -19,14 +18,16 @@ export interface ReviewSettings {
 }
 
 export class ReviewClient {
-  readonly #client: EndpointClient;
+  readonly #client: Client;
+  readonly #target: Target;
   readonly #settings: ReviewSettings;
   readonly #answers: ExpiringMap<JsonObject>;
   readonly #underWay = new Map<string, Promise<JsonObject>>();
-  readonly #closing = new AbortController();
+  readonly #calls = new Set<AbortController>();
 
   constructor(endpoint: Endpoint, clock: Clock, settings: ReviewSettings) {
-    this.#client = new EndpointClient(endpoint);
+    this.#client = new Client(endpoint);
+    this.#target = { ...endpoint, url: withCleanPath(endpoint.url) };
     this.#settings = settings;
     this.#answers = new ExpiringMap(clock, MAX_REMEMBERED);
   }
@@ -43,7 +44,7 @@ export class ReviewClient {
   }
 
   close(): void {
-    this.#closing.abort();
+    for (const asking of this.#calls) asking.abort(new Error('the server is stopping'));
     this.#client.close();
   }
 
@@ -55,16 +56,27 @@ export class ReviewClient {
     return status;
   }
 
-  async #postWithRetries(body: string): Promise<{ status: number; body: Buffer }> {
-    const signal = AbortSignal.timeout(this.#settings.timeoutMs);
-    for (const pause of RETRY_PAUSES_MS) {
-      const reply = await this.#client.post(body, signal).catch((error: NodeJS.ErrnoException) => {
-        if (error.code !== 'ECONNRESET') throw error;
-      });
-      if (reply && !PASSING_FAILURES.includes(reply.status)) return reply;
-      await sleep(pause, undefined, { signal: this.#closing.signal });
+  async #postWithRetries(json: string): Promise<Answer> {
+    const asking = new AbortController();
+    const { signal } = asking;
+    const cancelTimer = systemClock.after(this.#settings.timeoutMs, () => asking.abort(new Error('it did not answer in time')));
+    const post = (): Promise<Answer> => call(this.#client, this.#target, { json, signal, clock: systemClock });
+    this.#calls.add(asking);
+    try {
+      for (const pauseMs of RETRY_PAUSES_MS) {
+        const answer = await post().catch((error: NodeJS.ErrnoException) => {
+          if (error.code !== 'ECONNRESET') throw error;
+        });
+        if (answer && !isPassingFailure(answer.status)) return answer;
+        await pause(systemClock, pauseMs, signal);
+      }
+      return await post();
+    } catch (error) {
+      throw signal.reason ?? error;
+    } finally {
+      cancelTimer();
+      this.#calls.delete(asking);
     }
-    return this.#client.post(body, signal);
   }
 }
 
