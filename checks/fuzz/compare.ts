@@ -1,0 +1,98 @@
+// What two correct servers must agree on in a reply, and a name for each way in which they do not.
+import { readdirSync } from 'node:fs';
+import { differences, observe } from '../../parity/observe.mjs';
+import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
+import type { Reply } from './server.ts';
+import { PATCH_TYPES, type Step } from './step.ts';
+import { edited, pathsIn, textAt, valueAt } from './tree.ts';
+
+export interface Difference {
+  readonly step: Step;
+  readonly reference: Reply;
+  readonly product: Reply;
+  /** Each of the form `path: reference X, product Y`. */
+  readonly lines: readonly string[];
+  /** The same for differences that likely have one cause. */
+  readonly signature: string;
+}
+
+async function loadPhrases(): Promise<string[]> {
+  const folder = new URL('../../src/api/phrases/', import.meta.url);
+  const files = readdirSync(folder).filter((name) => name.endsWith('.ts'));
+  const modules: object[] = await Promise.all(files.map((name) => import(new URL(name, folder).href)));
+  return modules.flatMap((module) => Object.values(module)).filter((phrase) => typeof phrase === 'string');
+}
+
+const PHRASES = await loadPhrases();
+
+/** Prose, credentials and readings of the clock, at the end of a path. */
+const OWN_TO_EACH_SERVER = /(columnDefinitions\.\d+\.description|^status\.(token|error|evaluationError)|credential-id\.0)$/;
+const DURATION = /^(\d+[smhdy])+$/;
+const ALLOCATED_PORT = /:3[0-2]\d{3}\//g;
+
+const identityOf = (entry: Json): string =>
+  ['manager', 'operation', 'apiVersion', 'subresource'].map((name) => textAt(entry, name)).join();
+
+function steady(body: Json, hasOwnMessages: boolean): Json {
+  let result = body;
+  for (const path of pathsIn(body).reverse()) {
+    const value = valueAt(result, path);
+    const at = path.join('.');
+    // Managers are listed by time, and the two servers may see a second pass at different steps.
+    if (path.at(-1) === 'managedFields' && Array.isArray(value))
+      result = edited(
+        result,
+        path,
+        value.toSorted((left, right) => identityOf(left).localeCompare(identityOf(right))),
+      );
+    else if (typeof value !== 'string') continue;
+    else if (OWN_TO_EACH_SERVER.test(at) || (hasOwnMessages && /conditions\.\d+\.message$/.test(at)))
+      result = edited(result, path, '<own>');
+    else if (path.at(-2) === 'cells')
+      result = edited(result, path, value.replace(DURATION, '<age>').replace(ALLOCATED_PORT, ':<port>/'));
+  }
+  return result;
+}
+
+const asSet = (items: Json | undefined): JsonObject =>
+  Object.fromEntries((Array.isArray(items) ? items : []).map((item) => [`[${item}]`, true]));
+
+function view(reply: Reply, sent: string, hasOwnMessages: boolean): JsonObject {
+  const options = { says: PHRASES, managedFields: true, sent };
+  const seen = observe({ ...reply, body: steady(reply.body, hasOwnMessages) ?? '' }, options as object) as JsonObject;
+  const causes = ['body', 'details', 'causes'];
+  const { says, ...rest } = edited(seen, causes, undefined);
+  // In the order in which one difference explains the next.
+  return { status: reply.status, causes: asSet(valueAt(seen, causes)), ...rest, says: asSet(says) };
+}
+
+const statusOf = ({ status, body }: Reply): string => {
+  const cause = valueAt(body, ['details', 'causes', 0]);
+  return isObject(cause) && status === 422 ? `422 ${cause.field} ${cause.reason}` : String(status);
+};
+
+/** Leaves out what varies between two sightings of one fault: subscripts, keys, and the way to a pod's spec. */
+const general = (text: string): string =>
+  text
+    .replace(/(spec\.jobTemplate\.)?(spec\.)?template\.spec\.|(?<=[ .[])spec\.(?=\w+(ontainers|olumes))/g, '')
+    .replace(/\b(init|ephemeral)C/g, 'c')
+    .replace(/(?<=\w)\[[^\]]*\]|\.\d+\b/g, '')
+    .replace(/(fieldsV1|labels|annotations|\.data)\..*/, '$1');
+
+export function compare(
+  step: Step,
+  reference: Reply,
+  product: Reply,
+  sent: string,
+  hasOwnMessages: boolean,
+): Difference | undefined {
+  const lines: string[] = differences(view(reference, sent, hasOwnMessages), view(product, sent, hasOwnMessages));
+  const [first] = lines;
+  if (first === undefined) return undefined;
+  const verb = Object.entries(PATCH_TYPES).find(([, type]) => type === step.type)?.[0] ?? step.method;
+  const where = first.slice(0, first.indexOf(': reference '));
+  const side = first.includes(': reference nothing') ? 'only ours' : first.endsWith('product nothing') ? 'only theirs' : '';
+  const what = where === 'status' ? `${statusOf(reference)} against ${statusOf(product)}` : where;
+  const signature = `${/^(status|warnings)$|managedFields/.test(where) ? `${verb} ` : ''}${general(what)} ${side}`.trim();
+  return { step, reference, product, lines, signature };
+}
