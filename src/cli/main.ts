@@ -10,6 +10,8 @@ const SUBCOMMANDS = new Map<string, () => Promise<Command>>([
   ['up', () => import('./commands/up.ts')],
   ['exec', () => import('./commands/exec.ts')],
   ['snapshot', () => import('./commands/snapshot.ts')],
+  ['verify', () => import('./commands/verify.ts')],
+  ['salvage', () => import('./commands/salvage.ts')],
   ['migrate', () => import('./commands/migrate.ts')],
   ['why', () => import('./commands/why.ts')],
 ]);

@@ -5,7 +5,7 @@ import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { createMemoryStore } from './memory.ts';
 import type { Store } from './store.ts';
-import { refuseUnfinishedMigration } from './transfer/unfinished.ts';
+import { refuseMovedCluster, refuseUnfinishedMigration } from './transfer/marks.ts';
 
 export interface Stores {
   readonly main: Store;
@@ -42,37 +42,28 @@ async function openLocalStore(flags: Flags, context: StoreContext): Promise<Stor
   });
 }
 
-async function openEtcdStores(flags: Flags, { clock, log }: StoreContext, wrap: Wrap): Promise<Stores> {
-  const [{ openEtcdStore }, { clientOptions, parseOverrides }] = await Promise.all([
-    import('./etcd.ts'),
-    import('./etcd/options.ts'),
-  ]);
+async function openEtcdStores(flags: Flags, context: StoreContext, wrap: Wrap): Promise<Stores> {
+  const [{ openEtcdStore }, { etcdLayout, membersOf }] = await Promise.all([import('./etcd.ts'), import('./etcd/layout.ts')]);
   // Every flag is checked before the first connection is made.
-  const main = clientOptions('etcd-servers', flags['etcd-servers'], flags, log);
-  const overrides = [...parseOverrides(flags['etcd-servers-overrides'])].map(
-    ([resource, servers]) => [resource, clientOptions('etcd-servers-overrides', servers, flags, log)] as const,
-  );
-  const shared = {
-    clock,
-    prefix: flags['etcd-prefix'],
-    compactionIntervalMs: flags['etcd-compaction-interval'],
-    leaseReuseSeconds: flags['lease-reuse-duration-seconds'],
-  };
-  const byMembers = new Map<string, Store>();
-  const membersOf = ({ endpoints }: typeof main): string => endpoints.toSorted().join();
-  function storeOn(client: typeof main): Store {
-    const members = membersOf(client);
-    const store = byMembers.get(members) ?? wrap(openEtcdStore({ ...client, ...shared }));
-    byMembers.set(members, store);
-    return store;
-  }
-  const unwrapped = openEtcdStore({ ...main, ...shared });
+  const { main, overrides, ignored } = etcdLayout(flags, context);
+  const unwrapped = openEtcdStore(main);
   try {
-    await refuseUnfinishedMigration(unwrapped, shared.prefix);
+    await Promise.all([refuseUnfinishedMigration, refuseMovedCluster].map((refuse) => refuse(unwrapped, main.prefix)));
   } catch (error) {
     await unwrapped.close();
     throw new ConfigurationError(`--etcd-servers: ${messageOf(error)}`);
   }
-  byMembers.set(membersOf(main), wrap(unwrapped));
-  return { main: storeOn(main), overrides: new Map(overrides.map(([resource, client]) => [resource, storeOn(client)])) };
+  try {
+    for (const [id, options] of ignored) await (await import('./etcd/strays.ts')).bringHome(id, options, unwrapped);
+  } catch (error) {
+    await unwrapped.close();
+    throw new ConfigurationError(`--etcd-servers-overrides: ${messageOf(error)}`);
+  }
+  const byMembers = new Map([[membersOf(main), wrap(unwrapped)]]);
+  function storeOn(options: typeof main): Store {
+    const store = byMembers.get(membersOf(options)) ?? wrap(openEtcdStore(options));
+    byMembers.set(membersOf(options), store);
+    return store;
+  }
+  return { main: storeOn(main), overrides: new Map([...overrides].map(([id, options]) => [id, storeOn(options)])) };
 }

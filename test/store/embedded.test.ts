@@ -3,9 +3,10 @@ import { once } from 'node:events';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { crc32 } from 'node:zlib';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { silentLogger } from '../../src/runtime/logger.ts';
-import { decodeRecord, encodeRecord } from '../../src/store/embedded/format.ts';
+import { decodeRecord, encodeRecord, frameRecord, saltOf } from '../../src/store/embedded/format.ts';
 import { openDatabase } from '../../src/store/embedded/lmdb.ts';
 import { openEmbeddedStore } from '../../src/store/embedded.ts';
 import { StallMonitor } from '../../src/store/stall-monitor.ts';
@@ -111,9 +112,9 @@ describe('the embedded store', () => {
   test('an unknown format and a foreign file are refused', async () => {
     const directory = scratchFolder();
     const database = openDatabase(join(directory, 'store.mdb'));
-    await database.put(0, Buffer.from('{"format":2}'));
+    await database.put(0, Buffer.from('{"format":3}'));
     await database.close();
-    await expect(open(directory)).rejects.toThrow('has format 2');
+    await expect(open(directory)).rejects.toThrow('has format 3');
     writeFileSync(join(directory, 'store.mdb'), 'x'.repeat(20_000));
     await expect(open(directory)).rejects.toThrow('not an LMDB file');
   });
@@ -123,7 +124,11 @@ describe('the embedded store', () => {
     const hex = ['01', '0000010000000000', '0000000000000003', '0000000000000004', '00000002', 'c3a9', '76'].join('');
     expect(encodeRecord(stored).toString('hex')).toBe(hex);
     expect(decodeRecord(9, Buffer.from(hex, 'hex'))).toEqual(stored);
-    expect(() => decodeRecord(9, Buffer.from(hex.slice(0, 60), 'hex'))).toThrow('damaged');
+    expect(() => decodeRecord(9, Buffer.from(hex.slice(0, 60), 'hex'))).toThrow('cannot be read');
+    const framed = frameRecord(stored, 5, saltOf('0123456789abcdef')).toString('hex');
+    const checked = Buffer.from(`00000000000000090000000000000005${hex}`, 'hex');
+    const checksum = crc32(Buffer.concat([Buffer.from('0123456789abcdef'), checked]));
+    expect(framed).toBe(checksum.toString(16).padStart(8, '0') + checked.toString('hex'));
   });
 
   test('a stall is logged once when it begins, and once when it ends', () => {

@@ -8,7 +8,7 @@ import { systemClock } from '../../src/runtime/clock.ts';
 import { silentLogger } from '../../src/runtime/logger.ts';
 import { openStores } from '../../src/store/open.ts';
 import { CompactedError } from '../../src/store/store.ts';
-import { UNFINISHED_KEY } from '../../src/store/transfer/unfinished.ts';
+import { UNFINISHED_KEY } from '../../src/store/transfer/marks.ts';
 import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
 import { scratchFolder } from '../support/files.ts';
 import { closedAfterTest, contents, put, revisionNow } from './helpers.ts';

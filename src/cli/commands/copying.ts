@@ -4,14 +4,15 @@ import { storage } from '../../config/flags/storage.ts';
 import { type Flags, resolveFlags } from '../../config/flags.ts';
 import { systemClock } from '../../runtime/clock.ts';
 import { silentLogger } from '../../runtime/logger.ts';
-import { clientOptions } from '../../store/etcd/options.ts';
-import type { EtcdStoreOptions } from '../../store/etcd.ts';
+import { copyingLayout, type EtcdLayout } from '../../store/etcd/layout.ts';
 import type { StoreContext } from '../../store/open.ts';
+import { untilNotOvertaken } from '../../store/transfer/folder.ts';
 import { type Progress, type Source, type Target, transfer } from '../../store/transfer/transfer.ts';
 
 export const storeFlags = {
   'data-dir': { ...storage['data-dir'], help: 'The folder of the embedded store.' },
   'etcd-servers': storage['etcd-servers'],
+  'etcd-servers-overrides': storage['etcd-servers-overrides'],
   'etcd-prefix': storage['etcd-prefix'],
   'etcd-cafile': storage['etcd-cafile'],
   'etcd-certfile': storage['etcd-certfile'],
@@ -20,21 +21,18 @@ export const storeFlags = {
 
 export const context: StoreContext = { clock: systemClock, log: { ...silentLogger, warn: (message) => console.error(message) } };
 
-export function etcdOptions(given: Partial<Flags>): EtcdStoreOptions {
-  const flags = resolveFlags({ ...given, 'data-dir': undefined });
-  return {
-    ...clientOptions('etcd-servers', flags['etcd-servers'], flags, context.log),
-    clock: context.clock,
-    prefix: flags['etcd-prefix'],
-    compactionIntervalMs: 0,
-    leaseReuseSeconds: flags['lease-reuse-duration-seconds'],
-  };
-}
+export const etcdOf = (given: Partial<Flags>): EtcdLayout =>
+  copyingLayout(resolveFlags({ ...given, 'data-dir': undefined }), context);
 
 const PROGRESS_INTERVAL_MS = 1000;
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 const describe = ({ keys, bytes }: Progress): string => `${keys} keys (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
+
+const keysNeeded = ({ sealings }: Progress): string =>
+  sealings.size === 0 ? '' : `\nReading it needs an --encryption-provider-config with ${[...sealings].sort().join(' and ')}`;
+
+export const describeContents = (contents: Progress): string => describe(contents) + keysNeeded(contents);
 
 /** Reports as it goes. An interrupt lets the target undo its work, and a second one ends the process at once. */
 export async function copyStore(
@@ -52,8 +50,10 @@ export async function copyStore(
     console.error(`Copied ${describe(progress)} so far`);
   }
   try {
-    const result = await transfer(await openSource(), openTarget, { signal: interruption.signal, onProgress });
-    console.log(`${done}: ${describe(result)}, at revision ${result.revision}`);
+    const result = await untilNotOvertaken(async () =>
+      transfer(await openSource(), openTarget, { signal: interruption.signal, onProgress }),
+    );
+    console.log(`${done}: ${describe(result)}, at revision ${result.revision}${keysNeeded(result)}`);
   } catch (error) {
     throw new ConfigurationError(messageOf(error));
   } finally {

@@ -16,6 +16,8 @@ Usage:
   pinnace exec -- CMD   Run a command against a throwaway server, with KUBECONFIG set
   pinnace why ...       Ask a running server why a request was refused, or who changed an object
   pinnace snapshot ...  Back a store up to a file, or restore one
+  pinnace verify ...    Check a data folder or a snapshot, and name what is damaged
+  pinnace salvage ...   Copy what is sound in a damaged one into a new folder
   pinnace migrate ...   Move the data between the embedded store and etcd
   pinnace [flags]       Run in place of kube-apiserver, with the same flags
   pinnace --version

@@ -4,9 +4,10 @@ import { etcdTarget, stoppedEtcdSource } from '../../store/transfer/etcd.ts';
 import { folderTarget, stoppedFolderSource } from '../../store/transfer/folder.ts';
 import { parseArguments } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
-import { context, copyStore, etcdOptions, storeFlags } from './copying.ts';
+import { context, copyStore, etcdOf, storeFlags } from './copying.ts';
 
-const USAGE = `Copies every object between the embedded store and etcd. Stop the servers first. The source is left as it is.
+const USAGE = `Copies every object between the embedded store and etcd. Stop the servers first. The source keeps its data, and gets
+a mark that keeps Pinnace from starting on it again.
 
   pinnace migrate --to etcd --data-dir FOLDER --etcd-servers URLS
   pinnace migrate --to embedded --data-dir FOLDER --etcd-servers URLS
@@ -23,12 +24,14 @@ export async function run(args: readonly string[]): Promise<void> {
   if ((to !== 'etcd' && to !== 'embedded') || !folder || !etcdFlags['etcd-servers']?.length || operands.length > 0) {
     throw new ConfigurationError('use "pinnace migrate --to etcd|embedded --data-dir FOLDER --etcd-servers URLS" (see --help)');
   }
-  const etcd = etcdOptions(etcdFlags);
+  const etcd = etcdOf(etcdFlags);
   if (to === 'etcd') {
+    if (etcd.overrides.size > 0)
+      throw new ConfigurationError('a move to etcd fills one etcd: leave out --etcd-servers-overrides');
     return copyStore(
       'Migrated to etcd',
       () => stoppedFolderSource(folder, context),
-      (revision) => etcdTarget(etcd, revision),
+      (revision) => etcdTarget(etcd.main, revision),
     );
   }
   return copyStore(

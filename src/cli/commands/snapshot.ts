@@ -4,7 +4,7 @@ import { folderSource, folderTarget } from '../../store/transfer/folder.ts';
 import { snapshotSource, snapshotTarget } from '../../store/transfer/snapshot-file.ts';
 import { parseArguments } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
-import { context, copyStore, etcdOptions, storeFlags } from './copying.ts';
+import { context, copyStore, etcdOf, storeFlags } from './copying.ts';
 
 const USAGE = `Backs a store up to one file, and restores it.
 
@@ -29,7 +29,7 @@ export async function run(args: readonly string[]): Promise<void> {
       throw new ConfigurationError('give either --data-dir or --etcd-servers, to say what to save');
     return copyStore(
       `Saved ${file}`,
-      () => (folder ? folderSource(folder) : etcdSource(etcdOptions(given))),
+      () => (folder ? folderSource(folder, context.log) : etcdSource(etcdOf(given))),
       (revision) => snapshotTarget(file, revision, context.clock.now()),
     );
   }

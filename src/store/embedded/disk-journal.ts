@@ -1,24 +1,17 @@
-import { statfsSync, statSync } from 'node:fs';
-import { constants } from 'node:os';
-import { dirname } from 'node:path';
+import { fstatSync, type Stats, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../api/errors.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import type { Logger } from '../../runtime/logger.ts';
 import type { Journal, JournalBounds, JournalRecord, JournalUpdate } from '../local/journal.ts';
 import { StallMonitor } from '../stall-monitor.ts';
 import { StoreError } from '../store.ts';
-import { syncFolder } from './folder.ts';
-import { decodeRecord, encodeRecord, HEADER_POSITION, previousOf } from './format.ts';
-import { type Database, encodeHeader, openDatabase, readHeader, readRevision } from './lmdb.ts';
-
-/** Mapped pages count as resident memory until the file is closed, so it is reopened after this much traffic. */
-const REOPEN_BYTES = 16 << 20;
-/** A read or removal out of sequence makes the kernel map about this much around it. */
-const SEEK_BYTES = 64 << 10;
-const NEARBY_POSITIONS = 100;
-const REPLAY_PAGE_RECORDS = 2000;
-
-const { ENOSPC, EDQUOT, EFBIG, EIO } = constants.errno;
-const NEARLY_FULL_BYTES = 1 << 20;
+import { Damage, decodeRecord, FRAME_BYTES, HEADER_POSITION, previousOf, type Seal, STORE_FILE } from './format.ts';
+import { type Marker, OpenMarker } from './marker.ts';
+import type { Meta } from './pages.ts';
+import { StoreReader } from './reader.ts';
+import { Cursor } from './tree.ts';
+import { StoreWriter } from './writer.ts';
 
 const BLOCK_BYTES = 256 << 10;
 
@@ -35,162 +28,196 @@ function blockCopier(): (bytes: Buffer) => Buffer {
   };
 }
 
-/** The journal in one LMDB file. */
+/** The journal in a folder's store. It writes only while the file is where it was, and as it was left. */
 export class DiskJournal implements Journal {
   readonly bounds: JournalBounds;
   readonly #path: string;
   readonly #log: Logger;
   readonly #stalls: StallMonitor;
-  /** The live records that replay met, until their first read: the cache then fills without seeking all over the file. */
+  readonly #reader: StoreReader;
+  readonly #writer: StoreWriter;
+  readonly #marker: OpenMarker;
+  /** Each key's newest record at opening, until its first read: the cache then fills without seeking all over the file. */
   readonly #preloaded = new Map<number, JournalRecord>();
-  #open: Database | undefined;
-  #compacted: number;
-  #trafficBytes = 0;
-  #lastVisited = 0;
-  /** A handle that has written closes only after a wait, so only `apply` can reopen it to any effect. */
-  #hasWritten = false;
-  #reopening: Promise<void> | undefined;
+  /** Of the last commit, whose pages LMDB leaves alone while it writes the next. */
+  #meta: Meta;
+  #cursor: Cursor | undefined;
+  /** The file as the last commit left it. */
+  #left: Stats;
+  #isWriting = false;
+  /** Once set, nothing more is written. */
+  #damage: StoreError | undefined;
   #lastFailure: StoreError | undefined;
 
-  constructor(path: string, clock: Clock, log: Logger) {
-    this.#path = path;
+  /** Checks the whole store, which must have a seal, and takes the reader over. Throws a `Damage`. */
+  constructor(directory: string, reader: StoreReader, clock: Clock, log: Logger) {
+    this.#path = join(directory, STORE_FILE);
     this.#log = log;
-    this.#stalls = new StallMonitor(clock, log, path);
-    try {
-      this.bounds = this.#readBounds();
-    } catch (error) {
-      void this.close();
-      throw error;
-    }
-    this.#compacted = this.bounds.compacted;
-  }
-
-  get #database(): Database {
-    this.#open ??= openDatabase(this.#path);
-    return this.#open;
-  }
-
-  #readBounds(): JournalBounds {
-    const header = readHeader(this.#database, this.#path);
-    if (header) return { revision: readRevision(this.#database, header), compacted: header.compacted };
-    this.#database.transactionSync(() => this.#database.putSync(HEADER_POSITION, encodeHeader(1)));
-    syncFolder(dirname(this.#path));
-    return { revision: 1, compacted: 1 };
-  }
-
-  /** Goes from the last record to the first, so that those that have been replaced are known, and never copied. */
-  replay(visit: (record: JournalRecord) => void): void {
-    const replaced = new Set<number>();
+    this.#stalls = new StallMonitor(clock, log, this.#path);
+    this.#reader = reader;
+    this.bounds = reader.summary;
+    this.#writer = new StoreWriter(this.#path, reader.summary.seal as Seal);
+    this.#writer.lastChecksum = reader.checksumAt(reader.summary.revision);
+    this.#left = fstatSync(reader.file.descriptor);
+    [this.#meta] = reader.file.metas();
     const keep = blockCopier();
-    for (let start = this.bounds.revision; start > HEADER_POSITION; ) {
-      const page = [...this.#database.getKeys({ start, end: HEADER_POSITION, reverse: true, limit: REPLAY_PAGE_RECORDS })];
-      for (const position of page) {
-        const lent = this.#borrow(position) as Buffer;
-        replaced.add(previousOf(lent));
-        if (replaced.delete(position)) continue;
-        const record = decodeRecord(position, keep(lent));
-        if (record.value) this.#preloaded.set(position, record);
-        visit(record);
+    for (const group of reader.records()) {
+      for (const { position, bytes, isNewest } of group) {
+        this.#writer.recall(position, previousOf(bytes, FRAME_BYTES));
+        if (isNewest) this.#preloaded.set(position, decodeRecord(position, keep(bytes), FRAME_BYTES));
       }
-      start = (page.at(-1) ?? HEADER_POSITION) - 1;
     }
+    this.#marker = new OpenMarker(directory);
+    this.#updateMarker();
+  }
+
+  replay(visit: (record: JournalRecord) => void): void {
+    for (const record of this.#preloaded.values()) visit(record);
   }
 
   read(position: number): JournalRecord | undefined {
-    if (position === HEADER_POSITION) return undefined;
+    if (position === HEADER_POSITION || position > this.#writer.seal.revision) return undefined;
     const preloaded = this.#preloaded.get(position);
     if (this.#preloaded.delete(position)) return preloaded;
-    const lent = this.#borrow(position);
-    return lent && decodeRecord(position, Buffer.from(lent));
+    try {
+      this.#cursor ??= new Cursor(this.#reader.file, this.#meta);
+      const bytes = this.#cursor.get(position);
+      if (!bytes && position > this.#writer.seal.compacted) throw new Damage(`record ${position} is missing`);
+      return bytes && this.#reader.decode({ position, bytes: Buffer.from(bytes) });
+    } catch (error) {
+      throw error instanceof Damage ? this.#condemn(error.message) : error;
+    }
   }
 
-  /** The bytes last until the next read. */
-  #borrow(position: number): Buffer | undefined {
-    if (this.#trafficBytes > REOPEN_BYTES && !this.#hasWritten) this.#reopen();
-    const lent = this.#database.getBinaryFast(position);
-    if (!lent) return undefined;
-    this.#countVisit(position, lent.length);
-    // LMDB lends one long buffer, whose `length` it overrides.
-    return Buffer.from(lent.buffer, lent.byteOffset, lent.length);
-  }
-
-  #countVisit(position: number, bytes: number): void {
-    this.#trafficBytes += bytes + (Math.abs(position - this.#lastVisited) > NEARBY_POSITIONS ? SEEK_BYTES : 0);
-    this.#lastVisited = position;
-  }
-
-  /** A read that comes before the old handle has closed opens the new one early, which is safe but frees nothing. */
-  #reopen(): void {
-    this.#trafficBytes = 0;
-    this.#hasWritten = false;
-    this.#reopening = this.#open?.close();
-    this.#open = undefined;
-  }
-
-  async apply({ added, removed, compacted }: JournalUpdate): Promise<void> {
-    if (this.#trafficBytes > REOPEN_BYTES) this.#reopen();
-    await this.#reopening;
-    this.#hasWritten = true;
+  async apply(update: JournalUpdate): Promise<void> {
     this.#stalls.asked();
     try {
-      const database = this.#database;
-      const records = added.map((record) => [record.position, encodeRecord(record)] as const);
-      await database.batch(() => {
-        for (const position of removed) void database.remove(position);
-        for (const [position, bytes] of records) void database.put(position, bytes);
-        if (compacted !== this.#compacted) void database.put(HEADER_POSITION, encodeHeader(compacted));
-      });
-      this.#compacted = compacted;
-      for (const position of removed.toSorted((left, right) => left - right)) {
-        this.#preloaded.delete(position);
-        this.#countVisit(position, 0);
-      }
-      for (const [, bytes] of records) this.#trafficBytes += bytes.length;
+      if (this.#writer.isDueForRest) await this.#writer.rest();
+      if (this.#isTouched()) this.#requireUnchanged();
+      await this.#write(update);
+      for (const position of update.removed) this.#preloaded.delete(position);
       this.#noteOutcome(undefined);
     } catch (error) {
-      // The library tells the reason through a second promise.
-      const { commitError = Promise.reject(error) } = error as { commitError?: Promise<never> };
-      const failure = await commitError.catch((cause: Error) => this.#explain(cause));
-      this.#noteOutcome(failure);
-      throw failure;
+      if (error instanceof StoreError) this.#noteOutcome(error);
+      throw error;
     } finally {
       this.#stalls.answered();
     }
   }
 
-  #explain(cause: Error & { code?: number }): StoreError {
-    // LMDB reports a write that only partly fitted as EIO.
-    const isFull = cause.code === EIO ? this.#isNearlyFull() : [ENOSPC, EDQUOT, EFBIG].includes(cause.code ?? 0);
-    if (isFull)
-      return new StoreError('full', 'The disk of the store is full: free some space, and writes will work again', { cause });
-    return new StoreError('unknown', `The store could not write to its disk: ${cause.message}`, { cause });
+  async #write(update: JournalUpdate): Promise<void> {
+    const { file } = this.#reader;
+    this.#isWriting = true;
+    try {
+      await this.#writer.write(update);
+      const [meta] = file.metas();
+      const isCut = fstatSync(file.descriptor).size < this.#left.size;
+      if (isCut || meta.transaction !== this.#meta.transaction + 1) throw new Damage('another program wrote to it');
+      this.#meta = meta;
+      this.#cursor = undefined;
+      this.#updateMarker();
+    } catch (error) {
+      throw error instanceof Damage ? this.#condemn(error.message) : error;
+    } finally {
+      this.#left = fstatSync(file.descriptor);
+      this.#isWriting = false;
+    }
   }
 
-  #isNearlyFull(): boolean {
-    const { bavail, bsize } = statfsSync(this.#path);
-    return bavail * bsize < NEARLY_FULL_BYTES;
+  get #progress(): Marker {
+    const { seal, lastChecksum } = this.#writer;
+    return { storeId: seal.storeId, revision: seal.revision, record: lastChecksum };
+  }
+
+  #updateMarker(): void {
+    try {
+      this.#marker.update(this.#progress);
+    } catch {
+      // The commit stands, and a marker may lag. `#mendMarker` reports what is wrong with it.
+    }
+  }
+
+  #mendMarker(): void {
+    try {
+      this.#marker.mend(this.#progress);
+    } catch (error) {
+      this.#log.error("The data folder's marker cannot be written", { path: this.#path, err: messageOf(error) });
+    }
+  }
+
+  /** Whether another program may have written to the file. Throws if it is known to be damaged, or is not in its place. */
+  #isTouched(): boolean {
+    if (this.#damage) throw this.#damage;
+    const now = statSync(this.#path, { throwIfNoEntry: false });
+    if (now?.ino !== this.#left.ino || now.dev !== this.#left.dev) {
+      throw new StoreError(
+        'unavailable',
+        `${this.#path} was ${now ? 'replaced' : 'moved or removed'} under the running server, so writes are refused. ` +
+          'Put it back and they work again. If it is gone for good, restore a snapshot',
+      );
+    }
+    return !this.#isWriting && (now.mtimeMs !== this.#left.mtimeMs || now.size !== this.#left.size);
+  }
+
+  /** A new time of modification may be only a backup tool's doing, so the contents decide. */
+  #requireUnchanged(): void {
+    const left = fstatSync(this.#reader.file.descriptor);
+    let reader: StoreReader | undefined;
+    try {
+      reader = new StoreReader(this.#path);
+      for (const _ of reader.records());
+      const isSame = JSON.stringify(reader.summary.seal) === JSON.stringify(this.#writer.seal);
+      if (reader.flaw || !isSame || reader.file.metas()[0].transaction !== this.#meta.transaction) {
+        throw new Damage(reader.flaw ?? 'another program wrote to it');
+      }
+      this.#left = left;
+    } catch (error) {
+      throw this.#condemn(messageOf(error));
+    } finally {
+      reader?.file.close();
+    }
+  }
+
+  #condemn(reason: string): StoreError {
+    this.#damage ??= new StoreError(
+      'unavailable',
+      `${this.#path} was damaged under the running server (${reason}), so writes are refused. ` +
+        'Stop the server, and run "pinnace verify" on its folder',
+    );
+    this.#noteOutcome(this.#damage);
+    return this.#damage;
   }
 
   #noteOutcome(failure: StoreError | undefined): void {
-    if (failure?.kind === this.#lastFailure?.kind) return;
+    if (failure?.message === this.#lastFailure?.message) return;
     if (failure) this.#log.error('The store refuses writes', { path: this.#path, err: failure.message });
     else this.#log.info('The store accepts writes again', { path: this.#path });
     this.#lastFailure = failure;
   }
 
   sizeBytes(): number {
-    return statSync(this.#path).size;
+    return this.#left.size;
   }
 
   /** A full disk is no failure here: reads still work, and a restart would not help. */
   async checkHealth(): Promise<void> {
     if (this.#stalls.isStalled) throw new StoreError('unavailable', 'The disk of the store has stalled');
+    try {
+      if (this.#isTouched()) this.#requireUnchanged();
+    } catch (error) {
+      if (error instanceof StoreError) this.#noteOutcome(error);
+      throw error;
+    }
+    if (!this.#isWriting) this.#mendMarker();
     if (this.#lastFailure?.kind === 'unknown') throw this.#lastFailure;
   }
 
   async close(): Promise<void> {
     this.#preloaded.clear();
-    this.#reopen();
-    await this.#reopening;
+    await this.#writer.rest();
+    // Only a folder that still holds this store gets its marker back.
+    if (statSync(this.#path, { throwIfNoEntry: false })?.ino === this.#left.ino) this.#mendMarker();
+    this.#marker.close();
+    this.#reader.file.close();
   }
 }

@@ -1,18 +1,48 @@
-import { chmodSync, closeSync, fsyncSync, mkdirSync, openSync, readdirSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  rmSync,
+  statfsSync,
+  statSync,
+} from 'node:fs';
+import { constants } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Logger } from '../../runtime/logger.ts';
+import { Damage } from './format.ts';
 import { openDatabase } from './lmdb.ts';
+import { PageFile } from './pages.ts';
 
 const LOCK_FILE = 'owner.mdb';
 const PRIVATE = 0o700;
+/** Linux's numbers for NFS, SMB, CIFS and SMB2. */
+const NETWORK_FILE_SYSTEMS = [0x6969, 0x517b, 0xff534d42, 0xfe534d42];
 
 /** Makes the folder if need be, and keeps every other server out of it until the returned function is called. */
 export async function claimFolder(directory: string, log: Logger): Promise<() => Promise<void>> {
   makePrivate(directory, log);
+  if (NETWORK_FILE_SYSTEMS.includes(statfsSync(directory).type)) {
+    log.warn('The data folder is on a network disk, where its lock cannot keep out a server on another machine', { directory });
+  }
   // Node has no file locks, but LMDB's table of readers rests on them: the kernel drops a reader's entry when its process
   // dies, and the table is shared across containers. The owner is the only reader of an empty database.
-  const database = openDatabase(join(directory, LOCK_FILE));
-  const claim = database.useReadTransaction();
+  const path = join(directory, LOCK_FILE);
+  if (existsSync(path) && !isEmptyDatabase(path)) rmSync(path);
+  const database = openDatabase(path);
+  const inUse = (owner: string): Error =>
+    new Error(`the folder is in use by another Pinnace (${owner}): stop it, or choose another folder`);
+  let claim: ReturnType<typeof database.useReadTransaction>;
+  try {
+    claim = database.useReadTransaction();
+  } catch (error) {
+    await database.close();
+    // A reader locks the byte that its process id names.
+    throw (error as { code?: number }).code === constants.errno.EAGAIN ? inUse('in another container') : error;
+  }
   async function release(): Promise<void> {
     claim.done();
     await database.close();
@@ -20,7 +50,20 @@ export async function claimFolder(directory: string, log: Logger): Promise<() =>
   const readers = database.readerList().match(/^ *\d+ /gm) ?? [];
   if (readers.length === 1) return release;
   await release();
-  throw new Error(`the folder is in use by another Pinnace (process ${Number(readers[0])}): stop it, or choose another folder`);
+  throw inUse(`process ${Number(readers[0])}`);
+}
+
+/** One that is damaged can be made again, since the lock is on the file beside it. */
+function isEmptyDatabase(path: string): boolean {
+  const file = new PageFile(path);
+  try {
+    return file.metas().every(({ lastPage, main, free }) => lastPage === 1 && (main.root ?? free.root) === undefined);
+  } catch (error) {
+    if (error instanceof Damage) return false;
+    throw error;
+  } finally {
+    file.close();
+  }
 }
 
 function makePrivate(directory: string, log: Logger): void {

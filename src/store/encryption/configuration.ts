@@ -9,8 +9,8 @@ import { resourceOfKey } from './resource-of-key.ts';
 export type ProvidersOf = (key: string) => readonly Provider[];
 
 const UNENCRYPTED = [identity];
-/** kube-apiserver keeps its own records plain, even under a wildcard. */
-const NEVER_ENCRYPTED = /^\/registry\/(masterleases|ranges)\//;
+/** A server keeps its own records plain, even under a wildcard. */
+const NEVER_ENCRYPTED = /^\/registry\/(masterleases|ranges|pinnace)\//;
 const NOT_RESOURCES = ['apiserveripinfo', 'serviceipallocations', 'servicenodeportallocations'];
 
 const keys = record({ keys: listOf(record({ name: needed(text), secret: needed(text) })) });

@@ -1,7 +1,8 @@
 import type { KeyPrefix } from '../etcd/keys.ts';
 import type { Cancellable, Change, CommitResult, FeedListener, Range, RangeOptions, Store, Write } from '../store.ts';
 import type { ProvidersOf } from './configuration.ts';
-import { describeSealing, type Provider } from './providers.ts';
+import type { Provider } from './providers.ts';
+import { describeSealing } from './sealing.ts';
 
 /** Encrypts on the way into any store, and decrypts on the way out. */
 export class EncryptedStore implements Store {

@@ -1,6 +1,7 @@
 // kube-apiserver's formats for encrypted values: `k8s:enc:<provider>:v1:<key name>:`, a random nonce, and the ciphertext.
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
+import { ENCRYPTED, isEncrypted } from './sealing.ts';
 
 interface Cipher {
   readonly keyLengths: readonly number[];
@@ -60,13 +61,12 @@ export interface Provider {
   open(stored: Buffer, context: string): Buffer | undefined;
 }
 
-const ENCRYPTED = Buffer.from('k8s:enc:');
 const startsWith = (bytes: Buffer, start: Buffer): boolean => start.equals(bytes.subarray(0, start.length));
 
 export const identity: Provider = {
   prefix: '',
   seal: (plain) => plain,
-  open: (stored) => (startsWith(stored, ENCRYPTED) ? undefined : stored),
+  open: (stored) => (isEncrypted(stored) ? undefined : stored),
 };
 
 export function keyedProvider(cipherName: CipherName, keyName: string, secret: Buffer): Provider {
@@ -91,10 +91,4 @@ export function keyedProvider(cipherName: CipherName, keyName: string, secret: B
       }
     },
   };
-}
-
-/** Says what a value was written with, without showing any of its content. */
-export function describeSealing(stored: Buffer): string {
-  const [, provider, key] = /^k8s:enc:(\w+):v\d+:([ -9;-~]*):/.exec(stored.toString('latin1', 0, 300)) ?? [];
-  return provider ? `the ${provider} key "${key}"` : 'the identity provider';
 }

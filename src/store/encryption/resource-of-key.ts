@@ -38,3 +38,13 @@ export function resourceOfKey(key: string): { group: string; resource: string } 
   const resource = first === 'services' && second === 'endpoints' ? second : (RENAMED.get(first) ?? first);
   return { group: GROUPS.get(resource) ?? '', resource };
 }
+
+/** The same as one name, such as `events` or `leases.coordination.k8s.io`. */
+export function resourceIdOfKey(key: string): string {
+  const { group, resource } = resourceOfKey(key);
+  return group ? `${resource}.${group}` : resource;
+}
+
+/** Whether kube-apiserver itself stores the group's resources, and not its servers for extensions and aggregation. */
+export const isOwnGroup = (group: string): boolean =>
+  group === '' || group === 'events.k8s.io' || Object.hasOwn(RESOURCES_BY_GROUP, group);

@@ -5,6 +5,8 @@ import { type Head, headOf, type KeyIndex } from './key-index.ts';
 /** The commits that share one flush. Each is judged as if those before it had already been applied. */
 export class Batch {
   readonly records: JournalRecord[] = [];
+  /** As in `JournalUpdate`. */
+  readonly ended: number[] = [];
   revision: number;
   readonly #index: KeyIndex;
   readonly #now: number;
@@ -24,7 +26,9 @@ export class Batch {
     const effective = writes.filter(({ value, expectedRevision }) => value || expectedRevision !== 0);
     const revision = this.revision + effective.length;
     for (const { key, value, ttlSeconds } of effective) {
-      const previous = this.#head(key)?.position ?? 0;
+      const head = this.#head(key);
+      const previous = head?.position ?? 0;
+      if (head?.revision) this.ended.push(previous);
       const expiresAt = value && ttlSeconds ? Math.ceil(this.#now + ttlSeconds * 1000) : 0;
       const record = { position: ++this.revision, revision, previous, expiresAt, key, value };
       this.records.push(record);

@@ -31,6 +31,8 @@ export interface JournalUpdate {
   readonly compacted: number;
   readonly added: readonly JournalRecord[];
   readonly removed: readonly number[];
+  /** The positions of the values that `added` replaces or deletes. They stay, as history. */
+  readonly ended: readonly number[];
 }
 
 export interface Journal {
@@ -38,6 +40,7 @@ export interface Journal {
   readonly bounds: JournalBounds;
   /** At opening, visits the newest record of each key. */
   replay(visit: (record: JournalRecord) => void): void;
+  /** Undefined for a record that has been compacted away. Throws a `StoreError` for one that is damaged. */
   read(position: number): JournalRecord | undefined;
   /** Applies all of the update durably, or rejects with a `StoreError`. Updates never overlap. */
   apply(update: JournalUpdate): Promise<void>;

@@ -164,7 +164,7 @@ export class LocalStore implements Store {
       const { compacted, removed, deletions } = planCompaction(this.#journal, compactedBefore, this.#compactions[0]?.target ?? 0);
       this.#compacted = compacted;
       if (batch.records.length > 0 || compacted > compactedBefore) {
-        await this.#journal.apply({ added: batch.records, removed, compacted });
+        await this.#journal.apply({ added: batch.records, ended: batch.ended, removed, compacted });
       }
       for (const deletion of deletions) this.#index.forget(deletion);
     } catch (error) {

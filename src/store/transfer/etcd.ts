@@ -1,8 +1,11 @@
 import { ConfigurationError } from '../../api/errors.ts';
+import { CLUSTER_KEY, parseClusterRecord } from '../cluster-record.ts';
+import { resourceIdOfKey } from '../encryption/resource-of-key.ts';
+import type { EtcdLayout } from '../etcd/layout.ts';
 import { type EtcdStoreOptions, openEtcdStore } from '../etcd.ts';
 import type { Store, StoredValue, Write } from '../store.ts';
+import { MOVED_KEY, refuseUnfinishedMigration, UNFINISHED_KEY } from './marks.ts';
 import { inBatches, type Source, type Target } from './transfer.ts';
-import { refuseUnfinishedMigration, UNFINISHED_KEY } from './unfinished.ts';
 
 const ROOT = '/registry/';
 const PAGE_KEYS = 500;
@@ -31,30 +34,68 @@ async function* readAll(etcd: Store, revision?: number): AsyncGenerator<StoredVa
   }
 }
 
-async function sourceOn(etcd: Store, prefix: string): Promise<Source> {
-  const { revision, values } = await etcd.range(ROOT, { limit: 1 });
-  if (values.length === 0)
-    throw new ConfigurationError(`etcd holds nothing under ${prefix}: check --etcd-servers and --etcd-prefix`);
-  return { revision, values: () => readAll(etcd, revision), close: () => etcd.close() };
+/** A copy is of use without these, which expire or are renewed. */
+const FLEETING = ['events', 'leases.coordination.k8s.io'];
+
+async function requireWholeCluster(etcd: Store, overrides: EtcdLayout['overrides']): Promise<void> {
+  const [record] = (await etcd.range(CLUSTER_KEY)).values;
+  const elsewhere = parseClusterRecord(record?.value)?.overrides.filter((id) => !overrides.has(id) && !FLEETING.includes(id));
+  if (!elsewhere?.length) return;
+  throw new ConfigurationError(
+    `this cluster keeps ${elsewhere.join(' and ')} in another etcd: give the server's --etcd-servers-overrides too`,
+  );
 }
 
-export function etcdSource(options: EtcdStoreOptions): Promise<Source> {
-  return withEtcd(options, (etcd) => sourceOn(etcd, options.prefix));
+/** Each etcd is read at one revision of its own. `afterwards` may find, once one has been read, that the copy is no good. */
+async function sourceOn(
+  etcd: Store,
+  { main, overrides }: EtcdLayout,
+  afterwards?: (store: Store, revision: number) => Promise<void>,
+): Promise<Source> {
+  const { revision, values } = await etcd.range(ROOT, { limit: 1 });
+  if (values.length === 0)
+    throw new ConfigurationError(`etcd holds nothing under ${main.prefix}: check --etcd-servers and --etcd-prefix`);
+  await requireWholeCluster(etcd, overrides);
+  const others = [...overrides].map(([id, options]) => ({ id, store: openEtcdStore(options) }));
+  const close = async (): Promise<void> =>
+    void (await Promise.all([etcd, ...others.map(({ store }) => store)].map((store) => store.close())));
+  const revisions = await Promise.all(others.map(async ({ store }) => (await store.range(ROOT, { limit: 1 })).revision)).catch(
+    (error) => close().then(() => Promise.reject(error)),
+  );
+  async function* read(store: Store, at: number, isWanted: (key: string) => boolean): AsyncGenerator<StoredValue> {
+    for await (const stored of readAll(store, at)) if (isWanted(stored.key)) yield stored;
+    await afterwards?.(store, at);
+  }
+  return {
+    revision: Math.max(revision, ...revisions),
+    async *values(): AsyncGenerator<StoredValue> {
+      yield* read(etcd, revision, (key) => key !== MOVED_KEY && !overrides.has(resourceIdOfKey(key)));
+      for (const [at, { id, store }] of others.entries()) {
+        yield* read(store, revisions[at] as number, (key) => resourceIdOfKey(key) === id);
+      }
+    },
+    close,
+  };
+}
+
+export function etcdSource(layout: EtcdLayout): Promise<Source> {
+  return withEtcd(layout.main, (etcd) => sourceOn(etcd, layout));
 }
 
 /** For a move, where a write after the copy would be lost: fails if a server shows itself or a key is written meanwhile. */
-export function stoppedEtcdSource(options: EtcdStoreOptions): Promise<Source> {
+export function stoppedEtcdSource(layout: EtcdLayout): Promise<Source> {
   const inUse = (sign: string): Error =>
     new ConfigurationError(`An API server is using this etcd (${sign}): stop them all, wait 15 seconds, and migrate again`);
-  return withEtcd(options, async (etcd) => {
-    const source = await sourceOn(etcd, options.prefix);
+  async function requireUnwritten(store: Store, since: number): Promise<void> {
+    for await (const { key, revision } of readAll(store)) if (revision > since) throw inUse(`it wrote ${key}`);
+  }
+  return withEtcd(layout.main, async (etcd) => {
     const [lease] = (await etcd.range(`${ROOT}masterleases/`, { limit: 1 })).values;
     if (lease) throw inUse(`it holds ${lease.key}`);
-    async function* values(): AsyncGenerator<StoredValue> {
-      yield* source.values();
-      for await (const { key, revision } of readAll(etcd)) if (revision > source.revision) throw inUse(`it wrote ${key}`);
-    }
-    return { ...source, values };
+    // A conflict means that the mark is there already.
+    const retire = async (): Promise<void> =>
+      void (await etcd.commit([{ key: MOVED_KEY, value: Buffer.from('{}'), expectedRevision: 0 }]));
+    return { ...(await sourceOn(etcd, layout, requireUnwritten)), retire };
   });
 }
 

@@ -1,73 +1,119 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConfigurationError } from '../../api/errors.ts';
-import { DiskJournal } from '../embedded/disk-journal.ts';
+import { ConfigurationError, messageOf } from '../../api/errors.ts';
+import { type Logger, silentLogger } from '../../runtime/logger.ts';
+import { COPIED_DRAFT, Draft } from '../embedded/draft.ts';
 import { claimFolder, syncFolder } from '../embedded/folder.ts';
-import { decodeRecord, HEADER_POSITION, STORE_FILE } from '../embedded/format.ts';
-import { openDatabase, readHeader, readRevision } from '../embedded/lmdb.ts';
-import { type JournalRecord, storedValueOf } from '../local/journal.ts';
+import { Damage, decodeRecord, isWrite, STORE_FILE } from '../embedded/format.ts';
+import { explained, Mismatch, MOVED_FILE, openFolder } from '../embedded/identity.ts';
+import { Overtaken, type StoreReader, UnknownFormat } from '../embedded/reader.ts';
+import { storedValueOf } from '../local/journal.ts';
 import type { StoreContext } from '../open.ts';
 import type { StoredValue } from '../store.ts';
 import type { Source, Target } from './transfer.ts';
 
-function existingStoreFile(directory: string): string {
-  const path = join(directory, STORE_FILE);
-  if (!existsSync(path)) throw new ConfigurationError(`${directory} holds no store: it has no ${STORE_FILE}`);
-  return path;
+/** The folder's store is not sound, or is not the one that the folder had. */
+export class DamagedFolder extends ConfigurationError {
+  /** What is wrong. Unlike the message, it gives the way out only where that is not a salvage. */
+  readonly fault: string;
+
+  constructor(directory: string, error: Damage | Mismatch) {
+    super(`${directory}: ${messageOf(explained(directory, error))}`);
+    this.fault = error instanceof Damage ? `${STORE_FILE} is damaged: ${error.message}` : error.message;
+  }
 }
 
-/** Reads the store in one transaction, which a running server's writes do not disturb and do not wait for. */
-export function folderSource(directory: string): Source {
-  const path = existingStoreFile(directory);
-  const database = openDatabase(path, { readOnly: true });
-  const transaction = database.useReadTransaction();
-  const header = readHeader(database, path, transaction);
-  const read = (position: number): JournalRecord => decodeRecord(position, database.get(position, { transaction }) as Buffer);
+function failureOf(directory: string, error: unknown): unknown {
+  if (error instanceof UnknownFormat) return new ConfigurationError(`${directory}: ${error.message}`);
+  return error instanceof Damage || error instanceof Mismatch ? new DamagedFolder(directory, error) : error;
+}
+
+const holdsNoStore = (directory: string): Error => new ConfigurationError(`${directory} holds no store: it has no ${STORE_FILE}`);
+
+function openStore(directory: string): StoreReader {
+  try {
+    const reader = openFolder(directory);
+    if (!reader) throw holdsNoStore(directory);
+    return reader;
+  } catch (error) {
+    throw failureOf(directory, error);
+  }
+}
+
+export interface FolderSource extends Source {
+  /** False for format 1, in which a changed bit cannot be seen. */
+  readonly hasChecksums: boolean;
+  /** Once the values have been read: what is wrong with the file around them. A server mends that as it starts. */
+  flaw(): string | undefined;
+}
+
+/** Checks the whole store as it reads. It writes nothing and takes no lock, so a running server neither minds nor waits. */
+export function folderSource(directory: string, log: Logger = silentLogger): FolderSource {
+  const reader = openStore(directory);
   return {
-    revision: header ? readRevision(database, header, transaction) : 1,
+    revision: reader.summary.revision,
+    hasChecksums: reader.summary.seal !== undefined,
+    flaw: () => reader.flaw,
     *values(): Generator<StoredValue> {
-      const live = new Set<number>();
-      for (const position of database.getKeys({ start: HEADER_POSITION + 1, transaction })) {
-        const { previous, value } = read(position);
-        live.delete(previous);
-        if (value) live.add(position);
+      try {
+        for (const group of reader.records()) {
+          for (const { position, bytes, isNewest } of group) {
+            if (!isNewest || !isWrite(bytes, reader.recordStart)) continue;
+            yield storedValueOf(decodeRecord(position, Buffer.from(bytes), reader.recordStart));
+          }
+        }
+      } catch (error) {
+        throw failureOf(directory, error);
       }
-      for (const position of live) yield storedValueOf(read(position));
+      if (reader.flaw)
+        log.warn(`Every record is sound, but ${STORE_FILE} is damaged: ${reader.flaw}. Restart the server to mend it`);
     },
-    async close(): Promise<void> {
-      transaction.done();
-      await database.close();
-    },
+    close: async () => reader.file.close(),
   };
 }
 
-/** For a move, where a write after the copy would be lost: no server may use the folder meanwhile. */
+const MAX_READINGS = 3;
+
+/** Begins a reading of a folder again when the running server has compacted past it. */
+export async function untilNotOvertaken<T>(read: () => Promise<T>): Promise<T> {
+  for (let count = 1; ; count++) {
+    try {
+      return await read();
+    } catch (error) {
+      if (!(error instanceof Overtaken) || count === MAX_READINGS) throw error;
+    }
+  }
+}
+
+/** For a move, where a write after the copy would be lost: no server may use the folder meanwhile, or afterwards. */
 export async function stoppedFolderSource(directory: string, { log }: StoreContext): Promise<Source> {
-  existingStoreFile(directory);
+  if (!existsSync(join(directory, STORE_FILE))) throw holdsNoStore(directory);
   const release = await claimFolder(directory, log);
   try {
-    const source = folderSource(directory);
-    return { ...source, close: () => source.close().finally(release) };
+    const source = folderSource(directory, log);
+    return {
+      ...source,
+      async retire(): Promise<void> {
+        writeFileSync(join(directory, MOVED_FILE), '', { mode: 0o600, flush: true });
+        syncFolder(directory);
+      },
+      close: () => source.close().finally(release),
+    };
   } catch (error) {
     await release();
     throw error;
   }
 }
 
-/** Builds the store under another name, and renames it last. Each key gets a new revision above `after`, with no history. */
-export async function folderTarget(directory: string, after: number, { clock, log }: StoreContext): Promise<Target> {
-  const path = join(directory, STORE_FILE);
-  const partial = `${path}.partial`;
-  const removePartial = (): void => {
-    for (const file of [partial, `${partial}-lock`]) rmSync(file, { force: true });
-  };
+/** Each key gets a new revision above `after`, with no history. */
+export async function folderTarget(directory: string, after: number, { log }: StoreContext): Promise<Target> {
+  const taken = (): Error =>
+    new ConfigurationError(`${directory} already holds a store: choose an empty folder, or move that one away`);
   const release = await claimFolder(directory, log);
-  let journal: DiskJournal;
+  let draft: Draft;
   try {
-    if (existsSync(path))
-      throw new ConfigurationError(`${directory} already holds a store: choose an empty folder, or move that one away`);
-    removePartial();
-    journal = new DiskJournal(partial, clock, log);
+    if (existsSync(join(directory, STORE_FILE))) throw taken();
+    draft = new Draft(directory, COPIED_DRAFT);
   } catch (error) {
     await release();
     throw error;
@@ -83,19 +129,14 @@ export async function folderTarget(directory: string, after: number, { clock, lo
         key,
         value,
       }));
-      return journal.apply({ added, removed: [], compacted: revision });
+      return draft.write({ added, ended: [], compacted: revision });
     },
     async finish(): Promise<number> {
-      await journal.apply({ added: [], removed: [], compacted: revision });
-      await journal.close();
-      renameSync(partial, path);
-      syncFolder(directory);
+      await draft.write({ added: [], ended: [], compacted: revision });
+      rmSync(join(directory, MOVED_FILE), { force: true });
+      await draft.install();
       return revision;
     },
-    async close(): Promise<void> {
-      await journal.close();
-      removePartial();
-      await release();
-    },
+    close: () => draft.close().finally(release),
   };
 }

@@ -3,22 +3,19 @@ import { createHash, randomUUID } from 'node:crypto';
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { ConfigurationError } from '../../api/errors.ts';
 import { syncFolder } from '../embedded/folder.ts';
-import { decodeRecord, encodeRecord } from '../embedded/format.ts';
+import { decodeRecord, encodeRecord, RECORD_LAYOUT } from '../embedded/format.ts';
 import { storedValueOf } from '../local/journal.ts';
 import type { StoredValue } from '../store.ts';
-import type { Source, Target } from './transfer.ts';
+import { revisionAboveAllSeen, type Source, type Target } from './transfer.ts';
 
 const SIGNATURE = 'pinnace-snapshot';
 const FORMAT = 1;
 const MAX_HEADER_BYTES = 200;
-const LENGTH_BYTES = 4;
-const DIGEST_BYTES = 32;
-
-/** No store commits this often, so revisions that are counted from the epoch at this rate stay ahead of every real one. */
-const REVISIONS_PER_MS = 100;
-const FALLBACK_BUMP = 1e9;
+export const LENGTH_BYTES = 4;
+export const DIGEST_BYTES = 32;
 
 interface Header {
   readonly kind: string;
@@ -26,6 +23,29 @@ interface Header {
   readonly revision: number;
   readonly savedAt: number;
 }
+
+/** A snapshot has no use for a record's `previous`. Its place holds the record's number and checksum, which only a salvage needs. */
+const [ORDINAL, CHECKSUM, AFTER_CHECKSUM] = [0, 4, 8].map((offset) => RECORD_LAYOUT.previous + offset) as [
+  number,
+  number,
+  number,
+];
+
+const checksumFor = (record: Buffer): number => crc32(record.subarray(AFTER_CHECKSUM), crc32(record.subarray(0, CHECKSUM)));
+
+export const ordinalOf = (record: Buffer): number => record.readUInt32BE(ORDINAL);
+export const hasRightChecksum = (record: Buffer): boolean =>
+  record.length > RECORD_LAYOUT.key && record.readUInt32BE(CHECKSUM) === checksumFor(record);
+
+function encode({ expiresAt = 0, ...stored }: StoredValue, ordinal: number): Buffer {
+  const record = encodeRecord({ ...stored, expiresAt, position: 0, previous: 0 });
+  record.writeUInt32BE(ordinal, ORDINAL);
+  record.writeUInt32BE(checksumFor(record), CHECKSUM);
+  return record;
+}
+
+/** The file is a snapshot, or was one, but cannot be trusted. */
+export class DamagedSnapshot extends ConfigurationError {}
 
 function lengthOf(bytes: number): Buffer {
   const length = Buffer.alloc(LENGTH_BYTES);
@@ -40,6 +60,7 @@ export async function snapshotTarget(path: string, revision: number, now: number
   const hash = createHash('sha256');
   const header: Header = { kind: SIGNATURE, format: FORMAT, revision, savedAt: now };
   let pending: Buffer[] = [Buffer.from(`${JSON.stringify(header)}\n`)];
+  let count = 0;
 
   function append(pieces: Buffer[]): Promise<void> {
     const bytes = Buffer.concat([...pending, ...pieces]);
@@ -50,9 +71,7 @@ export async function snapshotTarget(path: string, revision: number, now: number
 
   return {
     write(values: readonly StoredValue[]): Promise<void> {
-      const records = values.map(({ expiresAt = 0, ...stored }) =>
-        encodeRecord({ ...stored, expiresAt, position: 0, previous: 0 }),
-      );
+      const records = values.map((stored) => encode(stored, ++count));
       return append(records.flatMap((record) => [lengthOf(record.length), record]));
     },
     async finish(): Promise<number> {
@@ -75,7 +94,7 @@ export function snapshotSource(path: string, now: number): Source {
   try {
     const { header, length } = readHeader(descriptor, path);
     return {
-      revision: revisionAboveAllSeen(header, now),
+      revision: revisionAboveAllSeen(header.revision, Math.max(now, header.savedAt)),
       values: () => readRecords(descriptor, path, length),
       close: async () => closeSync(descriptor),
     };
@@ -85,28 +104,25 @@ export function snapshotSource(path: string, now: number): Source {
   }
 }
 
-/** Clients saw revisions after the snapshot was saved, perhaps of an earlier restore. Only the time of day outruns them all. */
-function revisionAboveAllSeen({ revision, savedAt }: Header, now: number): number {
-  const byClock = Math.max(now, savedAt) * REVISIONS_PER_MS;
-  return byClock > revision ? byClock : revision + FALLBACK_BUMP;
-}
-
 function readHeader(descriptor: number, path: string): { header: Header; length: number } {
   const start = Buffer.alloc(MAX_HEADER_BYTES);
   readSync(descriptor, start, { position: 0 });
-  const line = /^\{"kind":"pinnace-snapshot"(,"\w+":\d+)+\}\n/.exec(start.toString('latin1'))?.[0];
-  if (!line) throw new ConfigurationError(`${path} is not a snapshot that "pinnace snapshot save" wrote`);
+  const line = /^\{"kind":"pinnace-snapshot"(,"\w+":(0|[1-9]\d*))+\}\n/.exec(start.toString('latin1'))?.[0];
+  if (!line) throw new DamagedSnapshot(`${path} is not a snapshot that "pinnace snapshot save" wrote, or its start is damaged`);
   const header = JSON.parse(line) as Header;
   if (header.format !== FORMAT) {
     throw new ConfigurationError(
       `${path} has format ${header.format}, and this release reads format ${FORMAT}: use a newer Pinnace`,
     );
   }
+  if (![header.revision, header.savedAt].every(Number.isSafeInteger))
+    throw new DamagedSnapshot(`the start of ${path} is damaged`);
   return { header, length: line.length };
 }
 
 function* readRecords(descriptor: number, path: string, headerLength: number): Generator<StoredValue> {
-  const damaged = (): Error => new ConfigurationError(`${path} is damaged or cut short: use another copy`);
+  const damaged = (): Error =>
+    new DamagedSnapshot(`${path} is damaged or cut short: use another copy, or see what is lost with "pinnace verify ${path}"`);
   const digestStart = fstatSync(descriptor).size - DIGEST_BYTES;
   const hash = createHash('sha256');
   let position = 0;

@@ -1,5 +1,6 @@
 // Saving, restoring and migrating are one operation: copy a source into a target. Values move as they rest, encrypted or not.
 import { setImmediate as nextLoop } from 'node:timers/promises';
+import { describeSealing, isEncrypted } from '../encryption/sealing.ts';
 import type { StoredValue } from '../store.ts';
 
 /** Everything that a store held at one revision. */
@@ -8,6 +9,8 @@ export interface Source {
   readonly revision: number;
   /** Throws, at the latest after the last value, if what was read cannot be trusted. */
   values(): AsyncIterable<StoredValue> | Iterable<StoredValue>;
+  /** For a move: once the copy counts, leaves a mark that keeps a server from starting on the source. */
+  retire?(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -22,15 +25,33 @@ export interface Target {
 export interface Progress {
   readonly keys: number;
   readonly bytes: number;
+  /** The encryption keys without which the values cannot be read. */
+  readonly sealings: ReadonlySet<string>;
 }
 
 interface TransferOptions {
   readonly signal: AbortSignal;
-  onProgress(progress: Progress): void;
+  onProgress?(progress: Progress): void;
 }
 
-const BATCH_KEYS = 2000;
-const BATCH_BYTES = 4 << 20;
+/** Small enough for a running server, whose other work waits while a batch is read. */
+const BATCH_KEYS = 1000;
+const BATCH_BYTES = 2 << 20;
+
+/** No store commits this often, so revisions that are counted from the epoch at this rate stay ahead of every real one. */
+const REVISIONS_PER_MS = 100;
+const FALLBACK_BUMP = 1e9;
+
+/** Clients saw revisions after a copy was made, perhaps of an earlier restore. Only the time of day outruns them all. */
+export function revisionAboveAllSeen(revision: number, now: number): number {
+  const byClock = now * REVISIONS_PER_MS;
+  return byClock > revision ? byClock : revision + FALLBACK_BUMP;
+}
+
+/** A target that keeps nothing, for reading a source only to check it. */
+export async function nowhere(revision: number): Promise<Target> {
+  return { async write() {}, finish: async () => revision, async close() {} };
+}
 
 /** Closes both ends, whatever happens. */
 export async function transfer(
@@ -42,7 +63,9 @@ export async function transfer(
     const target = await openTarget(source.revision);
     try {
       const copied = await copy(source, target, options);
-      return { ...copied, revision: await target.finish() };
+      const revision = await target.finish();
+      await source.retire?.();
+      return { ...copied, revision };
     } finally {
       await target.close();
     }
@@ -52,14 +75,15 @@ export async function transfer(
 }
 
 async function copy(source: Source, target: Target, { signal, onProgress }: TransferOptions): Promise<Progress> {
-  let progress = { keys: 0, bytes: 0 };
+  const progress = { keys: 0, bytes: 0, sealings: new Set<string>() };
   for await (const batch of inBatches(source.values(), BATCH_KEYS, BATCH_BYTES)) {
     await target.write(batch);
-    progress = {
-      keys: progress.keys + batch.length,
-      bytes: batch.reduce((sum, { value }) => sum + value.length, progress.bytes),
-    };
-    onProgress(progress);
+    progress.keys += batch.length;
+    for (const { value } of batch) {
+      progress.bytes += value.length;
+      if (isEncrypted(value)) progress.sealings.add(describeSealing(value));
+    }
+    onProgress?.(progress);
     // Lets a signal from the user be heard.
     await nextLoop();
     signal.throwIfAborted();

@@ -1,0 +1,40 @@
+// Writes a folder's store anew in the present format, with its revisions and its history.
+import type { JournalRecord } from '../local/journal.ts';
+import { Draft, OWN_DRAFT } from './draft.ts';
+import { Damage } from './format.ts';
+import type { StoreReader } from './reader.ts';
+import { Cursor } from './tree.ts';
+
+const BATCH_BYTES = 4 << 20;
+
+/** Without `source`, the new store is empty. The old file is not touched until the new one is whole and flushed. */
+export async function rewriteStore(directory: string, source?: StoreReader): Promise<void> {
+  const draft = new Draft(directory, OWN_DRAFT);
+  try {
+    if (source) await copy(source, draft);
+    else await draft.write({ added: [], ended: [], compacted: 1 });
+    await draft.install();
+  } finally {
+    await draft.close();
+  }
+}
+
+async function copy(source: StoreReader, draft: Draft): Promise<void> {
+  const found: { position: number; isNewest: boolean }[] = [];
+  for (const group of source.records()) for (const { position, isNewest } of group) found.push({ position, isNewest });
+  const cursor = new Cursor(source.file, source.file.metas()[0]);
+  let batch = { added: [] as JournalRecord[], ended: [] as number[], bytes: 0 };
+  // LMDB fills its pages only when keys come in rising order.
+  for (const { position, isNewest } of found.reverse()) {
+    const bytes = cursor.get(position);
+    if (!bytes) throw new Damage(`record ${position} is missing`);
+    const record = source.decode({ position, bytes: Buffer.from(bytes) });
+    batch.added.push(record);
+    if (record.value && !isNewest) batch.ended.push(position);
+    batch.bytes += bytes.length;
+    if (batch.bytes < BATCH_BYTES) continue;
+    await draft.write({ ...batch, compacted: 0 });
+    batch = { added: [], ended: [], bytes: 0 };
+  }
+  await draft.write({ ...batch, compacted: source.summary.compacted });
+}
