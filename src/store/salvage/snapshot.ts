@@ -14,20 +14,23 @@ export function surveySnapshot(path: string): Survey {
   const file = readFileSync(path);
   const sound: StoredValue[] = [];
   const named = new Set<string>();
-  let [revision, lastOrdinal, soundEnd] = [0, 0, file.indexOf('\n') + 1];
-  for (let at = soundEnd; at >= 0 && at + LEAD_BYTES <= file.length; ) {
+  let [revision, lastOrdinal, reached] = [0, 0, file.indexOf('\n') + 1];
+  for (let at = reached; at >= 0 && at + LEAD_BYTES <= file.length; ) {
     const start = at + LENGTH_BYTES;
     const bytes = file.subarray(start, start + file.readUInt32BE(at));
     if (valueStartOf(bytes) !== undefined && hasRightChecksum(bytes) && ordinalOf(bytes) > lastOrdinal) {
       const stored = storedValueOf(decodeRecord(0, bytes));
       sound.push(stored);
       [revision, lastOrdinal] = [Math.max(revision, stored.revision), ordinalOf(bytes)];
-      at = soundEnd = start + bytes.length;
+      at = reached = start + bytes.length;
       continue;
     }
     const guessed = guessRecord(bytes, 0, hasRightChecksum) ?? guessRecord(file.subarray(start, start + 1024), 0, () => false);
     // What only looks like a record has no place in the count, which is the upper half of its `previous`.
-    if (guessed && guessed.previous / 2 ** 32 >= lastOrdinal + 1) named.add(guessed.key);
+    if (guessed && guessed.previous / 2 ** 32 >= lastOrdinal + 1) {
+      named.add(guessed.key);
+      reached = start + bytes.length;
+    }
     const next = file.indexOf(KEY_START, at + LEAD_BYTES + 1);
     at = next < 0 ? -1 : next - LEAD_BYTES;
   }
@@ -39,8 +42,7 @@ export function surveySnapshot(path: string): Survey {
   const notes: string[] = [];
   const unnamed = lastOrdinal - sound.length - named.size;
   if (unnamed > 0) notes.push(`${unnamed} more keys are lost whose names cannot be read`);
-  const ending = file.subarray(-LENGTH_BYTES - DIGEST_BYTES);
-  const isWhole = soundEnd + ending.length === file.length || (named.size > 0 && ending.readUInt32BE() === 0);
-  if (!isWhole) notes.push('Its end is damaged or missing, so an unknown number of keys may be lost');
+  if (reached + LENGTH_BYTES + DIGEST_BYTES !== file.length)
+    notes.push('Its end is damaged or missing, so an unknown number of keys may be lost');
   return { revision, sound, lostKeys: [...named].sort(), notes };
 }
