@@ -1,7 +1,9 @@
 // What two correct servers must agree on in a reply, and a name for each way in which they do not.
+
 import { readdirSync } from 'node:fs';
 import { differences, observe } from '../../parity/observe.mjs';
 import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
+import { IMMUTABLE } from '../../src/api/phrases/fields.ts';
 import type { Reply } from './server.ts';
 import { PATCH_TYPES, type Step } from './step.ts';
 import { edited, pathsIn, textAt, valueAt } from './tree.ts';
@@ -86,7 +88,9 @@ export function compare(
   sent: string,
   hasOwnMessages: boolean,
 ): Difference | undefined {
-  const lines: string[] = differences(view(reference, sent, hasOwnMessages), view(product, sent, hasOwnMessages));
+  const all: string[] = differences(view(reference, sent, hasOwnMessages), view(product, sent, hasOwnMessages));
+  // A phrase too many does no harm, but for the one on which programs delete the object.
+  const lines = all.filter((line) => !/^says\..*: reference nothing/.test(line) || line.includes(IMMUTABLE));
   const [first] = lines;
   if (first === undefined) return undefined;
   const verb = Object.entries(PATCH_TYPES).find(([, type]) => type === step.type)?.[0] ?? step.method;

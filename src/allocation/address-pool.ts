@@ -1,10 +1,12 @@
 // Cluster IPs since 1.33: ServiceCIDR objects give the ranges, and an address is taken by creating its IPAddress.
+
 import { hasReason } from '../api/errors.ts';
-import { type Cidr, formatIp, type IpFamily, parseCidr } from '../api/ip.ts';
+import { type Cidr, formatCidr, formatIp, type IpFamily, parseCidr } from '../api/ip.ts';
+import { alreadyAllocated, NO_SUCH_NETWORK } from '../api/phrases/allocation.ts';
 import type { ObjectMeta } from '../schema/types/meta-v1.ts';
 import type { IPAddress, ServiceCIDR } from '../schema/types/networking-v1.ts';
 import type { Core } from '../server/core.ts';
-import { addressSpan, FULL, type Pool, searchOrder, Unavailable } from './pool.ts';
+import { addressSpan, FULL, outOfRange, type Pool, searchOrder, Unavailable } from './pool.ts';
 
 export const IP_ADDRESSES = 'ipaddresses.networking.k8s.io';
 export const SERVICE_CIDRS = 'servicecidrs.networking.k8s.io';
@@ -42,14 +44,14 @@ export class AddressPool implements Pool<string> {
   async take([wanted]: readonly (string | undefined)[], owner: ObjectMeta): Promise<string[]> {
     if (wanted === undefined) return [await this.#takeFree(owner)];
     this.#checkInRange(wanted);
-    if (!(await this.#create(wanted, owner))) throw new Unavailable('provided IP is already allocated', 0);
+    if (!(await this.#create(wanted, owner))) throw new Unavailable(alreadyAllocated('IP'), 0);
     return [wanted];
   }
 
   rehearse([wanted]: readonly (string | undefined)[]): string[] {
     const [range] = this.#ranges();
     if (!range) throw new Unavailable(FULL, 0);
-    if (wanted !== undefined) this.#checkInRange(wanted);
+    if (wanted !== undefined) this.#checkInRange(wanted, true);
     return [wanted ?? formatIp(range)];
   }
 
@@ -69,9 +71,15 @@ export class AddressPool implements Pool<string> {
       .map(({ name }) => name);
   }
 
-  #checkInRange(address: string): void {
+  #checkInRange(address: string, isDryRun = false): void {
     const isInRange = this.#ranges().some((range) => addressSpan(range, SEARCHED_ADDRESSES).offsetOf(address) !== undefined);
-    if (!isInRange) throw new Unavailable('provided IP is not in the valid range: no ready ServiceCIDR offers it', 0);
+    if (isInRange) return;
+    const [range] = this.#ranges();
+    // The real server names a range only in a dry run, which is how programs ask for it.
+    throw new Unavailable(
+      range && isDryRun ? outOfRange('IP', address, formatCidr(range)) : `${NO_SUCH_NETWORK}: no ready ServiceCIDR offers it`,
+      0,
+    );
   }
 
   async #takeFree(owner: ObjectMeta): Promise<string> {

@@ -1,4 +1,5 @@
 // A pool kept as one record under /registry/ranges/, in the form that kube-apiserver reads and writes.
+import { alreadyAllocated } from '../api/phrases/allocation.ts';
 import { encodeEnveloped, unwrap } from '../codec/envelope.ts';
 import { decodeProtobuf } from '../codec/protobuf.ts';
 import { builtinSchema } from '../schema/builtin.ts';
@@ -6,7 +7,7 @@ import type { ObjectSchema } from '../schema/schema.ts';
 import type { RangeAllocation } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';
 import { Bitmap } from './bitmap.ts';
-import { FULL, type Pool, type Span, searchOrder, Unavailable } from './pool.ts';
+import { FULL, outOfRange, type Pool, type Span, searchOrder, Unavailable } from './pool.ts';
 
 interface BitmapOptions<Item> {
   readonly key: string;
@@ -42,7 +43,7 @@ export class BitmapPool<Item> implements Pool<Item> {
       for (const [position, item] of wanted.entries()) {
         if (item === undefined) continue;
         const { noun, range } = this.#options;
-        if (!this.covers(item)) throw new Unavailable(`provided ${noun} is not in the valid range, which is ${range}`, position);
+        if (!this.covers(item)) throw new Unavailable(outOfRange(noun, item, range), position);
         this.#claim(bits, item, position);
       }
       const candidates = searchOrder(this.#options.span);
@@ -78,8 +79,7 @@ export class BitmapPool<Item> implements Pool<Item> {
 
   #claim(bits: Bitmap, item: Item, position: number): Item {
     const offset = this.#offsetOf(item);
-    if (offset !== undefined && bits.has(offset))
-      throw new Unavailable(`provided ${this.#options.noun} is already allocated`, position);
+    if (offset !== undefined && bits.has(offset)) throw new Unavailable(alreadyAllocated(this.#options.noun), position);
     this.#mark(bits, [item], true);
     return item;
   }

@@ -1,5 +1,7 @@
 // Cluster IPs and node ports are both taken from a pool, which every server on the store shares.
+
 import { type Cidr, formatIp, parseIp, sizeOf } from '../api/ip.ts';
+import { OUT_OF_RANGE, rangeOf } from '../api/phrases/allocation.ts';
 import type { ObjectMeta } from '../schema/types/meta-v1.ts';
 
 export interface Pool<Item> {
@@ -21,6 +23,9 @@ export class Unavailable extends Error {
     this.position = position;
   }
 }
+
+export const outOfRange = (noun: string, item: unknown, range: string): string =>
+  `${noun === 'IP' ? `the provided IP (${item})` : `provided ${noun}`} ${OUT_OF_RANGE}. ${rangeOf(noun, range)}`;
 
 export const FULL = 'range is full';
 

@@ -1,6 +1,8 @@
 // Server-side apply: merge the configuration in, remove what its manager no longer states, and refuse to overrule others.
+
 import { badRequest, unclassified } from '../api/errors.ts';
 import { isEqual, isObject, type Json, type JsonObject } from '../api/json.ts';
+import { MISFIT } from '../api/phrases/verbs.ts';
 import { findMisfit } from './check.ts';
 import { type Conflict, conflictError } from './conflicts.ts';
 import { type Entries, entriesOf, entryWith, fieldsOfEntry, finishEntries, isSameManager } from './entries.ts';
@@ -19,7 +21,7 @@ function checkConfiguration(configuration: Json, { schema, apiVersion }: Trackin
   }
   if (Array.isArray(entriesOf(configuration))) throw badRequest('metadata.managedFields must be nil: the server keeps it');
   const misfit = findMisfit(schema, configuration);
-  if (misfit) throw unclassified(`failed to create typed patch object (${apiVersion}, Kind=${configuration.kind}): ${misfit}`);
+  if (misfit) throw unclassified(`${MISFIT} (${apiVersion}, Kind=${configuration.kind}): ${misfit}`);
 }
 
 /** The fields of an object that nobody tracked are not the first applier's to overrule. */

@@ -1,5 +1,7 @@
 // Whether an applied configuration fits its schema well enough to be merged. Null fits everywhere.
+
 import { isObject, type Json, type JsonObject } from '../api/json.ts';
+import { UNDECLARED } from '../api/phrases/verbs.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
 import { describeStep, KEYLESS, membersOf, stepOfItem } from './steps.ts';
 
@@ -31,7 +33,7 @@ function misfitOfMembers(schema: Schema, object: JsonObject): string | undefined
   const members = membersOf(schema);
   for (const name in object) {
     const member = members.get(name).schema;
-    const misfit = member ? findMisfit(member, object[name] ?? null) : ': field not declared in schema';
+    const misfit = member ? findMisfit(member, object[name] ?? null) : `: ${UNDECLARED}`;
     if (misfit) return `.${name}${misfit}`;
   }
   return undefined;

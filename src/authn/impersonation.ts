@@ -1,5 +1,7 @@
 // Lets a caller act as another user, if it may impersonate every part of that user.
+
 import type { User } from '../api/caller.ts';
+import { IMPERSONATES_NOBODY } from '../api/phrases/access.ts';
 import type { ResourceAccess } from '../authz/attributes.ts';
 import { demand, sendFilterFailure } from '../authz/index.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
@@ -42,7 +44,7 @@ async function impersonate(core: Core, exchange: Exchange): Promise<void> {
   const wanted = wantedUser(exchange);
   const rights = rightsNeeded(wanted);
   if (!wanted.name) {
-    if (rights.length > 1) sendFilterFailure(exchange, 'groups, a uid or extras can be impersonated only together with a user');
+    if (rights.length > 1) sendFilterFailure(exchange, `groups, a uid or extras were requested ${IMPERSONATES_NOBODY}`);
     return;
   }
   for (const right of rights) await demand(core, exchange, { verb: 'impersonate', ...right });

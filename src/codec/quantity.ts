@@ -1,4 +1,5 @@
 // Amounts such as `250m`, `1.5Gi` and `12e6`, held exactly as digits × 10^exponent.
+import { NOT_A_QUANTITY } from '../api/phrases/verbs.ts';
 import { DecodeError, excerpt } from './decode-error.ts';
 
 /** The family of suffixes that a quantity was written with, and is printed with. */
@@ -40,7 +41,9 @@ export class Quantity {
   static parse(text: string): Quantity {
     const quantity = Quantity.tryParse(text);
     if (quantity) return quantity;
-    throw new DecodeError(`${excerpt(text)} is not a quantity: quantities must match a form such as 2, 250m, 1.5Gi or 12e6`);
+    throw new DecodeError(
+      `${excerpt(text)} is not a quantity: ${NOT_A_QUANTITY} of a number and a suffix, as in 2, 250m, 1.5Gi or 12e6`,
+    );
   }
 
   /** What is finer than a billionth rounds up, and a binary amount stops at 2^63 - 1. */

@@ -1,6 +1,8 @@
 // Checks a JSON value against a scalar type, and gives its canonical form.
 /// <reference lib="es2024.string" />
+
 import type { Json } from '../api/json.ts';
+import { cannotUnmarshal } from '../api/phrases/verbs.ts';
 import type { Int64, ScalarSchema } from '../schema/schema.ts';
 import { DecodeError } from './decode-error.ts';
 import { canonicalQuantity } from './quantity.ts';
@@ -8,8 +10,9 @@ import { canonicalTime, type TimePrecision } from './time.ts';
 
 export function wrongType(value: Json, wanted: string): never {
   const isNumber = typeof value === 'number' || typeof value === 'bigint';
-  const found = isNumber ? `number ${value}` : Array.isArray(value) ? 'array' : typeof value;
-  throw new DecodeError(`cannot unmarshal ${found} into a value of type ${wanted}`);
+  const type = isNumber ? 'number' : Array.isArray(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value;
+  const found = isNumber && wanted.startsWith('int') ? `number ${value}` : type;
+  throw new DecodeError(`${cannotUnmarshal(found)} of type ${wanted}`);
 }
 
 /** An integer in the form that objects hold it. */

@@ -1,6 +1,8 @@
 // JSON Patch (RFC 6902) as Kubernetes applies it: a negative index counts from the end, and a missing member reads as null.
+
 import { ApiError, badRequest, tooLarge } from '../api/errors.ts';
 import { clone, getMember, isEqual, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
+import { PATCH_REJECTED, TOO_MANY_OPERATIONS } from '../api/phrases/verbs.ts';
 
 const MEMBERS = ['op', 'path', 'from', 'value'];
 const MAX_OPERATIONS = 10_000;
@@ -151,7 +153,7 @@ class Draft {
 export function applyJsonPatch(document: JsonObject, patch: Json): Json {
   const items = patch ?? [];
   if (!Array.isArray(items)) throw badRequest('error decoding patch: a JSON patch must be a list of operations');
-  if (items.length > MAX_OPERATIONS) throw tooLarge(`a JSON patch may have ${MAX_OPERATIONS} operations, not ${items.length}`);
+  if (items.length > MAX_OPERATIONS) throw tooLarge(`${TOO_MANY_OPERATIONS} ${MAX_OPERATIONS}, and this has ${items.length}`);
   const draft = new Draft(document);
   for (const [index, operation] of items.map(readOperation).entries()) {
     try {
@@ -159,7 +161,7 @@ export function applyJsonPatch(document: JsonObject, patch: Json): Json {
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const step = `operation ${index} (${operation.op} ${operation.path ?? ''})`;
-      throw new ApiError(422, 'Invalid', `the server rejected our request: ${step} failed: ${error.message}`, {});
+      throw new ApiError(422, 'Invalid', `${PATCH_REJECTED}: ${step} failed: ${error.message}`, {});
     }
   }
   return draft.root;

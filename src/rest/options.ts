@@ -1,6 +1,7 @@
 // The options that requests carry in their query, read and checked as the real server does.
 
 import { badRequest, invalid, unclassified } from '../api/errors.ts';
+import { EXACT_ZERO, MATCH_WITH_CONTINUE, MATCH_WITHOUT_VERSION } from '../api/phrases/verbs.ts';
 import type { Problem } from '../api/problems.ts';
 import type { Flags } from '../config/flags.ts';
 import { isSet } from '../http/request-info.ts';
@@ -111,7 +112,7 @@ export function checkDeleteOptions(options: DeleteOptions, flags: Flags): Delete
 function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
   const { resourceVersion, sendInitialEvents } = field.value;
   const match = field.at('resourceVersionMatch');
-  if (match.value && field.value.continue) match.forbidden('may not be used with continue');
+  if (match.value && field.value.continue) match.forbidden(MATCH_WITH_CONTINUE);
   if (isWatch) {
     if (sendInitialEvents !== undefined && !releaseHas(field.scope.flags, 'initialEvents'))
       field.at('sendInitialEvents').forbidden('is not in this release: list, and then watch');
@@ -124,8 +125,8 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
     match.check(unlessBlank(oneOf('NotOlderThan')));
     return;
   }
-  if (match.value && !resourceVersion) match.forbidden('needs a resourceVersion');
-  if (match.value === 'Exact' && resourceVersion === '0') match.forbidden('Exact needs a resourceVersion other than "0"');
+  if (match.value && !resourceVersion) match.forbidden(MATCH_WITHOUT_VERSION);
+  if (match.value === 'Exact' && resourceVersion === '0') match.forbidden(EXACT_ZERO);
   match.check(unlessBlank(oneOf('Exact', 'NotOlderThan')));
   if (sendInitialEvents !== undefined) field.at('sendInitialEvents').forbidden('is for watches only');
 }

@@ -1,7 +1,9 @@
 // The scale subresource: a Scale that stands for the replicas of its parent.
+
 import { badRequest, conflict, internalError, invalid } from '../api/errors.ts';
 import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import type { ApiObject } from '../api/object.ts';
+import { OTHER_OBJECT } from '../api/phrases/verbs.ts';
 import type { Problem } from '../api/problems.ts';
 import { managedFieldsOfParent, managedFieldsOfScale } from '../apply/index.ts';
 import type { Entry } from '../cache/entry.ts';
@@ -60,7 +62,7 @@ export function withScale(resource: Resource, parent: ApiObject, scale: Scale, f
     throw badRequest(`the spec replicas field ".${replicasPath.join('.')}" cannot be empty`);
   const { metadata } = parent;
   if (scale.metadata.uid && scale.metadata.uid !== metadata.uid && !resource.kind.custom) {
-    const why = `Precondition failed: UID in precondition: ${scale.metadata.uid}, UID in object meta: ${metadata.uid}`;
+    const why = `${OTHER_OBJECT}: Precondition failed: UID in precondition: ${scale.metadata.uid}, UID in object meta: ${metadata.uid}`;
     throw conflict({ group: resource.group, resource: `${resource.resource}/scale` }, metadata.name ?? '', why);
   }
   const object = clone({ ...parent, metadata: { ...metadata, managedFields: undefined } }) as ApiObject;

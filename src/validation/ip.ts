@@ -1,11 +1,13 @@
 // Rules and warnings for fields that hold IP addresses, ranges and ports.
+
 import { type Cidr, contains, formatCidr, formatIp, networkOf, parseCidr, parseIp } from '../api/ip.ts';
+import { NOT_A_RANGE, NOT_AN_ADDRESS } from '../api/phrases/names.ts';
 import type { Rule } from './field.ts';
 import { portName } from './names.ts';
 import { between, oneOf, satisfies } from './rules.ts';
 
-const NOT_AN_IP = 'must be an IP address, such as 10.9.8.7 or 2001:db8::7';
-const NOT_A_CIDR = 'must be a CIDR, such as 10.9.8.0/24 or 2001:db8::/64';
+const NOT_AN_IP = `${NOT_AN_ADDRESS}, such as 10.9.8.7 or 2001:db8::7`;
+const NOT_A_CIDR = `${NOT_A_RANGE}, such as 10.9.8.0/24 or 2001:db8::/64`;
 
 /** Unspecified, loopback, link-local, and link-local multicast. */
 const LOCAL_RANGES = ['0.0.0.0/32', '127.0.0.0/8', '169.254.0.0/16', '224.0.0.0/24', '::/127', 'fe80::/10'];

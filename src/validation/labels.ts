@@ -1,4 +1,5 @@
 // Labels, annotations and the selectors that match labels.
+import { NEEDS_VALUES, NOT_AN_OPERATOR, TAKES_NO_VALUES } from '../api/phrases/fields.ts';
 import type { LabelSelector, LabelSelectorRequirement } from '../schema/types/meta-v1.ts';
 import type { Rule } from './field.ts';
 import { isLabelValue, isQualifiedName, labelValue, qualifiedName } from './names.ts';
@@ -29,11 +30,11 @@ export const annotations: Rule<TextMap> = (field) => {
 const valuesSuitOperator: Rule<LabelSelectorRequirement> = (requirement) => {
   const { operator, values } = requirement.value;
   if (operator === 'In' || operator === 'NotIn') {
-    if (isBlank(values)) requirement.at('values').required(`the operator ${operator} needs at least one value`);
+    if (isBlank(values)) requirement.at('values').required(NEEDS_VALUES);
   } else if (operator === 'Exists' || operator === 'DoesNotExist') {
-    if (!isBlank(values)) requirement.at('values').forbidden(`the operator ${operator} takes no values`);
+    if (!isBlank(values)) requirement.at('values').forbidden(TAKES_NO_VALUES);
   } else {
-    requirement.at('operator').invalid('must be In, NotIn, Exists or DoesNotExist');
+    requirement.at('operator').invalid(`${NOT_AN_OPERATOR}: use In, NotIn, Exists or DoesNotExist`);
   }
 };
 

@@ -1,4 +1,5 @@
 // The rules for `metadata` that every kind shares.
+import { NO_NEW_FINALIZERS } from '../api/phrases/fields.ts';
 import type { ObjectMeta, OwnerReference } from '../schema/types/meta-v1.ts';
 import type { Field, Rule } from './field.ts';
 import { annotations, labels } from './labels.ts';
@@ -28,7 +29,9 @@ const finalizers: Rule<readonly string[]> = (list) => {
     list.invalid('may hold orphan or foregroundDeletion, but not both');
 };
 
-const namesOwner: Rule<string> = satisfies((text) => text !== '', 'must not be empty');
+const namesOwner: Rule<string> = (field) => {
+  if (field.value === '') field.invalid(`${field.path.split('.').at(-1)} must not be empty`);
+};
 
 const ownerReference = fields<OwnerReference>(
   {
@@ -42,7 +45,8 @@ const ownerReference = fields<OwnerReference>(
 
 const ownerReferences: Rule<readonly OwnerReference[]> = (list) => {
   for (const reference of list.value) ownerReference(list.with(reference));
-  if (list.value.filter(({ controller }) => controller).length > 1) list.invalid('only one owner can be the controller');
+  if (list.value.filter(({ controller }) => controller).length > 1)
+    list.invalid('Only one reference can have Controller set to true');
 };
 
 /** All but the names and the namespace. */
@@ -77,10 +81,7 @@ export function validateMetadataUpdate(metadata: Field<ObjectMeta>, old: ObjectM
   if (old.deletionTimestamp) {
     const held = new Set(old.finalizers);
     const added = metadata.value.finalizers?.filter((name) => !held.has(name)) ?? [];
-    if (added.length > 0)
-      metadata
-        .at('finalizers')
-        .forbidden(`no new finalizers can be added if the object is being deleted: ${JSON.stringify(added)}`);
+    if (added.length > 0) metadata.at('finalizers').forbidden(`${NO_NEW_FINALIZERS}: ${JSON.stringify(added)}`);
   }
   if ((metadata.value.generation ?? 0) < (old.generation ?? 0)) metadata.at('generation').invalid('may not go down');
   immutable(metadata, old, 'name', 'namespace', 'uid', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds');

@@ -1,6 +1,20 @@
 // The shapes that names have across the API. These run on every write: each is a length check and one linear pattern.
+
+import { LEADING_DOTS } from '../api/phrases/fields.ts';
+import {
+  EMPTY_NAME_PART,
+  HAS_DOTS,
+  longerThan,
+  mayNotContain,
+  NO_LETTER,
+  NOT_A_1035_LABEL,
+  NOT_A_CONFIG_KEY,
+  NOT_A_LABEL,
+  NOT_A_LABEL_VALUE,
+  NOT_A_NAME_PART,
+  NOT_A_SUBDOMAIN,
+} from '../api/phrases/names.ts';
 import type { Rule } from './field.ts';
-import { satisfies } from './rules.ts';
 
 const DNS_LABEL = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?$/;
 const DNS_SUBDOMAIN = /^[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*$/;
@@ -31,47 +45,82 @@ export function isConfigKey(text: string): boolean {
 }
 
 const ENDS = 'beginning and ending with a letter or digit';
-const NAME_PART_SHAPE = `at most 63 letters, digits, '-', '_' or '.', ${ENDS}`;
 
-export const dnsLabel: Rule<string> = satisfies(
-  isDnsLabel,
-  `must be a lowercase RFC 1123 label: at most 63 lowercase letters, digits or '-', ${ENDS}`,
-);
+type Flaw = string | false;
 
-export const dnsSubdomain: Rule<string> = satisfies(
-  isDnsSubdomain,
-  `must be a lowercase RFC 1123 subdomain: at most 253 lowercase letters, digits, '-' or '.', each part ${ENDS}`,
-);
+/** A rule with a cause for each flaw of a name. They are sought only once the quick test has failed. */
+function shape(isValid: (text: string) => boolean, flawsOf: (text: string) => Flaw[]): Rule<string> {
+  return (field) => {
+    if (isValid(field.value)) return;
+    for (const flaw of flawsOf(field.value)) if (flaw) field.invalid(flaw);
+  };
+}
 
-export const dns1035Label: Rule<string> = satisfies(
-  isDns1035Label,
-  "must be a DNS-1035 label: at most 63 lowercase letters, digits or '-', beginning with a letter and not ending with '-'",
-);
+const overLength = (text: string, max: number): Flaw => Buffer.byteLength(text) > max && longerThan(max);
+const inPart = (part: string, flaw: Flaw): Flaw => flaw && `${part} part ${flaw}`;
 
-export const qualifiedName: Rule<string> = satisfies(
-  isQualifiedName,
-  `must be ${NAME_PART_SHAPE}, after an optional DNS prefix such as 'example.com/'`,
-);
+/** A pattern is tried on the start alone, since a very long text would overflow the stack of its matcher. */
+const breaks = (pattern: RegExp, text: string): boolean => !pattern.test(text.slice(0, 4096));
 
-export const labelValue: Rule<string> = satisfies(isLabelValue, `a label value must be empty, or ${NAME_PART_SHAPE}`);
+const subdomainFlaws = (text: string): Flaw[] => [
+  overLength(text, 253),
+  breaks(DNS_SUBDOMAIN, text) && `${NOT_A_SUBDOMAIN}, '-' or '.', each part ${ENDS}`,
+];
 
-export const pathSegment: Rule<string> = satisfies(isPathSegment, "may not be '.' or '..', and may not contain '/' or '%'");
+export const dnsSubdomain: Rule<string> = shape(isDnsSubdomain, subdomainFlaws);
 
-export const portName: Rule<string> = satisfies(
-  isPortName,
-  "must be at most 15 lowercase letters, digits or '-', with at least one letter, and with '-' neither doubled nor at an end",
-);
+export const dnsLabel: Rule<string> = shape(isDnsLabel, (text) => [
+  overLength(text, 63),
+  breaks(DNS_LABEL, text) && (breaks(DNS_SUBDOMAIN, text) ? `${NOT_A_LABEL} or '-', ${ENDS}` : HAS_DOTS),
+]);
 
-export const configKey: Rule<string> = satisfies(
-  isConfigKey,
-  "must be 1 to 253 letters, digits, '-', '_' or '.', and may neither be '.' nor begin with '..'",
-);
+export const dns1035Label: Rule<string> = shape(isDns1035Label, (text) => [
+  overLength(text, 63),
+  (breaks(DNS_LABEL, text) || text < 'a') && `${NOT_A_1035_LABEL} or '-', beginning with a letter and not ending with '-'`,
+]);
+
+export const qualifiedName: Rule<string> = shape(isQualifiedName, (text) => {
+  const parts = text.split('/', 3);
+  if (parts.length > 2) return ["a qualified name must consist of a name, after at most one prefix such as 'example.com/'"];
+  const [name = '', prefix] = parts.reverse();
+  const ofPrefix = prefix === undefined ? [] : prefix === '' ? ['must be non-empty'] : subdomainFlaws(prefix);
+  return [
+    ...ofPrefix.map((flaw) => inPart('prefix', flaw)),
+    name === '' ? EMPTY_NAME_PART : inPart('name', overLength(name, 63)),
+    breaks(NAME_PART, name) && `${NOT_A_NAME_PART}, '-', '_' or '.', ${ENDS}`,
+  ];
+});
+
+export const labelValue: Rule<string> = shape(isLabelValue, (text) => [
+  overLength(text, 63),
+  breaks(NAME_PART, text) && `${NOT_A_LABEL_VALUE}, '-', '_' or '.', ${ENDS}`,
+]);
+
+export const pathSegment: Rule<string> = shape(isPathSegment, (text) => [
+  (text === '.' || text === '..') && `may not be '${text}'`,
+  ...['/', '%'].map((character) => text.includes(character) && mayNotContain(character)),
+]);
+
+export const portName: Rule<string> = shape(isPortName, (text) => [
+  overLength(text, 15),
+  !/[a-z]/.test(text) && `${NO_LETTER}, or be a number without quotes`,
+  (breaks(DNS_LABEL, text) || text.includes('--')) &&
+    "must be lowercase letters, digits or '-', with '-' neither doubled nor at an end",
+]);
+
+export const configKey: Rule<string> = shape(isConfigKey, (text) => [
+  overLength(text, 253),
+  !CONFIG_KEY.test(text) && `${NOT_A_CONFIG_KEY}, '-', '_' or '.'`,
+  text === '.' || text === '..' ? `must not be '${text}'` : text.startsWith('..') && LEADING_DOTS,
+]);
 
 /** Such as `example.com/a/b`. */
 export const domainPrefixedPath: Rule<string> = (field) => {
   const slash = field.value.indexOf('/');
   if (field.value === '') field.required();
-  else if (slash < 0 || !isDnsSubdomain(field.value.slice(0, slash)) || !URL_PATH.test(field.value.slice(slash + 1)))
+  else if (slash > 0 && slash < field.value.length - 1 && !isDnsSubdomain(field.value.slice(0, slash)))
+    dnsSubdomain(field.with(field.value.slice(0, slash)));
+  else if (slash <= 0 || !URL_PATH.test(field.value.slice(slash + 1)))
     field.invalid("must be a lowercase domain and a URL path, such as 'example.com/name'");
 };
 
@@ -79,7 +128,8 @@ export const domainPrefixedPath: Rule<string> = (field) => {
 export const fullyQualifiedDomain: Rule<string> = (field) => {
   const domain = field.value.replace(/\.$/, '');
   if (field.value === '') field.required();
-  else if (!isDnsSubdomain(domain) || !domain.includes('.') || !domain.split('.').every(isDnsLabel))
+  else if (!isDnsSubdomain(domain)) dnsSubdomain(field.with(domain));
+  else if (!domain.includes('.') || !domain.split('.').every(isDnsLabel))
     field.invalid("must be a lowercase domain of two or more labels, such as 'example.com'");
 };
 
@@ -91,7 +141,10 @@ export const driverName: Rule<string> = (field) => {
 };
 
 /** A subdomain, which may begin with `*.`. */
-export const wildcardSubdomain: Rule<string> = satisfies(
+export const wildcardSubdomain: Rule<string> = shape(
   (text) => text.length <= 253 && isDnsSubdomain(text.replace(/^\*\./, '')),
-  "must be a lowercase RFC 1123 subdomain, which may begin with '*.', such as '*.example.com'",
+  (text) =>
+    text.includes('*')
+      ? ["must be '*.' and a lowercase subdomain, such as '*.example.com', in at most 253 characters"]
+      : subdomainFlaws(text),
 );

@@ -3,7 +3,7 @@
 //   const port = fields<Port>({ name: dnsLabel, number: required(between(1, 65535)), protocol: oneOf('TCP', 'UDP') });
 //   const spec = fields<Spec>({ ports: all(each(port), uniqueBy('name')) }, ruleAcrossFields);
 import { isEqual } from '../api/json.ts';
-import { IMMUTABLE } from '../api/phrases/fields.ts';
+import { IMMUTABLE, NEGATIVE, SHORT_LIFETIME } from '../api/phrases/fields.ts';
 import { Field, type Rule } from './field.ts';
 
 type Integer = number | bigint;
@@ -84,12 +84,21 @@ export function oneOf(...words: string[]): Rule<string> {
 }
 
 export const atLeast = (min: number): Rule<Integer> =>
-  satisfies((value) => value >= min, `must be greater than or equal to ${min}`);
+  satisfies((value) => value >= min, min === 1 ? 'must be greater than 0' : `must be greater than or equal to ${min}`);
 export const nonNegative: Rule<Integer> = atLeast(0);
 
 export function between(min: number, max: number): Rule<Integer> {
-  return satisfies((value) => value >= min && value <= max, `must be between ${min} and ${max}, inclusive`);
+  const range = `must be between ${min} and ${max}, inclusive`;
+  return (field) => {
+    if (field.value < min || field.value > max) field.invalid(min === 0 && field.value < 0 ? `${NEGATIVE}: it ${range}` : range);
+  };
 }
+
+/** How long a token may be asked to last, in seconds. */
+export const tokenLifetime: Rule<Integer> = all(
+  satisfies((seconds) => seconds >= 600, SHORT_LIFETIME),
+  satisfies((seconds) => seconds <= 2 ** 32, 'must be at most 2^32 seconds'),
+);
 
 export function maxBytes(max: number): Rule<string> {
   return (field) => {

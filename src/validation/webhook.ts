@@ -1,24 +1,29 @@
 // Where a webhook is, as admission configurations and CustomResourceDefinitions say it.
+import { NOT_HTTPS } from '../api/phrases/fields.ts';
 import { parseUrl } from '../api/url.ts';
 import type { ServiceReference, WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
 import type { Rule } from './field.ts';
 import { portNumber } from './ip.ts';
-import { dns1035Label, isDnsSubdomain } from './names.ts';
-import { fields, required, satisfies } from './rules.ts';
+import { dns1035Label, dnsSubdomain } from './names.ts';
+import { fields, required } from './rules.ts';
 
 const webhookUrl: Rule<string> = (field) => {
   const url = parseUrl(field.value);
   const form = 'the form is https://host[:port][/path]';
   if (!url) field.required(`it is not a URL; ${form}`);
-  else if (url.user !== undefined) field.with('<hidden>').invalid(`may not hold a user name or password; ${form}`);
-  else if (url.scheme !== 'https' || !url.host || url.query || url.fragment) field.invalid(`${form}, with no query or fragment`);
+  else if (url.user !== undefined)
+    field
+      .with('<hidden>')
+      .invalid(`${url.scheme === 'https' ? '' : `${NOT_HTTPS}, and it `}may not hold a user name or password; ${form}`);
+  else if (url.scheme !== 'https') field.invalid(`${NOT_HTTPS}; ${form}`);
+  else if (!url.host || url.query || url.fragment) field.invalid(`${form}, with no query or fragment`);
 };
 
-function isServicePath(path: string): boolean {
-  return (
-    path === '' || path === '/' || (path.startsWith('/') && path.slice(1).replace(/\/$/, '').split('/').every(isDnsSubdomain))
-  );
-}
+const servicePath: Rule<string> = (path) => {
+  if (path.value === '' || path.value === '/') return;
+  if (!path.value.startsWith('/')) path.invalid("must start with a '/'");
+  for (const segment of path.value.slice(1).replace(/\/$/, '').split('/')) dnsSubdomain(path.with(segment));
+};
 
 /** The real server reports each of these two under the other's path. */
 const namesService: Rule<ServiceReference> = (reference) => {
@@ -29,7 +34,7 @@ const namesService: Rule<ServiceReference> = (reference) => {
 const service = fields<ServiceReference>(
   {
     port: portNumber,
-    path: satisfies(isServicePath, "must start with '/', and its segments must be lower-case letters, digits, '-' or '.'"),
+    path: servicePath,
   },
   namesService,
 );

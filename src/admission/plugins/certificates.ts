@@ -1,6 +1,8 @@
 // The three plugins that guard certificate signing requests.
+
 import { messageOf } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
+import { MASTERS_CERTIFICATE } from '../../api/phrases/access.ts';
 import { may } from '../../authz/index.ts';
 import { parseRequest, type RequestedSubject } from '../../kinds/certificates/pem.ts';
 import type { CertificateSigningRequest } from '../../schema/types/certificates-v1.ts';
@@ -43,10 +45,7 @@ export const certificateSubjectRestriction = (): AdmissionPlugin => ({
     const signingRequest = created<CertificateSigningRequest>(request);
     if (signingRequest?.spec.signerName !== 'kubernetes.io/kube-apiserver-client') return;
     if ((await subjectOf(request, signingRequest)).organizations.includes('system:masters')) {
-      throw refusal(
-        request,
-        'a client certificate in the group system:masters could never be revoked, and so may not be requested',
-      );
+      throw refusal(request, `${MASTERS_CERTIFICATE}: such a certificate could never be revoked`);
     }
   },
 });

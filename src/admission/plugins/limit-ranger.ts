@@ -1,6 +1,7 @@
 // Applies the defaults and bounds of a namespace's LimitRanges to pods and volume claims.
 
 import { getMember, type Json } from '../../api/json.ts';
+import { providedRatio } from '../../api/phrases/access.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import { startedContainers } from '../../kinds/pod-spec/container-lists.ts';
 import { containerTotals } from '../../kinds/pod-spec/pod-resources.ts';
@@ -50,8 +51,8 @@ function applyDefaults(request: AdmissionRequest, range: LimitRange): void {
 function outOfBounds(item: LimitRangeItem, bound: 'min' | 'max', amounts: Amounts, needed: Side): string[] {
   return Object.entries(item[bound] ?? {}).flatMap(([resource, edge]) => {
     const rule = `${bound}imum ${resource} usage per ${item.type} is ${edge}`;
-    if (getMember(amounts[needed], resource) === undefined) return `${rule}, but no ${needed.slice(0, -1)} is specified`;
-    for (const side of ['requests', 'limits'] as const) {
+    if (getMember(amounts[needed], resource) === undefined) return `${rule}.  No ${needed.slice(0, -1)} is specified`;
+    for (const side of needed === 'limits' ? (['limits', 'requests'] as const) : (['requests', 'limits'] as const)) {
       const amount = getMember(amounts[side], resource);
       if (amount && compareAmounts(amount, edge) * (bound === 'min' ? -1 : 1) > 0)
         return `${rule}, but ${side.slice(0, -1)} is ${amount}`;
@@ -66,9 +67,7 @@ function overRatio({ type, maxLimitRequestRatio = {} }: LimitRangeItem, { reques
     const rule = `${resource} max limit to request ratio per ${type} is ${ratio}`;
     const [request, limit] = [milli(getMember(requests, resource)), milli(getMember(limits, resource))];
     if (request === 0n || limit === 0n) return `${rule}, so both must be specified and not 0`;
-    return limit * 1000n > request * milli(ratio)
-      ? `${rule}, but the limit is ${Number(limit) / Number(request)} times the request`
-      : [];
+    return limit * 1000n > request * milli(ratio) ? `${rule}, ${providedRatio(Number(limit) / Number(request))}` : [];
   });
 }
 

@@ -1,5 +1,7 @@
 // Nothing is written to a namespace that does not exist, or created in one that is going away.
+
 import { ApiError, forbidden, notFound } from '../../api/errors.ts';
+import { TERMINATING } from '../../api/phrases/access.ts';
 import type { Namespace } from '../../schema/types/core-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
@@ -13,7 +15,7 @@ function terminating(request: AdmissionRequest): ApiError {
   const { namespace } = request;
   const { code, reason, message, details } = refusal(
     request,
-    `unable to create new content in namespace ${namespace} because it is being terminated`,
+    `unable to create new content in namespace ${namespace} ${TERMINATING}`,
   );
   const cause = {
     reason: 'NamespaceTerminating',

@@ -1,4 +1,5 @@
 // A claim grows only when it is bound and its storage class allows that.
+import { NOT_EXPANDABLE } from '../../api/phrases/access.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import type { PersistentVolumeClaim } from '../../schema/types/core-v1.ts';
 import type { StorageClass } from '../../schema/types/storage-v1.ts';
@@ -19,10 +20,7 @@ export const persistentVolumeClaimResize = ({ objects }: Core): AdmissionPlugin 
     const className = storageClassOf(old);
     const storageClass = objects.view<StorageClass>('storageclasses.storage.k8s.io').get('', className ?? '');
     if (className !== storageClassOf(claim) || !storageClass?.allowVolumeExpansion) {
-      throw refusal(
-        request,
-        'only dynamically provisioned pvc can be resized, and only if its storage class has allowVolumeExpansion',
-      );
+      throw refusal(request, `${NOT_EXPANDABLE}, with allowVolumeExpansion`);
     }
   },
 });

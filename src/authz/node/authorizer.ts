@@ -1,6 +1,8 @@
 // Lets a kubelet at what its own node and pods need. The NodeRestriction admission plugin then limits what it writes.
+
 import { qualifiedName } from '../../api/errors.ts';
 import { getMember } from '../../api/json.ts';
+import { NO_OBJECT_NAME } from '../../api/phrases/access.ts';
 import { nodeNameOf } from '../../authn/users.ts';
 import { emulatedMinor } from '../../config/features.ts';
 import type { PolicyRule } from '../../schema/types/rbac-v1.ts';
@@ -20,7 +22,7 @@ type Conditions = Readonly<Record<string, Condition>>;
 const always: Condition = () => undefined;
 
 const related: Condition = (access, node, graph) => {
-  if (!access.name) return 'a node must ask for one object by name';
+  if (!access.name) return `${NO_OBJECT_NAME}: a node must ask for one object by name`;
   const isRelated = graph.connects(node, qualifiedName(access), access.namespace, access.name);
   return isRelated ? undefined : `no relationship found between node '${node}' and this object`;
 };

@@ -14,7 +14,7 @@ import type {
 } from '../../schema/types/admissionregistration-v1.ts';
 import { conditions } from '../../validation/conditions.ts';
 import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain, isDns1035Label, isDnsSubdomain, qualifiedName } from '../../validation/names.ts';
+import { dns1035Label, dnsSubdomain, qualifiedName } from '../../validation/names.ts';
 import { all, each, fields, isBlank, oneOf, required, satisfies } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
@@ -25,16 +25,15 @@ import { checkParameterAccess } from './parameter-access.ts';
 const MAX_ANNOTATIONS = 20;
 const MAX_ANNOTATION_EXPRESSION_BYTES = 5 * 1024;
 
-function isApiVersion(text: string): boolean {
-  const { group, version } = splitApiVersion(text);
-  return (group === '' || isDnsSubdomain(group)) && isDns1035Label(version);
-}
+const apiVersion: Rule<string> = (field) => {
+  const { group, version } = splitApiVersion(field.value);
+  if (group) dnsSubdomain(field.with(group));
+  dns1035Label(field.with(version));
+};
 
 const paramKind = fields<ParamKind>({
-  apiVersion: required(satisfies(isApiVersion, 'must be a version with an optional group, such as v1 or example.com/v1')),
-  kind: required(
-    satisfies((kind) => isDns1035Label(kind.toLowerCase()), "must be letters, digits or '-', and start with a letter"),
-  ),
+  apiVersion: required(apiVersion),
+  kind: required((kind) => dns1035Label(kind.with(kind.value.toLowerCase()))),
 });
 
 const validation = fields<Validation>({

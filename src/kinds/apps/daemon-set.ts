@@ -1,5 +1,7 @@
 // A DaemonSet runs one pod on each node that its template fits.
+
 import { badRequest } from '../../api/errors.ts';
+import { EMPTY_SELECTOR } from '../../api/phrases/fields.ts';
 import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy, RollingUpdateDaemonSet } from '../../schema/types/apps-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
@@ -52,7 +54,8 @@ const updateStrategy: Rule<DaemonSetUpdateStrategy> = (field) => {
 
 const selectorFits: Rule<DaemonSetSpec> = (spec) => {
   const selector = spec.at('selector');
-  if (selector.value && isEmptySelector(selector.value)) selector.invalid('may not be empty, which would select every pod');
+  if (selector.value && isEmptySelector(selector.value))
+    selector.invalid(`${EMPTY_SELECTOR} daemonset: it would select every pod`);
   if (isWellFormed(selector)) selectsOwnPods(spec);
 };
 

@@ -1,5 +1,7 @@
 // A Deployment keeps a number of pods running, and replaces them step by step when their template changes.
+
 import { isEqual } from '../../api/json.ts';
+import { SHORT_PROGRESS_DEADLINE } from '../../api/phrases/fields.ts';
 import type { Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment } from '../../schema/types/apps-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
@@ -22,7 +24,7 @@ import {
 
 const rollingUpdate = fields<RollingUpdateDeployment>({ maxUnavailable: countOrShare, maxSurge: countOrPercent }, (update) => {
   if (amountOf(update.value.maxUnavailable) === 0 && amountOf(update.value.maxSurge) === 0)
-    update.at('maxUnavailable').invalid('may not be 0 when maxSurge is 0, or no pod could be replaced');
+    update.at('maxUnavailable').invalid('may not be 0 when `maxSurge` is 0, or no pod could be replaced');
 });
 
 const strategy: Rule<DeploymentStrategy> = (field) => {
@@ -34,8 +36,7 @@ const strategy: Rule<DeploymentStrategy> = (field) => {
 
 const deadlineLeavesTime: Rule<DeploymentSpec> = (spec) => {
   const { progressDeadlineSeconds = Infinity, minReadySeconds = 0 } = spec.value;
-  if (progressDeadlineSeconds <= minReadySeconds)
-    spec.at('progressDeadlineSeconds').invalid('must be greater than minReadySeconds');
+  if (progressDeadlineSeconds <= minReadySeconds) spec.at('progressDeadlineSeconds').invalid(SHORT_PROGRESS_DEADLINE);
 };
 
 const spec = fields<DeploymentSpec>(
@@ -46,7 +47,7 @@ const spec = fields<DeploymentSpec>(
     revisionHistoryLimit: nonNegative,
     progressDeadlineSeconds: nonNegative,
   },
-  selectedTemplate,
+  selectedTemplate('deployment'),
   deadlineLeavesTime,
 );
 

@@ -30,7 +30,7 @@ export function checkReplicaCounts(object: Field<Replicated>): void {
   });
 }
 
-const spec = fields<ReplicaSetSpec>({ replicas: nonNegative, minReadySeconds: nonNegative }, selectedTemplate);
+const spec = fields<ReplicaSetSpec>({ replicas: nonNegative, minReadySeconds: nonNegative }, selectedTemplate('a ReplicaSet'));
 
 export const replicaSet = defineKind<ReplicaSet>({
   apiVersion: 'apps/v1',

@@ -1,6 +1,7 @@
 // A StatefulSet runs numbered pods, each of which keeps its name and its volumes.
 
 import { isEqual } from '../../api/json.ts';
+import { FIXED_IN_STATEFUL_SET } from '../../api/phrases/fields.ts';
 import { releaseHas } from '../../release/behaviours.ts';
 import type {
   StatefulSetPersistentVolumeClaimRetentionPolicy as RetentionPolicy,
@@ -79,7 +80,7 @@ function validate(object: Field<StatefulSet>, { old }: Write<StatefulSet>): void
   if (!old) fixedAtCreation(field);
   // Earlier releases did not judge the template, and a set that they stored can still be scaled and repaired.
   if (old && !passes(field.with(withPodsAsRun(old.spec).template), podTemplate)) selectsOwnPods(asRun);
-  else selectedTemplate(asRun);
+  else selectedTemplate('statefulset')(asRun);
 }
 
 function keepsIdentity(spec: StatefulSetSpec, old: StatefulSetSpec): boolean {
@@ -141,7 +142,7 @@ export const statefulSet = defineKind<StatefulSet>({
       object
         .at('spec')
         .forbidden(
-          'updates to statefulset spec may not change selector, serviceName, podManagementPolicy or volumeClaimTemplates',
+          `${FIXED_IN_STATEFUL_SET} those of scaling and rolling out are forbidden: selector, serviceName, podManagementPolicy and volumeClaimTemplates are fixed`,
         );
   },
   warnings(object, write) {

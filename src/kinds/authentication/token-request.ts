@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { badRequest, conflict, invalid, unavailable } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { SHORT_LIFETIME } from '../../api/phrases/fields.ts';
 import type { Binding, Owner } from '../../authn/service-accounts/bound-token.ts';
 import { accountKeys } from '../../authn/service-accounts/keys.ts';
 import { serviceAccountUserName } from '../../authn/users.ts';
@@ -76,7 +77,7 @@ async function prepare(request: TokenRequest, { core, caller, namespace, name }:
   }
   const asked = spec.expirationSeconds ?? 0;
   if (asked < SHORTEST_SECONDS || asked > LONGEST_SECONDS) {
-    refuse('', 'spec.expirationSeconds', asked, `must be from ${SHORTEST_SECONDS} (10 minutes) to 2^32 seconds`);
+    refuse('', 'spec.expirationSeconds', asked, asked < SHORTEST_SECONDS ? SHORT_LIFETIME : 'must be at most 2^32 seconds');
   }
   metadata.name = name;
   if (releaseHas(core.flags, 'tokenRequestUid')) metadata.uid = uid;

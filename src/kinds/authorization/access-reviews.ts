@@ -1,7 +1,9 @@
 // The three reviews that ask whether someone may do something.
+
 import type { User } from '../../api/caller.ts';
 import { invalid } from '../../api/errors.ts';
 import { isObject } from '../../api/json.ts';
+import { NEEDS_VALUES, NO_SUBJECT, OTHER_NAMESPACE, TAKES_NO_VALUES } from '../../api/phrases/fields.ts';
 import { type Attributes, accessTo, accessToPath } from '../../authz/attributes.ts';
 import { authorizer } from '../../authz/index.ts';
 import { parseSelectors } from '../../authz/selectors.ts';
@@ -26,8 +28,8 @@ const hasNoValues = ({ operator }: Requirement): boolean => operator === 'Exists
 /** An operator that is not known is accepted, as it may be one of a later release. */
 const valuesFitOperator: Rule<Requirement> = (requirement) => {
   const values = requirement.at('values');
-  if (hasValues(requirement.value) && isBlank(values.value)) values.required('In and NotIn need values');
-  if (hasNoValues(requirement.value) && !isBlank(values.value)) values.forbidden('Exists and DoesNotExist take no values');
+  if (hasValues(requirement.value) && isBlank(values.value)) values.required(NEEDS_VALUES);
+  if (hasNoValues(requirement.value) && !isBlank(values.value)) values.forbidden(TAKES_NO_VALUES);
 };
 
 function selector(requirement: Rule<Requirement>): Rule<LabelSelectorAttributes> {
@@ -56,14 +58,14 @@ const question = fields<SubjectAccessReviewSpec>(
 
 const hasSubject: Rule<Review> = (review) => {
   const { user, groups } = review.value.spec;
-  if (!user && isBlank(groups)) review.at('spec').child('user', '').invalid('give a user or at least one group');
+  if (!user && isBlank(groups)) review.at('spec').child('user', '').invalid(NO_SUBJECT);
 };
 
 const staysInNamespace: Rule<Review> = (review) => {
   const { resourceAttributes, nonResourceAttributes } = review.value.spec;
   const spec = review.at('spec');
   if (resourceAttributes && resourceAttributes.namespace !== review.value.metadata.namespace) {
-    spec.at('resourceAttributes').at('namespace').invalid('must be the namespace of the review');
+    spec.at('resourceAttributes').at('namespace').invalid(OTHER_NAMESPACE);
   }
   if (nonResourceAttributes) spec.at('nonResourceAttributes').invalid('a review in a namespace cannot ask about a path');
 };

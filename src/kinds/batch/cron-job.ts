@@ -1,11 +1,13 @@
 // A CronJob makes Jobs on a schedule.
 
 import { isEqual } from '../../api/json.ts';
+import { UNKNOWN_ZONE, ZONE_IN_SCHEDULE } from '../../api/phrases/fields.ts';
+import { longerThan } from '../../api/phrases/names.ts';
 import { releaseHas } from '../../release/behaviours.ts';
 import type { CronJob, CronJobSpec, JobSpec, JobTemplateSpec } from '../../schema/types/batch-v1.ts';
-import type { Field } from '../../validation/field.ts';
+import type { Field, Rule } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, nonNegative, oneOf, satisfies } from '../../validation/rules.ts';
+import { fields, nonNegative, oneOf } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn, timeSince } from '../columns.ts';
 import { defineKind } from '../kind.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
@@ -30,7 +32,10 @@ const spec = fields<CronJobSpec>({
   jobTemplate: fields<JobTemplateSpec>({ spec: (field) => field.check(jobSpec, generatedSelector) }),
 });
 
-const timeZone = satisfies(isTimeZone, "must be a zone of the IANA time zone database, such as 'Europe/Lisbon' or 'Etc/UTC'");
+const timeZone: Rule<string> = (zone) => {
+  if (!isTimeZone(zone.value))
+    zone.invalid(`${UNKNOWN_ZONE} ${zone.value}: use one of the IANA database, such as 'Europe/Lisbon' or 'Etc/UTC'`);
+};
 
 /** A schedule could once begin with its zone. One that does may keep doing so, without `timeZone`. */
 function checkSchedule(field: Field<CronJobSpec>, old: CronJobSpec | undefined): void {
@@ -40,7 +45,7 @@ function checkSchedule(field: Field<CronJobSpec>, old: CronJobSpec | undefined):
   else if (problem) schedule.invalid(problem);
   const mayHaveZone = old?.schedule.includes('TZ') || !releaseHas(field.scope.flags, 'noZoneInSchedule');
   if (schedule.value.includes('TZ') && (!mayHaveZone || field.value.timeZone !== undefined))
-    schedule.invalid('cannot have TZ or CRON_TZ; use the timeZone field');
+    schedule.invalid(`${ZONE_IN_SCHEDULE}: set the timeZone field`);
 }
 
 export const cronJob = defineKind<CronJob>({
@@ -68,7 +73,7 @@ export const cronJob = defineKind<CronJob>({
     spec(field);
     checkSchedule(field, old?.spec);
     if (field.value.timeZone !== old?.spec.timeZone) field.at('timeZone').check(timeZone);
-    if (!old && (name.value?.length ?? 0) > MAX_NAME_LENGTH) name.invalid(`must be no more than ${MAX_NAME_LENGTH} characters`);
+    if (!old && (name.value?.length ?? 0) > MAX_NAME_LENGTH) name.invalid(longerThan(MAX_NAME_LENGTH));
   },
   warnings: ({ metadata, spec }, { old }) => [
     ...(old ? [] : hostnameWarnings(metadata)),

@@ -1,4 +1,5 @@
 // A Job finds its pods by its own uid, unless `manualSelector` says that its author chose the labels.
+import { NOT_GENERATED } from '../../api/phrases/fields.ts';
 import { selects } from '../../api/selectors.ts';
 import type { Job } from '../../schema/types/batch-v1.ts';
 import type { Field } from '../../validation/field.ts';
@@ -40,7 +41,7 @@ export function checkGeneratedSelector(job: Field<Job>, old: Job | undefined): v
     else if (label.value !== value) label.invalid(`must be '${value}'`);
   }
   if (isWellFormed(spec.at('selector')) && !selects(spec.value.selector, expected))
-    spec.at('selector').invalid('`selector` not auto-generated: leave it out, or set manualSelector');
+    spec.at('selector').invalid(`${NOT_GENERATED}: leave it out, or set manualSelector`);
 }
 
 export function checkSelector(job: Field<Job>): void {

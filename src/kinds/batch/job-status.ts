@@ -1,6 +1,7 @@
 // The status of a Job. Other controllers than the built-in one may write it, so it is held to the life that a Job has.
 
 import { isEqual } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import { releaseHas } from '../../release/behaviours.ts';
 import type { Job, JobStatus, UncountedTerminatedPods } from '../../schema/types/batch-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
@@ -86,7 +87,7 @@ function checkHistory(status: Field<JobStatus>, { spec, status: old }: Job): voi
   const canScaleDown = spec.completionMode === 'Indexed' && spec.completions === spec.parallelism;
   if ((now.succeeded ?? 0) < (old.succeeded ?? 0) && !canScaleDown) status.at('succeeded').invalid('cannot decrease');
   if (old.completionTime && now.completionTime && now.completionTime !== old.completionTime)
-    status.at('completionTime').invalid('field is immutable');
+    status.at('completionTime').invalid(IMMUTABLE);
   if (old.startTime && now.startTime !== old.startTime && !spec.suspend)
     status.at('startTime').required('can only change while the job is suspended');
 }

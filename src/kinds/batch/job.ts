@@ -1,6 +1,7 @@
 // A Job runs pods until enough of them have succeeded.
 
 import { isEqual } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import type { Job, JobSpec } from '../../schema/types/batch-v1.ts';
 import type { PodTemplateSpec } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
@@ -69,7 +70,7 @@ function validateUpdate(job: Field<Job>, old: Job): void {
   checkCompletions(spec, old.spec);
   const hasNeverRun = old.spec.suspend && !old.status.startTime;
   const template = hasNeverRun ? withPlacementOf(old.spec.template, spec.value.template) : spec.value.template;
-  if (!isEquivalent('PodTemplateSpec', template, old.spec.template)) spec.at('template').invalid('field is immutable');
+  if (!isEquivalent('PodTemplateSpec', template, old.spec.template)) spec.at('template').invalid(IMMUTABLE);
 }
 
 function summary({ metadata, status }: Job): string {

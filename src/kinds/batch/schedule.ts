@@ -1,4 +1,5 @@
 // Cron schedules and time zones, as the CronJob controller will read them.
+import { scheduleAbove } from '../../api/phrases/fields.ts';
 import { parseDuration } from '../../config/go-duration.ts';
 
 interface Unit {
@@ -44,13 +45,15 @@ export function scheduleProblem(schedule: string): string | undefined {
       : `must be one of ${SHORTHANDS.join(', ')}, or as in '@every 90m'`;
   }
   const parts = schedule.trim().split(/\s+/);
-  if (parts.length !== UNITS.length) return `must have 5 fields: ${UNITS.map(({ name }) => name).join(', ')}`;
+  if (parts.length !== UNITS.length)
+    return `expected exactly 5 fields, found ${parts.length}: give the ${UNITS.map(({ name }) => name).join(', ')}`;
   const wrong = UNITS.find((unit, position) =>
     parts[position]?.split(',').some((range) => range !== '' && !isRange(range, unit)),
   );
-  return (
-    wrong && `the ${wrong.name} must be '*', or values and ranges from ${wrong.min} to ${wrong.max}, with an optional '/step'`
-  );
+  if (!wrong) return undefined;
+  const end = Number(/^(?:\d+-)?(\d+)$/.exec(parts[UNITS.indexOf(wrong)] ?? '')?.[1]);
+  const form = `the ${wrong.name} must be '*', or values and ranges from ${wrong.min} to ${wrong.max}, with an optional '/step'`;
+  return end > wrong.max ? `${scheduleAbove(end, wrong.max)}; ${form}` : form;
 }
 
 /** Every part of a name in the IANA database begins with a capital. Only short ones are all capitals. */

@@ -1,6 +1,8 @@
 // The PEM inside a CertificateSigningRequest. Both fields are bytes, and so come as base64.
+
 import { X509Certificate } from 'node:crypto';
 import { messageOf } from '../../api/errors.ts';
+import { NOT_A_REQUEST } from '../../api/phrases/fields.ts';
 
 interface Block {
   readonly label: string;
@@ -39,7 +41,7 @@ export interface RequestedSubject {
 /** Throws an Error that says why, unless this is a well-formed request that is signed with its own key. */
 export async function parseRequest(base64: string | null | undefined): Promise<RequestedSubject> {
   const [block] = blocksIn(base64 ?? '');
-  if (block?.label !== 'CERTIFICATE REQUEST') throw new Error('must begin with a PEM block of the type CERTIFICATE REQUEST');
+  if (block?.label !== 'CERTIFICATE REQUEST') throw new Error(`${NOT_A_REQUEST}, and that block must come first`);
   await import('reflect-metadata');
   const { Pkcs10CertificateRequest } = await import('@peculiar/x509');
   const request = new Pkcs10CertificateRequest(new Uint8Array(block.der));

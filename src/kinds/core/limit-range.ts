@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { getMember } from '../../api/json.ts';
+import { boundsOutOfOrder } from '../../api/phrases/fields.ts';
 import { Quantity } from '../../codec/quantity.ts';
 import type { LimitRange, LimitRangeItem, LimitRangeSpec } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
@@ -22,6 +23,8 @@ const ORDER: readonly (readonly [Bound, Bound, Bound])[] = [
   ['default', 'max', 'default'],
 ];
 
+const spoken = (bound: Bound): string => (bound === 'defaultRequest' ? 'default request' : bound);
+
 const type: Rule<string> = satisfies(
   (text) => (text.includes('/') ? isQualifiedName(text) : ['Pod', 'Container', 'PersistentVolumeClaim'].includes(text)),
   "must be Pod, Container, PersistentVolumeClaim, or a name with a domain such as 'example.com/thing'",
@@ -33,7 +36,15 @@ function checkResource(item: Field<LimitRangeItem>, name: string, bounds: readon
   for (const [lower, upper, blamed] of ORDER) {
     const [low, high] = [amount(lower), amount(upper)];
     if (low && high && compareAmounts(low, high) > 0)
-      blame(blamed, `${lower} value ${low} is greater than ${upper} value ${high}`);
+      blame(
+        blamed,
+        boundsOutOfOrder(
+          spoken(lower),
+          low,
+          lower === 'defaultRequest' && upper === 'default' ? 'default limit' : spoken(upper),
+          high,
+        ),
+      );
   }
   const [min, max, limit, request, ratio] = BOUNDS.map(amount);
   const numberOf = (text: string): number => Quantity.parse(text).toNumber();

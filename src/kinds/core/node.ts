@@ -43,7 +43,8 @@ function validateUpdate(object: Field<Node>, old: Node): void {
   const spec = object.at('spec');
   object.at('status').at('addresses').check(distinctAddresses);
   for (const name of ['podCIDRs', 'providerID'] as const) {
-    if (old.spec[name] && !isEqual(spec.value[name], old.spec[name])) spec.at(name).forbidden('may not change once set');
+    if (old.spec[name] && !isEqual(spec.value[name], old.spec[name]))
+      spec.at(name).forbidden(`node updates may not change ${name === 'podCIDRs' ? 'podCIDR' : name} once it is set`);
   }
   if (spec.value.externalID !== old.spec.externalID) spec.at('externalID').forbidden('may not be updated');
 }

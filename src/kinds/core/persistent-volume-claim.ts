@@ -1,6 +1,7 @@
 // A PersistentVolumeClaim asks for storage, and is bound to a volume that has it.
 
 import type { ApiObject } from '../../api/object.ts';
+import { FIXED_CLAIM, IMMUTABLE, NO_SHRINKING } from '../../api/phrases/fields.ts';
 import { releaseHas } from '../../release/behaviours.ts';
 import type {
   PersistentVolumeClaim,
@@ -73,7 +74,7 @@ function checkSpecChanges(object: Field<PersistentVolumeClaim>, old: PersistentV
   const gainsClass = old.spec.storageClassName === undefined && spec.storageClassName === (annotated ?? spec.storageClassName);
   const movesClassToField = gainsClass && annotated !== undefined && (annotation.value ?? annotated) === annotated;
   if (!movesClassToField && (annotation.value ?? '') !== (annotated ?? ''))
-    object.at('metadata').child('annotations').child(CLASS_ANNOTATION, annotation.value).invalid('field is immutable');
+    object.at('metadata').child('annotations').child(CLASS_ANNOTATION, annotation.value).invalid(IMMUTABLE);
 
   const allowed: PersistentVolumeClaimSpec = {
     ...old.spec,
@@ -86,9 +87,7 @@ function checkSpecChanges(object: Field<PersistentVolumeClaim>, old: PersistentV
   if (!isEquivalent('PersistentVolumeClaimSpec', spec, allowed))
     object
       .at('spec')
-      .forbidden(
-        'spec is immutable after creation, but a bound claim may change its storage request and its volumeAttributesClassName',
-      );
+      .forbidden(`${FIXED_CLAIM}, but a bound claim may change its storage request and its volumeAttributesClassName`);
 }
 
 function validateUpdate(object: Field<PersistentVolumeClaim>, old: PersistentVolumeClaim): void {
@@ -97,12 +96,11 @@ function validateUpdate(object: Field<PersistentVolumeClaim>, old: PersistentVol
   checkSpecChanges(object, old);
   if (compareAmounts(request, requestOf(old)) < 0) {
     const storage = spec.at('resources').at('requests').child('storage');
-    if (!releaseHas(object.scope.flags, 'claimShrinking')) storage.forbidden('cannot be lowered');
+    if (!releaseHas(object.scope.flags, 'claimShrinking')) storage.forbidden(`${NO_SHRINKING} previous value`);
     else if (compareAmounts(request, old.status.capacity?.storage ?? '0') <= 0)
-      storage.forbidden('can only be lowered to more than status.capacity');
+      storage.forbidden(`${NO_SHRINKING} status.capacity, nor equal to it once lowered`);
   }
-  if (spec.value.volumeMode !== old.spec.volumeMode)
-    object.child('volumeMode', spec.value.volumeMode).invalid('field is immutable');
+  if (spec.value.volumeMode !== old.spec.volumeMode) object.child('volumeMode', spec.value.volumeMode).invalid(IMMUTABLE);
   if (
     old.spec.volumeAttributesClassName !== spec.value.volumeAttributesClassName &&
     !spec.value.volumeAttributesClassName &&

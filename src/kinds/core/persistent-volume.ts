@@ -1,5 +1,7 @@
 // A PersistentVolume is a piece of storage in the cluster, which a claim can be bound to.
+
 import { isEqual } from '../../api/json.ts';
+import { FIXED_VOLUME_SOURCE, IMMUTABLE } from '../../api/phrases/fields.ts';
 import { formatTime } from '../../codec/time.ts';
 import type {
   PersistentVolume,
@@ -56,13 +58,12 @@ function validateUpdate(object: Field<PersistentVolume>, { spec: old }: Persiste
   const source = sourceOf(spec.value);
   // A volume may gain the secret for expanding it.
   if (source.csi && !old.csi?.controllerExpandSecretRef) source.csi = { ...source.csi, controllerExpandSecretRef: undefined };
-  if (!isEqual(source, sourceOf(old)))
-    spec.child('persistentvolumesource').forbidden('the source of a volume is immutable after creation');
+  if (!isEqual(source, sourceOf(old))) spec.child('persistentvolumesource').forbidden(FIXED_VOLUME_SOURCE);
   immutable(object.with(spec.value), old, 'volumeMode');
   if (old.nodeAffinity && !isEqual(spec.value.nodeAffinity, following(spec.value.nodeAffinity, old.nodeAffinity)))
     object
       .child('nodeAffinity', spec.value.nodeAffinity)
-      .invalid('field is immutable, but for replacing a beta label by its successor');
+      .invalid(`${IMMUTABLE}, but for replacing a beta label by its successor`);
   if (old.volumeAttributesClassName !== undefined && spec.value.volumeAttributesClassName === undefined)
     spec.at('volumeAttributesClassName').forbidden('cannot be removed once it is set');
 }

@@ -1,5 +1,7 @@
 // A Binding assigns a pod to a node. The scheduler posts it to pods/binding, or to the older collection `bindings`.
+
 import { badRequest, conflict, unclassified } from '../../api/errors.ts';
+import { OTHER_OBJECT } from '../../api/phrases/verbs.ts';
 import { formatTime } from '../../codec/time.ts';
 import type { Binding, Pod } from '../../schema/types/core-v1.ts';
 import { defineAction, defineKind, type Operation } from '../kind.ts';
@@ -9,7 +11,7 @@ export const PODS = { group: '', resource: 'pods' };
 export const CREATED = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Success', code: 201 };
 
 function obstacle({ metadata, spec }: Pod): string | undefined {
-  if (metadata.deletionTimestamp) return 'is being deleted, and cannot be assigned to a node';
+  if (metadata.deletionTimestamp) return 'is being deleted, cannot be assigned to a host';
   if (spec.nodeName) return `is already assigned to node "${spec.nodeName}"`;
   return spec.schedulingGates && 'still has scheduling gates';
 }
@@ -28,7 +30,7 @@ async function bind({ metadata, target }: Binding, { core, caller, namespace, is
         throw conflict(
           PODS,
           name,
-          `Precondition failed: the binding has ${key} ${metadata[key]}, and the pod has ${pod.metadata[key]}`,
+          `${OTHER_OBJECT}: Precondition failed: the binding has ${key} ${metadata[key]}, and the pod has ${pod.metadata[key]}`,
         );
     const why = obstacle(pod);
     if (why) throw conflict({ group: '', resource: 'pods/binding' }, name, `pod ${name} ${why}`);

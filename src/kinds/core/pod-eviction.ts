@@ -1,6 +1,8 @@
 // An Eviction deletes a pod, unless that would take more from its application than a PodDisruptionBudget allows.
+
 import { ApiError, badRequest, conflict, forbidden, hasReason, invalid, notFound, unclassified } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
+import { OVER_BUDGET, SEVERAL_BUDGETS } from '../../api/phrases/verbs.ts';
 import { selects } from '../../api/selectors.ts';
 import { formatTime } from '../../codec/time.ts';
 import { checkDeleteOptions } from '../../rest/options.ts';
@@ -18,8 +20,7 @@ const EVICTED = { type: 'DisruptionTarget', reason: 'EvictionByEvictionAPI', mes
 
 function overBudget(why: string, retryAfterSeconds?: number): ApiError {
   const causes = [{ reason: 'DisruptionBudget', message: why }];
-  const message = "Cannot evict pod as it would violate the pod's disruption budget.";
-  return new ApiError(429, 'TooManyRequests', message, { causes, retryAfterSeconds });
+  return new ApiError(429, 'TooManyRequests', OVER_BUDGET, { causes, retryAfterSeconds });
 }
 
 /** Takes one disruption from the budget, and notes the pod so that the controller does not give it back too soon. */
@@ -54,8 +55,7 @@ function spend({ metadata, status }: PodDisruptionBudget, podName: string, time:
 function budgetOf({ metadata }: Pod, { core, namespace }: Operation): PodDisruptionBudget | undefined {
   const all = core.objects.view<PodDisruptionBudget>(BUDGETS).list(namespace);
   const budgets = all.filter(({ spec }) => selects(spec.selector, metadata.labels));
-  if (budgets.length > 1)
-    throw unclassified('This pod has more than one PodDisruptionBudget, and an eviction can honour only one.');
+  if (budgets.length > 1) throw unclassified(SEVERAL_BUDGETS);
   return budgets[0];
 }
 
@@ -79,7 +79,7 @@ async function remove(options: DeleteOptions, operation: Operation, seenVersion?
         throw conflict(
           { group: '', resource: 'Pod' },
           name,
-          `the ${key} in the precondition is ${expected[key]}, and the pod has ${pod.metadata[key]}`,
+          `the ${key === 'uid' ? 'UID' : 'ResourceVersion'} in the precondition (${expected[key]}) does not match the pod's (${pod.metadata[key]})`,
         );
     setCondition(pod.status, EVICTED, formatTime(core.clock.now()));
   };

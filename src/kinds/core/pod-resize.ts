@@ -1,4 +1,5 @@
 // pods/resize changes the cpu and memory of containers in place.
+import { OTHER_QOS_CLASS, removedInResize } from '../../api/phrases/fields.ts';
 import type { Container, Pod, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import type { Part } from '../kind.ts';
@@ -45,9 +46,12 @@ function checkContainer(container: Field<Container>, old: Container, isResizable
   }
   for (const side of ['requests', 'limits'] as const)
     if (Object.keys(old.resources[side] ?? {}).some((resource) => !Object.hasOwn(resources[side] ?? {}, resource)))
-      container.at('resources').at(side).forbidden(`a resize cannot remove ${side}`);
+      container
+        .at('resources')
+        .at(side)
+        .forbidden(`${removedInResize(side)} by a resize`);
   if (!isEquivalent('Container', { ...container.value, resources: withCpuAndMemoryOf(old.resources, resources) }, old))
-    spec.forbidden('only cpu and memory can be resized, and only in a container without resource claims');
+    spec.forbidden('only cpu and memory resources are mutable, and only in a container without resource claims');
 }
 
 /** Whether the containers are the stored ones, in their order. */
@@ -74,8 +78,7 @@ function obstacle(pod: Pod): string | undefined {
 function checkResize(pod: Field<Pod>, old: Pod): void {
   const spec = pod.at('spec');
   checkPod(pod);
-  if (qosClassOf(spec.value) !== old.status.qosClass)
-    spec.with(old.status.qosClass).invalid('a resize cannot change the QoS class');
+  if (qosClassOf(spec.value) !== old.status.qosClass) spec.with(old.status.qosClass).invalid(OTHER_QOS_CLASS);
   if (!nodeCanResize(old)) spec.forbidden('the node of this pod does not support resizing');
   if (!checkOrder(spec, old.spec)) return;
   for (const list of LISTS) {

@@ -1,5 +1,7 @@
 // The little that an update may change in the spec of a Pod.
+
 import { getMember, isEqual } from '../../api/json.ts';
+import { FIXED_IN_POD, LATER_DEADLINE } from '../../api/phrases/fields.ts';
 import { stringifyJson } from '../../codec/json.ts';
 import type { Affinity, Container, NodeSelectorTerm, Pod, PodSpec, Toleration } from '../../schema/types/core-v1.ts';
 import type { Field } from '../../validation/field.ts';
@@ -13,7 +15,12 @@ function checkDeadline(deadline: Field<PodSpec['activeDeadlineSeconds']>, old: P
   }
   const latest = old ?? 2 ** 31 - 1;
   const isAllowed = deadline.value >= 0 && deadline.value <= latest;
-  if (!isAllowed) deadline.invalid(`must be between 0 and ${latest}: a deadline can only be brought forward`);
+  if (!isAllowed)
+    deadline.invalid(
+      old !== undefined && deadline.value > old
+        ? `${LATER_DEADLINE}, which is ${old}`
+        : `must be between 0 and ${latest}, inclusive`,
+    );
   return isAllowed;
 }
 
@@ -95,6 +102,6 @@ export function checkPodUpdate(pod: Field<Pod>, { metadata, spec: old }: Pod): v
   if (old.schedulingGates) checkOnlyNarrows(spec, old);
   if (!isEquivalent('PodSpec', withoutAllowedChanges(spec.value, old), old))
     spec.forbidden(
-      'pod updates may not change fields other than the images of containers, activeDeadlineSeconds, tolerations (by adding) and schedulingGates (by removing)',
+      `${FIXED_IN_POD} the images of containers, activeDeadlineSeconds, tolerations (by adding) and schedulingGates (by removing)`,
     );
 }

@@ -1,4 +1,5 @@
 import { compareText, getMember, isEqual } from '../../api/json.ts';
+import { CONFLICTING_SCOPES, IMMUTABLE, NOT_AN_OPERATOR } from '../../api/phrases/fields.ts';
 import type {
   ResourceQuota,
   ResourceQuotaSpec,
@@ -43,7 +44,7 @@ function checkScopes(field: Field<unknown>, names: readonly string[], { hard = {
     const allowed = getMember(SCOPES, scope);
     if (allowed && limited.some((name) => !allowed.includes(name)))
       field.invalid(`the scope ${scope} can limit only ${allowed.join(', ')}`);
-    if (allowed && scopes.has(`Not${scope}`)) field.invalid(`the scopes ${scope} and Not${scope} exclude each other`);
+    if (allowed && scopes.has(`Not${scope}`)) field.invalid(`${CONFLICTING_SCOPES}: ${scope} and Not${scope} exclude each other`);
   }
 }
 
@@ -57,7 +58,7 @@ const requirement: Rule<ScopedResourceSelectorRequirement> = (field) => {
   } else if (operator === 'Exists' || operator === 'DoesNotExist') {
     if (!isBlank(values)) field.at('values').invalid(`the operator ${operator} takes no values`);
   } else {
-    field.at('operator').invalid('must be In, NotIn, Exists or DoesNotExist');
+    field.at('operator').invalid(`${NOT_AN_OPERATOR}: use In, NotIn, Exists or DoesNotExist`);
   }
 };
 
@@ -101,7 +102,7 @@ export const resourceQuota = defineKind<ResourceQuota>({
 
   validate: fields<ResourceQuota>({ spec: fields<ResourceQuotaSpec>({ hard: amounts }, scopes) }),
   validateUpdate(object, old) {
-    if (!isEqual(scopeSet(object.value), scopeSet(old))) object.at('spec').at('scopes').invalid('field is immutable');
+    if (!isEqual(scopeSet(object.value), scopeSet(old))) object.at('spec').at('scopes').invalid(IMMUTABLE);
   },
 
   status: { validate: (object) => statusRules(object.at('status')) },

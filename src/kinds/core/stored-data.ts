@@ -1,5 +1,7 @@
 // What ConfigMaps and Secrets share: named values, a limit on their size, and a switch that freezes them.
+
 import { isEqual } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { configKey, isConfigKey } from '../../validation/names.ts';
 
@@ -22,6 +24,6 @@ export function sizeOfValues(data: Data | undefined, encoding: 'utf8' | 'base64'
 export function checkFrozen<T extends { immutable?: boolean }>(object: Field<T>, old: T, ...members: (keyof T & string)[]): void {
   if (!old.immutable) return;
   for (const name of ['immutable', ...members] as const) {
-    if (!isEqual(object.value[name], old[name])) object.child(name).forbidden('field is immutable when `immutable` is set');
+    if (!isEqual(object.value[name], old[name])) object.child(name).forbidden(`${IMMUTABLE} when \`immutable\` is set`);
   }
 }

@@ -1,3 +1,4 @@
+import { NOT_ABSOLUTE } from '../../api/phrases/fields.ts';
 import type {
   HTTPIngressPath,
   HTTPIngressRuleValue,
@@ -35,7 +36,7 @@ const backend: Rule<IngressBackend> = (field) => {
   else field.required("the service's port needs a name or a number");
 };
 
-const absolutePath: Rule<string> = satisfies((path) => path.startsWith('/'), "must begin with '/'");
+const absolutePath: Rule<string> = satisfies((path) => path.startsWith('/'), `${NOT_ABSOLUTE}, beginning with '/'`);
 const cleanPath: Rule<string> = satisfies(
   (path) => !/\/\/|\/\.\.?(?:\/|$)|%2f/i.test(path),
   "may not contain '//', '%2f', or a '.' or '..' segment",

@@ -1,6 +1,8 @@
 // A range from which Services get their cluster IPs.
+
 import { parseCidr } from '../../api/ip.ts';
 import { clone } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import type { ServiceCIDR } from '../../schema/types/networking-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { canonicalCidr, oneRangePerFamily } from '../../validation/ip.ts';
@@ -20,10 +22,8 @@ function checkChange(list: Field<string[] | undefined>, old: string[]): void {
   const now = list.items();
   const gainsFamily = old.length === 1 && now.length === 2;
   if (gainsFamily) list.check(ranges);
-  if (now.length !== old.length && !gainsFamily) list.invalid('field is immutable');
-  else
-    for (const [position, range] of old.entries())
-      if (now[position]?.value !== range) now[position]?.invalid('field is immutable');
+  if (now.length !== old.length && !gainsFamily) list.invalid(IMMUTABLE);
+  else for (const [position, range] of old.entries()) if (now[position]?.value !== range) now[position]?.invalid(IMMUTABLE);
 }
 
 const status: Part<ServiceCIDR> = {

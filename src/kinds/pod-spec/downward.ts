@@ -1,4 +1,5 @@
 // What a container may read about its own pod, in an environment variable or in a file.
+import { BAD_CPU_DIVISOR } from '../../api/phrases/fields.ts';
 import type { ObjectFieldSelector, ResourceFieldSelector } from '../../schema/types/core-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { qualifiedName } from '../../validation/names.ts';
@@ -48,7 +49,9 @@ const divisorSuitsResource: Rule<ResourceFieldSelector> = (field) => {
   const { resource, divisor } = field.value;
   const allowed = resource.endsWith('.cpu') ? CPU_DIVISORS : BYTE_DIVISORS;
   if (divisor !== '0' && isReadable(resource) && !allowed.includes(divisor))
-    field.at('divisor').invalid(`for ${resource} it must be one of ${allowed.join(', ')}`);
+    field
+      .at('divisor')
+      .invalid(allowed === CPU_DIVISORS ? BAD_CPU_DIVISOR : `for ${resource} it must be one of ${allowed.join(', ')}`);
 };
 
 const readableResource: Rule<string> = (field) => {

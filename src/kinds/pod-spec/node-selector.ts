@@ -1,4 +1,5 @@
 // Selectors of nodes, as pods, volumes and devices have them.
+import { NEEDS_VALUES, NOT_AN_OPERATOR, TAKES_NO_VALUES } from '../../api/phrases/fields.ts';
 import type { NodeSelector, NodeSelectorRequirement, NodeSelectorTerm } from '../../schema/types/core-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { dnsSubdomain, labelValue, qualifiedName } from '../../validation/names.ts';
@@ -9,19 +10,19 @@ const valuesSuitOperator: Rule<NodeSelectorRequirement> = (requirement) => {
   const values = requirement.at('values');
   const count = values.value?.length ?? 0;
   if (operator === 'In' || operator === 'NotIn') {
-    if (count === 0) values.required(`the operator ${operator} needs at least one value`);
+    if (count === 0) values.required(NEEDS_VALUES);
   } else if (operator === 'Exists' || operator === 'DoesNotExist') {
-    if (count > 0) values.forbidden(`the operator ${operator} takes no values`);
+    if (count > 0) values.forbidden(TAKES_NO_VALUES);
   } else if (operator === 'Gt' || operator === 'Lt') {
     if (count !== 1) values.required(`the operator ${operator} needs exactly one value`);
   } else {
-    requirement.at('operator').invalid('must be In, NotIn, Exists, DoesNotExist, Gt or Lt');
+    requirement.at('operator').invalid(`${NOT_AN_OPERATOR}: use In, NotIn, Exists, DoesNotExist, Gt or Lt`);
   }
 };
 
 const fieldRequirement: Rule<NodeSelectorRequirement> = (requirement) => {
   const { key, operator, values } = requirement.value;
-  if (operator !== 'In' && operator !== 'NotIn') requirement.at('operator').invalid('must be In or NotIn');
+  if (operator !== 'In' && operator !== 'NotIn') requirement.at('operator').invalid(`${NOT_AN_OPERATOR}: use In or NotIn`);
   else if (values?.length !== 1) requirement.at('values').required('a field is matched against exactly one value');
   if (key === 'metadata.name') requirement.at('values').check(each(dnsSubdomain));
   else requirement.at('key').invalid('must be metadata.name');

@@ -1,5 +1,7 @@
 // Amounts of compute resources: their names, their rounding, and the requests and limits of a container.
+
 import { getMember, setMember } from '../../api/json.ts';
+import { ABOVE_LIMIT, NEGATIVE } from '../../api/phrases/fields.ts';
 import { Quantity, roundUpToMilli, usualQuantity } from '../../codec/quantity.ts';
 import type { ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
@@ -52,9 +54,9 @@ export const isWhole = (amount: string): boolean => Quantity.parse(amount).milli
 // A decoded quantity is canonical text, so its sign can be read without parsing it.
 export const isPositive = (amount: string): boolean => amount !== '0' && !amount.startsWith('-');
 export const positiveQuantity: Rule<string> = satisfies(isPositive, 'must be greater than zero');
-export const nonNegativeQuantity: Rule<string> = satisfies((text) => !text.startsWith('-'), 'must be greater than or equal to 0');
+export const nonNegativeQuantity: Rule<string> = satisfies((text) => !text.startsWith('-'), NEGATIVE);
 
-const wholeQuantity: Rule<string> = satisfies(isWhole, 'must be a whole number');
+const wholeQuantity: Rule<string> = satisfies(isWhole, 'must be an integer');
 
 /** The rule for an amount of the named resource. */
 export function resourceAmount(name: string): Rule<string> {
@@ -101,9 +103,9 @@ const requestsFitLimits: Rule<ResourceRequirements> = (field) => {
       if (!canOvercommit(name)) field.child('limits').required(`${name} cannot be overcommitted, so it needs a limit`);
     } else if (!canOvercommit(name)) {
       if (compareAmounts(request, limit) !== 0)
-        field.child('requests', request).invalid(`must equal the ${name} limit of ${limit}`);
+        field.child('requests', request).invalid(`must be equal to ${name} limit of ${limit}`);
     } else if (compareAmounts(request, limit) > 0) {
-      field.child('requests', request).invalid(`must be less than or equal to ${name} limit of ${limit}`);
+      field.child('requests', request).invalid(`${ABOVE_LIMIT} ${name} limit of ${limit}`);
     }
   }
 };

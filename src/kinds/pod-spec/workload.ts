@@ -1,6 +1,8 @@
 // What the kinds that run pods from a template have in common.
+
 import { isEqual } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { EMPTY_SELECTOR, SELECTS_OTHER_PODS } from '../../api/phrases/fields.ts';
 import { formatSelector, selects } from '../../api/selectors.ts';
 import type { PodTemplateSpec } from '../../schema/types/core-v1.ts';
 import type { LabelSelector } from '../../schema/types/meta-v1.ts';
@@ -31,7 +33,7 @@ export const isWellFormed = (selector: Field<LabelSelector | null | undefined>):
 export const selectsOwnPods: Rule<Selecting> = (spec) => {
   const { selector, template } = spec.value;
   if (!selects(selector ?? undefined, template.metadata.labels))
-    spec.at('template').at('metadata').at('labels').invalid('`selector` does not match template `labels`');
+    spec.at('template').at('metadata').at('labels').invalid(SELECTS_OTHER_PODS);
 };
 
 const always = oneOf('Always');
@@ -46,15 +48,17 @@ export const lastingTemplate: Rule<PodTemplateSpec> = (template) => {
 };
 
 /** A selector that is there, well formed and not empty, and a template that it selects. */
-export const selectedTemplate: Rule<Selecting> = (spec) => {
-  const selector = spec.at('selector');
-  if (!selector.value) selector.required();
-  else if (isEmptySelector(selector.value)) selector.invalid('may not be empty, which would select every pod');
-  selector.check(labelSelector);
-  if (!isWellFormed(selector)) return selector.invalid('invalid label selector');
-  selectsOwnPods(spec);
-  lastingTemplate(spec.at('template'));
-};
+export const selectedTemplate =
+  (kind: string): Rule<Selecting> =>
+  (spec) => {
+    const selector = spec.at('selector');
+    if (!selector.value) selector.required();
+    else if (isEmptySelector(selector.value)) selector.invalid(`${EMPTY_SELECTOR} ${kind}: it would select every pod`);
+    selector.check(labelSelector);
+    if (!isWellFormed(selector)) return selector.invalid('invalid label selector');
+    selectsOwnPods(spec);
+    lastingTemplate(spec.at('template'));
+  };
 
 /** A template is warned about when it is created, and with every later change to the spec around it. */
 export function templateWarnings<T extends Workload>({ spec }: T, { old }: { old: T | undefined }): string[] {

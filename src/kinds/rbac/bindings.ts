@@ -1,5 +1,7 @@
 // RoleBinding and ClusterRoleBinding.
+
 import { isEqual } from '../../api/json.ts';
+import { FIXED_ROLE } from '../../api/phrases/fields.ts';
 import { checkBindingEscalation } from '../../authz/rbac/escalation.ts';
 import { RBAC_GROUP } from '../../authz/rbac/rules.ts';
 import type { RoleBinding, RoleRef, Subject } from '../../schema/types/rbac-v1.ts';
@@ -50,8 +52,7 @@ function bindingKind(kind: string, isNamespaced: boolean, ...roleKinds: string[]
     authorize: checkBindingEscalation,
     validate: rules,
     validateUpdate(binding, old) {
-      if (!isEqual(binding.value.roleRef, old.roleRef))
-        binding.at('roleRef').invalid('cannot change roleRef; make a new binding');
+      if (!isEqual(binding.value.roleRef, old.roleRef)) binding.at('roleRef').invalid(FIXED_ROLE);
     },
     columns: [
       nameColumn,

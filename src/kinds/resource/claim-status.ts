@@ -1,5 +1,7 @@
 // Which devices a ResourceClaim was given, who uses them, and what their drivers report.
+
 import { isEqual } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import type {
   AllocatedDeviceStatus,
   AllocationResult,
@@ -73,7 +75,7 @@ function checkConsumers(claim: Field<ResourceClaim>, old: ResourceClaim): void {
 function validate(claim: Field<ResourceClaim>, old: ResourceClaim, write: Update<ResourceClaim>): void {
   const allocation = claim.at('status').at('allocation');
   if (!old.status.allocation) allocation.check(allocationOf(claim.value.spec.devices));
-  else if (allocation.value && !isEqual(allocation.value, old.status.allocation)) allocation.invalid('field is immutable');
+  else if (allocation.value && !isEqual(allocation.value, old.status.allocation)) allocation.invalid(IMMUTABLE);
   if (!resultsOf(old).some(({ adminAccess }) => adminAccess)) {
     const results = allocation.at('devices').at('results').items();
     checkAdminAccess(

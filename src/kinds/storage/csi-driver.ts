@@ -1,14 +1,14 @@
 import { isEqual } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import type { CSIDriver, CSIDriverSpec, TokenRequest } from '../../schema/types/storage-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { dnsSubdomain } from '../../validation/names.ts';
-import { atLeast, between, fields, immutable, oneOf } from '../../validation/rules.ts';
+import { atLeast, fields, immutable, oneOf, tokenLifetime } from '../../validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { countChange } from '../generation.ts';
 import { type Column, defineKind } from '../kind.ts';
 
 const lifecycleMode = oneOf('Persistent', 'Ephemeral');
-const tokenLifetime = between(600, 2 ** 32);
 
 const tokenRequests: Rule<readonly TokenRequest[]> = (requests) => {
   const audiences = new Set<string>();
@@ -63,8 +63,7 @@ export const csiDriver = defineKind<CSIDriver>({
   validate: fields<CSIDriver>({ spec }),
   validateUpdate(driver, old) {
     const { attachRequired } = driver.value.spec;
-    if (attachRequired !== old.spec.attachRequired)
-      driver.absolute('spec.attachedRequired', attachRequired).invalid('field is immutable');
+    if (attachRequired !== old.spec.attachRequired) driver.absolute('spec.attachedRequired', attachRequired).invalid(IMMUTABLE);
     immutable(driver.at('spec'), old.spec, 'volumeLifecycleModes');
   },
   deletion: { answersWithObject: true },

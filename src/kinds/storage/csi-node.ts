@@ -1,4 +1,5 @@
 import { isEqual } from '../../api/json.ts';
+import { IMMUTABLE } from '../../api/phrases/fields.ts';
 import type { CSINode, CSINodeDriver, CSINodeSpec, VolumeNodeResources } from '../../schema/types/storage-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { distinctBy } from '../../validation/lists.ts';
@@ -36,7 +37,7 @@ function validateUpdate(object: Field<CSINode>, old: CSINode): void {
       stored &&
       !isEqual({ ...stored, topologyKeys: stored.topologyKeys ?? [] }, { ...item, topologyKeys: item.topologyKeys ?? [] })
     )
-      object.absolute('spec.drivers', item).invalid('field is immutable');
+      object.absolute('spec.drivers', item).invalid(IMMUTABLE);
   }
 }
 

@@ -1,5 +1,7 @@
 // What the storage kinds pass to a driver.
+
 import { isEqual } from '../../api/json.ts';
+import { fixedInClass } from '../../api/phrases/fields.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { qualifiedName } from '../../validation/names.ts';
 import { required } from '../../validation/rules.ts';
@@ -28,6 +30,5 @@ export const parameters: Rule<TextMap> = (map) => {
 
 /** "Forbidden" for each named member that an update changes. */
 export function forbidChanges<T>(object: Field<T>, old: T, ...names: (keyof T & string)[]): void {
-  for (const name of names)
-    if (!isEqual(object.value[name], old[name])) object.child(name).forbidden(`updates to ${name} are forbidden`);
+  for (const name of names) if (!isEqual(object.value[name], old[name])) object.child(name).forbidden(fixedInClass(name));
 }

@@ -1,3 +1,4 @@
+import { fixedInClass } from '../../api/phrases/fields.ts';
 import { wasSentEmpty } from '../../codec/sent-empty.ts';
 import type { TopologySelectorLabelRequirement, TopologySelectorTerm } from '../../schema/types/core-v1.ts';
 import type { StorageClass } from '../../schema/types/storage-v1.ts';
@@ -70,7 +71,7 @@ export const storageClass = defineKind<StorageClass>({
   validateUpdate(object, old) {
     forbidChanges(object, old, 'parameters', 'provisioner', 'reclaimPolicy');
     if (!old.parameters && wasSentEmpty(object.value, 'parameters'))
-      object.at('parameters').forbidden('updates to parameters are forbidden, and {} counts as one: leave it out');
+      object.at('parameters').forbidden(`${fixedInClass('parameters')} Even {} counts as one: leave it out`);
     immutable(object, old, 'volumeBindingMode');
   },
 

@@ -1,16 +1,18 @@
 // What a claim asks for: in a PersistentVolumeClaim, an ephemeral volume, or the claim templates of a StatefulSet.
+import { NO_ACCESS_MODE } from '../../api/phrases/fields.ts';
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from '../../schema/types/core-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
 import { dnsLabel, dnsSubdomain } from '../../validation/names.ts';
-import { fields, oneOf, required, unlessBlank } from '../../validation/rules.ts';
+import { evenIfAbsent, fields, oneOf, required, unlessBlank } from '../../validation/rules.ts';
 import { positiveQuantity } from '../pod-spec/resources.ts';
 
 const ACCESS_MODES = ['ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOnce', 'ReadWriteOncePod'];
 
 export const volumeMode: Rule<string> = oneOf('Block', 'Filesystem');
 
-export const accessModes: Rule<readonly string[]> = required((list) => {
+export const accessModes: Rule<readonly string[]> = evenIfAbsent((list) => {
+  if (!list.value?.length) return list.required(NO_ACCESS_MODE);
   for (const mode of list.value) if (!ACCESS_MODES.includes(mode)) list.with(mode).notSupported(ACCESS_MODES);
   const known = new Set(list.value.filter((mode) => ACCESS_MODES.includes(mode)));
   if (known.has('ReadWriteOncePod') && known.size > 1) list.forbidden('ReadWriteOncePod cannot be combined with another mode');

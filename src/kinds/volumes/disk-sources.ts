@@ -1,4 +1,5 @@
 // The sources that are a disk or a share, which both a pod and a PersistentVolume can have.
+import { NOT_ABSOLUTE } from '../../api/phrases/fields.ts';
 import type {
   AWSElasticBlockStoreVolumeSource,
   AzureDiskVolumeSource,
@@ -43,7 +44,7 @@ const nfs = fields<NFSVolumeSource>({
   server: required(),
   path: all(
     required(),
-    satisfies((path) => path.startsWith('/'), 'must be an absolute path'),
+    satisfies((path) => path.startsWith('/'), NOT_ABSOLUTE),
   ),
 });
 

@@ -12,7 +12,7 @@ import type {
   VolumeProjection,
 } from '../../schema/types/core-v1.ts';
 import type { Rule } from '../../validation/field.ts';
-import { all, between, each, fields, required, satisfies } from '../../validation/rules.ts';
+import { all, each, fields, required, satisfies, tokenLifetime } from '../../validation/rules.ts';
 import { fileFieldRef, fileResourceRef } from '../pod-spec/downward.ts';
 import { filePath } from './paths.ts';
 
@@ -47,7 +47,7 @@ const projection = fields<VolumeProjection>(
     secret: keysOfObject,
     configMap: keysOfObject,
     downwardAPI: downwardFiles,
-    serviceAccountToken: fields<ServiceAccountTokenProjection>({ expirationSeconds: between(600, 2 ** 32) }),
+    serviceAccountToken: fields<ServiceAccountTokenProjection>({ expirationSeconds: tokenLifetime }),
   },
   (source) => {
     const { secret, configMap, downwardAPI, serviceAccountToken } = source.value;

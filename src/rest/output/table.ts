@@ -1,5 +1,6 @@
 import { badRequest } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { BAD_INCLUDE } from '../../api/phrases/verbs.ts';
 import type { Column, Kind } from '../../kinds/kind.ts';
 
 const PLAIN_COLUMNS: readonly Column<ApiObject>[] = [
@@ -31,7 +32,7 @@ export class Tabulator {
     this.#apiVersion = apiVersion;
     this.#included = query.get('includeObject') || 'Metadata';
     if (!['Metadata', 'Object', 'None'].includes(this.#included))
-      throw badRequest('includeObject must be Metadata, Object or None');
+      throw badRequest(`includeObject: Invalid value: ${JSON.stringify(this.#included)}: ${BAD_INCLUDE}`);
   }
 
   /** A Table without its rows. */

@@ -1,6 +1,8 @@
 // Finds the entries of one list, at the revision that it asks for.
+
 import type { Caller } from '../../api/caller.ts';
 import { badRequest, expired } from '../../api/errors.ts';
+import { BAD_CONTINUE } from '../../api/phrases/verbs.ts';
 import { readAll } from '../../cache/cache.ts';
 import { Entry, idOf } from '../../cache/entry.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
@@ -40,7 +42,7 @@ function decodeToken(text: string): Token {
   } catch {
     // Refused below.
   }
-  throw badRequest('invalid continue token: pass on the one from the previous page unchanged');
+  throw badRequest(`invalid continue token: ${BAD_CONTINUE}: pass on the one from the previous page unchanged`);
 }
 
 async function readPast(resource: Resource, namespace: string, revision: number, from: string, caller: Caller): Promise<Entry[]> {

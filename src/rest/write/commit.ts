@@ -1,7 +1,9 @@
 // The last step of a write: from an object to bytes in the store.
+
 import { type ApiError, unavailable, unclassified } from '../../api/errors.ts';
 import { withMember } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { TOO_LARGE_TO_STORE } from '../../api/phrases/verbs.ts';
 import { Entry } from '../../cache/entry.ts';
 import { type CommitResult, StoreError } from '../../store/store.ts';
 import { waitForStorage } from '../read/freshness.ts';
@@ -28,7 +30,7 @@ export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffe
   bytes = await form.encode({ ...object, metadata: { ...metadata, managedFields: undefined } }, job.caller);
   if (bytes.length <= MAX_STORED_BYTES) return bytes;
   throw unclassified(
-    `request is too large: the object takes ${bytes.length} bytes, and the store holds ${MAX_STORED_BYTES} at most`,
+    `${TOO_LARGE_TO_STORE}: the object takes ${bytes.length} bytes, and the store holds ${MAX_STORED_BYTES} at most`,
   );
 }
 

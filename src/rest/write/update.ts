@@ -1,7 +1,9 @@
 // Update and patch are one loop: read, propose, check, and commit unless another write came between.
+
 import { badRequest, conflict, invalid, notFound } from '../../api/errors.ts';
 import type { JsonObject } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
+import { MODIFIED, OTHER_OBJECT } from '../../api/phrases/verbs.ts';
 import { differsOnlyInManagerTimes } from '../../apply/index.ts';
 import { Entry } from '../../cache/entry.ts';
 import type { Scale } from '../../schema/types/autoscaling-v1.ts';
@@ -37,7 +39,11 @@ export function checkIdentity(job: Job, object: ApiObject): void {
 
 function checkUid({ resource, name }: Job, wanted: string | undefined, actual = ''): void {
   if (!wanted || wanted === actual) return;
-  throw conflict(resource, name, `Precondition failed: UID in precondition: ${wanted}, UID in object meta: ${actual}`);
+  throw conflict(
+    resource,
+    name,
+    `${OTHER_OBJECT}: Precondition failed: UID in precondition: ${wanted}, UID in object meta: ${actual}`,
+  );
 }
 
 function checkRevision({ resource, name }: Job, { metadata }: ApiObject, entry: Entry): void {
@@ -48,7 +54,7 @@ function checkRevision({ resource, name }: Job, { metadata }: ApiObject, entry: 
     throw invalid({ group: resource.group, kind: resource.resource }, name, [problem]);
   }
   if (revision !== 0 && revision !== entry.revision) {
-    throw conflict(resource, name, 'the object has been modified; please apply your changes to the latest version and try again');
+    throw conflict(resource, name, MODIFIED);
   }
   metadata.resourceVersion = String(entry.revision);
 }

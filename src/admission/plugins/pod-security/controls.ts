@@ -1,4 +1,5 @@
 // The controls of the Pod Security Standards: https://kubernetes.io/docs/concepts/security/pod-security-standards/
+import { MUST_DROP_ALL, MUST_NOT_BE_ROOT, MUST_NOT_ESCALATE, MUST_SET_SECCOMP } from '../../../api/phrases/access.ts';
 import { allContainers } from '../../../kinds/pod-spec/container-lists.ts';
 import type { Container, PodSpec, PodTemplateSpec, SecurityContext } from '../../../schema/types/core-v1.ts';
 import type { Standard } from './policy.ts';
@@ -135,7 +136,7 @@ const BASELINE: readonly Control[] = [
   },
   {
     name: 'host namespaces',
-    demand: 'leave it out',
+    demand: '',
     offenders: ({ spec }) =>
       (['hostNetwork', 'hostPID', 'hostIPC'] as const).filter((name) => spec[name]).map((name) => `${name}=true`),
   },
@@ -162,7 +163,7 @@ const BASELINE: readonly Control[] = [
   },
   {
     name: 'privileged',
-    demand: 'securityContext.privileged must not be true',
+    demand: 'must not set securityContext.privileged=true',
     offenders: inContainers(({ privileged }) => privileged),
   },
   {
@@ -205,14 +206,14 @@ const RESTRICTED: readonly Control[] = [
     name: 'allowPrivilegeEscalation != false',
     since: 8,
     isForLinux: true,
-    demand: 'set securityContext.allowPrivilegeEscalation to false',
+    demand: MUST_NOT_ESCALATE,
     offenders: inContainers(({ allowPrivilegeEscalation }) => allowPrivilegeEscalation !== false),
   },
   {
     name: 'unrestricted capabilities',
     since: 22,
     isForLinux: true,
-    demand: 'securityContext.capabilities must drop ALL, and may add only NET_BIND_SERVICE',
+    demand: `${MUST_DROP_ALL}, and may add only NET_BIND_SERVICE`,
     offenders: inContainers(
       ({ capabilities: { drop, add } = {} }) => !drop?.includes('ALL') || add?.some((name) => name !== 'NET_BIND_SERVICE'),
     ),
@@ -228,7 +229,7 @@ const RESTRICTED: readonly Control[] = [
   },
   {
     name: 'runAsNonRoot != true',
-    demand: 'set securityContext.runAsNonRoot to true, for the pod or for each container',
+    demand: `${MUST_NOT_BE_ROOT}, for the pod or for each container`,
     offenders: unlessSet('runAsNonRoot', (value) => value === false),
   },
   {
@@ -241,7 +242,7 @@ const RESTRICTED: readonly Control[] = [
     name: 'seccompProfile',
     since: 19,
     isForLinux: true,
-    demand: 'set securityContext.seccompProfile.type to RuntimeDefault or Localhost, for the pod or for each container',
+    demand: `${MUST_SET_SECCOMP}, for the pod or for each container`,
     offenders: unlessSet('seccompProfile', isUnconfined),
   },
 ];
@@ -255,6 +256,7 @@ export function violationsOf({ metadata, spec }: PodTemplateSpec, { level, versi
   const subject = { spec, annotations: Object.entries(metadata.annotations ?? {}), containers: allContainers(spec), version };
   return [...baseline, ...restricted].flatMap(({ name, isForLinux, demand, offenders }) => {
     const found = isForLinux && isWindows ? [] : offenders(subject);
-    return found.length > 0 ? { name, explanation: `${name} (${found.join(', ')}: ${demand})` } : [];
+    const advice = demand && `${demand.startsWith('must ') ? '' : ':'} ${demand}`;
+    return found.length > 0 ? { name, explanation: `${name} (${found.join(', ')}${advice})` } : [];
   });
 }

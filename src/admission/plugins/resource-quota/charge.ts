@@ -1,6 +1,8 @@
 // What one request costs each quota, and whether the quota can bear it.
+
 import { getMember } from '../../../api/json.ts';
 import type { ApiObject } from '../../../api/object.ts';
+import { OVER_QUOTA, QUOTA_UNKNOWN } from '../../../api/phrases/access.ts';
 import { Quantity } from '../../../codec/quantity.ts';
 import type { Pod, ResourceQuota } from '../../../schema/types/core-v1.ts';
 import type { AdmissionRequest } from '../../plugin.ts';
@@ -24,7 +26,7 @@ function checkMeasurable(request: AdmissionRequest, { metadata, status }: Resour
   });
   if (unstated.length > 0) throw refusal(request, `failed quota: ${metadata.name}: must specify ${unstated.join('; ')}`);
   if (names.some((name) => getMember(status.used, name) === undefined)) {
-    throw refusal(request, `status unknown for quota: ${metadata.name}, resources: ${names.join()}`);
+    throw refusal(request, `${QUOTA_UNKNOWN}: ${metadata.name}, resources: ${names.join()}`);
   }
 }
 
@@ -62,7 +64,7 @@ export function charge(request: AdmissionRequest, quota: ResourceQuota, now: num
     const listed = (amountOf: (entry: (typeof costs)[number]) => unknown): string =>
       excess.map((entry) => `${entry.name}=${amountOf(entry)}`).join();
     const figures = `requested: ${listed(({ cost }) => cost)}, used: ${listed(({ name }) => used[name])}, limited: ${listed(({ name }) => hard[name])}`;
-    throw refusal(request, `exceeded quota: ${quota.metadata.name}, ${figures}`);
+    throw refusal(request, `${OVER_QUOTA}: ${quota.metadata.name}, ${figures}`);
   }
   return {
     ...quota,

@@ -1,6 +1,8 @@
 // How `clusterIP`, `clusterIPs`, `ipFamilies` and `ipFamilyPolicy` must agree, and what is inferred when some are left out.
+
 import { familyOf } from '../../../api/ip.ts';
 import { isEqual } from '../../../api/json.ts';
+import { SET_ONCE } from '../../../api/phrases/fields.ts';
 import type { ServiceSpec } from '../../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../../validation/field.ts';
 import { ipAddress } from '../../../validation/ip.ts';
@@ -85,7 +87,7 @@ function inferFromAddresses(spec: Spec, configured: readonly string[]): void {
 function checkConfigured(spec: Spec, configured: readonly string[]): void {
   if (isBareHeadless(spec.value)) return;
   if (spec.value.ipFamilyPolicy === 'RequireDualStack' && configured.length < 2)
-    spec.at('ipFamilyPolicy').invalid(`a second family ${NOT_CONFIGURED}`);
+    spec.at('ipFamilyPolicy').invalid('this cluster is not configured for dual-stack: see --service-cluster-ip-range');
   for (const family of spec.at('ipFamilies').items()) if (!configured.includes(family.value)) family.invalid(NOT_CONFIGURED);
 }
 
@@ -119,7 +121,7 @@ export function checkAddressChange(spec: Spec, old: ServiceSpec): void {
         spec
           .at(name)
           .index(name === 'clusterIPs' ? position : 0, now)
-          .invalid('may not change once set');
+          .invalid(SET_ONCE);
     }
   }
 }

@@ -1,3 +1,4 @@
+import { IMMUTABLE, SET_ONCE } from '../../../api/phrases/fields.ts';
 import type { LoadBalancerIngress, Service, ServicePort, ServiceSpec } from '../../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../../validation/field.ts';
 import { cidr, ipAddress, notAnIp, portNumber, portNumberOrName, protocol, routableIp } from '../../../validation/ip.ts';
@@ -127,9 +128,9 @@ export function validateServiceUpdate(service: Field<Service>, { spec: old }: Se
   const now = service.at('spec');
   checkAddressChange(now, old);
   if (isLoadBalancer(old) && isLoadBalancer(now.value) && now.value.loadBalancerClass !== old.loadBalancerClass)
-    now.at('loadBalancerClass').invalid('may not change once set');
+    now.at('loadBalancerClass').invalid(SET_ONCE);
   if (needsHealthCheck(old) && needsHealthCheck(now.value) && now.value.healthCheckNodePort !== old.healthCheckNodePort)
-    now.at('healthCheckNodePort').forbidden('field is immutable');
+    now.at('healthCheckNodePort').forbidden(IMMUTABLE);
 }
 
 const balancerAddress = fields<LoadBalancerIngress>({ ip: ipAddress, hostname: all(dnsSubdomain, notAnIp) }, (address) => {
