@@ -2,7 +2,7 @@
 
 import { badRequest, unclassified } from '../api/errors.ts';
 import { isEqual, isObject, type Json, type JsonObject } from '../api/json.ts';
-import { MISFIT } from '../api/phrases/verbs.ts';
+import { MISFIT, UNDECLARED } from '../api/phrases/verbs.ts';
 import { findMisfit } from './check.ts';
 import { type Conflict, conflictError } from './conflicts.ts';
 import { type Entries, entriesOf, entryWith, fieldsOfEntry, finishEntries, isSameManager } from './entries.ts';
@@ -29,6 +29,20 @@ function ownersOf(live: JsonObject | undefined, before: JsonObject, tracking: Tr
   const stored = entriesOf(live) ?? [];
   if (!live || stored.length > 0) return fitEntries(stored, tracking);
   return recordUpdate([], emptyObject(tracking.schema), before, { ...tracking, manager: 'before-first-apply' });
+}
+
+/** As on the real server, a custom object must fit the schema of every version that one of its managers wrote. */
+function checkOtherVersions(owners: Entries, objects: readonly JsonObject[], tracking: Tracking): void {
+  for (const apiVersion of new Set(owners.map((owner) => owner.apiVersion ?? ''))) {
+    const version = apiVersion === tracking.apiVersion ? undefined : tracking.inVersion?.(apiVersion);
+    for (const object of objects) {
+      const misfit = version && findMisfit(version.schema, version.convert(object));
+      if (misfit?.endsWith(UNDECLARED))
+        throw unclassified(
+          `${misfit} of ${apiVersion}, which a manager wrote: declare it there, or remove that entry of managedFields`,
+        );
+    }
+  }
 }
 
 function findConflicts(others: Entries, change: Change, exempt: FieldSet): Conflict[] {
@@ -65,9 +79,11 @@ export function* applyConfiguration(
   const dropsNothing = previous?.apiVersion === apiVersion && (statesTheSame || isSubset(previouslyStated, stated));
   let after = merge(schema, before, configuration) as JsonObject;
   yield;
+  if (previous && !schema.name) checkOtherVersions([previous], [after], tracking);
   if (previous && !dropsNothing) after = prune(after, previous, [...others, entryWith(identity, stated, undefined)], tracking);
 
   yield;
+  if (!schema.name) checkOtherVersions(others, [before, after], tracking);
   const change = new Change(before, after, tracking);
   yield;
   const isKubectl = tracking.manager === 'kubectl';

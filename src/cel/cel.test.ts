@@ -24,7 +24,18 @@ describe('libraries', () => {
     '!format.dns1123LabelPrefix().validate("a-").hasValue() && format.named("date").value().validate("2000-02-31").hasValue()',
     'semver("1.0.0-rc.2").isLessThan(semver("1.0.0-rc.10")) && semver("v01.2", true) == semver("1.2.0+b") && !isSemver("1.2")',
     '{"a": "b"}.transformMapEntry(k, v, {v: k}) == {"b": "a"} && timestamp(0).getHours("America/New_York") == 19',
+    'dyn(1).orValue(2) == 1 && dyn(1).or(optional.of(2)) == dyn(1) && !{"a": dyn(null)}.?a.b.hasValue()',
+    '!optional.ofNonZeroValue(timestamp("0001-01-01T00:00:00Z")).hasValue() && optional.ofNonZeroValue(timestamp(0)).hasValue()',
+    'optional.ofNonZeroValue(optional.of("")).hasValue()',
+    'double("0x1.8p1") == 3.0 && double("1_0") == 10.0 && string(duration("2562047h47m16.854775807s")) == "9223372036.854776s"',
+    'timestamp("2020-01-01T1:00:00Z").getHours("+1:5") == 2 && string(duration("1ns")) == "0.000000001s"',
+    'google.protobuf.Duration{seconds: 1, nanos: 5} == duration("1.000000005s") && google.protobuf.StringValue{} == ""',
+    '"é".matches(r"^\\p{Letter}$") && "é".matches(r"[\\P{ascii}]") && "b".matches("(?P<x>a)|(?P<x>b)") && "α".matches(r"\\p{greek}")',
   ])('%s', (source) => expect(run(source)).toBe(true));
+
+  test.each(['timestamp(0).getHours("europe/paris")', 'timestamp("2020-01-01T00:00:00+25:00" + "")'])('%s fails', (source) =>
+    expect(run(source)).toBeInstanceOf(EvaluationError),
+  );
 
   test.each(['int(self)', '"a".matches(self)', 'url(self)', 'quantity(self)', 'ip(self)', 'semver(self)', 'self + 1', 'self.a'])(
     '%s fails',
@@ -42,7 +53,7 @@ test.each([
   ['1 + "a"', "no matching overload for '+' applied to (int, string)"],
   ['[1, "a"]', 'must have one type'],
   ['duration("1 day")', 'is not a duration'],
-  ['"a".matches("[")', 'the pattern is not valid'],
+  ['"a".matches("[")', 'error parsing regexp'],
   ['"%d".format(["a"])', '%d cannot print a string'],
 ])('%j does not compile', (source, message) => expect(() => run(source)).toThrow(message));
 
@@ -69,8 +80,8 @@ describe('limits', () => {
   ])('%s', (_name, source, message) => expect(() => run(source)).toThrow(message));
 
   test.each([
-    ['a long loop', 'self.all(a, self.all(b, true)) || true', 'cost limit'],
-    ['a string that doubles', doubled('"a"', 'a + a'), 'cost limit'],
+    ['a long loop', 'self.all(a, self.all(b, true)) || true', 'call cost exceeds limit'],
+    ['a string that doubles', doubled('"a"', 'a + a'), 'call cost exceeds limit'],
     ['a list that doubles', doubled('[1]', 'a + a'), /more than/],
     [
       'a cheap comparison of huge values',

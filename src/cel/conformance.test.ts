@@ -16,6 +16,7 @@ const NEEDS_PROTOBUF = /TestAllTypes|google\.protobuf\.\w+ ?\{|objectValue/;
 const DIFFERENT_IN_KUBERNETES = [
   /quoted_map_fields/,
   /map_value_repeat_key/,
+  /map_null_entry_no_such_key|map_present_key_invalid_field/,
   /indexof_out_of_range/,
   /format\/.*(scientific|infinity|NaN|list support|map support|support for (lists|maps))/,
 ];
@@ -78,5 +79,5 @@ test('the conformance suite', () => {
   expect(failed.map(({ spec }) => spec.id).filter((id) => !DIFFERENT_IN_KUBERNETES.some((pattern) => pattern.test(id)))).toEqual(
     [],
   );
-  expect({ passed: results.length - failed.length, different: failed.length }).toEqual({ passed: 1215, different: 26 });
+  expect({ passed: results.length - failed.length, different: failed.length }).toEqual({ passed: 1213, different: 28 });
 });

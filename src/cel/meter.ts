@@ -1,5 +1,6 @@
 // What evaluation may spend. Cost is counted as Kubernetes counts it. That leaves some work out (comparing deep values
 // is nearly free), so processor time is limited too. Time on the wall would refuse a valid object on a busy machine.
+import { CALL_COST_EXCEEDED } from '../api/phrases/custom-resources.ts';
 import { fail, LimitError } from './errors.ts';
 
 const EXPRESSION_COST_LIMIT = 1_000_000;
@@ -44,7 +45,7 @@ export class Meter {
   charge(cost: number): void {
     this.cost += cost;
     if (this.cost > EXPRESSION_COST_LIMIT) {
-      throw new LimitError(`the expression went over the cost limit of ${EXPRESSION_COST_LIMIT}`);
+      throw new LimitError(`${CALL_COST_EXCEEDED}: one expression may cost ${EXPRESSION_COST_LIMIT}`);
     }
   }
 

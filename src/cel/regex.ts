@@ -1,7 +1,9 @@
 // Users' patterns, in Go's syntax. Matching is linear in the text, but also in the pattern, so time is limited too.
+
 import { RE2JS, RE2JSException } from 're2js';
 import { runInterruptibly } from '../runtime/interruptible.ts';
 import { fail, LimitError } from './errors.ts';
+import { forEngine } from './go-pattern.ts';
 import { type Meter, STEPS_PER_CLOCK_READING } from './meter.ts';
 
 const MAX_REMEMBERED = 500;
@@ -20,10 +22,10 @@ function withinTime<T>(what: string, work: () => T): T {
 function compile(source: string, meter: Meter): RE2JS {
   meter.step(STEPS_PER_CLOCK_READING);
   try {
-    return withinTime('compiling the pattern', () => RE2JS.compile(source));
+    return withinTime('compiling the pattern', () => RE2JS.compile(forEngine(source)));
   } catch (error) {
     if (!(error instanceof RE2JSException)) throw error;
-    fail(`the pattern is not valid: ${error.message.slice(0, 256)}`);
+    fail(error.message.slice(0, 256));
   }
 }
 

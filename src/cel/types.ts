@@ -18,6 +18,8 @@ export interface Type<V extends Value = Value> {
   readonly maxSize?: number;
   /** For a list without order: the members that identify an item, or none if the whole item does. */
   readonly listKeys?: readonly string[];
+  /** Its values are of the type `dyn`, but a fraction is not among them. */
+  readonly isIntOrString?: boolean;
   /** Reads JSON whose form is special to this declaration, such as a date in a string. */
   readonly read?: (json: Json) => Value;
   /** Never set: it only carries `V`. */

@@ -13,6 +13,9 @@ import {
   tooManyObjects,
   typeTooDeep,
 } from './decode-error.ts';
+import { parseExactly } from './json/exact.ts';
+import { mayHoldFractions, refuseFractions } from './json/fractions.ts';
+import { decodeText } from './json/text.ts';
 import { parseJson } from './json.ts';
 import { SCALAR_CONFORMERS, wrongType } from './scalars.ts';
 import { noteSentEmpty } from './sent-empty.ts';
@@ -178,6 +181,7 @@ function freeFormConformer({ form }: AnySchema): Conformer {
 
 /** Builds a fresh value in canonical shape. Unknown fields are reported and dropped; a wrong type throws a `DecodeError`. */
 export function conform<T>(schema: Schema, value: Json, report?: Report): T {
+  if (mayHoldFractions(value)) refuseFractions(schema, value);
   const walk: Walk = { path: [], report, reports: 0, depth: 0, objects: 0 };
   try {
     return (value === null ? zeroMaker(schema)() : conformerFor(schema)(value, walk)) as T;
@@ -188,7 +192,14 @@ export function conform<T>(schema: Schema, value: Json, report?: Report): T {
   }
 }
 
-/** Parses and conforms a document, reporting duplicate fields as well. */
+/** Parses and conforms a document. Unknown and duplicate fields are reported in the order of the text. */
 export function decodeJson<T>(schema: Schema, bytes: Buffer, report?: Report): T {
-  return conform(schema, parseJson(bytes, report, schema), report);
+  let hasDuplicates = false;
+  const noteDuplicate = (): void => {
+    hasDuplicates = true;
+  };
+  const value = parseJson(bytes, report && noteDuplicate, schema);
+  if (!hasDuplicates) return conform(schema, value, report);
+  parseExactly(decodeText(bytes), schema, report, true);
+  return conform(schema, value);
 }

@@ -15,8 +15,9 @@ const OPEN_BRACE = 0x7b;
 const CONTROL_CHARACTER = /[^\t\n\r -~\x85\xa0-\ufffd]/;
 /** Go's library checks characters a block at a time, so it notices a bad one that closely follows the document. */
 const CHECKED_AT_ONCE = 512;
-/** What JSON and YAML read differently: some escapes and characters, large numbers, and a colon far from its key's start. */
-const BEYOND_YAML = /\\(?:\/|u[dD])|[\x7f-\x9f\u2028\u2029\ufffd-\uffff]|"(?:\s+|[^"]{1000,}"):|[:,[]\s*-?\d[\d.]*[eE]/;
+/** What JSON and YAML read differently: some escapes and characters, whole fractions, and a colon far from its key's start. */
+const BEYOND_YAML =
+  /\\(?:\/|u[dD])|[\x7f-\x9f\u2028\u2029\ufffd-\uffff]|"(?:\s+|[^"]{1000,}"):|[:,[]\s*-?\d[\d.]*(?:[eE]|\.0+\b)/;
 
 function checkCharacters(text: string, firstLine: number): void {
   const at = text.search(CONTROL_CHARACTER);

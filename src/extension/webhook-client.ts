@@ -1,4 +1,5 @@
 // Posts reviews to the webhooks that API objects name, by URL or by Service, over connections that are kept alive.
+
 import type { Caller } from '../api/caller.ts';
 import { messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
@@ -7,6 +8,7 @@ import type { Credentials } from '../config/kubeconfig.ts';
 import { call, type Target, withCleanPath } from '../http/client/call.ts';
 import { Client, type ClientSettings } from '../http/client/client.ts';
 import { every } from '../runtime/clock.ts';
+import { runInTurns } from '../runtime/scheduler.ts';
 import type { WebhookClientConfig } from '../schema/types/admissionregistration-v1.ts';
 import type { Core } from '../server/core.ts';
 import { serviceAddress } from './service-address.ts';
@@ -16,6 +18,7 @@ import { webhookDetour } from './webhook-detour.ts';
 const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const HEADERS = { 'user-agent': 'kube-apiserver-admission' };
 const IDLE_MS = 90_000;
+const MAX_YAML_BYTES = 3 * 1024 * 1024;
 const SHOWN_REPLY_CHARACTERS = 256;
 
 /** How the server proves who it is to the webhook at `host:port`. */
@@ -68,7 +71,7 @@ export class WebhookClient {
     try {
       const [client, target] = this.#wayTo(config, withCleanPath(new URL(url)));
       const options = { json: stringifyJson(review), headers: HEADERS, maxBytes: MAX_REPLY_BYTES, signal: asking.signal, clock };
-      return readReply(await call(client, target, options));
+      return await readReply(await call(client, target, options));
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof WebhookError) throw error;
@@ -113,14 +116,17 @@ function describeFailure(error: unknown): string {
   return isRefused ? `connection refused (${messageOf(error)})` : messageOf(error);
 }
 
-function readReply({ status, body }: { status: number; body: Buffer }): Json {
+/** Whatever its content type says, a reply that does not start with a brace is read as YAML. */
+async function readReply({ status, body }: { status: number; body: Buffer }): Promise<Json> {
   if (status < 200 || status > 206) {
     throw new WebhookError(`it answered ${status}: ${JSON.stringify(body.toString('utf8', 0, SHOWN_REPLY_CHARACTERS))}`, status);
   }
   try {
-    return parseJson(body);
+    if (/^\s*\{/.test(body.toString('latin1', 0, SHOWN_REPLY_CHARACTERS))) return parseJson(body);
+    if (body.length > MAX_YAML_BYTES) throw new Error(`YAML may have ${MAX_YAML_BYTES} bytes at most`);
+    return await runInTurns((await import('../codec/yaml.ts')).parseYamlInSteps(body));
   } catch (error) {
-    throw new WebhookError(`its reply is not JSON: ${messageOf(error)}`);
+    throw new WebhookError(`its reply is neither JSON nor YAML: ${messageOf(error)}`);
   }
 }
 

@@ -15,7 +15,7 @@ export const GZIP_OPTIONS = { level: 1 };
 export const GZIP_HEADERS = { 'content-encoding': 'gzip', vary: 'Accept-Encoding' };
 export const ALL_TYPES: readonly string[] = [JSON_TYPE, YAML_TYPE, PROTOBUF_TYPE];
 
-const META_KINDS = new Set(['Status', 'APIVersions', 'APIGroupList', 'APIGroup', 'APIResourceList']);
+const META_KINDS = new Set(['Status', 'APIVersions', 'APIGroupList', 'APIGroup', 'APIResourceList', 'PartialObjectMetadata']);
 
 export function wantsPrettyJson(exchange: Exchange): boolean {
   const asked = exchange.query.get('pretty');

@@ -1,5 +1,7 @@
 // The OpenAPI schemas of a custom kind and its list, made from one version of its CRD.
+
 import type { JsonObject } from '../api/json.ts';
+import { OBJECT_METADATA } from '../api/phrases/custom-resources.ts';
 import type { Resource } from '../rest/resource.ts';
 import type { CustomResourceDefinition, JSONSchemaProps } from '../schema/types/apiextensions-v1.ts';
 import { type Dialect, META, referenceTo } from './dialect.ts';
@@ -7,6 +9,7 @@ import { type Dialect, META, referenceTo } from './dialect.ts';
 /** A published schema differs from a CRD's in that it may hold references. */
 type Published = JSONSchemaProps;
 
+const METADATA_TEXTS = { ObjectMeta: `${OBJECT_METADATA} Every kind has it.`, ListMeta: 'Standard list metadata.' };
 const INT_OR_STRING = [{ type: 'integer' }, { type: 'string' }];
 
 /** `com.example.v1.Widget` for a Widget of `example.com/v1`. */
@@ -14,11 +17,18 @@ export function customTypeName({ group, version }: Resource, kind: string): stri
   return [...group.split('.').reverse(), version, kind].join('.');
 }
 
-function standardProperties(metadataType: string, dialect: Dialect): Record<string, Published> {
+/** Kubernetes' own words for `apiVersion` and `kind`, which `kubectl explain` shows for every kind. */
+export type StandardTexts = Readonly<Record<string, string>>;
+
+function standardProperties(
+  metadataType: keyof typeof METADATA_TEXTS,
+  dialect: Dialect,
+  texts: StandardTexts,
+): Record<string, Published> {
   return {
-    apiVersion: { description: 'The group and version that define the shape of this object.', type: 'string' },
-    kind: { description: 'The name of the type of this object.', type: 'string' },
-    metadata: referenceTo(`${META}.${metadataType}`, dialect, { description: 'The metadata that every kind has.' }) as Published,
+    apiVersion: { description: texts.apiVersion, type: 'string' },
+    kind: { description: texts.kind, type: 'string' },
+    metadata: referenceTo(`${META}.${metadataType}`, dialect, { description: METADATA_TEXTS[metadataType] }) as Published,
   };
 }
 
@@ -51,22 +61,29 @@ function spellOutIntOrString(schema: Published): Published {
     : { ...schema, anyOf: INT_OR_STRING };
 }
 
-function publish({ example, externalDocs, ...given }: JSONSchemaProps, dialect: Dialect): Published {
+function publish({ example, externalDocs, ...given }: JSONSchemaProps, dialect: Dialect, texts: StandardTexts): Published {
   const schema = dialect === 'v2' ? loosenForV2(given) : { ...spellOutIntOrString(given) };
   const { properties, items, additionalProperties } = schema;
   if (properties)
-    schema.properties = Object.fromEntries(Object.entries(properties).map(([name, inner]) => [name, publish(inner, dialect)]));
-  if (isSchema(items)) schema.items = publish(items, dialect);
-  if (isSchema(additionalProperties)) schema.additionalProperties = publish(additionalProperties, dialect);
+    schema.properties = Object.fromEntries(
+      Object.entries(properties).map(([name, inner]) => [name, publish(inner, dialect, texts)]),
+    );
+  if (isSchema(items)) schema.items = publish(items, dialect, texts);
+  if (isSchema(additionalProperties)) schema.additionalProperties = publish(additionalProperties, dialect, texts);
 
   if (schema['x-kubernetes-embedded-resource'] && !(dialect === 'v2' && schema['x-kubernetes-preserve-unknown-fields'])) {
-    schema.properties = { ...schema.properties, ...standardProperties('ObjectMeta', dialect) };
+    schema.properties = { ...schema.properties, ...standardProperties('ObjectMeta', dialect, texts) };
     schema.required = [...new Set([...(schema.required ?? []), 'kind', 'apiVersion'])];
   }
   return schema;
 }
 
-export function customDefinitions(resource: Resource, { spec }: CustomResourceDefinition, dialect: Dialect): JsonObject {
+export function customDefinitions(
+  resource: Resource,
+  { spec }: CustomResourceDefinition,
+  dialect: Dialect,
+  texts: StandardTexts,
+): JsonObject {
   const { group, version, kind, listKind } = resource;
   const declared = spec.versions?.find(({ name }) => name === version);
   const given = declared?.schema?.openAPIV3Schema;
@@ -77,8 +94,8 @@ export function customDefinitions(resource: Resource, { spec }: CustomResourceDe
   });
 
   const isOpen = !given || spec.preserveUnknownFields || (dialect === 'v2' && given['x-kubernetes-preserve-unknown-fields']);
-  const schema: Published = isOpen ? { type: 'object' } : publish(given, dialect);
-  if (!isOpen) schema.properties = { ...schema.properties, ...standardProperties('ObjectMeta', dialect) };
+  const schema: Published = isOpen ? { type: 'object' } : publish(given, dialect, texts);
+  if (!isOpen) schema.properties = { ...schema.properties, ...standardProperties('ObjectMeta', dialect, texts) };
 
   const name = customTypeName(resource, kind.kind);
   const items = { description: `The ${resource.resource}.`, type: 'array', items: referenceTo(name, dialect) };
@@ -86,7 +103,7 @@ export function customDefinitions(resource: Resource, { spec }: CustomResourceDe
     description: `${listKind} is a list of ${kind.kind}`,
     type: 'object',
     required: ['items'],
-    properties: { ...standardProperties('ListMeta', dialect), items },
+    properties: { ...standardProperties('ListMeta', dialect, texts), items },
   };
   return {
     [name]: { ...schema, ...identity(kind.kind) },

@@ -11,7 +11,7 @@ import type { Stored } from '../rest/view.ts';
 import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
 import type { CustomResourceDefinition } from '../schema/types/apiextensions-v1.ts';
 import type { Core } from '../server/core.ts';
-import { customDefinitions } from './custom-definitions.ts';
+import { customDefinitions, type StandardTexts } from './custom-definitions.ts';
 import { Definitions } from './definitions.ts';
 import { loadDescriptions } from './descriptions.ts';
 import { type Dialect, META } from './dialect.ts';
@@ -34,6 +34,7 @@ export class Sources {
   private readonly core: Core;
   /** The catalog replaces a custom resource whenever its definition changes. */
   private readonly fingerprints = new WeakMap<Resource, string>();
+  private standardTexts: Promise<StandardTexts> | undefined;
 
   constructor(core: Core) {
     this.core = core;
@@ -55,11 +56,13 @@ export class Sources {
   }
 
   /** The paths of a resource, and the definitions of its own types if it is a custom one. */
-  resourcePart(resource: Resource, dialect: Dialect): Part {
+  async resourcePart(resource: Resource, dialect: Dialect): Promise<Part> {
     const definition = this.definitionOf(resource)?.read();
     if (resource.kind.custom && !definition) return { paths: {}, definitions: {} };
     const paths = printPaths(resourceOperations(resource), dialect, this.release);
-    return { paths, definitions: definition ? customDefinitions(resource, definition, dialect) : {} };
+    if (!definition) return { paths, definitions: {} };
+    this.standardTexts ??= loadDescriptions().then((describe) => describe('io.k8s.api.core.v1.Binding')?.fields ?? {});
+    return { paths, definitions: customDefinitions(resource, definition, dialect, await this.standardTexts) };
   }
 
   /** The definitions of all the built-in types that these need. */

@@ -79,7 +79,7 @@ class Edition {
     const fragments = [...this.builtin.fragments];
     for (const resource of localResources(listing).filter(({ kind }) => kind.custom)) {
       if (shouldYield()) await nextTurn();
-      const fragment = this.customFragments.get(resource) ?? this.format.encode(this.sources.resourcePart(resource, 'v2'));
+      const fragment = this.customFragments.get(resource) ?? this.format.encode(await this.sources.resourcePart(resource, 'v2'));
       this.customFragments.set(resource, fragment);
       fragments.push(fragment);
     }
@@ -113,7 +113,7 @@ class Edition {
     const fragments = [format.encode({ paths: printPaths(discovery, 'v2', sources.release), definitions: {} })];
     for (const resource of resources) {
       if (shouldYield()) await nextTurn();
-      fragments.push(format.encode(sources.resourcePart(resource, 'v2')));
+      fragments.push(format.encode(await sources.resourcePart(resource, 'v2')));
     }
     const definitions = await sources.builtinDefinitions(resources, discovery, 'v2', listing);
     const names = Object.keys(definitions).sort();

@@ -42,7 +42,7 @@ async function build(path: string, { resources, isBuiltin }: Entry, listing: Lis
   const schemas = [membersOf(await sources.builtinDefinitions(resources, discovery, 'v3', listing))];
   for (const resource of resources) {
     if (shouldYield()) await nextTurn();
-    const part = sources.resourcePart(resource, 'v3');
+    const part = await sources.resourcePart(resource, 'v3');
     paths.push(membersOf(part.paths));
     schemas.push(membersOf(part.definitions));
   }

@@ -3,6 +3,8 @@
 import { ApiError, badRequest, tooLarge } from '../api/errors.ts';
 import { clone, getMember, isEqual, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
 import { PATCH_REJECTED, TOO_MANY_OPERATIONS } from '../api/phrases/verbs.ts';
+import { inheritFractions, isFraction, noteFraction } from '../codec/json/fractions.ts';
+import { isMisspelled } from './spelling.ts';
 
 const MEMBERS = ['op', 'path', 'from', 'value'];
 const MAX_OPERATIONS = 10_000;
@@ -23,6 +25,8 @@ interface Operation {
   path: string | undefined;
   from: string | undefined;
   value: Json;
+  /** As it stands in the patch. */
+  source: JsonObject;
 }
 
 /** Says why an operation cannot be carried out. */
@@ -45,7 +49,7 @@ function readOperation(item: Json): Operation {
   const operation = item ?? {};
   if (!isObject(operation)) throw badRequest('error decoding patch: each operation of a JSON patch must be an object');
   const [op = '', path, from] = ['op', 'path', 'from'].map((name) => readText(operation, name));
-  return { op, path, from, value: operation.value ?? null };
+  return { op, path, from, value: operation.value ?? null, source: operation };
 }
 
 function indexIn(length: number, key: string): number {
@@ -89,14 +93,18 @@ class Draft {
     this.root = document;
   }
 
-  run({ op, path, from, value }: Operation): void {
+  run({ op, path, from, value, source }: Operation): void {
     if (op === 'add') add(this.#find(path), value);
     else if (op === 'remove') remove(this.#find(path));
     else if (op === 'replace') this.#replace(path, value);
     else if (op === 'move') this.#move(from, path);
     else if (op === 'copy') this.#copy(from, path);
-    else if (op === 'test') this.#test(path, value);
+    else if (op === 'test') this.#test(path, value, source);
     else throw new Refusal('"op" must be add, remove, replace, move, copy or test');
+    if ((op === 'add' || op === 'replace') && path && isFraction(source, 'value')) {
+      const { parent, key } = this.#find(path);
+      noteFraction(this.root, parent, key === '-' && Array.isArray(parent) ? parent.length - 1 : key);
+    }
   }
 
   #replace(path: string | undefined, value: Json): void {
@@ -118,8 +126,10 @@ class Draft {
     add(this.#find(path), clone(value));
   }
 
-  #test(path: string | undefined, value: Json): void {
+  #test(path: string | undefined, value: Json, source: JsonObject): void {
     if (!isEqual(path === '' ? this.root : read(this.#find(path)), value)) throw new Refusal('the value there is different');
+    if (isMisspelled(source))
+      throw new Refusal('spell the value as the server does: 1 for 1.0, escapes for <, > and &, and none for / or letters');
   }
 
   #find(pointer: string | undefined): Place {
@@ -164,5 +174,6 @@ export function applyJsonPatch(document: JsonObject, patch: Json): Json {
       throw new ApiError(422, 'Invalid', `${PATCH_REJECTED}: ${step} failed: ${error.message}`, {});
     }
   }
+  inheritFractions(items, draft.root);
   return draft.root;
 }

@@ -1,6 +1,8 @@
 // JSON merge patch (RFC 7386).
+
 import { badRequest } from '../api/errors.ts';
 import { getMember, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
+import { carryFractions, mayHoldFractions } from '../codec/json/fractions.ts';
 
 /** A copy of a value that a patch adds, without the nulls that would have removed members. */
 export function withoutNulls(value: Json): Json {
@@ -23,5 +25,7 @@ function merge(target: JsonObject, patch: JsonObject): JsonObject {
 /** The result shares with `document` what the patch leaves alone. */
 export function applyMergePatch(document: JsonObject, patch: Json): JsonObject {
   if (!isObject(patch)) throw badRequest('error decoding patch: a merge patch must be a JSON object');
-  return merge(document, patch);
+  const patched = merge(document, patch);
+  if (mayHoldFractions(patch)) carryFractions(patch, patched);
+  return patched;
 }

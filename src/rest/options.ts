@@ -42,9 +42,9 @@ function refuseIfInvalid<T>(kind: string, options: T, flags: Flags, check: (opti
 export function integerOf(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name);
   if (text === null) return undefined;
-  if (/^[+-]?\d{1,18}$/.test(text)) return Number(text);
+  const value = /^[+-]?0*\d{1,19}$/.test(text) ? BigInt(text) : undefined;
   // The largest 64-bit integer is a common way to say "no limit".
-  if (/^\d{19}$/.test(text) && BigInt(text) < 2n ** 63n) return Number.MAX_SAFE_INTEGER;
+  if (value !== undefined && BigInt.asIntN(64, value) === value) return Math.min(Number(value), Number.MAX_SAFE_INTEGER);
   throw badRequest(`${name} must be a whole number, not ${JSON.stringify(text)}`);
 }
 

@@ -80,6 +80,11 @@ export class Representation {
     return missing.length > 0 ? this.#convertRemotely(missing) : undefined;
   }
 
+  /** The same entry with nothing known of it, if a webhook converts it: a get asks the webhook anew, as on the real server. */
+  afresh(entry: Entry | undefined): Entry | undefined {
+    return entry && this.#kind.storage?.isRemote ? new Entry(entry.id, entry.bytes, entry.revision, entry.problem) : entry;
+  }
+
   /** A fresh object, with its resourceVersion. Only a custom one has a kind and apiVersion. Fields that `wanted` lacks may be left out. */
   read(entry: Entry, wanted?: ObjectSchema): ApiObject {
     const converted = this.#kind.storage?.isRemote && this.served(entry).json;

@@ -69,3 +69,12 @@ test.each([
   expect((await api.get(v2.one)).body).toMatchObject({ code: 500, message: expect.stringContaining('conversion webhook') });
   expect((await api.get(v1.one)).status).toBe(200);
 });
+
+test('an apply fails while a manager wrote a version that lacks a field of the object', async () => {
+  const older = version('v1beta1', { spec: object({ a: integer() }) });
+  const v1 = await install(api, { versions: [version('v1', { spec: object({ a: integer(), b: integer() }) }), older] });
+  await v1.at('v1beta1').apply('ann', { a: 1 });
+  expect((await v1.apply('bob', { a: 1 })).status).toBe(200);
+  for (const manager of ['ann', 'bob'])
+    expect((await v1.apply(manager, { a: 1, b: 2 })).body.message).toContain('.spec.b: field not declared in schema of');
+});

@@ -155,3 +155,23 @@ test('a webhook for another version of a custom kind loses no field that its ver
   expect((await v1.create({ x: 1 })).body.spec).toEqual({ n: 2, x: 1 });
   expect(calls[0].request).toMatchObject({ kind: { version: 'v2' }, requestKind: { version: 'v1' } });
 });
+
+test.each([
+  ['in YAML', (uid) => `apiVersion: admission.k8s.io/v1\nkind: AdmissionReview\nresponse: {uid: ${uid}, allowed: yes}`],
+  [
+    'with a byte-order mark',
+    (uid) => `\ufeff{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"uid":"${uid}","allowed":true}}`,
+  ],
+])('a webhook may answer %s', async (_, text) => {
+  const answer = ({ uid }, reply) => new Promise(() => reply.end(text(uid)));
+  await register('validating', { odd: { answer } });
+  expect((await offer()).status).toBe(201);
+});
+
+test('an apply whose webhook picks a name that is taken is reviewed once', async () => {
+  await api.post(CONFIG_MAPS, { metadata: { name: 'taken' } });
+  const { names } = await register('mutating', { renaming: { answer: add('/metadata/name', 'taken') } });
+  const wanted = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'wanted' } };
+  expect((await api.patch(`${CONFIG_MAPS}/wanted?fieldManager=ann`, 'apply', wanted)).status).toBe(409);
+  expect(names()).toEqual(['renaming']);
+});

@@ -37,7 +37,7 @@ test('fieldValidation ignores, warns of or refuses unknown and repeated fields',
   const body = '{"metadata":{"name":"a"},"extra":1,"data":{"k":"1","k":"2"}}';
   expect((await api.post(`${path}Ignore`, body)).headers.warning).toBeUndefined();
   expect((await api.post(`${path}Warn`, body)).headers.warning).toMatch(
-    /duplicate field \\"data.k\\".*unknown field \\"extra\\"/,
+    /unknown field \\"extra\\".*duplicate field \\"data.k\\"/,
   );
   expect(outcome(await api.post(`${path}Strict`, body))).toBe('400 BadRequest');
 });

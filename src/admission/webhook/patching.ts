@@ -1,4 +1,5 @@
 // Applies a mutating webhook's patch to the request's object.
+
 import { ApiError, internalError, messageOf } from '../../api/errors.ts';
 import { clone, isEqual, isObject, type Json } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
@@ -6,6 +7,7 @@ import { DecodeError } from '../../codec/decode.ts';
 import { parseJson } from '../../codec/json.ts';
 import { WebhookError } from '../../extension/webhook-client.ts';
 import { applyJsonPatch } from '../../patch/json-patch.ts';
+import { noteSpelling } from '../../patch/spelling.ts';
 import type { Resource } from '../../rest/resource.ts';
 import { bodyTypeOf, decodeValue } from '../../rest/write/job.ts';
 import { checkPatchedType } from '../../rest/write/patch.ts';
@@ -18,7 +20,9 @@ export function readPatch({ patch, patchType }: AdmissionResponse): Json[] {
   if (!patch) return [];
   let operations: Json;
   try {
-    operations = parseJson(Buffer.from(patch, 'base64')) ?? [];
+    const bytes = Buffer.from(patch, 'base64');
+    operations = parseJson(bytes) ?? [];
+    noteSpelling(operations, bytes);
   } catch (error) {
     throw new WebhookError(`its patch is not JSON: ${messageOf(error)}`);
   }
@@ -41,7 +45,8 @@ export async function applyPatch({ hook, request, review }: Call, version: Resou
   let patched: ApiObject;
   try {
     const json = applyJsonPatch(clone(review.object), patch);
-    if (!version.kind.custom) checkPatchedType(review.type, json);
+    if (!version.kind.custom)
+      checkPatchedType(review.type, isObject(json) ? { apiVersion: review.type.apiVersion, ...json } : json);
     patched = needsConversion(request, version) ? await convertBack(request, version, json) : request.decode(json);
   } catch (error) {
     if (error instanceof ApiError || error instanceof DecodeError)

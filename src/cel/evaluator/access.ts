@@ -1,4 +1,5 @@
 // Reading fields, keys and positions.
+import { NO_SUCH_KEY } from '../../api/phrases/custom-resources.ts';
 import { fail } from '../errors.ts';
 import type { Select } from '../syntax/tree.ts';
 import { CelList, CelMap } from '../values/collections.ts';
@@ -17,7 +18,7 @@ function find(owner: Value, key: Value): Value | undefined {
 
 function missing(owner: Value, key: Value): never {
   const shown = typeof key === 'string' ? key.slice(0, 256) : String(numberIn(key) ?? typeNameOf(key));
-  return fail(owner instanceof CelList ? `index out of bounds: ${shown}` : `no such key: ${shown}`);
+  return fail(owner instanceof CelList ? `index out of bounds: ${shown}` : `${NO_SUCH_KEY} ${shown}`);
 }
 
 /** Once a chain has met an optional, whatever is missing further on makes it empty. */
@@ -30,9 +31,7 @@ function findOptional(owner: Value, key: Value): Optional {
 function findRequired(owner: Value, key: Value): Value {
   const found = find(owner, key);
   if (found !== undefined) return found;
-  if (!(owner instanceof Optional)) return missing(owner, key);
-  const canBeRead = owner.value === undefined || owner.value instanceof CelMap || owner.value instanceof CelList;
-  return canBeRead ? findOptional(owner, key) : missing(owner, key);
+  return owner instanceof Optional ? findOptional(owner, key) : missing(owner, key);
 }
 
 export function selectStep({ field, mode }: Select, operand: Step): Step {

@@ -43,11 +43,11 @@ function dispatchedCall(name: string, overloads: readonly Overload[], args: read
   };
 }
 
-/** `or` and `orValue` evaluate their argument only when it is needed. */
+/** `or` and `orValue` evaluate their argument only when it is needed. A value that is no optional is the result itself. */
 function fallbackCall(overload: Overload, first: Step, second: Step): Step {
   return (frame) => {
     const optional = first(frame);
-    if (!(optional instanceof Optional)) return noOverload(overload.name, optional);
+    if (!(optional instanceof Optional)) return optional;
     return overload.run(optional, optional.value === undefined ? second(frame) : null, frame);
   };
 }

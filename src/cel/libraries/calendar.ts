@@ -6,18 +6,25 @@ import { cannotRead } from './conversions.ts';
 import { method, type Overload } from './overload.ts';
 
 const DAY_MS = 86_400_000;
-/** By lower-case name, of which there are a few hundred. */
+const MAX_REMEMBERED_ZONES = 1000;
 const zoneFormats = new Map<string, Intl.DateTimeFormat>();
 
-function zoneFormat(zone: string): Intl.DateTimeFormat {
-  const timeZone = zone.toLowerCase() || 'utc';
+/** Intl takes a name in any case, and Go only as the zone's file spells it. */
+function makeZoneFormat(timeZone: string): Intl.DateTimeFormat | undefined {
   try {
-    const format = zoneFormats.get(timeZone) ?? new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
-    zoneFormats.set(timeZone, format);
-    return format;
+    const format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
+    const known = format.resolvedOptions().timeZone;
+    return known === timeZone || known.toLowerCase() !== timeZone.toLowerCase() ? format : undefined;
   } catch {
-    return cannotRead(zone, 'a time zone');
+    return undefined;
   }
+}
+
+function zoneFormat(zone: string): Intl.DateTimeFormat {
+  const format = zoneFormats.get(zone) ?? makeZoneFormat(zone || 'UTC') ?? cannotRead(zone, 'a time zone');
+  if (zoneFormats.size >= MAX_REMEMBERED_ZONES) zoneFormats.clear();
+  zoneFormats.set(zone, format);
+  return format;
 }
 
 /** A date whose UTC parts are those of the instant in that zone. */

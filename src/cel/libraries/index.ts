@@ -1,9 +1,11 @@
 // Every function, by name.
+
 import { addresses } from './addresses.ts';
 import { authorizer } from './authorizer.ts';
 import { calendar } from './calendar.ts';
 import { conversions } from './conversions.ts';
 import { lists } from './lists.ts';
+import { messages } from './messages.ts';
 import { namedFormats } from './named-formats.ts';
 import { operators } from './operators.ts';
 import { optionals } from './optionals.ts';
@@ -19,6 +21,7 @@ const LIBRARIES = [
   operators,
   conversions,
   calendar,
+  messages,
   strings,
   stringFormat,
   patterns,

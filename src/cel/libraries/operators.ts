@@ -101,9 +101,9 @@ export const operators: Overload[] = [
   func('+', [listOf(A), listOf(A)], listOf(A), (a, b, meter) => a.concat(b, meter), { maxSize: sizeOfBoth }),
 
   func('+', [DURATION, DURATION], DURATION, (a, b) => new Duration(a.nanoseconds + b.nanoseconds)),
-  func('+', [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => new Timestamp(a.nanoseconds + b.nanoseconds, a.zone)),
-  func('+', [DURATION, TIMESTAMP], TIMESTAMP, (a, b) => new Timestamp(a.nanoseconds + b.nanoseconds, b.zone)),
+  func('+', [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => new Timestamp(a.nanoseconds + b.nanoseconds, a.zone).checked()),
+  func('+', [DURATION, TIMESTAMP], TIMESTAMP, (a, b) => new Timestamp(a.nanoseconds + b.nanoseconds, b.zone).checked()),
   func('-', [DURATION, DURATION], DURATION, (a, b) => new Duration(a.nanoseconds - b.nanoseconds)),
-  func('-', [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => new Timestamp(a.nanoseconds - b.nanoseconds, a.zone)),
+  func('-', [TIMESTAMP, DURATION], TIMESTAMP, (a, b) => new Timestamp(a.nanoseconds - b.nanoseconds, a.zone).checked()),
   func('-', [TIMESTAMP, TIMESTAMP], DURATION, (a, b) => new Duration(a.nanoseconds - b.nanoseconds)),
 ];

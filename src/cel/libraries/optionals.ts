@@ -1,7 +1,7 @@
 import { fail } from '../errors.ts';
 import { BOOL, listOf, optionalOf } from '../types.ts';
 import { type CelList, ValueList } from '../values/collections.ts';
-import { Duration } from '../values/time.ts';
+import { Duration, FIRST_INSTANT, Timestamp } from '../values/time.ts';
 import { numberIn, Optional, sizeOf, type Value } from '../values/value.ts';
 import { A, func, method, type Overload, since, type Traits } from './overload.ts';
 
@@ -10,6 +10,8 @@ const FREE_AT_RUN_TIME: Traits = { cost: () => 0, maxCost: () => 1 };
 
 function isZero(value: Value): boolean {
   if (value instanceof Duration) return value.nanoseconds === 0n;
+  if (value instanceof Timestamp) return value.nanoseconds === FIRST_INSTANT;
+  if (value instanceof Optional) return false;
   return value === null || value === false || Number(numberIn(value) ?? sizeOf(value)) === 0;
 }
 

@@ -1,5 +1,7 @@
 // `"%s has %d".format([a, b])`
+
 import { compareText } from '../../api/json.ts';
+import { doubleText } from '../../codec/float-text.ts';
 import { fail } from '../errors.ts';
 import { checkResultSize, type Meter } from '../meter.ts';
 import type { Node } from '../syntax/tree.ts';
@@ -7,7 +9,7 @@ import { DURATION, DYN, listOf, STRING, TIMESTAMP, type Type } from '../types.ts
 import { CelList, CelMap } from '../values/collections.ts';
 import { Duration, Timestamp } from '../values/time.ts';
 import { Double, numberIn, TypeValue, typeNameOf, type Value } from '../values/value.ts';
-import { bytesText, doubleText } from './conversions.ts';
+import { bytesText } from './conversions.ts';
 import { method, type Overload, scan } from './overload.ts';
 import { quote } from './strings.ts';
 

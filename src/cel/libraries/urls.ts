@@ -1,8 +1,10 @@
+import { INVALID_URI } from '../../api/phrases/custom-resources.ts';
 import { isRequestUrl, parseUrl, type UrlParts } from '../../api/url.ts';
+import { excerpt } from '../../codec/decode-error.ts';
+import { fail } from '../errors.ts';
 import { BOOL, listOf, mapOf, namedType, STRING } from '../types.ts';
 import { ValueList, ValueMap } from '../values/collections.ts';
 import { Boxed, type Value } from '../values/value.ts';
-import { cannotRead } from './conversions.ts';
 import { func, method, type Overload, SCANS_AND_KEEPS_SIZE } from './overload.ts';
 
 const URL_TYPE = namedType<Url>('kubernetes.URL');
@@ -56,7 +58,10 @@ function queryOf({ query }: UrlParts): ValueMap {
 }
 
 function toUrl(text: string): Url {
-  return new Url((isRequestUrl(text) && parseUrl(text)) || cannotRead(text, 'an absolute URL or path'));
+  return new Url(
+    (isRequestUrl(text) && parseUrl(text)) ||
+      fail(`URL parse error during conversion from string: parse ${excerpt(text)}: ${INVALID_URI}`),
+  );
 }
 
 export const urls: Overload[] = [

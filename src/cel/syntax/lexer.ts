@@ -1,3 +1,4 @@
+import { SYNTAX_ERROR } from '../../api/phrases/custom-resources.ts';
 import { CompileError } from '../errors.ts';
 
 export interface Token {
@@ -23,7 +24,7 @@ function matchAt(pattern: RegExp, source: string, offset: number): RegExpExecArr
 function readEscape(source: string, offset: number, isBytes: boolean): { code: number; length: number } {
   const [all, letter, octal, hex, short, long] = matchAt(ESCAPE, source, offset) ?? [];
   const unicode = short ?? long;
-  if (!all || (unicode && isBytes)) throw new CompileError('this is not a valid escape sequence', offset);
+  if (!all || (unicode && isBytes)) throw new CompileError(`${SYNTAX_ERROR}: this is not a valid escape sequence`, offset);
   if (letter) return { code: CONTROLS[letter] ?? letter.charCodeAt(0), length: 2 };
   const code = octal ? Number.parseInt(octal, 8) : Number.parseInt(hex ?? unicode ?? '', 16);
   if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) throw new CompileError('this is not a Unicode character', offset);
@@ -46,7 +47,7 @@ function readQuoted(source: string, offset: number, opening: string): Token {
   while (!source.startsWith(quote, position)) {
     const character = source[position];
     if (character === undefined || (quote.length === 1 && (character === '\n' || character === '\r'))) {
-      throw new CompileError('the quote is never closed', offset);
+      throw new CompileError(`${SYNTAX_ERROR}: the quote is never closed`, offset);
     }
     if (character === '\\' && !isRaw) {
       const { code, length } = readEscape(source, position, isBytes);
@@ -65,7 +66,8 @@ export function readToken(source: string, from: number): Token {
   const offset = from + (matchAt(BLANKS, source, from)?.[0].length ?? 0);
   if (offset >= source.length) return { kind: 'end', text: '', offset };
   const match = matchAt(TOKEN, source, offset);
-  if (!match) throw new CompileError(`the character ${JSON.stringify(source[offset])} has no meaning here`, offset);
+  if (!match)
+    throw new CompileError(`${SYNTAX_ERROR}: the character ${JSON.stringify(source[offset])} has no meaning here`, offset);
   const [text, opening, word, double, integer] = match;
   if (opening) return readQuoted(source, offset, opening);
   if (word) return { kind: word === 'in' ? word : 'word', text, offset };

@@ -1,8 +1,9 @@
+import { SYNTAX_ERROR } from '../../api/phrases/custom-resources.ts';
 import { CompileError } from '../errors.ts';
 import { Double, toInt, Uint, type Value } from '../values/value.ts';
 import { readToken, type Token } from './lexer.ts';
 import { expandBind, expandMacro } from './macros.ts';
-import { type Call, childrenOf, type Item, type Node } from './tree.ts';
+import { type Call, childrenOf, dottedName, type Item, type Node } from './tree.ts';
 
 const MAX_CHARACTERS = 100_000;
 const MAX_DEPTH = 250;
@@ -74,7 +75,7 @@ class Parser {
   private expect(kind: string, wanted = `'${kind}'`): Token {
     if (this.token.kind === kind) return this.advance();
     const found = this.token.kind === 'end' ? 'the end' : `'${this.token.text.slice(0, 40)}'`;
-    throw new CompileError(`syntax error: found ${found} where ${wanted} should be`, this.token.offset);
+    throw new CompileError(`${SYNTAX_ERROR}: found ${found} where ${wanted} should be`, this.token.offset);
   }
 
   private acceptOptionalMark(): boolean {
@@ -137,14 +138,26 @@ class Parser {
         const isOptional = this.acceptOptionalMark();
         operand = { kind: 'index', offset, operand, key: this.expression(), isOptional };
         this.expect(']');
-      } else return operand;
+      } else if (this.token.kind === '{' && dottedName(operand)) operand = this.message(`${dottedName(operand)}`, offset);
+      else return operand;
     }
+  }
+
+  private message(type: string, offset: number): Call {
+    this.advance();
+    const fields = this.sequence('}', () => {
+      const { text } = this.expect('word', "a field's name");
+      this.expect(':');
+      return { name: text, value: this.expression() };
+    }).sort((left, right) => (left.name < right.name ? -1 : 1));
+    const name = `${type}{${fields.map((field) => field.name)}}`;
+    return { kind: 'call', offset, name, args: fields.map(({ value }) => value), isMethod: false };
   }
 
   private member(operand: Node): Node {
     const isOptional = this.acceptOptionalMark();
     const { text, offset } = this.expect('word', "a field's name");
-    if (CONSTANTS.has(text)) throw new CompileError(`syntax error: '${text}' cannot name a field`, offset);
+    if (CONSTANTS.has(text)) throw new CompileError(`${SYNTAX_ERROR}: '${text}' cannot name a field`, offset);
     if (!isOptional && this.accept('(')) return this.call(text, offset, [operand]);
     return { kind: 'select', offset, operand, field: text, mode: isOptional ? 'optional' : 'value' };
   }

@@ -1,4 +1,5 @@
 // Durations and timestamps, exact to the nanosecond.
+import { parseTime } from '../../codec/time.ts';
 import { fail } from '../errors.ts';
 import { Ordered } from './value.ts';
 
@@ -7,12 +8,12 @@ export const SECOND = 1000n * MILLISECOND;
 export const MINUTE = 60n * SECOND;
 export const HOUR = 60n * MINUTE;
 
-const FIRST_INSTANT = -62_135_596_800n * SECOND;
+export const FIRST_INSTANT = -62_135_596_800n * SECOND;
 const END_OF_TIME = 253_402_300_800n * SECOND;
 const UNITS = new Map(
   Object.entries({ ns: 1n, us: 1000n, µs: 1000n, μs: 1000n, ms: MILLISECOND, s: SECOND, m: MINUTE, h: HOUR }),
 );
-const RFC_3339 = /^(\d{4}-\d\d-(\d\d))T((?:[01]\d|2[0-3]):\d\d:\d\d)(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/;
+const FRACTION_AND_ZONE = /(?:[.,](\d+))?(Z|[+-]\d\d:\d\d)$/;
 
 function floorDivide(dividend: bigint, divisor: bigint): bigint {
   return dividend / divisor - (dividend % divisor < 0n ? 1n : 0n);
@@ -43,7 +44,9 @@ export class Duration extends Nanoseconds {
 
   override toString(): string {
     const length = this.nanoseconds < 0n ? -this.nanoseconds : this.nanoseconds;
-    return `${this.nanoseconds < 0n ? '-' : ''}${length / SECOND}${fractionText(length % SECOND)}s`;
+    // It is rounded to a double, which JavaScript would print with an exponent below a microsecond.
+    const seconds = length < 1000n ? `0${fractionText(length)}` : Number(length / SECOND) + Number(length % SECOND) / 1e9;
+    return `${this.nanoseconds < 0n ? '-' : ''}${seconds}s`;
   }
 }
 
@@ -56,7 +59,11 @@ export class Timestamp extends Nanoseconds {
     readonly zone = 'Z',
   ) {
     super(nanoseconds);
-    if (nanoseconds < FIRST_INSTANT || nanoseconds >= END_OF_TIME) fail('the timestamp is out of range');
+  }
+
+  /** One that an expression makes must lie in the years 1 to 9999. One that an object holds need not. */
+  checked(): this {
+    return this.nanoseconds < FIRST_INSTANT || this.nanoseconds >= END_OF_TIME ? fail('the timestamp is out of range') : this;
   }
 
   get seconds(): bigint {
@@ -75,7 +82,7 @@ export class Timestamp extends Nanoseconds {
 
 /** The size of an offset such as `-05:00`. */
 export function offsetMs(zone: string): number | undefined {
-  const [, sign, hours, minutes, seconds = 0] = /^([+-]?)(\d{1,2}):(\d\d)(?::(\d\d))?$/.exec(zone) ?? [];
+  const [, sign, hours, minutes, seconds = 0] = /^([+-]?)(\d{1,2}):(\d\d?)(?::(\d\d))?$/.exec(zone) ?? [];
   if (hours === undefined) return undefined;
   return (sign === '-' ? -1000 : 1000) * (Number(hours) * 3600 + Number(minutes) * 60 + Number(seconds));
 }
@@ -93,14 +100,14 @@ export function parseDuration(text: string): Duration | undefined {
     const digits = fraction.slice(0, 18);
     total += BigInt(whole) * unit + (BigInt(digits) * unit) / 10n ** BigInt(digits.length);
   } while (term.lastIndex < unsigned.length);
-  return new Duration(text.startsWith('-') ? -total : total);
+  const signed = text.startsWith('-') ? -total : total;
+  return BigInt.asIntN(64, signed) === signed ? new Duration(signed) : undefined;
 }
 
 export function parseTimestamp(text: string): Timestamp | undefined {
-  const [, date, day, time, fraction = '', zone = 'Z'] = RFC_3339.exec(text) ?? [];
-  const local = new Date(`${date}T${time}Z`);
-  if (local.getUTCDate() !== Number(day)) return undefined;
-  const offset = offsetMs(zone) ?? 0;
-  const nanoseconds = BigInt(local.getTime() - offset) * MILLISECOND + BigInt(fraction.slice(0, 9).padEnd(9, '0'));
-  return new Timestamp(nanoseconds, offset === 0 ? 'Z' : zone);
+  const milliseconds = parseTime(text.replace(/[.,]\d+(?=[Z+-])/, ''));
+  if (milliseconds === undefined) return undefined;
+  const [, fraction = '', zone = 'Z'] = FRACTION_AND_ZONE.exec(text) ?? [];
+  const nanoseconds = BigInt(milliseconds) * MILLISECOND + BigInt(fraction.slice(0, 9).padEnd(9, '0'));
+  return new Timestamp(nanoseconds, offsetMs(zone) ? zone : 'Z');
 }

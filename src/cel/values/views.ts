@@ -1,5 +1,7 @@
 // JSON seen as CEL values. Nothing is copied: a member is read, as its declared type says, when it is asked for.
+
 import { getMember, isEqual, isObject, type Json, type JsonObject, setMember } from '../../api/json.ts';
+import { isFraction } from '../../codec/json/fractions.ts';
 import { fail } from '../errors.ts';
 import type { Meter } from '../meter.ts';
 import { contentOf, DYN, type Type } from '../types.ts';
@@ -37,6 +39,14 @@ export function view(json: Json, type: Type): Value {
   return fail(`the data does not have its declared type, ${name}`);
 }
 
+export const FRACTION_AS_INTEGER = 'invalid data, expected int, got float64: write the number without a point';
+export const refusesFractions = (type: Type): boolean => type.name === 'int' || type.isIntOrString === true;
+
+function viewMember(container: object, step: string | number, json: Json, type: Type): Value {
+  if (typeof json !== 'number' || !isFraction(container, step)) return view(json, type);
+  return refusesFractions(type) ? fail(FRACTION_AS_INTEGER) : new Double(json);
+}
+
 class ListView extends CelList {
   constructor(
     protected readonly items: readonly Json[],
@@ -50,7 +60,7 @@ class ListView extends CelList {
   }
 
   at(index: number): Value {
-    return view(this.items[index] ?? null, contentOf(this.type));
+    return viewMember(this.items, index, this.items[index] ?? null, contentOf(this.type));
   }
 }
 
@@ -107,7 +117,7 @@ class MapView extends CelMap {
 
   get(key: Value): Value | undefined {
     const member = typeof key === 'string' ? getMember(this.json, key) : undefined;
-    return member === undefined ? undefined : view(member, contentOf(this.type));
+    return member === undefined ? undefined : viewMember(this.json, key as string, member, contentOf(this.type));
   }
 
   keys(): readonly string[] {
@@ -122,7 +132,7 @@ class ObjectView extends MapView {
     const field = typeof name === 'string' ? this.type.field?.(name) : undefined;
     if (!field) return undefined;
     const member = getMember(this.json, field.key);
-    return member == null ? undefined : view(member, field.type);
+    return member == null ? undefined : viewMember(this.json, field.key, member, field.type);
   }
 
   override equals(other: Value, meter: Meter): boolean {

@@ -2,9 +2,11 @@
 //
 // Given a schema it reads as Go does into a struct: a repeated key is decoded on top of its earlier value, and an integer
 // field refuses `1.0`. Without one, the last of a repeated key wins.
+
 import { getMember, isObject, type Json, type JsonObject, setMember } from '../../api/json.ts';
 import type { FieldSchema, Schema } from '../../schema/schema.ts';
 import { DecodeError, excerpt, formatPath, MAX_NESTING, MAX_REPORTS, type Report } from '../decode-error.ts';
+import { INTEGER_TYPES, noteFraction } from './fractions.ts';
 import { tooDeep } from './scan.ts';
 import { Tokens } from './tokens.ts';
 
@@ -19,7 +21,6 @@ interface Frame {
 }
 
 const INTEGER = /^-?\d{1,19}$/;
-const INTEGER_TYPES = new Set(['int32', 'int64', 'intOrString']);
 
 function fieldOf({ schema, step }: Frame): FieldSchema | undefined {
   return schema?.type === 'object' ? schema.fields.get(step as string) : undefined;
@@ -48,9 +49,11 @@ class ExactParser {
   private readonly tokens: Tokens;
   private readonly schema: Schema | undefined;
   private readonly report: Report | undefined;
+  private readonly reportsUnknown: boolean;
   private reports = 0;
 
-  constructor(text: string, schema: Schema | undefined, report: Report | undefined) {
+  constructor(text: string, schema: Schema | undefined, report: Report | undefined, reportsUnknown: boolean) {
+    this.reportsUnknown = reportsUnknown;
     this.tokens = new Tokens(text);
     this.schema = schema;
     this.report = report;
@@ -114,6 +117,8 @@ class ExactParser {
     if (count === 2 && (schema || !this.schema) && this.reports++ < MAX_REPORTS) {
       this.report?.(`duplicate field ${JSON.stringify(this.path())}`);
     }
+    if (this.reportsUnknown && count === 1 && !schema && frame.schema?.type === 'object' && this.reports++ < MAX_REPORTS)
+      this.report?.(`unknown field ${JSON.stringify(this.path())}`);
     const earlier = earlierValue(frame);
     const value = this.beginValue(schema, earlier);
     const field = fieldOf(frame);
@@ -128,6 +133,9 @@ class ExactParser {
       const integer = BigInt(literal);
       if (BigInt.asIntN(64, integer) === integer) return integer;
     }
+    const [outermost, innermost] = [this.frames[0], this.frames.at(-1)];
+    if (!this.schema && outermost && innermost && Number.isSafeInteger(number))
+      noteFraction(outermost.container, innermost.container, innermost.step);
     const isIgnored = this.schema !== undefined && schema === undefined;
     if (isIgnored || (Number.isFinite(number) && !INTEGER_TYPES.has(schema?.type ?? ''))) return number;
     throw new DecodeError(
@@ -140,5 +148,9 @@ class ExactParser {
   }
 }
 
-export const parseExactly = (text: string, schema: Schema | undefined, report: Report | undefined): Json =>
-  new ExactParser(text, schema, report).parse();
+export const parseExactly = (
+  text: string,
+  schema: Schema | undefined,
+  report: Report | undefined,
+  reportsUnknown = false,
+): Json => new ExactParser(text, schema, report, reportsUnknown).parse();

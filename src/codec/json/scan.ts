@@ -18,6 +18,13 @@ const LETTER_U = 0x75;
 
 export const tooDeep = (): DecodeError => new DecodeError(`exceeded max depth: nest at most ${MAX_NESTING} objects and arrays`);
 
+/** Whether the digits that start here are all zeros. */
+function isZeroFrom(bytes: Uint8Array, start: number): boolean {
+  let at = start;
+  while (bytes[at] === 0x30) at++;
+  return !((bytes[at] as number) > 0x30 && (bytes[at] as number) <= 0x39);
+}
+
 /** Counts the members written in all objects. `undefined` means that only the exact parser will do. */
 export function countWrittenMembers(bytes: Uint8Array, mindsFractions: boolean): number | undefined {
   const { length } = bytes;
@@ -37,7 +44,8 @@ export function countWrittenMembers(bytes: Uint8Array, mindsFractions: boolean):
     } else if (byte === COLON) members++;
     else if ((byte | LOWER) === CLOSE) depth--;
     else if ((byte | LOWER) === OPEN && ++depth > MAX_NESTING) throw tooDeep();
-    else if (digits > 0 && ((byte | LOWER) === LETTER_E || (byte === POINT && mindsFractions))) return undefined;
+    else if (digits > 0 && ((byte | LOWER) === LETTER_E || (byte === POINT && (mindsFractions || isZeroFrom(bytes, at + 1)))))
+      return undefined;
     digits = 0;
   }
   return members;

@@ -1,7 +1,9 @@
 // The table of a custom resource.
+
 import type { Json, JsonObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { canonicalJson } from '../../apply/steps.ts';
+import { doubleText } from '../../codec/float-text.ts';
 import { parseTime } from '../../codec/time.ts';
 import { ageColumn, humanDuration, nameColumn } from '../../kinds/columns.ts';
 import type { Column } from '../../kinds/kind.ts';
@@ -17,6 +19,7 @@ function ageOf(text: string, now: number): string {
 /** A value that is not of the column's type leaves the cell empty. */
 function cellOf(type: string, value: Json | undefined, now: number): Json {
   if (value === undefined) return null;
+  if (type === 'string' && typeof value === 'number' && !Number.isSafeInteger(value)) return doubleText(value);
   if (type === 'string') return typeof value === 'string' ? value : value === null ? '<no value>' : canonicalJson(value);
   if (type === 'date') return typeof value === 'string' ? ageOf(value, now) : null;
   if (type === 'boolean') return typeof value === 'boolean' ? value : null;

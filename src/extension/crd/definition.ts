@@ -16,6 +16,8 @@ export interface Definition {
   isTerminating: boolean;
   /** Changes whenever its kinds must be made again. Undefined while it serves nothing. */
   servingKey?: unknown;
+  /** The uid and generation whose schemas were last checked for being structural. */
+  judged?: string;
 }
 
 export const groupOf = (name: string): string => name.slice(name.indexOf('.') + 1);

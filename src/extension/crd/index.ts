@@ -1,7 +1,7 @@
 // Serves custom resources. Each change of a CustomResourceDefinition updates the catalog before it is acknowledged,
 // so a resource is usable the moment its definition is established. Its status and its deletion follow in the background.
 import { isEqual } from '../../api/json.ts';
-import { CLEANUP_FINALIZER, hasCondition } from '../../kinds/apiextensions/conditions.ts';
+import { CLEANUP_FINALIZER, hasCondition, NON_STRUCTURAL } from '../../kinds/apiextensions/conditions.ts';
 import type { Stored } from '../../rest/view.ts';
 import type { CustomResourceDefinition } from '../../schema/types/apiextensions-v1.ts';
 import type { Core } from '../../server/core.ts';
@@ -56,6 +56,7 @@ class Registry {
     this.#serve(definition, crd, stored);
     if (crd.metadata.deletionTimestamp && crd.metadata.finalizers?.includes(CLEANUP_FINALIZER)) this.#cleanUp(name);
     if (needsNewStatus(crd, group)) this.#updateStatus(name);
+    this.#judgeStructure(definition, crd);
     if (hasNewNames) this.#offerNames(group);
   }
 
@@ -88,6 +89,18 @@ class Registry {
   #updateStatus(name: string): void {
     const group = groupOf(name);
     this.#chores.add(`names of ${group}`, name, () => updateStatus(this.#core, name, this.#groups.get(group) ?? new Map()));
+  }
+
+  /** Only a definition that keeps unknown fields can have got in without structural schemas. */
+  #judgeStructure(definition: Definition, { metadata, spec, status }: CustomResourceDefinition): void {
+    const isInDoubt = spec.preserveUnknownFields || status.conditions?.some(({ type }) => type === NON_STRUCTURAL);
+    const version = `${metadata.uid} ${metadata.generation}`;
+    if (!isInDoubt || definition.judged === version) return;
+    definition.judged = version;
+    const { name } = definition;
+    const judge = async (): Promise<void> =>
+      (await import('./structure-condition.ts')).updateStructureCondition(this.#core, name);
+    this.#chores.add('structure', name, judge);
   }
 
   #cleanUp(name: string): void {

@@ -83,10 +83,24 @@ function operandOf(value: Json): Operand {
   return { value, type: typeof value === 'bigint' || Number.isInteger(value) ? 'integer' : typeof value };
 }
 
+function literalOf(text: string): Operand | undefined {
+  if (/^(".*"|'.*')$/.test(text)) return operandOf(text.slice(1, -1).replace(/\\(.)/g, '$1'));
+  if (text === 'true' || text === 'false') return operandOf(text === 'true');
+  return /^[-+]?\d+(\.\d*)?$/.test(text) ? { value: Number(text), type: text.includes('.') ? 'number' : 'integer' } : undefined;
+}
+
+/** A literal stands for itself. Any other word, such as text without its quotes, fits no object. */
+function wordStep(word: string): Step {
+  const literal = literalOf(word);
+  return () => {
+    if (!literal) throw new Mismatch();
+    return [literal.value];
+  };
+}
+
 function parseOperand(text: string): (item: Json) => Operand | undefined {
-  if (/^(".*"|'.*')$/.test(text)) return () => operandOf(text.slice(1, -1).replace(/\\(.)/g, '$1'));
-  if (text === 'true' || text === 'false') return () => operandOf(text === 'true');
-  if (/^[-+]?\d+(\.\d*)?$/.test(text)) return () => ({ value: Number(text), type: text.includes('.') ? 'number' : 'integer' });
+  const literal = literalOf(text);
+  if (literal) return () => literal;
   const steps = parseSteps(text);
   return (item) => {
     const [value, another] = follow(steps, item);
@@ -123,19 +137,20 @@ function filterStep(condition: string): Step {
 }
 
 const TOKEN =
-  /[ @$]|(\.\.)(?=[.[])|(\.\.?)((?:\\.|[^ .,[\]$@{}\\])*)|\[\?\(((?:"[^"]*"|'[^']*'|[^)"'])*)\)\]|\[([^\]]*)\]|(\}.*)/sy;
+  /[ @$]|(\.\.)(?=[.[])|(\.\.?)((?:\\.|[^ .,[\]$@{}\\])*)|\[\?\(((?:"[^"]*"|'[^']*'|[^)"'])*)\)\]|\[([^\]]*)\]|(\}.*)|("(?:[^"\\]|\\.)*"|'[^']*'|[-+]?\d[\d.]*|\w[^ .,[\]$@{}]*)/sy;
 
 function parseSteps(path: string): Step[] {
   const steps: Step[] = [];
   for (let position = 0; position < path.length; ) {
     TOKEN.lastIndex = position;
-    const [token, bareDescent, dots, name, condition, subscript] = TOKEN.exec(path) ?? [];
+    const [token, bareDescent, dots, name, condition, subscript, , word] = TOKEN.exec(path) ?? [];
     if (token === undefined) throw new SyntaxError(`unexpected ${path[position]}`);
     position += token.length;
     if (bareDescent || dots === '..') steps.push(descendants);
     if (name !== undefined) steps.push(name === '*' ? childrenOf : fieldStep(name.replaceAll('\\', '')));
     if (condition !== undefined) steps.push(filterStep(condition));
     if (subscript !== undefined) steps.push(subscriptStep(subscript));
+    if (word !== undefined) steps.push(wordStep(word));
   }
   return steps;
 }

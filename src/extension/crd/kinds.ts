@@ -1,8 +1,10 @@
 // Makes a kind declaration of each version of a definition. The verbs then serve it as they serve a built-in kind.
-import { forbidden } from '../../api/errors.ts';
+
+import { forbidden, invalid } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { DecodeError, type Report } from '../../codec/decode-error.ts';
+import { holdsFraction, mayHoldFractions } from '../../codec/json/fractions.ts';
 import { compareVersions } from '../../discovery/order.ts';
 import type { Custom, Kept, Kind, Part, Write } from '../../kinds/kind.ts';
 import type { Stored } from '../../rest/view.ts';
@@ -15,6 +17,7 @@ import { Converter } from './conversion.ts';
 import { type Definition, groupOf } from './definition.ts';
 import { namesIn, valueAt } from './paths.ts';
 import { checkScale, scalingOf } from './scale.ts';
+import { MalformedResource } from './schema/normalize.ts';
 import type { Validator } from './validator.ts';
 import { VersionSchemas } from './version-schemas.ts';
 
@@ -52,7 +55,7 @@ function selectableOf({ selectableFields = [] }: Version): Kind['selectable'] {
   return Object.fromEntries(readers);
 }
 
-function customOf({ definition, schemas }: Family, apiVersion: string): Custom<ApiObject> {
+function customOf({ definition, group, kind, schemas }: Family, apiVersion: string): Custom<ApiObject> {
   return {
     definition: definition.name,
     isTerminating: () => definition.isTerminating,
@@ -61,9 +64,15 @@ function customOf({ definition, schemas }: Family, apiVersion: string): Custom<A
     },
     decode(value: Json, report?: Report, kept?: Kept): ApiObject {
       if (!isObject(value) || !value.kind) throw new DecodeError("Object 'Kind' is missing");
-      return schemas
-        .of(apiVersion)
-        .fromRequest(value.metadata ? value : { ...value, metadata: {} }, report, kept) as unknown as ApiObject;
+      const whole = value.metadata ? value : { ...value, metadata: {} };
+      try {
+        return schemas.of(apiVersion).fromRequest(whole, report, kept) as unknown as ApiObject;
+      } catch (error) {
+        // An applied object is not decoded again, so it is validation that finds a malformed resource in it.
+        if (kept !== 'nulls' || !(error instanceof MalformedResource)) throw error;
+        const problem = { reason: 'FieldValueInvalid', field: error.field, explanation: error.why } as const;
+        throw invalid({ group, kind }, String((whole.metadata as JsonObject).name), [problem]);
+      }
     },
   };
 }
@@ -100,6 +109,12 @@ function statusOf(family: Family, version: Version): Part<ApiObject> {
   };
 }
 
+/** The part whose change raises the generation. A `1.0` differs from the `1` that is stored, so it counts each time. */
+function contentOf(object: ApiObject): unknown {
+  const { metadata: _, ...content } = object;
+  return mayHoldFractions(object) && holdsFraction(content) ? [content] : content;
+}
+
 function kindOf(family: Family, version: Version): Kind {
   const { singular, listKind, shortNames, categories } = family.definition.acceptedNames;
   const apiVersion = `${family.group}/${version.name}`;
@@ -119,7 +134,7 @@ function kindOf(family: Family, version: Version): Kind {
     name: dnsSubdomain,
     needsResourceVersion: true,
     validate: validationOf(family, version, false),
-    generation: ({ metadata: _, ...content }) => content,
+    generation: contentOf,
     status: status && statusOf(family, version),
     scale: scale && scalingOf(scale),
     selectable: selectableOf(version),

@@ -1,5 +1,7 @@
 // The scale subresource of a custom resource.
+import { isObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { isFraction } from '../../codec/json/fractions.ts';
 import type { Scaling } from '../../kinds/kind.ts';
 import type { CustomResourceSubresourceScale } from '../../schema/types/apiextensions-v1.ts';
 import type { Field } from '../../validation/field.ts';
@@ -28,7 +30,10 @@ function checkAt(object: Field<unknown>, path: string, isValid: (value: unknown)
 
 function checkReplicas(object: Field<unknown>, path: string): void {
   const isCount = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= MAX_REPLICAS;
-  checkAt(object, path, isCount, `should be a non-negative integer, up to ${MAX_REPLICAS}`);
+  const names = namesIn(path);
+  const holder = valueAt(object.value, names.slice(0, -1));
+  const asFraction = isObject(holder) && isFraction(holder, names.at(-1) ?? '');
+  checkAt(object, path, (value) => !asFraction && isCount(value), `should be a non-negative integer, up to ${MAX_REPLICAS}`);
 }
 
 export function checkScale(object: Field<unknown>, paths: CustomResourceSubresourceScale, isStatusWrite: boolean): void {

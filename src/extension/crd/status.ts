@@ -7,6 +7,7 @@ import {
   type Condition,
   condition,
   hasCondition,
+  isUsableBundle,
   setCondition,
 } from '../../kinds/apiextensions/conditions.ts';
 import type { CustomResourceDefinition, CustomResourceDefinitionNames } from '../../schema/types/apiextensions-v1.ts';
@@ -60,18 +61,20 @@ function approvalCondition(crd: CustomResourceDefinition): Condition | undefined
   return approval && condition('KubernetesAPIApprovalPolicyConformant', isApproved, approval, message);
 }
 
+function establishment(crd: CustomResourceDefinition): Condition {
+  if (!hasCondition(crd, 'NamesAccepted')) return condition('Established', false, 'NotAccepted', 'not all names are accepted');
+  return isUsableBundle(crd.spec.conversion?.webhook?.clientConfig)
+    ? condition('Established', true, 'InitialNamesAccepted', 'the initial names have been accepted')
+    : condition('Established', false, 'InvalidCABundle', 'The conversion webhook CABundle is invalid');
+}
+
 /** Brings the status up to date, and says whether that changed it. A definition that is established stays so. */
 function reviseStatus(crd: CustomResourceDefinition, group: Group, now: string): boolean {
   const before = clone(crd.status);
   const approval = approvalCondition(crd);
   if (approval) setCondition(crd, approval, now);
   setCondition(crd, acceptNames(crd, group), now);
-  if (!hasCondition(crd, 'Established')) {
-    const established = hasCondition(crd, 'NamesAccepted')
-      ? condition('Established', true, 'InitialNamesAccepted', 'the initial names have been accepted')
-      : condition('Established', false, 'NotAccepted', 'not all names are accepted');
-    setCondition(crd, established, now);
-  }
+  if (!hasCondition(crd, 'Established')) setCondition(crd, establishment(crd), now);
   return !isEqual(before, crd.status);
 }
 

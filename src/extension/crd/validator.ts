@@ -1,8 +1,10 @@
 // Everything that a custom resource of one version must satisfy, besides the rules for all metadata.
 // It is loaded with the first write of a custom resource, and brings in CEL only for a schema that has rules.
+
 import type { Caller } from '../../api/caller.ts';
 import type { JsonObject } from '../../api/json.ts';
 import type { MaybePromise } from '../../api/object.ts';
+import { RULES_NOT_CHECKED } from '../../api/phrases/custom-resources.ts';
 import type { Problem, ProblemReason } from '../../api/problems.ts';
 import { Field } from '../../validation/field.ts';
 import type { Verdict } from './rules/validate.ts';
@@ -62,7 +64,7 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
     if (lists) checkLists(lists, object, old);
     if (!rules) return;
     if (object.scope.problems.some(({ reason }) => BLOCKS_RULES.includes(reason))) {
-      object.absolute(NO_FIELD).invalid('some validation rules were not checked: fix the other problems first');
+      object.absolute(NO_FIELD, null).invalid(RULES_NOT_CHECKED);
       return;
     }
     const conclude = ({ problems, warnings }: Verdict): void => {

@@ -56,7 +56,14 @@ class VersionSchema {
   }
 
   fromStorage(object: JsonObject): JsonObject {
-    return normalize(this.#root, object, { addsDefaults: true, keepsUnknown: this.#keepsUnknown, isLenient: true }) as JsonObject;
+    const read = normalize(this.#root, object, {
+      addsDefaults: true,
+      keepsUnknown: this.#keepsUnknown,
+      isLenient: true,
+    }) as JsonObject;
+    // Early releases stored custom resources without a generation.
+    (read.metadata as JsonObject).generation ||= 1;
+    return read;
   }
 
   fromConversion(object: JsonObject): JsonObject {
@@ -83,7 +90,10 @@ export class VersionSchemas {
     if (!compiled) {
       const { spec } = this.#read();
       const version = spec.versions?.find(({ name }) => name === splitApiVersion(apiVersion).version);
-      compiled = new VersionSchema(version?.schema?.openAPIV3Schema ?? { ...ANY_OBJECT }, spec.preserveUnknownFields === true);
+      compiled = new VersionSchema(
+        version ? (version.schema?.openAPIV3Schema ?? {}) : { ...ANY_OBJECT },
+        spec.preserveUnknownFields === true,
+      );
       this.#byApiVersion.set(apiVersion, compiled);
     }
     return compiled;

@@ -1,9 +1,15 @@
 // The conditions of a CustomResourceDefinition, and what they are derived from.
+import { X509Certificate } from 'node:crypto';
 import { isRequestUrl } from '../../api/url.ts';
-import type { CustomResourceDefinition, CustomResourceDefinitionCondition } from '../../schema/types/apiextensions-v1.ts';
+import type {
+  CustomResourceDefinition,
+  CustomResourceDefinitionCondition,
+  WebhookClientConfig,
+} from '../../schema/types/apiextensions-v1.ts';
 
 export const CLEANUP_FINALIZER = 'customresourcecleanup.apiextensions.k8s.io';
 export const APPROVAL_ANNOTATION = 'api-approved.kubernetes.io';
+export const NON_STRUCTURAL = 'NonStructuralSchema';
 /** The versions of ConversionReview that the server can send. */
 export const REVIEW_VERSIONS: readonly string[] = ['v1', 'v1beta1'];
 
@@ -39,4 +45,12 @@ export function approvalOf({ metadata, spec }: CustomResourceDefinition): Approv
   if (!text) return 'MissingAnnotation';
   if (text.startsWith('unapproved')) return 'UnapprovedAnnotation';
   return isRequestUrl(text) && /^[^/]+:\/\/[^/?]/.test(text) ? 'ApprovedAnnotation' : 'InvalidAnnotation';
+}
+
+export function isUsableBundle(config: WebhookClientConfig | undefined): boolean {
+  try {
+    return !config?.caBundle || Boolean(new X509Certificate(Buffer.from(config.caBundle, 'base64').toString()));
+  } catch {
+    return false;
+  }
 }

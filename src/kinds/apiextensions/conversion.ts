@@ -1,5 +1,5 @@
 // The rules for `spec.conversion`. Problems are reported under the field names of the API before v1, as clients expect.
-import { X509Certificate } from 'node:crypto';
+import { isEqual } from '../../api/json.ts';
 import type {
   CustomResourceConversion,
   CustomResourceDefinition,
@@ -8,15 +8,7 @@ import type {
 import type { Field } from '../../validation/field.ts';
 import { oneOf, required } from '../../validation/rules.ts';
 import { reviewVersions, webhookClientConfig } from '../../validation/webhook.ts';
-import { hasCondition } from './conditions.ts';
-
-function isUsableBundle(config: WebhookClientConfig | undefined): boolean {
-  try {
-    return !config?.caBundle || Boolean(new X509Certificate(Buffer.from(config.caBundle, 'base64').toString()));
-  } catch {
-    return false;
-  }
-}
+import { hasCondition, isUsableBundle, REVIEW_VERSIONS } from './conditions.ts';
 
 /** A definition may be created with a placeholder for its CA bundle, but a working one may not be broken. */
 function checkBundle(config: Field<WebhookClientConfig | undefined>, old: CustomResourceDefinition | undefined): void {
@@ -33,7 +25,10 @@ export function checkConversion(conversion: Field<CustomResourceConversion>, old
     if (config.value) config.check(webhookClientConfig);
     else config.required();
     checkBundle(config, old);
-    versions.check(reviewVersions);
+    // One that names only versions unknown here was stored by another release, and may go on doing so.
+    const stored = old?.spec.conversion?.webhook?.conversionReviewVersions;
+    const wasUnknown = stored?.every((version) => !REVIEW_VERSIONS.includes(version));
+    if (!wasUnknown || !isEqual(versions.value, stored)) versions.check(reviewVersions);
   } else {
     for (const field of [config, versions]) if (field.value) field.forbidden('is only for the strategy Webhook');
   }

@@ -1,4 +1,5 @@
 // A default must be a value that its own schema would keep and accept.
+
 import type { Caller } from '../../api/caller.ts';
 import { isEqual, type Json, type JsonObject } from '../../api/json.ts';
 import { describeProblems, type Problem } from '../../api/problems.ts';
@@ -9,6 +10,7 @@ import { validateValue } from '../../extension/crd/schema/validate.ts';
 import { compileVisitor } from '../../extension/crd/schema/visit.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import { Field } from '../../validation/field.ts';
+import type { Tolerates } from './flaws.ts';
 import type { SchemaField } from './schema-children.ts';
 
 /** Puts a value where it would be in a resource, for a node inside that resource's apiVersion, kind or metadata. */
@@ -33,7 +35,7 @@ function checkInMetadata(field: Field<Json>, place: Placement): void {
 }
 
 /** Unknown fields of metadata are let through: a later release may know them. */
-function checkPruning(node: SchemaNode, field: Field<Json>): void {
+function checkPruning(node: SchemaNode, field: Field<Json>, tolerates: Tolerates): void {
   const unknown: string[] = [];
   const pruned = normalize(node, field.value, {
     addsDefaults: false,
@@ -41,13 +43,13 @@ function checkPruning(node: SchemaNode, field: Field<Json>): void {
     report: (problem) => unknown.push(problem),
   });
   const strays = isEqual(pruned, field.value) ? [] : unknown.filter((problem) => !/[".]metadata\./.test(problem));
-  if (strays.length > 0) field.invalid(`must not have unknown fields: ${strays.join(', ')}`);
+  if (strays.length > 0 && !tolerates('unpruned default')) field.invalid(`must not have unknown fields: ${strays.join(', ')}`);
 }
 
-function checkDefault(node: SchemaNode, field: Field<Json>, place: Placement | undefined): void {
+function checkDefault(node: SchemaNode, field: Field<Json>, place: Placement | undefined, tolerates: Tolerates): void {
   const { problems } = field.scope;
   const canHoldFields = typeof field.value === 'object';
-  if (!place && canHoldFields) checkPruning(node, field);
+  if (!place && canHoldFields) checkPruning(node, field, tolerates);
   const known = problems.length;
   if (place) checkInMetadata(field, place);
   else if (canHoldFields) checkResources(node, field);
@@ -57,7 +59,7 @@ function checkDefault(node: SchemaNode, field: Field<Json>, place: Placement | u
   }
 }
 
-type Default = Parameters<typeof checkDefault>;
+type Default = [node: SchemaNode, field: Field<Json>, place: Placement | undefined];
 
 /** Like kube-apiserver, this does not look below additionalProperties. */
 function findDefaults(node: SchemaNode, field: Field<unknown>, place: Placement | undefined, found: Default[]): Default[] {
@@ -70,9 +72,9 @@ function findDefaults(node: SchemaNode, field: Field<unknown>, place: Placement 
   return found;
 }
 
-export async function checkDefaults(root: SchemaField, caller: Caller): Promise<void> {
+export async function checkDefaults(root: SchemaField, tolerates: Tolerates, caller: Caller): Promise<void> {
   for (const found of findDefaults(compileNode(root.value, true), root, undefined, [])) {
     if (shouldYield()) await nextTurn(caller);
-    checkDefault(...found);
+    checkDefault(...found, tolerates);
   }
 }

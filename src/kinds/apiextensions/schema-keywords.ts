@@ -1,9 +1,11 @@
 // Which keywords a CRD's schema may use, and where. These rules hold for every node, also inside anyOf and its like.
+
 import { getMember } from '../../api/json.ts';
 import { itemsOf, RESOURCE_FIELDS, valuesOf } from '../../extension/crd/schema/node.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import type { Field } from '../../validation/field.ts';
 import { oneOf } from '../../validation/rules.ts';
+import type { Tolerates } from './flaws.ts';
 import { branchesOf, propertiesOf, type SchemaField } from './schema-children.ts';
 
 const TYPES = ['array', 'boolean', 'integer', 'number', 'object', 'string'];
@@ -26,13 +28,14 @@ export function expectWord(field: Field<string | undefined>, word: string, why: 
   else if (field.value !== word) field.invalid(`must be ${word} ${why}`);
 }
 
-function checkSetItems(items: SchemaField): void {
-  const why = 'must be atomic, since it is an item of a set';
-  if (items.value.type === 'array' && (items.value[LIST_TYPE] ?? 'atomic') !== 'atomic') items.at(LIST_TYPE).invalid(why);
-  if (items.value.type === 'object' && items.value[MAP_TYPE] !== 'atomic') items.at(MAP_TYPE).invalid(why);
+function checkSetItems(items: SchemaField, tolerates: Tolerates): void {
+  const { type, [LIST_TYPE]: listType = 'atomic', [MAP_TYPE]: mapType } = items.value;
+  const isDivisible = type === 'array' ? listType !== 'atomic' : type === 'object' && mapType !== 'atomic';
+  if (isDivisible && !tolerates('set of divisible items'))
+    items.at(type === 'array' ? LIST_TYPE : MAP_TYPE).invalid('must be atomic, since it is an item of a set');
 }
 
-function checkListKeys(list: SchemaField, items: SchemaField): void {
+function checkListKeys(list: SchemaField, items: SchemaField, tolerates: Tolerates): void {
   const keys = list.value[LIST_KEYS] ?? [];
   const required = new Set(items.value.required);
   if (new Set(keys).size < keys.length) list.at(LIST_KEYS).invalid('must not name a key twice');
@@ -42,13 +45,13 @@ function checkListKeys(list: SchemaField, items: SchemaField): void {
     const key = items.at('properties').index(name, getMember(items.value.properties, name));
     if (!key.value) continue;
     if (key.value.type === 'array' || key.value.type === 'object') key.at('type').invalid('a key of a list must be a scalar');
-    if (!required.has(name) && key.value.default === undefined)
+    if (!required.has(name) && key.value.default === undefined && !tolerates('loose list keys'))
       key.at('default').required('a key of a list must be required or have a default');
-    if (key.value.nullable) key.at('nullable').forbidden('a key of a list cannot be nullable');
+    if (key.value.nullable && !tolerates('loose list keys')) key.at('nullable').forbidden('a key of a list cannot be nullable');
   }
 }
 
-function checkListType(field: SchemaField): void {
+function checkListType(field: SchemaField, tolerates: Tolerates): void {
   const { [LIST_TYPE]: listType, [LIST_KEYS]: keys } = field.value;
   if (keys) expectWord(field.at(LIST_TYPE), 'map', `when ${LIST_KEYS} is given`);
   if (listType === undefined) return;
@@ -60,16 +63,17 @@ function checkListType(field: SchemaField): void {
   const schema = itemsOf(field.value);
   if (!schema || (listType !== 'set' && listType !== 'map')) return;
   const items = field.child('items', schema);
-  if (schema.nullable) items.at('nullable').forbidden(`an item of a list of type ${listType} cannot be nullable`);
-  if (listType === 'set') checkSetItems(items);
-  else if (schema.type === 'object') checkListKeys(field, items);
+  if (schema.nullable && !tolerates('loose list keys'))
+    items.at('nullable').forbidden(`an item of a list of type ${listType} cannot be nullable`);
+  if (listType === 'set') checkSetItems(items, tolerates);
+  else if (schema.type === 'object') checkListKeys(field, items, tolerates);
   else items.at('type').invalid('must be object in a list of type map');
 }
 
-function checkNode(field: SchemaField, place: Place): void {
+function checkNode(field: SchemaField, tolerates: Tolerates, place: Place): void {
   const schema: JSONSchemaProps = field.value;
   for (const name of UNSUPPORTED) if (schema[name] !== undefined) field.at(name).forbidden(`${name} is not supported`);
-  field.at('type').check(oneOf(...TYPES));
+  if (schema.type && !TYPES.includes(schema.type) && !tolerates('unknown type')) field.at('type').check(oneOf(...TYPES));
   if (schema.type === 'null') field.at('type').forbidden('use nullable instead of the type null');
   if (Array.isArray(schema.items)) field.at('items').forbidden('must be one schema, not a list of them');
   if (schema.properties && (schema.additionalProperties ?? true) !== true) {
@@ -84,7 +88,7 @@ function checkNode(field: SchemaField, place: Place): void {
   }
   if (schema[MAP_TYPE] !== undefined) expectWord(field.at('type'), 'object', `when ${MAP_TYPE} is given`);
   field.at(MAP_TYPE).check(oneOf('atomic', 'granular'));
-  checkListType(field);
+  checkListType(field, tolerates);
 }
 
 function placeOfProperty(parent: JSONSchemaProps, name: string, { isRoot, isInMetadata, noDefault }: Place): Place {
@@ -93,15 +97,16 @@ function placeOfProperty(parent: JSONSchemaProps, name: string, { isRoot, isInMe
   return { isInMetadata: true, noDefault: isRoot ? `in the top-level ${name}` : noDefault };
 }
 
-export function checkKeywords(field: SchemaField, place: Place = { isRoot: true }): void {
-  checkNode(field, place);
+export function checkKeywords(field: SchemaField, tolerates: Tolerates, place: Place = { isRoot: true }): void {
+  checkNode(field, tolerates, place);
   const below = { ...place, isRoot: false };
   const [items, values] = [itemsOf(field.value), valuesOf(field.value)];
-  if (items) checkKeywords(field.child('items', items), below);
+  if (items) checkKeywords(field.child('items', items), tolerates, below);
   if (values) {
     const noDefault = place.isInMetadata ? "inside additionalProperties in a resource's metadata" : place.noDefault;
-    checkKeywords(field.child('additionalProperties', values), { ...below, noDefault });
+    checkKeywords(field.child('additionalProperties', values), tolerates, { ...below, noDefault });
   }
-  for (const [name, property] of propertiesOf(field)) checkKeywords(property, placeOfProperty(field.value, name, place));
-  for (const branch of branchesOf(field)) checkKeywords(branch, below);
+  for (const [name, property] of propertiesOf(field))
+    checkKeywords(property, tolerates, placeOfProperty(field.value, name, place));
+  for (const branch of branchesOf(field)) checkKeywords(branch, tolerates, below);
 }

@@ -1,8 +1,21 @@
 // A CRD's schema must be structural: the tree of properties and items gives every value its type, and allOf, anyOf,
 // oneOf and not only constrain values.
+
 import type { Caller } from '../../api/caller.ts';
 import { getMember, isEqual } from '../../api/json.ts';
+import {
+  DEFINED_IN,
+  INVALID_PATTERN,
+  NO_TYPE_AT_ROOT,
+  NO_TYPE_OF_FIELD,
+  NO_TYPE_OF_ITEMS,
+  NOT_AT_ROOT,
+  NOT_NESTED,
+  notStructural,
+  ONLY_NAMES,
+} from '../../api/phrases/custom-resources.ts';
 import { EvaluationError } from '../../cel/errors.ts';
+import { foreignClassIn } from '../../cel/go-pattern.ts';
 import { Budget, Meter } from '../../cel/meter.ts';
 import { compilePattern } from '../../cel/regex.ts';
 import { itemsOf, valuesOf } from '../../extension/crd/schema/node.ts';
@@ -41,6 +54,11 @@ function typedBranchesOf({ anyOf, allOf }: JSONSchemaProps): JSONSchemaProps[] {
   );
 }
 
+function blankOf(keyword: string, value: unknown): string {
+  if (['type', 'title', 'description'].includes(keyword) || Array.isArray(value)) return 'empty';
+  return value === true && keyword !== 'additionalProperties' && keyword !== 'default' ? 'false' : 'undefined';
+}
+
 function checkJunctors(field: SchemaField): void {
   for (const branch of branchesOf(field)) {
     const allowed = typedBranchesOf(field.value);
@@ -48,31 +66,33 @@ function checkJunctors(field: SchemaField): void {
       if (allowed.includes(node.value)) return;
       for (const name of STRUCTURE_KEYWORDS) {
         if ((node.value[name] ?? false) !== false || (name === 'default' && node.value.default === false)) {
-          node.at(name).forbidden('must be left out inside allOf, anyOf, oneOf and not, to be structural');
+          node
+            .at(name)
+            .forbidden(`${notStructural(blankOf(name, node.value[name]))}: leave it out inside allOf, anyOf, oneOf and not`);
         }
       }
-      if (node.value.properties?.metadata) node.at('properties').index('metadata').forbidden('must not be constrained here');
+      if (node.value.properties?.metadata) node.at('properties').index('metadata').forbidden(NOT_NESTED);
     });
   }
 }
 
 /** What a junctor at the root constrains must be declared outside it too. */
 function checkDeclared(declared: SchemaField, constraint: SchemaField): void {
-  const why = `because ${constraint.path} constrains it`;
+  const why = `${DEFINED_IN} ${constraint.path}`;
   const [items, constrainedItems] = [itemsOf(declared.value), itemsOf(constraint.value)];
   for (const branch of branchesOf(constraint)) checkDeclared(declared, branch);
-  if (constrainedItems && !items) declared.at('items').required(why);
+  if (constrainedItems && !items) declared.at('items').required(`${why}.items`);
   if (constrainedItems && items) checkDeclared(declared.child('items', items), constraint.child('items', constrainedItems));
   for (const [name, property] of propertiesOf(constraint)) {
     const schema = getMember(declared.value.properties, name);
     if (schema) checkDeclared(declared.at('properties').index(name, schema), property);
-    else declared.at('properties').index(name).required(why);
+    else declared.at('properties').index(name).required(`${why}.properties[${name}]`);
   }
 }
 
-function checkResource(field: SchemaField): void {
+function checkResource(field: SchemaField, isRoot: boolean): void {
   if (field.value.additionalProperties !== undefined)
-    field.at('additionalProperties').forbidden('must not be used for a whole resource');
+    field.at('additionalProperties').forbidden(isRoot ? NOT_AT_ROOT : 'must not be used in an embedded resource');
   for (const [name, type] of Object.entries(RESOURCE_TYPES)) {
     const property = field.at('properties').index(name, field.value.properties?.[name]);
     if (property.value && property.value.type !== type) property.at('type').invalid(`must be ${type}`);
@@ -85,40 +105,44 @@ function checkRoot(root: SchemaField): void {
   const { type: _type, default: _default, properties = {}, ...constraints } = root.value.properties?.metadata ?? {};
   const { name: _name, generateName: _prefix, ...otherProperties } = properties;
   if (Object.keys({ ...constraints, ...otherProperties }).length > 0) {
-    root.at('properties').index('metadata').forbidden('may only constrain name and generateName');
+    root.at('properties').index('metadata').forbidden(ONLY_NAMES);
   }
 }
 
-function checkTree(field: SchemaField, isRoot: boolean): void {
+/** `whyTyped` says what kind of place this is, for a missing type. */
+function checkTree(field: SchemaField, whyTyped: string): void {
+  const isRoot = whyTyped === NO_TYPE_AT_ROOT;
   const schema = field.value;
   if (schema[EMBEDDED]) expectWord(field.at('type'), 'object', 'for an embedded resource');
-  else if (!schema.type && !schema[INT_OR_STRING] && !schema[OPEN]) field.at('type').required('every value needs a type');
-  if (schema.type === 'array' && !schema.items) field.at('items').required('an array needs a schema for its items');
+  else if (!schema.type && !schema[INT_OR_STRING] && !schema[OPEN]) field.at('type').required(whyTyped);
+  if (schema.type === 'array' && !schema.items) field.at('items').required('must be specified for an array');
   if (schema[EMBEDDED] && !schema[OPEN] && !schema.properties)
     field.at('properties').required(`must be given unless ${OPEN} is true`);
   for (const name of [OPEN, EMBEDDED] as const) {
     if (schema[INT_OR_STRING] && schema[name]) field.at(name).invalid(`must be false when ${INT_OR_STRING} is true`);
   }
-  if (isRoot || schema[EMBEDDED]) checkResource(field);
+  if (isRoot || schema[EMBEDDED]) checkResource(field, isRoot);
   checkJunctors(field);
 
   const [items, values] = [itemsOf(schema), valuesOf(schema)];
-  if (items) checkTree(field.child('items', items), false);
-  if (values) checkTree(field.child('additionalProperties', values), false);
-  for (const [, property] of propertiesOf(field)) checkTree(property, false);
+  if (items) checkTree(field.child('items', items), NO_TYPE_OF_ITEMS);
+  if (values) checkTree(field.child('additionalProperties', values), NO_TYPE_OF_FIELD);
+  for (const [, property] of propertiesOf(field)) checkTree(property, NO_TYPE_OF_FIELD);
 }
 
 function checkPattern(pattern: Field<string>): void {
   try {
     compilePattern(pattern.value, new Meter(new Budget()));
+    const foreign = foreignClassIn(pattern.value);
+    if (foreign) pattern.invalid(`${INVALID_PATTERN} ${foreign} is neither a category nor a script of Unicode`);
   } catch (error) {
     if (!(error instanceof EvaluationError)) throw error;
-    pattern.invalid(`must be a regular expression in RE2 syntax, but ${error.message}`);
+    pattern.invalid(`${INVALID_PATTERN} ${error.message}`);
   }
 }
 
-export async function checkStructure(root: SchemaField, caller: Caller): Promise<void> {
-  checkTree(root, true);
+export async function checkStructure(root: SchemaField, caller?: Caller): Promise<void> {
+  checkTree(root, NO_TYPE_AT_ROOT);
   checkRoot(root);
   const patterned: SchemaField[] = [];
   everyNode(root, (node) => node.value.pattern && patterned.push(node));

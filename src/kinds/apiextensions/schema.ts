@@ -1,10 +1,12 @@
 // The checks of one version's schema. Each stage runs only on a schema that has passed those before it.
+
 import type { Caller } from '../../api/caller.ts';
 import type { JsonObject } from '../../api/json.ts';
 import { emulatedMinor } from '../../config/features.ts';
 import { formatTest } from '../../extension/crd/schema/formats.ts';
 import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
+import type { Tolerates } from './flaws.ts';
 import { everyNode, type SchemaField } from './schema-children.ts';
 import { checkDefaults } from './schema-defaults.ts';
 import { checkKeywords } from './schema-keywords.ts';
@@ -24,9 +26,12 @@ interface SchemaContext {
   readonly hasStatus: boolean;
   /** The schemas that the definition had before this write. */
   readonly previous: readonly JSONSchemaProps[];
+  /** Whether this very schema is stored already. */
+  readonly isStored: boolean;
+  readonly tolerates: Tolerates;
 }
 
-function survey(root: SchemaField): { isReadable: boolean; namesDialect: boolean; hasRules: boolean } {
+export function survey(root: SchemaField): { isReadable: boolean; namesDialect: boolean; hasRules: boolean } {
   const found = { isReadable: true, namesDialect: false, hasRules: false };
   everyNode(root, ({ value }) => {
     const isUnreadable = UNREADABLE.some((name) => value[name] !== undefined) || Array.isArray(value.items);
@@ -37,13 +42,16 @@ function survey(root: SchemaField): { isReadable: boolean; namesDialect: boolean
   return found;
 }
 
-export async function checkSchema(root: SchemaField, { hasStatus, previous, caller }: SchemaContext): Promise<void> {
+export async function checkSchema(
+  root: SchemaField,
+  { hasStatus, previous, isStored, tolerates, caller }: SchemaContext,
+): Promise<void> {
   const { problems } = root.scope;
   const atStart = problems.length;
   const stray = hasStatus && Object.keys(root.value).find((name) => !ROOT_KEYWORDS_WITH_STATUS.has(name));
   if (stray) root.with(stray).invalid('this keyword cannot be used at the root of a schema that has the status subresource');
   if (root.value.nullable) root.at('nullable').forbidden('the root cannot be nullable');
-  checkKeywords(root);
+  checkKeywords(root, tolerates);
 
   const { isReadable, namesDialect, hasRules } = survey(root);
   if (namesDialect && problems.length === atStart) root.with('').invalid('$schema is not supported');
@@ -51,17 +59,30 @@ export async function checkSchema(root: SchemaField, { hasStatus, previous, call
   const beforeStructure = problems.length;
   if (shouldYield()) await nextTurn(caller);
   await checkStructure(root, caller);
-  if (problems.length > beforeStructure) return;
-  await checkDefaults(root, caller);
+  if (problems.length > beforeStructure) {
+    if (tolerates('not structural')) problems.length = beforeStructure;
+    return;
+  }
+  await checkDefaults(root, tolerates, caller);
   if (!hasRules || problems.length > beforeStructure) return;
   const { checkRules } = await import('../../extension/crd/rules/index.ts');
   const options = {
     previous: previous as JsonObject[],
     caller,
+    isStored,
     minor: emulatedMinor(root.scope.flags),
     flawed: problems.slice(atStart).map(({ field }) => field),
   };
   for (const problem of await checkRules(root.value as JsonObject, root.path, options)) problems.push(problem);
+}
+
+/** Whether some node of the schema has a keyword for which the test holds. */
+export function usesKeyword(root: SchemaField, test: (keyword: string) => boolean): boolean {
+  let isUsed = false;
+  everyNode(root, ({ value }) => {
+    isUsed ||= Object.keys(value).some(test);
+  });
+  return isUsed;
 }
 
 /** The formats of strings that are accepted in a schema but not checked. */

@@ -1,5 +1,6 @@
 // The rules for `spec.versions`. A part that every version has alike is reported once, under the path that the old
 // single-version API gave it, such as `spec.validation`.
+
 import type { Caller } from '../../api/caller.ts';
 import { getMember, isEqual } from '../../api/json.ts';
 import { namesIn } from '../../extension/crd/paths.ts';
@@ -13,10 +14,11 @@ import type {
   JSONSchemaProps,
   SelectableField,
 } from '../../schema/types/apiextensions-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
+import { Field, type Rule } from '../../validation/field.ts';
 import { dns1035Label } from '../../validation/names.ts';
 import { each, fields, required, satisfies, unlessBlank } from '../../validation/rules.ts';
-import { checkSchema } from './schema.ts';
+import type { Flaw, Tolerates } from './flaws.ts';
+import { checkSchema, usesKeyword } from './schema.ts';
 
 type Version = CustomResourceDefinitionVersion;
 type Spec = Field<CustomResourceDefinitionSpec>;
@@ -78,10 +80,9 @@ const version = fields<Version>(
     ),
   },
   (field) => {
-    const { deprecated, deprecationWarning, schema } = field.value;
+    const { deprecated, deprecationWarning } = field.value;
     if (deprecationWarning !== undefined && !deprecated)
       field.at('deprecationWarning').invalid('is only for a deprecated version');
-    if (!schema?.openAPIV3Schema) field.child('schema').child('openAPIV3Schema').required('every version needs a schema');
   },
 );
 
@@ -130,20 +131,68 @@ function checkList(spec: Spec): void {
   spec.child('version', versions[0]?.name).check(unlessBlank(dns1035Label));
 }
 
-export async function checkVersions(spec: Spec, old: CustomResourceDefinitionSpec | undefined, caller: Caller): Promise<void> {
-  checkList(spec);
-  for (const { field } of partsOf(spec, 'subresources')) field.check(subresources);
-  for (const { field } of partsOf(spec, 'additionalPrinterColumns')) field.check(each(column));
-  checkSelectableFields(spec);
+const schemasOf = (spec: CustomResourceDefinitionSpec | undefined): JSONSchemaProps[] =>
+  (spec?.versions ?? []).flatMap(({ schema }) => schema?.openAPIV3Schema ?? []);
 
-  // Tools send the same large definitions again and again, and these schemas have passed.
-  if (isEqual(spec.value.versions, old?.versions)) return;
-  const previous = (old?.versions ?? []).flatMap(({ schema }) => schema?.openAPIV3Schema ?? []);
+/** Before apiextensions.k8s.io/v1 a version needed no schema, unless it was served and its objects were pruned. */
+function requireSchemas(spec: Spec, old: CustomResourceDefinitionSpec | undefined): void {
+  const mayLack = old !== undefined && schemasOf(old).length < (old.versions?.length ?? 0);
+  for (const version of spec.at('versions').items()) {
+    const { schema, served } = version.value;
+    if (schema?.openAPIV3Schema || (mayLack && (spec.value.preserveUnknownFields || !served))) continue;
+    version.child('schema').child('openAPIV3Schema').required('every version needs a schema');
+  }
+}
+
+async function checkSchemas(
+  spec: Spec,
+  old: CustomResourceDefinitionSpec | undefined,
+  tolerates: Tolerates,
+  caller: Caller,
+): Promise<void> {
+  const previous = schemasOf(old);
   const sharesSubresources = partsOf(spec, 'subresources')[0]?.version === undefined;
   for (const { field, version } of partsOf(spec, 'schema')) {
     const root = field.value?.openAPIV3Schema;
     const users = version && !sharesSubresources ? [version] : (spec.value.versions ?? []);
     const hasStatus = users.some((user) => user.subresources?.status);
-    if (root) await checkSchema(field.child('openAPIV3Schema', root), { hasStatus, previous, caller });
+    const isStored = (old?.versions ?? []).some(
+      ({ name, schema }) => (!version || name === version.name) && isEqual(schema, field.value),
+    );
+    if (root) await checkSchema(field.child('openAPIV3Schema', root), { hasStatus, previous, isStored, tolerates, caller });
   }
+}
+
+async function flawsOf(old: CustomResourceDefinitionSpec, { scope }: Spec, caller: Caller): Promise<Set<Flaw>> {
+  const flaws = new Set<Flaw>();
+  await checkSchemas(new Field(old, { ...scope, problems: [] }), old, (flaw) => Boolean(flaws.add(flaw)), caller);
+  return flaws;
+}
+
+export async function checkVersions(spec: Spec, old: CustomResourceDefinitionSpec | undefined, caller: Caller): Promise<void> {
+  checkList(spec);
+  requireSchemas(spec, old);
+  for (const { field } of partsOf(spec, 'subresources')) field.check(subresources);
+  for (const { field } of partsOf(spec, 'additionalPrinterColumns')) field.check(each(column));
+  checkSelectableFields(spec);
+
+  const { versions, preserveUnknownFields: isUnpruned } = spec.value;
+  const uses = (test: (keyword: string) => boolean): boolean =>
+    schemasOf(spec.value).some((root) => usesKeyword(spec.with(root), test));
+  if (isUnpruned && uses((keyword) => keyword === 'default'))
+    spec.at('preserveUnknownFields').invalid('must be false in order to use defaults in the schema');
+  // Tools send the same large definitions again and again, and these schemas have passed.
+  if (isEqual(versions, old?.versions) && isUnpruned === old?.preserveUnknownFields) return;
+
+  const { problems } = spec.scope;
+  const before = problems.length;
+  await checkSchemas(spec, old, () => false, caller);
+  if (!old || problems.length === before) return;
+  const kept = await flawsOf(old, spec, caller);
+  // Pruning, defaults and Kubernetes' own keywords all rely on a structural schema.
+  if (!isUnpruned || uses((keyword) => keyword === 'default' || keyword.startsWith('x-kubernetes-')))
+    kept.delete('not structural');
+  if (kept.size === 0) return;
+  problems.length = before;
+  await checkSchemas(spec, old, (flaw) => kept.has(flaw), caller);
 }

@@ -36,8 +36,8 @@ function defaults(pod: Pod): void {
   defaultPodStatus(pod.status);
 }
 
-function firstStatus({ spec }: Pod, now: number): PodStatus {
-  const status: PodStatus = { phase: 'Pending', qosClass: qosClassOf(spec) };
+function firstStatus({ spec, status: sent }: Pod, now: number): PodStatus {
+  const status: PodStatus = { phase: 'Pending', qosClass: sent.qosClass || qosClassOf(spec) };
   if (!spec.schedulingGates) return status;
   const gated = {
     type: 'PodScheduled',

@@ -48,7 +48,12 @@ function decodeToken(text: string): Token {
 async function readPast(resource: Resource, namespace: string, revision: number, from: string, caller: Caller): Promise<Entry[]> {
   const { collection, cache } = resource;
   const cached = collection.rangeAt(revision, namespace, from);
-  if (cached) return cached;
+  if (cached) {
+    // The cache remembers for longer than the store, whose compaction is what ends a revision.
+    const probe = { revision, limit: 1, signal: caller.signal };
+    if (revision < cache.revision) await waitForStorage(caller, cache.store.range(`${collection.prefix}\0`, probe));
+    return cached;
+  }
   const prefix = collection.prefix + idOf(namespace, '');
   const options = { revision, from: from ? collection.prefix + from : undefined, signal: caller.signal };
   const { values } = await waitForStorage(caller, readAll(cache.store, prefix, options));

@@ -1,6 +1,6 @@
 // Update and patch are one loop: read, propose, check, and commit unless another write came between.
 
-import { badRequest, conflict, invalid, notFound } from '../../api/errors.ts';
+import { alreadyExists, badRequest, conflict, invalid, notFound } from '../../api/errors.ts';
 import type { JsonObject } from '../../api/json.ts';
 import type { ApiObject, MaybePromise } from '../../api/object.ts';
 import { MODIFIED, OTHER_OBJECT } from '../../api/phrases/verbs.ts';
@@ -67,7 +67,11 @@ async function tryCreate(job: Job, proposal: Proposal): Promise<Entry | undefine
   await proposal.authorizeCreate();
   clearSystemFields(proposed);
   proposed.metadata.resourceVersion = undefined;
-  return insert(job, await mutate(job, proposed, undefined));
+  const object = await mutate(job, proposed, undefined);
+  const entry = await insert(job, object);
+  // Another attempt would not find the object that has taken a name of a webhook's choosing.
+  if (!entry && object.metadata.name !== name) throw alreadyExists(resource, object.metadata.name ?? '');
+  return entry;
 }
 
 /** Commits a valid object, or removes it when it has lost the last thing that held up its deletion. */

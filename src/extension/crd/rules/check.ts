@@ -1,5 +1,7 @@
 // Checks a schema's rules when its CustomResourceDefinition is stored.
+
 import type { Caller } from '../../../api/caller.ts';
+import { EXCEEDS_BUDGET } from '../../../api/phrases/custom-resources.ts';
 import type { Problem, ProblemReason } from '../../../api/problems.ts';
 import { CompileError } from '../../../cel/errors.ts';
 import { Budget } from '../../../cel/meter.ts';
@@ -48,7 +50,7 @@ function childrenOf({ properties, items, values, schema }: RuleNode, position: P
 
 function overBudget(what: string, cost: number, limit: number): string {
   const factor = cost / limit > 100 ? 'more than 100' : (cost / limit).toFixed(cost / limit < 1.5 ? 6 : 1);
-  return `estimated ${what} exceeds budget by factor of ${factor}x: ${COST_ADVICE}`;
+  return `estimated ${what} ${EXCEEDS_BUDGET} by factor of ${factor}x: ${COST_ADVICE}`;
 }
 
 export class RuleCheck {
@@ -62,6 +64,8 @@ export class RuleCheck {
     private readonly minorFor: (expression: string) => number | undefined,
     flawed: readonly string[] = [],
     private readonly caller?: Caller,
+    /** The schema is stored already, so each rule may cost what it does. */
+    private readonly isStored = false,
   ) {
     this.flawed = flawed.slice(0, MAX_FLAWS);
   }
@@ -153,7 +157,7 @@ export class RuleCheck {
     }
     const cost = program.estimateCost(self) * count;
     this.costs.push({ field, cost });
-    if (cost > EXPRESSION_COST_LIMIT)
+    if (cost > EXPRESSION_COST_LIMIT && !this.isStored)
       this.report('FieldValueForbidden', field, overBudget(`${part} cost`, cost, EXPRESSION_COST_LIMIT));
     return program;
   }

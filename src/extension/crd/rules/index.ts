@@ -27,7 +27,13 @@ function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
 export async function checkRules(
   schema: JsonObject,
   path: string,
-  options: { previous?: readonly JsonObject[]; minor?: number; flawed?: readonly string[]; caller?: Caller } = {},
+  options: {
+    previous?: readonly JsonObject[];
+    minor?: number;
+    flawed?: readonly string[];
+    caller?: Caller;
+    isStored?: boolean;
+  } = {},
 ): Promise<Problem[]> {
   const tree = ruleTreeOf(schema, true);
   if (!tree) return [];
@@ -36,6 +42,7 @@ export async function checkRules(
     (expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)),
     options.flawed,
     options.caller,
+    options.isStored,
   );
   await check.run(tree, path);
   return check.problems;

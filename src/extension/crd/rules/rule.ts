@@ -7,7 +7,8 @@ import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
 import { valuesOf } from '../schema/node.ts';
 import type { Props } from './schema-types.ts';
 
-const PATH_STEP = /\.([^.[\]]+)|\['((?:[^'\\]|\\.)*)'\]/y;
+const PATH_STEP = /\.('[^']*'|[^.[\]]+)|\['((?:[^'\\]|\\[abfnrtv'\\])*)'\]/y;
+const CONTROLS: Readonly<Record<string, string>> = { a: '\x07', b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' };
 
 const MAX_REMEMBERED = 200;
 const MAX_REMEMBERED_LENGTH = 200;
@@ -52,7 +53,7 @@ export function resolveFieldPath(fieldPath: string, schema: Props): string | und
   for (let position = 0; position < fieldPath.length; position = PATH_STEP.lastIndex) {
     PATH_STEP.lastIndex = position;
     const [, plain, quoted] = PATH_STEP.exec(fieldPath) ?? [];
-    const name = plain ?? quoted?.replace(/\\(.)/g, '$1');
+    const name = plain ?? quoted?.replace(/\\(.)/g, (_, letter) => CONTROLS[letter] ?? letter);
     if (name === undefined) return undefined;
     suffix += current.properties ? `.${name}` : `[${name}]`;
     current = current.properties ? getMember(current.properties, name) : valuesOf(current);

@@ -45,7 +45,7 @@ function textType(type: Type, maxSize: number | undefined, parse: (text: string)
 const TIME_FORMATS = new Map([
   ['duration', { minBytes: 3, type: textType(DURATION, 32, parseSchemaDuration) }],
   ['date', { minBytes: 12, type: textType(TIMESTAMP, 12, (text) => parseTimestamp(`${text}T00:00:00Z`)) }],
-  ['date-time', { minBytes: 21, type: textType(TIMESTAMP, 32, (text) => parseTimestamp(text.toUpperCase())) }],
+  ['date-time', { minBytes: 21, type: textType(TIMESTAMP, 32, parseTimestamp) }],
 ]);
 
 export const boundOf = (limit: number | bigint | undefined): number | undefined =>
@@ -79,8 +79,11 @@ function maxTextBytes(schema: Props): number {
   return schema.enum.reduce<number>((most, word) => Math.max(most, typeof word === 'string' ? Buffer.byteLength(word) : 0), 0);
 }
 
+/** Rules read the URL alphabet, although the format asks for the standard one, so `+` and `/` fail in kube-apiserver too. */
+const parseBytes = (text: string): Buffer | undefined => (/[+/]/.test(text) ? undefined : Buffer.from(text, 'base64url'));
+
 function stringType(schema: Props): Type {
-  if (schema.format === 'byte') return textType(BYTES, boundOf(schema.maxLength), (text) => Buffer.from(text, 'base64'));
+  if (schema.format === 'byte') return textType(BYTES, boundOf(schema.maxLength), parseBytes);
   return TIME_FORMATS.get(schema.format ?? '')?.type ?? { ...STRING, maxSize: maxTextBytes(schema) };
 }
 
@@ -132,7 +135,7 @@ function mapType(schema: Props, values: Props): Type | undefined {
 }
 
 export function typeOfSchema(schema: Props, isRoot = false): Type | undefined {
-  if (schema['x-kubernetes-int-or-string']) return { ...DYN, maxSize: maxTextBytes(schema) };
+  if (schema['x-kubernetes-int-or-string']) return { ...DYN, isIntOrString: true, maxSize: maxTextBytes(schema) };
   const content = itemsOf(schema) ?? valuesOf(schema);
   switch (schema.type) {
     case 'array':

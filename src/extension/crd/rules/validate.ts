@@ -3,6 +3,7 @@
 import type { Caller } from '../../../api/caller.ts';
 import { getMember, isObject, type Json } from '../../../api/json.ts';
 import type { MaybePromise } from '../../../api/object.ts';
+import { EVALUATING_RULE } from '../../../api/phrases/custom-resources.ts';
 import { describeProblem, type Problem, type ProblemReason } from '../../../api/problems.ts';
 import { CompileError, EvaluationError, LimitError } from '../../../cel/errors.ts';
 import type { Bindings } from '../../../cel/evaluator/frame.ts';
@@ -11,7 +12,8 @@ import { Budget } from '../../../cel/meter.ts';
 import type { Program } from '../../../cel/program.ts';
 import { DYN, type Type } from '../../../cel/types.ts';
 import { Optional } from '../../../cel/values/value.ts';
-import { identityOf, view } from '../../../cel/values/views.ts';
+import { FRACTION_AS_INTEGER, identityOf, refusesFractions, view } from '../../../cel/values/views.ts';
+import { isFraction } from '../../../codec/json/fractions.ts';
 import { nextTurn, shouldYield } from '../../../runtime/scheduler.ts';
 import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
 import { isUnchanged } from '../schema/unchanged.ts';
@@ -43,6 +45,8 @@ interface Spot {
   readonly step: string | number;
   /** It lies in a list without keys, so nothing says which old item it was. */
   readonly isUnpaired?: boolean | undefined;
+  /** A whole number that was written as a fraction. */
+  readonly asFraction?: boolean;
   isUnchanged?: boolean;
 }
 
@@ -80,6 +84,7 @@ function memberSpot(node: RuleNode, parent: Spot, key: string, step: string): Sp
     parent,
     step,
     isUnpaired,
+    asFraction: isObject(value) && isFraction(value, key),
   };
 }
 
@@ -95,9 +100,11 @@ function optionalOld(old: Json | undefined, type: Type): Optional {
 
 const describeRule = ({ message, rule }: ValidationRule): string => (message || rule).trim();
 
-function problemAt(path: string, reason: ProblemReason, value: unknown, explanation: string): Problem {
+/** As in kube-apiserver, it shows the type of the field in place of its value, and a duplicate has no message. */
+function problemAt(path: string, reason: ProblemReason, type: string, message: string): Problem {
+  const explanation = reason === 'FieldValueDuplicate' ? undefined : message;
   const showsValue = reason === 'FieldValueInvalid' || reason === 'FieldValueDuplicate';
-  return { reason, field: path.replace(/^\./, '') || '<nil>', value: showsValue ? value : undefined, explanation };
+  return { reason, field: path.replace(/^\./, '') || '<nil>', value: showsValue ? type : undefined, explanation };
 }
 
 class Judgement implements Verdict {
@@ -145,7 +152,15 @@ class Judgement implements Verdict {
       keys && Array.isArray(parent.old) ? new Map(parent.old.map((item) => [identityOf(item, keys), item])) : undefined;
     const isUnpaired = parent.isUnpaired || !keys;
     for (const [step, value] of list.entries())
-      this.visit({ node: items, value, old: olds?.get(identityOf(value, keys ?? [])), parent, step, isUnpaired });
+      this.visit({
+        node: items,
+        value,
+        old: olds?.get(identityOf(value, keys ?? [])),
+        parent,
+        step,
+        isUnpaired,
+        asFraction: isFraction(list, step),
+      });
   }
 
   private apply(rule: CompiledRule, spot: Spot): void {
@@ -153,7 +168,12 @@ class Judgement implements Verdict {
     const { source, program, self } = rule;
     if (rule.isTransition && spot.old == null && !source.optionalOldSelf) return;
     const bindings = { self: spot.value, oldSelf: source.optionalOldSelf ? optionalOld(spot.old, self) : spot.old };
-    const outcome = program instanceof CompileError ? program : program.evaluate(bindings, this.budget);
+    const isUnreadable = spot.asFraction && refusesFractions(self);
+    const outcome = isUnreadable
+      ? new EvaluationError(FRACTION_AS_INTEGER)
+      : program instanceof CompileError
+        ? program
+        : program.evaluate(bindings, this.budget);
     if (outcome === true) return;
     const path = pathOf(spot);
     if (outcome instanceof EvaluationError || outcome instanceof CompileError) {
@@ -164,17 +184,16 @@ class Judgement implements Verdict {
           path,
           'FieldValueInvalid',
           node.schema.type ?? '',
-          `${outcome.message} evaluating rule: ${describeRule(source)}${rest}`,
+          `${outcome.message} ${EVALUATING_RULE} ${describeRule(source)}${rest}`,
         ),
       );
       return;
     }
     const field = path + (resolveFieldPath(source.fieldPath ?? '', node.schema) ?? '');
-    const shown = typeof spot.value === 'object' ? undefined : spot.value;
     const problem = problemAt(
       field,
       (source.reason ?? 'FieldValueInvalid') as ProblemReason,
-      shown,
+      node.schema.type ?? '',
       this.messageOf(rule, bindings),
     );
     if (!rule.isTransition && !this.isStopped && isSpared(spot))

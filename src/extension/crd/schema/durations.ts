@@ -12,14 +12,15 @@ const UNITS: [RegExp, bigint][] = [
   [/^(wk?$|week)/, 7n * 24n * HOUR],
 ];
 
-/** A schema's `duration` format is Go's notation, or else terms such as `2d` and `3 weeks`. */
+/** A schema's `duration` format is Go's notation, or else terms such as `2d` and `3 weeks`, whose sum may wrap around. */
 export function parseSchemaDuration(text: string): Duration | undefined {
   const exact = parseDuration(text);
   if (exact) return exact;
   let total: bigint | undefined;
-  for (const [, count = '', word = ''] of text.toLowerCase().matchAll(/(?<!\d)(\d{1,19})\s*([a-z\u00b5]+)/g)) {
+  for (const [, count = '', word = ''] of text.toLowerCase().matchAll(/(?<!\d)(\d+)\s*([a-z\u00b5]+)/g)) {
+    if (Number(count) > 2 ** 63 || BigInt(count) >= 2n ** 63n) return undefined;
     const unit = UNITS.find(([name]) => name.test(word))?.[1];
     if (unit) total = (total ?? 0n) + BigInt(count) * unit;
   }
-  return total === undefined ? undefined : new Duration(total);
+  return total === undefined ? undefined : new Duration(BigInt.asIntN(64, total));
 }

@@ -20,8 +20,11 @@ export const kindName: Rule<string> = satisfies(
 
 /** It needs no name, and may be of a kind with or without a namespace. */
 const metadata: Rule<ObjectMeta> = (field) => {
-  const { name, namespace, managedFields } = field.value;
-  validateMetadata(field.with({ ...field.value, name: name || 'unnamed' }), { name: pathSegment, isNamespaced: !!namespace });
+  const { name, generateName, namespace, managedFields } = field.value;
+  // Its names are judged on every write, since they may change.
+  if (name) pathSegment(field.child('name', name));
+  if (generateName) pathSegment(field.child('generateName', `${generateName}a`));
+  validateMetadata(field.with({ ...field.value, name: 'unnamed', generateName: undefined }), { isNamespaced: !!namespace });
   for (const problem of problemsOfManagedFields(managedFields)) {
     field.parent.child(problem.field).report(problem.reason, problem.explanation, problem.value);
   }

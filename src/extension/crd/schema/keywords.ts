@@ -1,9 +1,20 @@
 // The OpenAPI keywords that look at one value and not inside it. Each node compiles to the few checks that it asks for.
 
 import { getMember, isEqual, isObject, type Json, type JsonObject } from '../../../api/json.ts';
+import {
+  outOfBounds,
+  SHOULD_MATCH,
+  tooFew,
+  tooLong,
+  tooMany,
+  tooShort,
+  WRONG_TYPE,
+} from '../../../api/phrases/custom-resources.ts';
 import type { Problem } from '../../../api/problems.ts';
+import { canonicalJson } from '../../../apply/steps.ts';
 import type { Meter } from '../../../cel/meter.ts';
 import { compilePattern, type Pattern } from '../../../cel/regex.ts';
+import { doubleText } from '../../../codec/float-text.ts';
 import type { Int64 } from '../../../schema/schema.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 import { formatTest } from './formats.ts';
@@ -14,12 +25,13 @@ export interface Finding extends Omit<Problem, 'field'> {
   readonly complaint?: string;
 }
 
-export type Check<T extends Json = Json> = (value: T, meter: Meter) => Finding | undefined;
+/** `isFraction` is set for a whole number that was written as a fraction, such as `1.0`. */
+export type Check<T extends Json = Json> = (value: T, meter: Meter, isFraction: boolean) => Finding | undefined;
 
 const invalid = (value: unknown, complaint: string): Finding => ({ reason: 'FieldValueInvalid', value, complaint });
 
 function wrongType(wanted: string, found: string): Finding {
-  return { reason: 'FieldValueTypeInvalid', value: found, complaint: `must be of type ${wanted}: ${JSON.stringify(found)}` };
+  return { reason: 'FieldValueTypeInvalid', value: found, complaint: `${WRONG_TYPE} ${wanted}: ${JSON.stringify(found)}` };
 }
 
 const isInteger = (value: Json): boolean => typeof value === 'bigint' || Number.isSafeInteger(value);
@@ -54,7 +66,7 @@ function enumCheck({ enum: allowed }: JSONSchemaProps): Check | undefined {
     if (typeof value === 'object' ? structures.some((option) => isEqual(option, value)) : scalars.has(value)) return undefined;
     // kube-apiserver compares a fraction with an integer by its whole part.
     if (typeof value === 'number' && scalars.has(Math.trunc(value))) return undefined;
-    explanation ??= `supported values: ${allowed.map((option) => JSON.stringify(isObject(option) ? '{…}' : String(option))).join(', ')}`;
+    explanation ??= `supported values: ${allowed.map((option) => JSON.stringify(typeof option === 'string' ? option : canonicalJson(option))).join(', ')}`;
     return { reason: 'FieldValueNotSupported', value, explanation };
   };
 }
@@ -71,12 +83,11 @@ function textCheck({ minLength, maxLength, pattern }: JSONSchemaProps): Check<st
   let compiled: Pattern | undefined;
   return (text, meter) => {
     const length = countCodePoints(text);
-    if (length > (maxLength ?? length))
-      return { reason: 'FieldValueTooLong', explanation: `may not be more than ${maxLength} bytes` };
-    if (length < (minLength ?? length)) return invalid(text, `should be at least ${minLength} chars long`);
+    if (length > (maxLength ?? length)) return { reason: 'FieldValueTooLong', explanation: tooLong(maxLength) };
+    if (length < (minLength ?? length)) return invalid(text, tooShort(minLength));
     if (!pattern) return undefined;
     compiled ??= compilePattern(pattern, meter);
-    return compiled.test(text, meter) ? undefined : invalid(text, `should match '${pattern}'`);
+    return compiled.test(text, meter) ? undefined : invalid(text, `${SHOULD_MATCH} '${pattern}'`);
   };
 }
 
@@ -86,7 +97,9 @@ function formatCheck({ format = '' }: JSONSchemaProps): Check<string> | undefine
 }
 
 /** An integer is compared with the whole part of a bound or factor, as in kube-apiserver. */
-const seenBy = (value: Int64, operand: number): number => (isInteger(value) ? Math.trunc(operand) : operand);
+const seenBy = (isWhole: boolean, operand: number): number => (isWhole ? Math.trunc(operand) : operand);
+
+const doubleOrInteger = (limit: number, isWhole: boolean): string => (isWhole ? String(BigInt(limit)) : doubleText(limit));
 
 function boundCheck(
   bound: number | undefined,
@@ -94,17 +107,18 @@ function boundCheck(
   side: 'greater' | 'less',
 ): Check<Int64> | undefined {
   if (bound === undefined) return undefined;
-  return (value) => {
-    const limit = seenBy(value, bound);
+  return (value, _meter, isFraction) => {
+    const limit = seenBy(!isFraction && isInteger(value), bound);
     const [low, high] = side === 'greater' ? [limit, value] : [value, limit];
     if (isExclusive ? low < high : low <= high) return undefined;
-    return invalid(value, `should be ${side} than ${isExclusive ? '' : 'or equal to '}${limit}`);
+    return invalid(value, outOfBounds(side, isExclusive, doubleOrInteger(limit, !isFraction && isInteger(value))));
   };
 }
 
-function isMultiple(value: Int64, factor: number): boolean {
+function isMultiple(value: Int64, isWhole: boolean, operand: number): boolean {
+  const factor = seenBy(isWhole, operand);
   if (factor <= 0) return false;
-  if (isInteger(value)) return BigInt(value) % BigInt(factor) === 0n;
+  if (isWhole) return BigInt(value) % BigInt(factor) === 0n;
   const times = factor < 1 ? (1 / factor) * Number(value) : Number(value) / factor;
   const whole = Math.trunc(times);
   // kube-apiserver forgives rounding only in a positive quotient that lies just above a whole number.
@@ -113,8 +127,10 @@ function isMultiple(value: Int64, factor: number): boolean {
 
 function multipleCheck({ multipleOf }: JSONSchemaProps): Check<Int64> | undefined {
   if (multipleOf === undefined) return undefined;
-  return (value) =>
-    isMultiple(value, seenBy(value, multipleOf)) ? undefined : invalid(value, `should be a multiple of ${multipleOf}`);
+  return (value, _meter, isFraction) =>
+    isMultiple(value, !isFraction && isInteger(value), multipleOf)
+      ? undefined
+      : invalid(value, `should be a multiple of ${multipleOf}`);
 }
 
 function countChecks<T extends Json>(
@@ -124,10 +140,9 @@ function countChecks<T extends Json>(
   count: (value: T) => number,
 ): Check<T>[] {
   const checks: Check<T>[] = [];
-  if (min !== undefined)
-    checks.push((value) => (count(value) < min ? invalid(count(value), `should have at least ${min} ${noun}`) : undefined));
+  if (min !== undefined) checks.push((value) => (count(value) < min ? invalid(count(value), tooFew(min, noun)) : undefined));
   if (max !== undefined) {
-    const explanation = `must have at most ${max} items`;
+    const explanation = tooMany(max);
     checks.push((value) => (count(value) > max ? { reason: 'FieldValueTooMany', value: count(value), explanation } : undefined));
   }
   return checks;
@@ -145,7 +160,9 @@ function closedCheck({ additionalProperties, properties }: JSONSchemaProps): Che
 
 function onlyFor<T extends Json>(applies: (value: Json) => value is T, ...checks: (Check<T> | undefined)[]): Check[] {
   return checks.flatMap((check) =>
-    check ? [(value: Json, meter: Meter) => (applies(value) ? check(value, meter) : undefined)] : [],
+    check
+      ? [(value: Json, meter: Meter, isFraction: boolean) => (applies(value) ? check(value, meter, isFraction) : undefined)]
+      : [],
   );
 }
 

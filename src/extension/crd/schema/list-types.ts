@@ -6,7 +6,9 @@ import type { SchemaNode } from './node.ts';
 import type { Visitor } from './visit.ts';
 
 function keyOfItem({ listType, listKeys }: SchemaNode, item: Json): Json {
-  return listType === 'map' && isObject(item) ? Object.fromEntries(listKeys.map((key) => [key, getMember(item, key)])) : item;
+  return listType === 'map' && isObject(item)
+    ? Object.fromEntries(listKeys.toSorted().map((key) => [key, getMember(item, key)]))
+    : item;
 }
 
 /** Equal for items that count as the same. */

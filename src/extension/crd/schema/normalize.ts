@@ -1,12 +1,14 @@
 // Makes a value fit the shape of its schema in one pass: unknown fields and stray nulls go, and defaults come in.
 // A value of the wrong type is left for validation to refuse.
+
 import { tooLarge } from '../../../api/errors.ts';
-import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../../../api/json.ts';
+import { clone, compareText, getMember, isObject, type Json, type JsonObject, setMember } from '../../../api/json.ts';
 import { conform } from '../../../codec/decode.ts';
 import { DecodeError, formatPath, MAX_REPORTS, type Report } from '../../../codec/decode-error.ts';
+import { carryFractions, mayHoldFractions } from '../../../codec/json/fractions.ts';
 import { sortedKeys } from '../../../codec/sorted-keys.ts';
 import { builtinSchema } from '../../../schema/builtin.ts';
-import { compileNode, type SchemaNode } from './node.ts';
+import { compileNode, RESOURCE_FIELDS, type SchemaNode } from './node.ts';
 
 interface Normalizing {
   readonly addsDefaults: boolean;
@@ -42,6 +44,8 @@ function wellFormedMetadata(value: Json): JsonObject {
 class Normalizer {
   readonly #options: Normalizing;
   readonly #path: (string | number)[] = [];
+  /** The paths of unknown fields: those in the object's own metadata, those in its content, and those in embedded metadata. */
+  readonly #unknown: [string[], string[], string[]] = [[], [], []];
   #reports = 0;
   #defaultedSize = 0;
   #fieldsVisited = 0;
@@ -90,7 +94,8 @@ class Normalizer {
     }
     for (const name of node.others || isOpen ? sortedKeys(object) : Object.keys(object)) {
       const given = object[name];
-      if (given === undefined || node.properties.has(name) || (node.isResource && Object.hasOwn(result, name))) continue;
+      if (given === undefined || node.properties.has(name)) continue;
+      if (node.isResource && RESOURCE_FIELDS.includes(name)) continue;
       const value = node.others ? this.#child(node.others, name, given, false) : isOpen ? given : this.#drop(name);
       if (value !== undefined) setMember(result, name, value);
     }
@@ -98,11 +103,18 @@ class Normalizer {
   }
 
   #drop(name: string): undefined {
-    this.#report(formatPath([...this.#path, name]));
+    this.#note(1, [name]);
   }
 
-  #report(path: string): void {
-    if (this.#reports++ < MAX_REPORTS) this.#options.report?.(`unknown field ${JSON.stringify(path)}`);
+  #note(rank: 0 | 1 | 2, steps: string[]): void {
+    if (this.#options.report && this.#reports++ < MAX_REPORTS) this.#unknown[rank].push(formatPath([...this.#path, ...steps]));
+  }
+
+  /** In the order in which kube-apiserver names them. */
+  reportUnknown(): void {
+    if (this.#reports === 0) return;
+    for (const path of this.#unknown.flatMap((paths) => paths.sort(compareText)))
+      this.#options.report?.(`unknown field ${JSON.stringify(path)}`);
   }
 
   /** The three fields that a resource has whether or not its schema declares them. */
@@ -115,7 +127,7 @@ class Normalizer {
     }
     if (object.metadata === undefined) return identity;
     const isRoot = this.#path.length === 0;
-    const metadata = isRoot && this.#options.isLenient ? object.metadata : this.#metadata(object.metadata);
+    const metadata = this.#metadata(object.metadata, isRoot);
     const declared = isRoot ? undefined : node.properties.get('metadata');
     identity.metadata = declared
       ? new Normalizer({ ...this.#options, keepsUnknown: true }).value(declared, metadata, true)
@@ -123,14 +135,14 @@ class Normalizer {
     return identity;
   }
 
-  #metadata(value: Json): JsonObject {
-    const report: Report = (problem) =>
-      this.#report(formatPath([...this.#path, 'metadata', JSON.parse(problem.slice(problem.indexOf('"')))]));
+  #metadata(value: Json, isRoot: boolean): JsonObject {
+    const report: Report = (problem) => this.#note(isRoot ? 0 : 2, ['metadata', JSON.parse(problem.slice(problem.indexOf('"')))]);
     try {
       return conformMetadata(value, this.#options.report && report);
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
-      return this.#options.isLenient ? wellFormedMetadata(value) : this.#refuse('metadata', error.message);
+      const { isLenient, keepsNulls: isApplied } = this.#options;
+      return isLenient || (isRoot && isApplied) ? wellFormedMetadata(value) : this.#refuse('metadata', error.message);
     }
   }
 
@@ -141,15 +153,19 @@ class Normalizer {
 
 /** The apiVersion, kind or metadata of a resource has the wrong type. */
 export class MalformedResource extends DecodeError {
-  readonly field: string;
-
-  constructor(field: string, why: string) {
+  constructor(
+    readonly field: string,
+    readonly why: string,
+  ) {
     super(`${field}: ${why}`);
-    this.field = field;
   }
 }
 
 /** A fresh value, apart from open content, which is shared with the argument. */
 export function normalize(node: SchemaNode, value: Json, options: Normalizing): Json {
-  return new Normalizer(options).value(node, value, node.isOpen || options.keepsUnknown === true);
+  const normalizer = new Normalizer(options);
+  const normalized = normalizer.value(node, value, node.isOpen || options.keepsUnknown === true);
+  normalizer.reportUnknown();
+  if (mayHoldFractions(value)) carryFractions(value, normalized);
+  return normalized;
 }

@@ -1,6 +1,8 @@
 // Whether an update leaves a value alone, so that a schema or rule that has since become stricter spares it.
+
 import { getMember, isEqual, isObject, type Json, type JsonObject } from '../../../api/json.ts';
 import { canonicalJson } from '../../../apply/steps.ts';
+import { isFraction } from '../../../codec/json/fractions.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 import { itemsOf, valuesOf } from './node.ts';
 
@@ -9,7 +11,7 @@ function hasSameMembers(schema: JSONSchemaProps, object: JsonObject, old: JsonOb
   if (names.length !== Object.values(old).filter((member) => member !== undefined).length) return false;
   return names.every((name) => {
     const declared = getMember(schema.properties, name) ?? valuesOf(schema);
-    return declared !== undefined && isUnchanged(declared, object[name], getMember(old, name));
+    return declared !== undefined && !isFraction(object, name) && isUnchanged(declared, object[name], getMember(old, name));
   });
 }
 

@@ -1,10 +1,13 @@
 // Validates a value against its schema. On an update, a part that has not changed is spared ("ratcheting"), so that a
 // stricter schema does not lock the objects that were stored before it.
+
 import { getMember, isObject, type Json, type JsonObject } from '../../../api/json.ts';
+import { FITS_NONE_OF_ANY, IN_BODY } from '../../../api/phrases/custom-resources.ts';
 import type { Problem } from '../../../api/problems.ts';
 import { LimitError } from '../../../cel/errors.ts';
 import { Budget, Meter } from '../../../cel/meter.ts';
 import { formatPath } from '../../../codec/decode-error.ts';
+import { isFraction } from '../../../codec/json/fractions.ts';
 import type { JSONSchemaProps } from '../../../schema/types/apiextensions-v1.ts';
 import { type Check, compileChecks, type Finding } from './keywords.ts';
 import { identityOfItem } from './list-types.ts';
@@ -73,24 +76,25 @@ class Validation {
     this.#path = path;
   }
 
-  value(node: SchemaNode, value: Json, old: Json | undefined): void {
+  value(node: SchemaNode, value: Json, old: Json | undefined, asFraction = false): void {
     const problemsBefore = this.problems.length;
     if (--this.#effort.left < 0 || problemsBefore >= MAX_PROBLEMS) return;
     const { checks, required, junctors } = compiled(node);
     this.visits++;
     for (const check of checks) {
-      const finding = check(value, this.#effort.meter);
+      const finding = check(value, this.#effort.meter, asFraction);
       if (finding) this.#report(finding);
     }
-    if (junctors && value !== null) this.#junctors(junctors, value);
+    if (junctors && value !== null) this.#junctors(junctors, value, asFraction);
     if (isObject(value)) this.#members(node, required, value, isObject(old) ? old : undefined);
     else if (Array.isArray(value) && node.items) this.#items(node, node.items, value, old);
-    if (this.problems.length > problemsBefore && isUnchanged(node.keywords, value, old)) this.problems.length = problemsBefore;
+    if (this.problems.length > problemsBefore && !asFraction && isUnchanged(node.keywords, value, old))
+      this.problems.length = problemsBefore;
   }
 
-  #child(node: SchemaNode, step: string | number, value: Json, old: Json | undefined): void {
+  #child(node: SchemaNode, container: object, step: string | number, value: Json, old: Json | undefined): void {
     this.#path.push(step);
-    this.value(node, value, old);
+    this.value(node, value, old, typeof value === 'number' && isFraction(container, step));
     this.#path.pop();
   }
 
@@ -98,7 +102,7 @@ class Validation {
     for (const name in object) {
       const child = node.properties.get(name) ?? node.others;
       const value = object[name];
-      if (child && value !== undefined) this.#child(child, name, value, getMember(old, name));
+      if (child && value !== undefined) this.#child(child, object, name, value, getMember(old, name));
     }
     for (const name of required) {
       if (getMember(object, name) !== undefined) continue;
@@ -114,26 +118,28 @@ class Validation {
     const oldItems = isMatched ? new Map(old.map((item) => [identityOfItem(list, item), item])) : undefined;
     for (let index = 0; index < items.length; index++) {
       const item = items[index] as Json;
-      this.#child(node, index, item, oldItems?.get(identityOfItem(list, item)));
+      this.#child(node, items, index, item, oldItems?.get(identityOfItem(list, item)));
     }
   }
 
-  #junctors({ allOf, anyOf, oneOf, not }: NonNullable<Compiled['junctors']>, value: Json): void {
+  #junctors({ allOf, anyOf, oneOf, not }: NonNullable<Compiled['junctors']>, value: Json, asFraction: boolean): void {
     const attempt = (node: SchemaNode): Attempt => {
       const branch = new Validation(this.#prefix, this.#path, this.#effort);
       this.#effort.left -= BRANCH_EFFORT;
-      branch.value(node, value, undefined);
+      branch.value(node, value, undefined, asFraction);
       return branch;
     };
     if (anyOf.length > 0) {
       const attempts = anyOf.map(attempt);
       const passed = attempts.find(hasPassed);
-      this.#adopt([passed ?? furthest(attempts)], !passed && 'must validate at least one schema (anyOf)');
+      this.#adopt([passed ?? furthest(attempts)], !passed && FITS_NONE_OF_ANY);
     }
     if (oneOf.length > 0) {
       const attempts = oneOf.map(attempt);
       const passed = attempts.filter(hasPassed);
-      const complaint = passed.length !== 1 && `must validate one and only one schema (oneOf), but ${passed.length} fit`;
+      const complaint =
+        passed.length !== 1 &&
+        `must validate one and only one schema (oneOf). Found ${passed.length ? `${passed.length} valid alternatives` : 'none valid'}`;
       this.#adopt([passed[0] ?? furthest(attempts)], complaint);
     }
     if (allOf.length > 0) {
@@ -158,7 +164,7 @@ class Validation {
     if (this.problems.length >= MAX_PROBLEMS) return;
     const path = formatPath(this.#path);
     const field = fieldAt(this.#prefix, path);
-    this.#add({ ...finding, field, ...(complaint && { explanation: `${path} in body ${complaint}`.trimStart() }) });
+    this.#add({ ...finding, field, ...(complaint && { explanation: `${path} ${IN_BODY} ${complaint}`.trimStart() }) });
   }
 
   #add(problem: Problem): void {
