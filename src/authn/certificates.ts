@@ -4,15 +4,18 @@
 import { X509Certificate } from 'node:crypto';
 import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
 import type { User } from '../api/caller.ts';
+import { messageOf } from '../api/errors.ts';
 import { watchFiles } from '../config/files.ts';
+import type { Flags } from '../config/flags.ts';
 import { readCertificates } from '../config/pem.ts';
+import { itemsOf, readDer, TAG } from '../pki/der-reader.ts';
+import { readSubject } from '../pki/subject.ts';
 import { releaseHas } from '../release/behaviours.ts';
 import type { Core } from '../server/core.ts';
 import { CredentialError } from './credentials.ts';
 import { asAuthenticated, CREDENTIAL_ID } from './users.ts';
 
 const MAX_CHAIN_LENGTH = 10;
-const UID_ATTRIBUTE = '1.3.6.1.4.1.57683.2';
 
 /** What a connection's certificate proves to one set of authorities. */
 interface Finding {
@@ -38,25 +41,30 @@ function chainTo(roots: readonly X509Certificate[], peer: DetailedPeerCertificat
   return undefined;
 }
 
-function userOf({ subject, fingerprint256 }: DetailedPeerCertificate, withId: boolean): User | undefined {
-  const attributes = new Map<string, string | string[] | undefined>(Object.entries(subject ?? {}));
-  const values = (attribute: string): string[] => [attributes.get(attribute) ?? []].flat();
-  const name = values('CN').at(-1);
+/** Throws an Error that says why the certificate names no user. */
+function userOf({ raw, fingerprint256 }: DetailedPeerCertificate, flags: Flags): User {
+  const fields = itemsOf(itemsOf(readDer(raw))[0]);
+  // The version comes first, where there is one.
+  const { commonName: name, organizations: groups, uids } = readSubject(fields[fields[0]?.tag === TAG.integer ? 4 : 5]);
+  const uid = releaseHas(flags, 'certificateUids') ? uids : [];
+  if (!name) throw new Error('it has no common name');
+  if (uid.length > 1 || uid[0] === '') throw new Error('its UID is empty or repeated');
   const extra = { [CREDENTIAL_ID]: [`X509SHA256=${fingerprint256.replaceAll(':', '').toLowerCase()}`] };
-  return name
-    ? asAuthenticated({ name, uid: values(UID_ATTRIBUTE)[0], groups: values('O'), ...(withId && { extra }) })
-    : undefined;
+  return asAuthenticated({ name, uid: uid[0], groups, ...(releaseHas(flags, 'certificateIds') && { extra }) });
 }
 
-function examine(socket: TLSSocket, roots: readonly X509Certificate[], withId: boolean): Finding {
+function examine(socket: TLSSocket, roots: readonly X509Certificate[], flags: Flags): Finding {
   const peer = socket.getPeerCertificate(true);
   // A resumed session with no certificate counts as authorized, so the certificate itself must be there.
   if (!peer?.raw) return { roots, expiresAt: Infinity };
-  const chain = socket.authorized ? chainTo(roots, peer) : undefined;
-  const user = chain && userOf(peer, withId);
-  if (chain && user) return { roots, user, expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
-  const why = chain ? 'it has no common name' : (socket.authorizationError ?? 'it is signed by another authority');
-  return { roots, refusal: new CredentialError(`the client certificate is not trusted: ${why}`), expiresAt: Infinity };
+  try {
+    const chain = socket.authorized ? chainTo(roots, peer) : undefined;
+    if (!chain) throw new Error(String(socket.authorizationError ?? 'it is signed by another authority'));
+    return { roots, user: userOf(peer, flags), expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
+  } catch (error) {
+    const refusal = new CredentialError(`the client certificate is not trusted: ${messageOf(error)}`);
+    return { roots, refusal, expiresAt: Infinity };
+  }
 }
 
 /** Gives the user that a connection's certificate names, if the authorities in the flag's file vouch for it. */
@@ -76,7 +84,7 @@ export function certificateVerifier(
   return (socket) => {
     let finding = findings.get(socket);
     if (finding?.roots !== roots) {
-      finding = examine(socket, roots, releaseHas(core.flags, 'certificateIds'));
+      finding = examine(socket, roots, core.flags);
       findings.set(socket, finding);
     }
     if (finding.refusal) throw finding.refusal;

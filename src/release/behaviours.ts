@@ -6,6 +6,8 @@ import type { Flags } from '../config/flags.ts';
 const SINCE = {
   /** A new CronJob cannot name a time zone in its schedule. */
   noZoneInSchedule: 29,
+  /** An HTTP/2 connection is closed after a request with no identity. */
+  strangersDismissed: 29,
   /** A service account token has an id, and that of a pod names its node. */
   tokenIdentity: 30,
   /** AppArmor annotations are copied into fields. */
@@ -32,6 +34,8 @@ const SINCE = {
   initialEvents: 32,
   /** A pod's search domains can have underscores, or be a dot. */
   looseSearchDomains: 33,
+  /** A client certificate can give its user a UID. */
+  certificateUids: 33,
   /** A StatefulSet's `serviceName` is checked. */
   checkedServiceName: 33,
   /** Cluster IPs are recorded as IPAddress objects. */

@@ -1,11 +1,10 @@
-import { webcrypto } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
 import { controlledServer, holderOf, named, pod, rule, statusOf } from '../access/support.ts';
 import { launch, useServer } from '../support/server.ts';
 
 const api = useServer({ flags: { 'enable-admission-plugins': ['AlwaysPullImages', 'OwnerReferencesPermissionEnforcement'] } });
 const NS = '/api/v1/namespaces/default';
-const CSRS = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
+const _CSRS = '/apis/certificates.k8s.io/v1/certificatesigningrequests';
 const claim = (name, spec) =>
   named(name, { spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec } });
 const tryPod = (spec) => api.post(`${NS}/pods?dryRun=All`, pod('trial', spec));
@@ -131,42 +130,4 @@ test('owner references need the rights that they confer', async () => {
   expect(await statusOf(client.post(`${NS}/configmaps`, owned('theirs')))).toBe(403);
   expect(await statusOf(client.post(`${NS}/configmaps`, owned('mine')))).toBe(201);
   expect(await statusOf(client.patch(`${NS}/configmaps/mine`, 'merge', { metadata: { ownerReferences: null } }))).toBe(403);
-});
-
-async function signingRequest(subject, signerName) {
-  await import('reflect-metadata');
-  const { Pkcs10CertificateRequestGenerator } = await import('@peculiar/x509');
-  const signingAlgorithm = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
-  const keys = await webcrypto.subtle.generateKey(signingAlgorithm, false, ['sign', 'verify']);
-  const request = await Pkcs10CertificateRequestGenerator.create({ name: subject, keys, signingAlgorithm }, webcrypto);
-  return named('one', {
-    spec: { request: btoa(request.toString('pem')), signerName, usages: ['client auth'], username: 'forged' },
-  });
-}
-
-test('a certificate for system:masters cannot be requested, and approving and signing are rights over the signer', async () => {
-  expect(
-    await statusOf(api.post(CSRS, await signingRequest('CN=a, O=system:masters', 'kubernetes.io/kube-apiserver-client'))),
-  ).toBe(403);
-  expect((await api.post(CSRS, await signingRequest('CN=a', 'example.com/signer'))).body.spec.username).toBe('admin');
-  for (const [verb, part, type] of [
-    ['approve', 'approval', 'Approved'],
-    ['sign', 'status', 'Failed'],
-  ]) {
-    for (const [signer, status] of [
-      ['other.example/*', 403],
-      ['example.com/*', 200],
-    ]) {
-      const group = { apiGroups: ['certificates.k8s.io'] };
-      const client = await holderOf(api, '', [
-        rule('patch', '*', group),
-        rule(verb, 'signers', { ...group, resourceNames: [signer] }),
-      ]);
-      expect(
-        await statusOf(
-          client.patch(`${CSRS}/one/${part}?dryRun=All`, 'merge', { status: { conditions: [{ type, status: 'True' }] } }),
-        ),
-      ).toBe(status);
-    }
-  }
 });

@@ -4,7 +4,8 @@ import { messageOf } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
 import { MASTERS_CERTIFICATE } from '../../api/phrases/access.ts';
 import { may } from '../../authz/index.ts';
-import { parseRequest, type RequestedSubject } from '../../kinds/certificates/pem.ts';
+import { parseRequest } from '../../kinds/certificates/pem.ts';
+import type { Names } from '../../pki/subject.ts';
 import type { CertificateSigningRequest } from '../../schema/types/certificates-v1.ts';
 import type { Core } from '../../server/core.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../plugin.ts';
@@ -22,8 +23,12 @@ async function demandOverSigner(core: Core, request: AdmissionRequest, verb: str
   throw refusal(request, `user not permitted to ${verb} requests with signerName ${JSON.stringify(signerName)}`);
 }
 
-export function subjectOf(request: AdmissionRequest, { spec }: CertificateSigningRequest): Promise<RequestedSubject> {
-  return parseRequest(spec.request).catch((error) => Promise.reject(refusal(request, `spec.request ${messageOf(error)}`)));
+export function subjectOf(request: AdmissionRequest, { spec }: CertificateSigningRequest): Names {
+  try {
+    return parseRequest(spec.request);
+  } catch (error) {
+    throw refusal(request, `spec.request ${messageOf(error)}`);
+  }
 }
 
 export const certificateApproval = (core: Core): AdmissionPlugin => ({
@@ -41,10 +46,10 @@ export const certificateSigning = (core: Core): AdmissionPlugin => ({
 
 export const certificateSubjectRestriction = (): AdmissionPlugin => ({
   resources,
-  async validate(request) {
+  validate(request) {
     const signingRequest = created<CertificateSigningRequest>(request);
     if (signingRequest?.spec.signerName !== 'kubernetes.io/kube-apiserver-client') return;
-    if ((await subjectOf(request, signingRequest)).organizations.includes('system:masters')) {
+    if (subjectOf(request, signingRequest).organizations.includes('system:masters')) {
       throw refusal(request, `${MASTERS_CERTIFICATE}: such a certificate could never be revoked`);
     }
   },

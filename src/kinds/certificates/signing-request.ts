@@ -53,11 +53,13 @@ export const certificateSigningRequest = defineKind<Request>({
     request.spec = old?.spec ?? { ...request.spec, username, uid, groups, extra };
   },
 
-  async validate(request, { old }) {
+  validate(request, { old }) {
     if (old) return;
-    await parseRequest(request.value.spec.request).catch((error) =>
-      request.at('spec').child('request', '<request data>').invalid(messageOf(error)),
-    );
+    try {
+      parseRequest(request.value.spec.request);
+    } catch (error) {
+      request.at('spec').child('request', '<request data>').invalid(messageOf(error));
+    }
     request.at('spec').check(spec);
   },
 

@@ -44,7 +44,7 @@ const claimObjection: Restriction = ({ subresource, object, old }) =>
 const sliceObjection: Restriction = ({ object, old }, node) =>
   ((old ?? object) as ResourceSlice).spec.nodeName === node ? undefined : 'may write only resource slices with its own nodeName';
 
-const certificateObjection: Restriction = async (request, node, core) => {
+const certificateObjection: Restriction = (request, node, core) => {
   const signingRequest = created<CertificateSigningRequest>(request);
   if (
     !signingRequest ||
@@ -52,7 +52,7 @@ const certificateObjection: Restriction = async (request, node, core) => {
     !releaseHas(core.flags, 'ownKubeletCertificates')
   )
     return undefined;
-  const { commonName } = await subjectOf(request, signingRequest);
+  const { commonName } = subjectOf(request, signingRequest);
   return commonName === `system:node:${node}` ? undefined : `may request a kubelet certificate only with CN=system:node:${node}`;
 };
 
