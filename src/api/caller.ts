@@ -16,6 +16,10 @@ export interface Caller {
   readonly spent: TimeSpent;
   /** Where to note what is done to a client's request, for `pinnace why`. */
   readonly trail?: Trail;
+  /** Whether what it sends may hold a secret. No text that could quote that is then logged or recorded. */
+  readonly isConfidential?: boolean;
+  /** Set when the audit event of its request has the body too. */
+  readonly isBodyAudited?: boolean;
   /** Throws what `signal` would abort with, without making it. */
   throwIfAborted(): void;
   /** Adds a `Warning` header to the reply. */

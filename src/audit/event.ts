@@ -1,6 +1,9 @@
 // What is recorded about one request, as an Event of audit.k8s.io/v1.
+
 import { isIP } from 'node:net';
 import type { User } from '../api/caller.ts';
+import { withheld } from '../api/confidential.ts';
+import type { ApiError } from '../api/errors.ts';
 import { isObject, type JsonObject } from '../api/json.ts';
 import type { ApiObject } from '../api/object.ts';
 import { stringifyJson } from '../codec/json.ts';
@@ -93,6 +96,10 @@ export class Trail {
     this.#sourceIPs = sourceAddresses(exchange);
   }
 
+  get wantsRequest(): boolean {
+    return this.#verdict.level !== 'Metadata';
+  }
+
   get wantsResponse(): boolean {
     return this.#verdict.level === 'RequestResponse';
   }
@@ -103,7 +110,7 @@ export class Trail {
       const { name, namespace, uid, resourceVersion } = (object as Partial<ApiObject>).metadata ?? {};
       this.#identity = { name, namespace, uid, resourceVersion };
     }
-    if (this.#verdict.level !== 'Metadata') this.#requestObject = isPatch ? stringifyJson(object) : this.#encode(object);
+    if (this.wantsRequest) this.#requestObject = isPatch ? stringifyJson(object) : this.#encode(object);
   }
 
   response(object: unknown): void {
@@ -114,7 +121,7 @@ export class Trail {
   eventAt(stage: Stage, now: number): AuditEvent {
     const exchange = this.#exchange;
     const { error, annotations } = exchange;
-    if (error && exchange.status === error.code) this.response(statusOf(error));
+    if (error && exchange.status === error.code) this.response(statusOf(this.#mayQuoteBody(error) ? withheld(error) : error));
     return {
       level: this.#verdict.level,
       auditID: exchange.auditId,
@@ -133,6 +140,12 @@ export class Trail {
       stageTimestamp: formatMicroTime(now),
       annotations: annotations?.size ? Object.fromEntries(annotations) : undefined,
     };
+  }
+
+  /** An event without the body must not get parts of it by way of an error. A parser's errors quote whatever they stop at. */
+  #mayQuoteBody({ code }: ApiError): boolean {
+    const { isBodyRead, isConfidential, info } = this.#exchange;
+    return isBodyRead && !this.wantsRequest && (isConfidential || info.resource === 'configmaps' || code === 400);
   }
 
   #encode(object: unknown): string {

@@ -3,6 +3,8 @@
 import type { User } from '../api/caller.ts';
 import { messageOf, unauthorized } from '../api/errors.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
+import { metrics } from '../observe/metrics/registry.ts';
+import { releaseHas } from '../release/behaviours.ts';
 import type { Core } from '../server/core.ts';
 import { timed } from '../why/trail.ts';
 import { takeBearerToken } from './bearer.ts';
@@ -12,7 +14,7 @@ import { frontProxy } from './front-proxy.ts';
 import { impersonation } from './impersonation.ts';
 import { serveIssuerDocuments } from './service-accounts/discovery.ts';
 import { tokenAuthenticator } from './tokens.ts';
-import { ANONYMOUS } from './users.ts';
+import { ANONYMOUS, isStranger } from './users.ts';
 
 const MAX_REASON_CHARACTERS = 512;
 
@@ -41,17 +43,31 @@ export async function startAuthentication(core: Core): Promise<{ authenticate: F
   const configured = flags['authentication-config'] && (await import('./configuration.ts')).anonymousPolicy(flags);
   const allowsAnonymous = configured || (() => flags['anonymous-auth']);
   serveIssuerDocuments(core);
+  const attempts = core.use(metrics).counter('authentication_attempts', 'Requests by the result of authentication.', ['result']);
+  const successes = attempts.with('success');
+
+  /** A stranger pays for a handshake with each turn of requests, and so cannot open and cancel streams for free. */
+  function dismiss(exchange: Exchange): void {
+    if (exchange.isHttp2 && releaseHas(flags, 'strangersDismissed')) exchange.closeConnection();
+  }
 
   function accept(exchange: Exchange, user: User | undefined): void {
-    if (!user && !allowsAnonymous(exchange.path)) throw unauthorized();
+    if (!user || isStranger(user)) dismiss(exchange);
+    if (!user && !allowsAnonymous(exchange.path)) {
+      attempts.with('failure').add();
+      throw unauthorized();
+    }
+    successes.add();
     exchange.user = user ?? ANONYMOUS;
   }
 
   function refuse(exchange: Exchange, error: unknown): never {
+    attempts.with('error').add();
     core.log.error('Unable to authenticate the request', { err: messageOf(error) });
     if (exchange.trail) exchange.trail.rejection = messageOf(error).slice(0, MAX_REASON_CHARACTERS);
     // TLS judges a certificate only once, so a client whose authority is trusted later needs a new connection.
     if (exchange.socket.getPeerCertificate()?.raw) exchange.closeConnection();
+    dismiss(exchange);
     throw unauthorized();
   }
 

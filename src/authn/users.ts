@@ -12,6 +12,10 @@ export const CREDENTIAL_ID = 'authentication.kubernetes.io/credential-id';
 
 const NODE_PREFIX = 'system:node:';
 
+/** Whether nothing is known of who this is. */
+export const isStranger = ({ name, groups }: User): boolean =>
+  name === '' || name === ANONYMOUS.name || groups.includes(UNAUTHENTICATED);
+
 export const isMaster = (user: User): boolean => user.groups.includes('system:masters');
 
 /** The node whose kubelet this is, or undefined for any other user. */

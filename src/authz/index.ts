@@ -4,6 +4,7 @@ import type { Caller, User } from '../api/caller.ts';
 import { type ApiError, forbidden } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
+import { metrics, type Value } from '../observe/metrics/registry.ts';
 import type { Core } from '../server/core.ts';
 import { timed } from '../why/trail.ts';
 import { type Attributes, accessTo, accessToPath, type Decision, type ResourceAccess } from './attributes.ts';
@@ -65,8 +66,24 @@ function accessOf(exchange: Exchange): Attributes {
   return Object.assign(access, parseSelectors(exchange.query.get('fieldSelector'), exchange.query.get('labelSelector')));
 }
 
-function enforce(exchange: Exchange, access: Attributes, decision: Decision): void {
+type Attempts = Readonly<Record<Decision['verdict'] | 'error', Value>>;
+
+function attemptsOf(core: Core): Attempts {
+  const family = core
+    .use(metrics)
+    .counter('authorization_attempts_total', 'Requests by the verdict of authorization.', ['result']);
+  return {
+    allow: family.with('allowed'),
+    deny: family.with('denied'),
+    'no-opinion': family.with('no-opinion'),
+    error: family.with('error'),
+  };
+}
+
+function enforce(exchange: Exchange, access: Attributes, decision: Decision, attempts: Attempts): void {
   const isAllowed = decision.verdict === 'allow';
+  exchange.isAuthorized = isAllowed;
+  attempts[!isAllowed && decision.error ? 'error' : decision.verdict].add();
   note(exchange, access, decision);
   if (!isAllowed && decision.error) {
     exchange.annotate('authorization.k8s.io/reason', 'internal error');
@@ -82,12 +99,13 @@ export async function startAuthorization(core: Core): Promise<Filter> {
   const chain = core.use(authorizer);
   if (core.flags['authorization-config']) await (await import('./configuration.ts')).followConfiguration(core, chain);
   else chain.authorizers = await authorizersFromFlags(core);
+  const attempts = attemptsOf(core);
   return (exchange): MaybePromise<void> => {
     const access = accessOf(exchange);
     const answer = chain.authorize(access);
     return answer instanceof Promise
-      ? timed(exchange, 'authorizationMs', answer).then((decision) => enforce(exchange, access, decision))
-      : enforce(exchange, access, answer);
+      ? timed(exchange, 'authorizationMs', answer).then((decision) => enforce(exchange, access, decision, attempts))
+      : enforce(exchange, access, answer, attempts);
   };
 }
 

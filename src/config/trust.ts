@@ -1,4 +1,5 @@
 // Whom a call that leaves the server believes: the authorities that it was given, or else those of the host.
+import { constants } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import tls, { type ConnectionOptions, type PeerCertificate, type SecureContext } from 'node:tls';
@@ -40,7 +41,7 @@ function hostAuthorities({ SSL_CERT_FILE, SSL_CERT_DIR, NODE_EXTRA_CA_CERTS }: N
 
 /** An authority need not be a root: a file may hold only an intermediate, or the other side's own certificate. */
 const contextFor = (ca: string | string[], pair?: KeyPair): SecureContext =>
-  tls.createSecureContext({ ...pair, ca, allowPartialTrustChain: true });
+  tls.createSecureContext({ ...pair, ca, allowPartialTrustChain: true, secureOptions: constants.SSL_OP_NO_RENEGOTIATION });
 
 /** Reading the host's store takes tens of milliseconds, so it is done once for each environment. */
 let host: { readonly key: string; readonly authorities: string[]; readonly context: SecureContext } | undefined;

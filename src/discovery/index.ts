@@ -50,7 +50,7 @@ export function serveDiscovery(core: Core): void {
   }
 
   function serveCore(exchange: Exchange): MaybePromise<void> {
-    const [, , version] = exchange.path.split('/');
+    const { version } = exchange.info;
     const served = version ? directory.current().versions.get(version) : undefined;
     if (version && !served) throw noSuchPath();
     requireGet(exchange);
@@ -58,7 +58,7 @@ export function serveDiscovery(core: Core): void {
   }
 
   function serveGroups(exchange: Exchange): MaybePromise<void> {
-    const [, , name, version] = exchange.path.split('/');
+    const { group: name, version } = exchange.info;
     if (!name && !version) return serveRoot(exchange, false);
     const group = directory.current().groups.find((candidate) => candidate.name === name);
     if (group && !version) return sendObject(exchange, 200, { kind: 'APIGroup', apiVersion: 'v1', ...apiGroup(group) });
@@ -71,7 +71,7 @@ export function serveDiscovery(core: Core): void {
   }
 
   function serveVersion(exchange: Exchange): void {
-    if (exchange.path.length > '/version/'.length) throw noSuchPath();
+    if (!/^\/version\/*$/.test(exchange.path)) throw noSuchPath();
     requireGet(exchange, [JSON_TYPE]);
     sendIndented(exchange, versionInfo(release));
   }

@@ -26,6 +26,9 @@ export type CredentialsFor = (target: string) => Credentials | undefined;
 
 /** The webhook could not be reached, or its reply makes no sense. */
 export class WebhookError extends Error {
+  /** Set when no reply came, so that the message cannot quote one. */
+  isUnanswered = false;
+
   /** `status` is the HTTP status, if one came. */
   constructor(
     message: string,
@@ -75,7 +78,8 @@ export class WebhookClient {
     } catch (error) {
       signal?.throwIfAborted();
       if (error instanceof WebhookError) throw error;
-      throw new WebhookError(`Post "${url}": ${asking.signal.aborted ? 'context deadline exceeded' : describeFailure(error)}`);
+      const why = asking.signal.aborted ? 'context deadline exceeded' : describeFailure(error);
+      throw Object.assign(new WebhookError(`Post "${url}": ${why}`), { isUnanswered: true });
     } finally {
       cancelTimer();
       signal?.removeEventListener('abort', abort);

@@ -2,7 +2,6 @@
 
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
-import { unescape as decodePath } from 'node:querystring';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
 import type { Caller, User } from '../api/caller.ts';
@@ -13,6 +12,7 @@ import { joinCohort } from '../runtime/cohort.ts';
 import type { Trail } from '../why/trail.ts';
 import { Gathering } from './gathering.ts';
 import { type RequestInfo, requestInfoOf } from './request-info.ts';
+import { readTarget } from './target.ts';
 import { warningHeaders } from './warnings.ts';
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
@@ -33,6 +33,13 @@ export interface BodyReceiver {
   onData(chunk: Buffer): void;
   /** Not called for a body that is broken off. */
   onEnd(): void;
+}
+
+export interface Recorder {
+  readonly wantsRequest: boolean;
+  readonly wantsResponse: boolean;
+  request(object: unknown): void;
+  response(object: unknown): void;
 }
 
 /** What differs between the versions of HTTP. */
@@ -62,6 +69,8 @@ export class Exchange implements Caller {
   readonly target: string;
   readonly path: string;
   readonly query: URLSearchParams;
+  readonly unreadableParameters: readonly string[];
+  readonly hasMalformedTarget: boolean;
   readonly headers: IncomingHttpHeaders;
   readonly info: RequestInfo;
   readonly auditId: string;
@@ -71,11 +80,14 @@ export class Exchange implements Caller {
   readonly startedAt = performance.now();
   readonly spent: TimeSpent = { queue: 0, admission: 0, storage: 0 };
   user: User = NOBODY;
+  isAuthorized = false;
+  /** From when the body is asked for, an error may quote it. */
+  isBodyRead = false;
   trail: Trail | undefined;
   /** Set by whoever wants them. */
   annotations: Map<string, string> | undefined;
   /** Set by whoever wants to see the objects that come in and go out. */
-  recorder: { readonly wantsResponse: boolean; request(object: unknown): void; response(object: unknown): void } | undefined;
+  recorder: Recorder | undefined;
   /** 0 until the reply's headers have gone out. */
   status = 0;
   error: ApiError | undefined;
@@ -86,18 +98,20 @@ export class Exchange implements Caller {
   readonly #replyHeaders: OutgoingHttpHeaders;
   readonly #endListeners: (() => void)[] = [];
   #answerListeners: (() => void)[] | undefined;
+  #valuesByName: Map<string, string[]> | undefined;
   #warnings: Set<string> | undefined;
   #abort: AbortController | undefined;
   #abortReason: ApiError | undefined;
 
   constructor(transport: Transport, method: string, target: string, headers: IncomingHttpHeaders, receivedAt: number) {
-    const mark = target.indexOf('?');
-    const rawPath = mark < 0 ? target : target.slice(0, mark);
+    const { text, path, query, unreadable, isMalformed } = readTarget(target);
     this.#transport = transport;
     this.method = method;
-    this.target = target;
-    this.path = rawPath.includes('%') ? decodePath(rawPath) : rawPath;
-    this.query = mark < 0 ? new URLSearchParams() : new URLSearchParams(target.slice(mark));
+    this.target = text;
+    this.path = path;
+    this.query = query;
+    this.unreadableParameters = unreadable;
+    this.hasMalformedTarget = isMalformed;
     this.headers = headers;
     this.receivedAt = receivedAt;
     this.info = requestInfoOf(method, this.path, this.query);
@@ -126,9 +140,18 @@ export class Exchange implements Caller {
     return this.#transport.input;
   }
 
-  /** Set for an HTTP/1.1 request that asks to change protocols. */
+  /** Set for an HTTP/1.1 request that asks to change protocols, and has no body. */
   get upgrade(): Upgrade | undefined {
     return this.#transport.upgrade;
+  }
+
+  get isConfidential(): boolean {
+    const { resource, subresource } = this.info;
+    return resource === 'secrets' || resource === 'tokenreviews' || subresource === 'token';
+  }
+
+  get isBodyAudited(): boolean {
+    return this.recorder?.wantsRequest ?? false;
   }
 
   get isAnswered(): boolean {
@@ -158,8 +181,15 @@ export class Exchange implements Caller {
 
   /** Each occurrence of a header on its own, where `header` would join them with commas. */
   headerValues(name: string): string[] {
-    const raw = this.#transport.rawHeaders;
-    return raw.filter((_value, at) => at % 2 === 1 && raw[at - 1]?.toLowerCase() === name);
+    if (!this.#valuesByName) {
+      const raw = this.#transport.rawHeaders;
+      this.#valuesByName = new Map();
+      for (let at = 0; at < raw.length; at += 2) {
+        const [key, value] = [(raw[at] as string).toLowerCase(), raw[at + 1] as string];
+        if (!this.#valuesByName.get(key)?.push(value)) this.#valuesByName.set(key, [value]);
+      }
+    }
+    return this.#valuesByName.get(name) ?? [];
   }
 
   warn(text: string): void {
@@ -173,6 +203,7 @@ export class Exchange implements Caller {
 
   /** Rejects with 413 as soon as the body is past the limit. */
   readBody(): Promise<Buffer> {
+    this.isBodyRead = true;
     return new Promise((resolve, reject) => {
       let body: Gathering | undefined = new Gathering();
       this.#transport.receive({

@@ -1,14 +1,14 @@
 // One TLS port for HTTP/2, HTTP/1.1 and upgrades. Every request comes out of it as an `Exchange`.
 import { constants as cryptoConstants } from 'node:crypto';
 import { once } from 'node:events';
-import http, { type IncomingMessage, ServerResponse } from 'node:http';
+import type http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type TLSSocket, type TlsOptions } from 'node:tls';
 import type { Clock } from '../runtime/clock.ts';
-import { Exchange, MAX_HEADER_BYTES, type Upgrade } from './exchange.ts';
+import { Exchange } from './exchange.ts';
+import { createHttp1Server } from './h1/server.ts';
 import { Connection } from './h2/connection.ts';
 import type { Stream } from './h2/stream.ts';
-import { Http1Transport } from './http1-transport.ts';
 
 const HANDSHAKE_TIMEOUT_MS = 32_000;
 const IDLE_TIMEOUT_MS = 90_000;
@@ -28,8 +28,9 @@ const ignore = (): void => {};
 
 const secured = (options: TlsOptions): TlsOptions => ({
   ...options,
-  // A resumed session would report a client as authorized without showing its certificate.
-  secureOptions: (options.secureOptions ?? 0) | cryptoConstants.SSL_OP_NO_TICKET,
+  // A connection's certificate is judged once. A resumed session would count as authorized without showing one, and a
+  // renegotiated one could show another.
+  secureOptions: (options.secureOptions ?? 0) | cryptoConstants.SSL_OP_NO_TICKET | cryptoConstants.SSL_OP_NO_RENEGOTIATION,
 });
 
 export class Listener {
@@ -44,7 +45,7 @@ export class Listener {
 
   constructor(options: ListenerOptions) {
     this.#options = options;
-    this.#http1 = this.#makeHttp1Server();
+    this.#http1 = createHttp1Server({ ...options, headersTimeoutMs: HANDSHAKE_TIMEOUT_MS, idleTimeoutMs: IDLE_TIMEOUT_MS });
     this.#server = tls.createServer({
       ALPNProtocols: options.servesHttp2 ? ['h2', 'http/1.1'] : ['http/1.1'],
       ...secured(options.tls),
@@ -129,48 +130,4 @@ export class Listener {
     stream.onClose = end;
     onExchange(exchange);
   };
-
-  #makeHttp1Server(): http.Server {
-    const { clock, onExchange, onFault } = this.#options;
-    // Node never closes the response to a pipelined request whose turn has not come when its connection goes.
-    const unfinished = new WeakMap<Socket, Set<Exchange>>();
-    function unfinishedOn(socket: Socket): Set<Exchange> {
-      const known = unfinished.get(socket);
-      if (known) return known;
-      const exchanges = new Set<Exchange>();
-      unfinished.set(socket, exchanges);
-      socket.on('close', () => {
-        for (const exchange of exchanges) exchange.end(onFault);
-      });
-      return exchanges;
-    }
-
-    function serve(request: IncomingMessage, response: ServerResponse, upgrade?: Upgrade): void {
-      const transport = new Http1Transport(request, response, upgrade);
-      const exchange = new Exchange(transport, request.method ?? '', request.url ?? '', request.headers, clock.now());
-      request.on('error', ignore);
-      const exchanges = unfinishedOn(request.socket).add(exchange);
-      response.on('error', ignore).on('close', () => {
-        exchanges.delete(exchange);
-        exchange.end(onFault);
-      });
-      onExchange(exchange);
-    }
-
-    const options = { maxHeaderSize: MAX_HEADER_BYTES, requestTimeout: 0, joinDuplicateHeaders: true };
-    const server = http.createServer({ ...options, keepAliveTimeout: IDLE_TIMEOUT_MS }, serve);
-    server.headersTimeout = HANDSHAKE_TIMEOUT_MS;
-    server.on('upgrade', (request: IncomingMessage, socket: Socket, head: Buffer) => {
-      // A connection that still owes a reply cannot change protocols.
-      if (unfinished.get(socket)?.size) return void socket.destroy();
-      // Node gives an upgrade no response, but a refusal needs one.
-      const response = new ServerResponse(request);
-      response.shouldKeepAlive = false;
-      response.assignSocket(socket);
-      response.on('finish', () => socket.destroySoon());
-      socket.on('drain', () => response.emit('drain'));
-      serve(request, response, { socket, head });
-    });
-    return server;
-  }
 }

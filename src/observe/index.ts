@@ -10,7 +10,13 @@ import { changeVerbosity } from './verbosity.ts';
 const SLOW_REQUEST_MS = 500;
 const REQUEST_LOG_VERBOSITY = 3;
 
-export function startObserving(core: Core): Filter {
+interface ObservingFilters {
+  /** Comes before all others. */
+  readonly first: Filter;
+  readonly afterAuthorization: Filter;
+}
+
+export function startObserving(core: Core): ObservingFilters {
   const { flags, log, routes } = core;
   serveHealth(core);
   for (const path of ['/metrics', '/metrics/slis']) {
@@ -19,12 +25,12 @@ export function startObserving(core: Core): Filter {
   if (flags.profiling && log.setVerbosity) routes.add('/debug/flags/v', (exchange) => changeVerbosity(log, exchange));
   const requests = new RequestMetrics(core);
 
-  return (exchange) => {
-    const open = requests.begin(exchange);
+  const first: Filter = (exchange) => {
+    requests.begin(exchange);
     exchange.onEnd(() => {
       endWait(exchange.spent);
       const elapsedMs = performance.now() - exchange.startedAt;
-      requests.end(exchange, open, elapsedMs);
+      requests.end(exchange, elapsedMs);
       if (log.isVerbose(REQUEST_LOG_VERBOSITY)) logRequest(log, exchange, elapsedMs);
       if (elapsedMs <= SLOW_REQUEST_MS || exchange.info.isLongRunning) return;
       annotateLatency(exchange, elapsedMs);
@@ -32,4 +38,5 @@ export function startObserving(core: Core): Filter {
       if (exchange.status !== 429) logTrace(log, exchange, elapsedMs);
     });
   };
+  return { first, afterAuthorization: (exchange) => requests.beginServing(exchange) };
 }

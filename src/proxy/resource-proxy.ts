@@ -108,7 +108,7 @@ function proxyTo(kind: string, locate: (operation: Operation, address: Address) 
     if (!METHODS.includes(exchange.method)) throw methodNotAllowed();
     const { namespace, name } = operation;
     const prefix = `/api/v1${namespace && `/namespaces/${namespace}`}/${exchange.info.resource}/${name}/proxy`;
-    const asked = { kind, apiVersion: 'v1', path: exchange.path.slice(prefix.length) || undefined };
+    const asked = { kind, apiVersion: 'v1', path: exchange.info.tail || undefined };
     const { path = '' } = await admit<PodProxyOptions>(asked);
     await serveSite(exchange, operation.core.flags, await locate(operation, parseAddress(name)), escapePath(prefix), path);
   };

@@ -1,4 +1,4 @@
-// From a request to its verb, for every resource alike.
+// From a request to its verb, for every resource alike. It goes by `exchange.info` alone, which is what was authorized.
 import { badRequest, methodNotAllowed, noSuchPath, notFound } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange } from '../http/exchange.ts';
@@ -24,9 +24,9 @@ const COLLECTION_VERBS = new Set(['list', 'create', 'deletecollection']);
 
 /** The real server answers in Status for the groups that its main part serves, and in plain text for all others. */
 export function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
-  const [, root, group] = exchange.path.split('/');
+  const { group, version, isRoutable } = exchange.info;
   const isMainGroup = (): boolean => catalog.resources().some((resource) => resource.group === group && !resource.kind.custom);
-  if (root === 'api' || (root === 'apis' && isMainGroup())) throw noSuchPath();
+  if (isRoutable && (group || version) && isMainGroup()) throw noSuchPath();
   exchange.setHeader('x-content-type-options', 'nosniff');
   exchange.send(404, 'text/plain; charset=utf-8', '404 page not found\n');
 }
@@ -37,46 +37,48 @@ function checkSegment(what: string, segment: string): void {
 }
 
 function resolve(core: Core, exchange: Exchange): Request | undefined {
-  const { group, version, resource: plural, subresource, parts } = exchange.info;
+  const { verb, group, version, resource: plural, subresource, parts, pathVerb, isInNamespace } = exchange.info;
   const resource = core.catalog.find(group, version, plural);
-  if (!resource || exchange.info.verb === 'proxy') return undefined;
+  if (!resource || pathVerb === 'proxy') return undefined;
+  const { custom, isNamespaced } = resource.kind;
   const name = parts[1] ?? '';
+  const namespace = isInNamespace ? exchange.info.namespace : '';
   const endpoint = resource.subresources.get(subresource);
-  // A Namespace's own URL reads as if it were inside itself.
-  const namespace = resource.id === 'namespaces' && exchange.info.namespace === name ? '' : exchange.info.namespace;
-  if (resource.kind.custom && resource.kind.isNamespaced && !namespace && !ACROSS_NAMESPACES.has(exchange.info.verb))
-    return undefined;
-  if (resource.kind.custom && !endpoint && subresource) throw notFound(resource, name);
+  if (custom && isNamespaced && !namespace && !ACROSS_NAMESPACES.has(verb)) return undefined;
+  if (custom && !endpoint && subresource) throw notFound(resource, name);
   if (parts.length > 2 && (!endpoint || (parts.length > 3 && !endpoint.connector?.takesPath))) return undefined;
-  if (resource.kind.isNamespaced ? name !== '' && namespace === '' : namespace !== '') return undefined;
+  if (isNamespaced ? name !== '' && namespace === '' : isInNamespace) return undefined;
   return { core, exchange, resource, endpoint, namespace, name };
 }
 
 function isServed({ exchange, resource, endpoint, namespace, name }: Request): boolean {
-  const { verb } = exchange.info;
-  if (exchange.method === 'HEAD' && !endpoint?.connector?.takesPath) return false;
-  if (endpoint) return endpoint.verbs.includes(verb) || (endpoint.connector?.takesPath ?? false);
+  const { verb, pathVerb } = exchange.info;
+  const { custom, isNamespaced } = resource.kind;
+  // A verb in the path is authorized whatever the method is, so it must open nothing but a watch.
+  if (pathVerb) return !endpoint && exchange.method === 'GET' && resource.verbs.includes(verb);
+  if (endpoint?.connector?.takesPath) return true;
+  if (exchange.method === 'HEAD' && (!custom || verb === 'watch')) return false;
+  if (endpoint) return endpoint.verbs.includes(verb);
   if (!resource.verbs.includes(verb)) return false;
-  if (verb === 'watch') return exchange.method === 'GET';
-  return COLLECTION_VERBS.has(verb) === (name === '') && (verb === 'list' || namespace !== '' || !resource.kind.isNamespaced);
+  if (verb === 'watch') return true;
+  return COLLECTION_VERBS.has(verb) === (name === '') && (verb === 'list' || namespace !== '' || !isNamespaced);
 }
 
 /** Whether any method is served at this URL, which tells 405 from 404. */
 function hasRoute({ exchange, resource, endpoint, namespace, name }: Request): boolean {
   const { kind, verbs } = resource;
   if (kind.custom) return true;
-  if (exchange.path.split('/')[resource.group ? 4 : 3] === 'watch') return !endpoint && verbs.includes('watch');
+  if (exchange.info.pathVerb) return !endpoint && verbs.includes('watch');
   if (name) return endpoint !== undefined || verbs.includes('get');
   return namespace !== '' || !kind.isNamespaced || verbs.includes('list');
 }
 
 export function route(core: Core, exchange: Exchange): MaybePromise<void> {
-  // Such a path is authorized as if it began with one slash, and leads nowhere.
-  if (exchange.path[1] === '/') return refuseUnknownPath(core, exchange);
+  if (!exchange.info.isRoutable) return refuseUnknownPath(core, exchange);
   const taken = core.routes.offer(exchange);
   if (taken) return taken;
   if (!exchange.info.isResource) {
-    const handler = core.routes.find(exchange.path);
+    const handler = core.routes.find(exchange.info.path);
     return handler ? handler(exchange) : refuseUnknownPath(core, exchange);
   }
   const request = resolve(core, exchange);
@@ -86,6 +88,7 @@ export function route(core: Core, exchange: Exchange): MaybePromise<void> {
     throw hasRoute(request) ? methodNotAllowed(request.resource.kind.custom && request.resource) : noSuchPath();
   const { resource, endpoint, namespace, name } = request;
   if (resource.kind.deprecation) reportDeprecatedUse(core, exchange, resource.kind.deprecation);
+  if (endpoint && !name) throw badRequest('Name parameter required: a subresource belongs to one object');
   checkSegment('Namespace', namespace);
   checkSegment('Name', name);
   return endpoint?.connector ? connect(request, endpoint.connector) : verb?.(request);

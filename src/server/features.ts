@@ -12,6 +12,7 @@ import { startCustomResources } from '../extension/crd/index.ts';
 import { startFlowControl } from '../flow/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
+import { refuseMalformed, refuseUnreadableQuery } from '../http/malformed.ts';
 import { refuseMalformedTimeout } from '../http/timeout.ts';
 import { startObserving } from '../observe/index.ts';
 import { serveOpenApi } from '../openapi/index.ts';
@@ -46,7 +47,8 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   ]);
 
   const filters = [
-    observe,
+    refuseMalformed,
+    observe.first,
     record,
     ...headers,
     audit?.beforeAuthentication,
@@ -56,6 +58,8 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
     impersonate,
     limitFlow,
     authorize,
+    observe.afterAuthorization,
+    refuseUnreadableQuery,
   ];
   return filters.filter((filter) => filter !== undefined);
 }

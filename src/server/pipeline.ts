@@ -1,4 +1,5 @@
 // Takes each request through the filters and on to its handler, within its time, and answers whatever goes wrong.
+import { framesOf } from '../api/confidential.ts';
 import { ApiError, badRequest, internalError, messageOf, stackOf, timedOut, tooManyRequests } from '../api/errors.ts';
 import type { MaybePromise } from '../api/object.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
@@ -114,7 +115,7 @@ export class Pipeline {
       method: exchange.method,
       path: exchange.path,
       auditID: exchange.auditId,
-      err: stackOf(thrown),
+      err: exchange.isConfidential ? framesOf(thrown) : stackOf(thrown),
     });
   }
 }

@@ -1,13 +1,9 @@
 // What `pinnace why` asks a server for: the record of recent requests, and explanations of access.
 import type { Filter } from '../http/exchange.ts';
-import type { RequestInfo } from '../http/request-info.ts';
 import type { Core } from '../server/core.ts';
 import { ACCESS_PATH, REQUESTS_PATH } from './protocol.ts';
 import { RecentRequests } from './recent.ts';
 import { Trail } from './trail.ts';
-
-const isConfidential = ({ resource, subresource }: RequestInfo): boolean =>
-  resource === 'secrets' || resource === 'tokenreviews' || subresource === 'token';
 
 /** Gives the filter that starts each request's trail, unless the record is turned off. */
 export function startWhy(core: Core): Filter | undefined {
@@ -19,7 +15,7 @@ export function startWhy(core: Core): Filter | undefined {
   if (!recent) return undefined;
 
   return (exchange) => {
-    const trail = new Trail(isConfidential(exchange.info));
+    const trail = new Trail(exchange.isConfidential);
     exchange.trail = trail;
     function record(): void {
       if (!exchange.trail) return;

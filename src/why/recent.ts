@@ -1,5 +1,7 @@
 // The requests that a server remembers. Each sort has its own share, so that a flood of reads pushes out no write or refusal.
+
 import type { User } from '../api/caller.ts';
+import { withoutKeys } from '../api/confidential.ts';
 import type { TimeSpent } from '../api/time-spent.ts';
 import { parseJson, stringifyJson } from '../codec/json.ts';
 import type { Exchange } from '../http/exchange.ts';
@@ -136,12 +138,11 @@ export class RecentRequests {
 
   add(exchange: Exchange, trail: Trail): void {
     const { auditId, info, user, error } = exchange;
-    // Until it is authorized nothing has read the body, so no message can quote it.
-    const isQuotable = !trail.isConfidential || trail.decision?.verdict !== 'allow' || !isWrite(info);
+    const isQuotable = !trail.isConfidential || !exchange.isBodyRead;
     const message = error && isQuotable ? shortened(error.message) : undefined;
     const fields = isQuotable
       ? undefined
-      : error?.details?.causes?.slice(0, 10).flatMap(({ field }) => (field ? shortened(field) : []));
+      : error?.details?.causes?.slice(0, 10).flatMap(({ field }) => (field ? shortened(withoutKeys(field)) : []));
     const ring = this.#ringFor(exchange);
     const bulk = ring.store(trail);
     let bytes =

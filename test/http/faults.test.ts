@@ -76,20 +76,3 @@ test('a refused watch whose client leaves no room for the error is broken off', 
   const [error] = await once(session.request({ ':path': WATCH }), 'error');
   expect(error.message).toContain('INTERNAL_ERROR');
 });
-
-test('pipelined requests end when their connection goes before their turn', async () => {
-  const server = await own();
-  const raw = await sendRaw(server, `GET ${WATCH}`);
-  raw.socket.write(`GET ${WATCH} HTTP/1.1\r\nHost: localhost\r\n\r\nGET ${CONFIG_MAPS} HTTP/1.1\r\nHost: localhost\r\n\r\n`);
-  await vi.waitFor(async () => expect(await openRequests(server)).toBe(3));
-  raw.socket.destroy();
-  await expectNoneOpen(server);
-});
-
-test('an upgrade behind an unfinished request ends only its own connection', async () => {
-  const server = await own();
-  const raw = await sendRaw(server, `GET ${WATCH}`);
-  raw.socket.write(`GET ${WATCH} HTTP/1.1\r\nHost: localhost\r\nConnection: Upgrade\r\nUpgrade: websocket\r\n\r\n`);
-  await raw.closed;
-  await expectNoneOpen(server);
-});

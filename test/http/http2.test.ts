@@ -39,7 +39,7 @@ async function outcomeOf(frames) {
   for await (const chunk of socket) {
     for (bytes = Buffer.concat([bytes, chunk]); bytes.length >= 9 && bytes.length >= 9 + bytes.readUIntBE(0, 3); ) {
       const [type, payload] = [bytes[3], bytes.subarray(9, 9 + bytes.readUIntBE(0, 3))];
-      if (type === FRAME.headers) return new HeaderDecoder().decode(payload, 100, 100_000)[0].value;
+      if (type === FRAME.headers) return new HeaderDecoder().decode(payload, 100_000)[0].value;
       if (type === FRAME.reset) return `reset ${payload.readUInt32BE(0)}`;
       if (type === FRAME.goAway) return `closed ${payload.readUInt32BE(4)}`;
       bytes = bytes.subarray(9 + payload.length);
@@ -97,7 +97,7 @@ test.each([
     frame(FRAME.headers, 0, 1, '') + frame(FRAME.continuation, 0, 1, '').repeat(120_000),
     closed(CODE.calmDown),
   ],
-  ['too many headers', frame(FRAME.headers, WHOLE, 1, '\x82'.repeat(3000)), closed(CODE.calmDown)],
+  ['too many headers', frame(FRAME.headers, WHOLE, 1, '\x82'.repeat(5000)), closed(CODE.calmDown)],
   [
     'a small block that unpacks to much',
     frame(FRAME.headers, WHOLE, 1, `${head('GET', '/livez')}\x40\x01a\x7e${'v'.repeat(126)}${'\xbe'.repeat(2000)}`),

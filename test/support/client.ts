@@ -17,7 +17,9 @@ function decode(headers, bytes) {
 
 /** `credentials` has `cert` and `key`, or a `token`, or nothing. */
 export function connect(url, ca, { token, ...pair } = {}) {
-  const session = http2.connect(url, { ca, ...pair }).on('error', () => {});
+  const dial = () => http2.connect(url, { ca, ...pair }).on('error', () => {});
+  let session = dial();
+  let wasRefused = false;
 
   function open(method, path, { body, headers } = {}) {
     const all = {
@@ -28,6 +30,9 @@ export function connect(url, ca, { token, ...pair } = {}) {
       ...(body !== undefined && { 'content-type': 'application/json' }),
       ...headers,
     };
+    // The server closes the connection of a caller with no identity.
+    if (wasRefused || (!token && !pair.cert && session.closed)) session = dial();
+    wasRefused = false;
     const stream = session.request(all, { endStream: body === undefined });
     if (body !== undefined) stream.end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
     const response = new Promise((resolve, reject) => {
@@ -41,11 +46,14 @@ export function connect(url, ca, { token, ...pair } = {}) {
     const { stream, response } = open(method, path, options);
     const [headers, chunks] = await Promise.all([response, stream.toArray()]);
     const bytes = Buffer.concat(chunks);
+    wasRefused = headers[':status'] === 401;
     return { status: headers[':status'], headers, bytes, body: decode(headers, bytes) };
   }
 
   return {
-    session,
+    get session() {
+      return session;
+    },
     open,
     request,
     get: (path, headers) => request('GET', path, { headers }),

@@ -4,7 +4,7 @@ import { createServer } from 'node:https';
 import { issueCertificate } from '../../src/pki/certificates.ts';
 import { ca } from './server.ts';
 
-/** `answer(body, request, response)` gives the JSON reply, or a number for a bare status. */
+/** `answer(body, request, response)` gives the JSON reply, or a number for a bare status, unless it replies itself. */
 export async function serveOutside(answer, tls = issueCertificate(ca, { commonName: 'outside', hosts: ['127.0.0.1'] })) {
   const calls = [];
   const requests = [];
@@ -14,6 +14,7 @@ export async function serveOutside(answer, tls = issueCertificate(ca, { commonNa
     calls.push(body ?? request.url);
     requests.push({ url: request.url, headers: request.headers, caller: request.socket.getPeerCertificate().subject?.CN });
     const reply = await answer(body, request, response);
+    if (response.headersSent) return;
     response.writeHead(typeof reply === 'number' ? reply : 200, { 'content-type': 'application/json' });
     response.end(JSON.stringify(reply));
   });

@@ -1,5 +1,6 @@
 // What the policies' findings come to for one request: warnings, audit annotations, and perhaps a refusal.
 
+import { WITHHELD } from '../../api/confidential.ts';
 import { ApiError } from '../../api/errors.ts';
 import type { ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding } from '../../schema/types/admissionregistration-v1.ts';
 import type { Outcome } from '../../why/trail.ts';
@@ -66,15 +67,17 @@ export class Ruling {
     if (this.#refusal) throw this.#refusal;
   }
 
-  #act(action: string, pair: Pair, { message, reason, index }: Failure): void {
+  #act(action: string, pair: Pair, { message, reason, index, isError }: Failure): void {
     const { policy, binding } = pair;
     this.#note(pair, OUTCOMES[action] ?? 'failed open', message);
     if (action === 'Deny') this.#deny(pair, message, reason);
     if (action === 'Warn') this.request.caller.warn(`Validation failed for ${describe(pair)}: ${message}`);
     if (action !== 'Audit') return;
     const { validationActions } = binding.spec;
+    const { isConfidential, isBodyAudited } = this.request.caller;
     this.#audited.push({
-      message,
+      // An error of evaluation may quote the value that it failed on.
+      message: isError && isConfidential && !isBodyAudited ? `the expression failed; ${WITHHELD}` : message,
       policy: policy.metadata.name,
       binding: binding.metadata.name,
       expressionIndex: index,

@@ -1,6 +1,7 @@
 // One call of one webhook, with its failure policy, warnings, annotations and metrics.
 
 import { randomUUID } from 'node:crypto';
+import { WITHHELD } from '../../api/confidential.ts';
 import { badRequest, forbidden, internalError, messageOf } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { type CredentialsFor, WebhookClient, WebhookError } from '../../extension/webhook-client.ts';
@@ -104,9 +105,10 @@ export class Dispatcher {
     return response;
   }
 
-  #fail({ hook, request, position }: Call, { message }: WebhookError): void {
+  #fail({ hook, request, position }: Call, { message, isUnanswered }: WebhookError): void {
     const { name, failurePolicy } = hook.webhook;
-    this.core.use(failureLog)(name, failurePolicy === 'Ignore', message);
+    const logged = request.caller.isConfidential && !isUnanswered ? `its reply cannot be used; ${WITHHELD}` : message;
+    this.core.use(failureLog)(name, failurePolicy === 'Ignore', logged);
     if (failurePolicy !== 'Ignore') throw internalError(`failed calling webhook "${name}": ${message}`);
     this.core.use(webhookMetrics).failedOpen(this.#labels(hook, request));
     request.caller.annotate(

@@ -42,7 +42,7 @@ export function mutateByWebhooks(core: Core, id: string, credentials: Credential
         if (patch.length === 0) return;
         mutated = await applyPatch(call, version, patch);
         // A patch may hold secrets, so it is only for audit events that record the request's body too.
-        if (!('recorder' in caller && caller.recorder)) return;
+        if (!caller.isBodyAudited) return;
         caller.annotate(
           `patch.webhook.admission.k8s.io/${call.position}`,
           stringifyJson({ ...names, patch, patchType: 'JSONPatch' }),

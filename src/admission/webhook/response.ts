@@ -37,8 +37,8 @@ export function readResponse(reply: Json, sent: { apiVersion: string; uid: strin
 export function denial(webhook: string, { status }: AdmissionResponse): ApiError {
   const { code = 0, reason = '', message, details } = status ?? {};
   const why = message || reason ? `: ${message || reason}` : ' without explanation';
-  // HTTP/2 has no status above 599.
-  const isUsable = code >= 400 && code <= 599;
+  // A status has three digits.
+  const isUsable = code >= 400 && code <= 999;
   return new ApiError(
     isUsable ? code : 400,
     reason,

@@ -2,6 +2,7 @@
 
 import { isIP } from 'node:net';
 import { ConfigurationError, methodNotAllowed } from '../../api/errors.ts';
+import { requireExactOffer } from '../../http/reply.ts';
 import type { Handler } from '../../http/routes.ts';
 import type { Core } from '../../server/core.ts';
 import { accountKeys } from './keys.ts';
@@ -20,6 +21,7 @@ function keysUrl({ flags, advertised }: Core): string {
 function publish(core: Core, path: string, contentType: string, document: () => object): void {
   const answer: Handler = (exchange) => {
     if (exchange.method !== 'GET') throw methodNotAllowed();
+    requireExactOffer(exchange, [contentType]);
     exchange.setHeader('cache-control', 'public, max-age=3600');
     exchange.send(200, contentType, JSON.stringify(document()));
   };

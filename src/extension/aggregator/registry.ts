@@ -9,7 +9,6 @@ import type { Core } from '../../server/core.ts';
 import { SERVICE_NAME_LABEL, SLICES } from '../service-address.ts';
 import { Extension } from './extension.ts';
 
-const GROUP_VERSION_PATH = /^\/(?:api|apis\/([^/]+))\/([^/]+)/;
 /** Never forwarded, or a wrong APIService could not be taken back. */
 const OWN_API = 'v1.apiregistration.k8s.io';
 
@@ -68,8 +67,8 @@ export function aggregate(core: Core): void {
   checkOnChange(SLICES, ({ labels }) => labels?.[SERVICE_NAME_LABEL]);
 
   core.routes.intercept((exchange) => {
-    const [, group = '', version] = (extensions.size > 0 && GROUP_VERSION_PATH.exec(exchange.path)) || [];
-    const extension = version === undefined ? undefined : extensions.get(`${version}.${group}`);
+    const { group, version } = exchange.info;
+    const extension = extensions.size > 0 ? extensions.get(`${version}.${group}`) : undefined;
     // `a.b` and `v1` would spell the same name as `b` and `v1.a`.
     return extension?.spec.version === version ? extension?.serve(exchange) : undefined;
   });

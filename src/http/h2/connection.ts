@@ -29,7 +29,6 @@ import { type Carrier, Stream } from './stream.ts';
 
 /** It is renewed as data arrives, so that one waiting upload holds up no other. The streams' own windows bound the memory. */
 const CONNECTION_WINDOW = 8 * 1024 * 1024;
-const MAX_HEADER_FIELDS = 2048;
 /** References to the header table are tiny, so what a block may unpack to depends on its own size. */
 const maxUnpackedBytes = (block: Buffer): number => Math.min(MAX_HEADER_BYTES, 128 * 1024 + 8 * block.length);
 /** This many bytes of headers count as one more frame of the turn. */
@@ -66,6 +65,7 @@ export class Connection implements Carrier, FrameHandler {
   /** Set once it is closing. */
   #lastServedId: number | undefined;
   #wasUsed = true;
+  #closesAfterFrames = false;
 
   constructor(socket: TLSSocket, options: ConnectionOptions) {
     this.socket = socket;
@@ -82,9 +82,14 @@ export class Connection implements Carrier, FrameHandler {
     this.#reader = new FrameReader(socket, this);
   }
 
-  /** Takes no new requests, and ends when those that it has are done. */
+  /** Takes no new requests, and ends when those that it has are done. Those that came with the one at hand still count. */
   close(): void {
-    if (this.#lastServedId === undefined) this.#goAway(CODE.none, '');
+    if (this.#reader.isReading) this.#closesAfterFrames = true;
+    else if (this.#lastServedId === undefined) this.#goAway(CODE.none, '');
+  }
+
+  onFramesRead(): void {
+    if (this.#closesAfterFrames) this.close();
   }
 
   /** Closes it if it has had no request since the last call, and cuts it off if the client then lingers. */
@@ -166,7 +171,7 @@ export class Connection implements Carrier, FrameHandler {
 
   #onHeaderBlock(streamId: number, block: Buffer, isLast: boolean): void {
     // Even a block that is refused changes the table.
-    const fields = this.#decoder.decode(block, MAX_HEADER_FIELDS, maxUnpackedBytes(block));
+    const fields = this.#decoder.decode(block, maxUnpackedBytes(block));
     this.#reader.charge(Math.floor(this.#decoder.listBytes / HEADER_BYTES_PER_FRAME));
     if (streamId <= this.#lastStreamId || streamId % 2 === 0) {
       const stream = this.#stream(streamId);

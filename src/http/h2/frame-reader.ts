@@ -9,6 +9,8 @@ const NOTHING = Buffer.alloc(0);
 export interface FrameHandler {
   /** `payload` is a view of what was received. */
   onFrame(type: number, flags: number, streamId: number, payload: Buffer): void;
+  /** All that has come, or all that one turn allows, has been handed over. */
+  onFramesRead(): void;
   /** Nothing is read after this. */
   onError(error: unknown): void;
   /** Resolves when the client has taken enough of what it is owed to be given more. Undefined when it has. */
@@ -16,6 +18,8 @@ export interface FrameHandler {
 }
 
 export class FrameReader {
+  /** Whether a frame is being handed over. */
+  isReading = false;
   readonly #socket: Socket;
   readonly #handler: FrameHandler;
   #unread: Buffer = NOTHING;
@@ -38,8 +42,12 @@ export class FrameReader {
 
   #read(): void {
     try {
+      this.isReading = true;
       if (this.#hasPreface || this.#takePreface()) this.#takeFrames();
+      this.isReading = false;
+      this.#handler.onFramesRead();
     } catch (error) {
+      this.isReading = false;
       this.#socket.removeAllListeners('data');
       this.#unread = NOTHING;
       this.#handler.onError(error);

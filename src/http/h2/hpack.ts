@@ -49,11 +49,10 @@ export class HeaderDecoder {
   #capacity = TABLE_BYTES;
   #at = 0;
 
-  decode(block: Buffer, maxFields: number, maxBytes: number): HeaderField[] {
+  decode(block: Buffer, maxBytes: number): HeaderField[] {
     const fields: HeaderField[] = [];
     this.listBytes = 0;
     for (this.#at = 0; this.#at < block.length; ) {
-      if (fields.length === maxFields) throw new ConnectionError(CODE.calmDown, 'there are too many headers');
       const first = block[this.#at] as number;
       if (first >= 0x80) fields.push(this.#lookUp(this.#integer(block, 0x7f)));
       else if (first >= 0x40) fields.push(this.#remember(this.#literal(block, 0x3f)));

@@ -5,7 +5,7 @@ import type { HeaderField } from './hpack.ts';
 const PSEUDO = new Set([':method', ':path', ':scheme', ':authority']);
 const OF_HTTP1 = new Set(['connection', 'keep-alive', 'proxy-connection', 'transfer-encoding', 'upgrade']);
 /** Of these the first counts. */
-const SINGLE = new Set(['audit-id', 'content-type', 'host', 'user-agent']);
+const SINGLE = new Set(['audit-id', 'authorization', 'content-type', 'host', 'user-agent']);
 const METHOD = /^[\w!#$%&'*+.^`|~-]+$/;
 const PATH = /^(\/[^\t ]*|\*)$/;
 /** Inherits nothing, so that no name finds a value. Unlike one with no prototype, an object made from it stays fast. */

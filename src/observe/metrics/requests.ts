@@ -1,5 +1,7 @@
 // The metrics of requests, under kube-apiserver's names and labels.
+
 import type { TLSSocket } from 'node:tls';
+import { isStranger } from '../../authn/users.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import type { Core } from '../../server/core.ts';
 import { scopeOf, verbOf } from '../request-labels.ts';
@@ -85,19 +87,26 @@ export class RequestMetrics {
     this.#writing = inFlight.with('mutating');
   }
 
-  /** Returns the gauge that counts the request as open, to be passed to `end`. */
-  begin(exchange: Exchange): Value {
+  begin(exchange: Exchange): void {
     this.#observeCertificate(exchange);
-    const brief = exchange.method === 'GET' ? this.#reading : this.#writing;
-    const open = exchange.info.isLongRunning ? this.#longRunning.with(...this.#labelsOf(exchange)) : brief;
-    open.add();
-    return open;
+    if (!exchange.info.isLongRunning) this.#inFlight(exchange).add();
   }
 
-  end(exchange: Exchange, open: Value, elapsedMs: number): void {
+  /** Only now does a request get series of its own. Otherwise anyone could make thousands, by trying every path. */
+  beginServing(exchange: Exchange): void {
+    if (!exchange.info.isLongRunning) return;
+    const open = this.#longRunning.with(...this.#labelsOf(exchange));
+    open.add();
+    exchange.onEnd(() => open.add(-1));
+  }
+
+  end(exchange: Exchange, elapsedMs: number): void {
     const { status, spent } = exchange;
+    const isTerminated = status === 504 || (status === 429 && !exchange.error);
+    if (!exchange.info.isLongRunning) this.#inFlight(exchange).add(-1);
+    if (isTerminated && !exchange.isAuthorized) this.#countShed(exchange);
+    if (!exchange.isAuthorized) return;
     const series = this.#seriesOf(exchange);
-    open.add(-1);
     if (!series.totals.has(status)) series.totals.set(status, this.#total.with(String(status), series.dryRun, ...series.labels));
     series.totals.get(status)?.add();
     series.duration.observe(elapsedMs / 1000);
@@ -107,7 +116,18 @@ export class RequestMetrics {
       series.storage ??= this.#storageSeries(exchange, series.labels);
       series.storage.observe(spent.storage / 1000);
     }
-    if (status === 504 || (status === 429 && !exchange.error)) this.#terminations.with(String(status), ...series.labels).add();
+    if (isTerminated) this.#terminations.with(String(status), ...series.labels).add();
+  }
+
+  #inFlight({ method }: Exchange): Value {
+    return method === 'GET' ? this.#reading : this.#writing;
+  }
+
+  /** Flow control comes before authorization. What it sheds is counted, but a stranger's path is not named. */
+  #countShed(exchange: Exchange): void {
+    const labels = isStranger(exchange.user) ? ['', '', '', '', '', verbOf(exchange), ''] : this.#labelsOf(exchange);
+    this.#total.with(String(exchange.status), '', ...labels).add();
+    this.#terminations.with(String(exchange.status), ...labels).add();
   }
 
   #storageSeries({ info }: Exchange, [, group = '', resource = '']: string[]): Histogram {

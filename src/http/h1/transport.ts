@@ -1,28 +1,34 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Writable } from 'node:stream';
 import type { TLSSocket } from 'node:tls';
-import type { BodyReceiver, Transport, Upgrade } from './exchange.ts';
+import type { BodyReceiver, Transport, Upgrade } from '../exchange.ts';
+import { declaresBody } from './request.ts';
 
 export class Http1Transport implements Transport {
   readonly isHttp2 = false;
   readonly socket: TLSSocket;
-  readonly input: IncomingMessage;
   readonly upgrade: Upgrade | undefined;
+  readonly #request: IncomingMessage;
   readonly #response: ServerResponse;
 
   constructor(request: IncomingMessage, response: ServerResponse, upgrade?: Upgrade) {
-    this.input = request;
+    this.#request = request;
     this.socket = request.socket as TLSSocket;
     this.#response = response;
     this.upgrade = upgrade;
   }
 
   get rawHeaders(): readonly string[] {
-    return this.input.rawHeaders;
+    return this.#request.rawHeaders;
   }
 
   get hasBody(): boolean {
-    return Boolean(this.input.headers['transfer-encoding'] ?? this.input.headers['content-length']);
+    return declaresBody(this.#request);
+  }
+
+  get input(): IncomingMessage {
+    if (this.#request.headers.expect && this.hasBody && !this.#response.headersSent) this.#response.writeContinue();
+    return this.#request;
   }
 
   receive({ onData, onEnd }: BodyReceiver): void {
