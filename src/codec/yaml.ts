@@ -93,6 +93,7 @@ export function parseYamlDocuments(text: string): Json[] {
   // Files that were joined each bring their own byte-order mark.
   for (const part of text
     .replace(/^\ufeff/gm, '')
+    .replace(/\r\n?/g, '\n')
     .replace(/(?<!\n)$/, '\n')
     .split(/(?<=\n)(?=---)/)) {
     if (/^---[^\S\n]*[^\s#]/.test(part))

@@ -1,8 +1,10 @@
 // OpenAPI 2 as protobuf, in the messages of Google's gnostic project, which is how kubectl and Helm ask for it.
+
 import { isObject, type Json, type JsonObject } from '../api/json.ts';
 import { stringifyJson } from '../codec/json.ts';
 import { FIXED64, tagOf } from '../codec/protobuf/tags.ts';
 import { type Writer, written } from '../codec/protobuf/writer.ts';
+import { stringifyYaml } from '../codec/yaml/writer.ts';
 
 /** Writes a value as a field. A value of the wrong type, as an extension server might send, is left out. */
 type Encoder = (writer: Writer, number: number, value: Json | undefined) => void;
@@ -55,8 +57,10 @@ const named =
     }
   };
 
-/** Free-form values travel as YAML, of which JSON is a part. */
-const anything = inside(2, (writer, number, value) => writer.stringField(number, stringifyJson(value)));
+/** Free-form values travel as YAML. */
+const anything = inside(2, (writer, number, value) =>
+  writer.stringField(number, typeof value === 'object' ? stringifyYaml(value) : stringifyJson(value)),
+);
 const extension = named(anything);
 
 function writeMembers(writer: Writer, object: JsonObject, fields: Fields, extensionNumber?: number): void {

@@ -95,3 +95,19 @@ test('unknown fields are named in a fixed order', async () => {
   const { message } = (await api.post(`${path}?fieldValidation=Strict`, sent)).body;
   expect(message.match(/(?<=field ")[^"]+/g)).toEqual(['metadata.y', 'spec.b', 'spec.z', 'spec.inner.metadata.q']);
 });
+
+test("unknown fields in the defaults of an embedded object's metadata are dropped without a warning", async () => {
+  const embedded = (metadata, more?) => object({ metadata }, { 'x-kubernetes-embedded-resource': true, ...more });
+  const [type, metadata] = [
+    { apiVersion: 'v1', kind: 'Pod' },
+    { name: 'a', later: 'b' },
+  ];
+  const spec = object({
+    field: embedded(object({ name: string({ default: 'a' }), later: string({ default: 'b' }) })),
+    part: embedded({ type: 'object', default: metadata }),
+    whole: embedded({ type: 'object' }, { default: { ...type, metadata } }),
+  });
+  const { body, headers } = await (await install(api, { spec })).create({ field: { ...type, metadata: {} }, part: type });
+  expect(Object.values(body.spec)).toEqual(Array(3).fill({ ...type, metadata: { name: 'a' } }));
+  expect(headers.warning).toBeUndefined();
+});

@@ -79,6 +79,13 @@ test('a condition lists what is not structural, until that is mended', async () 
   expect(await awaitDefinition(api, name, (crd) => !violations(crd))).toBeDefined();
 });
 
+test('a stored pattern that does not compile refuses the value', async () => {
+  const { name } = await storeDefinition(string({ pattern: '(' }), { preserveUnknownFields: true });
+  const group = name.replace('widgets.', '');
+  const widget = { apiVersion: `${group}/v1`, kind: 'Widget', metadata: { name: 'one' }, spec: 'a' };
+  expect(causes(await api.post(`/apis/${group}/v1/namespaces/default/widgets`, widget))).toEqual(['spec: FieldValueInvalid']);
+});
+
 test('a definition is not established until its caBundle holds a certificate', async () => {
   const clientConfig = { url: 'https://127.0.0.1:1/', caBundle: btoa('placeholder') };
   const crd = definition({ conversion: { strategy: 'Webhook', webhook: { clientConfig, conversionReviewVersions: ['v1'] } } });

@@ -78,3 +78,11 @@ test('an apply fails while a manager wrote a version that lacks a field of the o
   for (const manager of ['ann', 'bob'])
     expect((await v1.apply(manager, { a: 1, b: 2 })).body.message).toContain('.spec.b: field not declared in schema of');
 });
+
+test("a schema's demands on apiVersion are never spared", async () => {
+  const v1 = await install(api);
+  await v1.create({});
+  const schema = { openAPIV3Schema: object({ apiVersion: { type: 'string', pattern: 'v2$' }, spec: object({ a: integer() }) }) };
+  await v1.redefine({ schema });
+  expect(causes(await v1.change({ a: 1 }))).toEqual(['apiVersion: FieldValueInvalid']);
+});

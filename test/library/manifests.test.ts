@@ -31,6 +31,7 @@ function folder(name, contents) {
 test.each([
   ['as it is', YAML],
   ['with CRLF', YAML.replaceAll('\n', '\r\n')],
+  ['with CR', YAML.replaceAll('\n', '\r')],
   ['with a byte-order mark', `\ufeff${YAML}`],
   ['with a byte-order mark in each document', `\ufeff${YAML.replace('---\n', '---\n\ufeff')}`],
   ['in UTF-16', Buffer.from(`\ufeff${YAML.replaceAll('\n', '\r\n')}`, 'utf16le')],

@@ -39,3 +39,9 @@ export const DEFINED_IN = 'because it is defined in';
 export const ONLY_NAMES = 'must not specify anything other than name and generateName, but metadata is implicitly specified';
 export const INVALID_PATTERN = "must be a valid regular expression, but isn't:";
 export const notStructural = (blank: string): string => `must be ${blank} to be structural`;
+export const IF_INT_OR_STRING = 'if x-kubernetes-int-or-string is true';
+export const IF_EMBEDDED = 'if x-kubernetes-embedded-resource is true';
+export const ONE_SCHEMA = 'items must be a schema object and not an array';
+
+/** Those tests also compare the description of a column that has none of its own. */
+export const COLUMN_AT = 'Custom resource definition column (in JSONPath format):';

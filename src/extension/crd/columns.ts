@@ -2,6 +2,7 @@
 
 import type { Json, JsonObject } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { COLUMN_AT } from '../../api/phrases/custom-resources.ts';
 import { canonicalJson } from '../../apply/steps.ts';
 import { doubleText } from '../../codec/float-text.ts';
 import { parseTime } from '../../codec/time.ts';
@@ -31,7 +32,7 @@ function cellOf(type: string, value: Json | undefined, now: number): Json {
 export function columnsOf(definitions: readonly CustomResourceColumnDefinition[] | undefined): Column<ApiObject>[] {
   if (!definitions) return [nameColumn, { ...ageColumn, type: 'date' }];
   const columns = [nameColumn];
-  for (const { jsonPath, description = `The value at ${jsonPath}.`, ...heading } of definitions) {
+  for (const { jsonPath, description = `${COLUMN_AT} ${jsonPath}`, ...heading } of definitions) {
     const find = compileJsonPath(jsonPath);
     if (!find) break;
     columns.push({

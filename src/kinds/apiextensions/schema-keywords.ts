@@ -1,6 +1,7 @@
 // Which keywords a CRD's schema may use, and where. These rules hold for every node, also inside anyOf and its like.
 
 import { getMember } from '../../api/json.ts';
+import { ONE_SCHEMA } from '../../api/phrases/custom-resources.ts';
 import { itemsOf, RESOURCE_FIELDS, valuesOf } from '../../extension/crd/schema/node.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
 import type { Field } from '../../validation/field.ts';
@@ -75,7 +76,7 @@ function checkNode(field: SchemaField, tolerates: Tolerates, place: Place): void
   for (const name of UNSUPPORTED) if (schema[name] !== undefined) field.at(name).forbidden(`${name} is not supported`);
   if (schema.type && !TYPES.includes(schema.type) && !tolerates('unknown type')) field.at('type').check(oneOf(...TYPES));
   if (schema.type === 'null') field.at('type').forbidden('use nullable instead of the type null');
-  if (Array.isArray(schema.items)) field.at('items').forbidden('must be one schema, not a list of them');
+  if (Array.isArray(schema.items)) field.at('items').forbidden(ONE_SCHEMA);
   if (schema.properties && (schema.additionalProperties ?? true) !== true) {
     field.at('additionalProperties').forbidden('additionalProperties and properties exclude each other');
   }

@@ -5,6 +5,8 @@ import type { Caller } from '../../api/caller.ts';
 import { getMember, isEqual } from '../../api/json.ts';
 import {
   DEFINED_IN,
+  IF_EMBEDDED,
+  IF_INT_OR_STRING,
   INVALID_PATTERN,
   NO_TYPE_AT_ROOT,
   NO_TYPE_OF_FIELD,
@@ -113,13 +115,13 @@ function checkRoot(root: SchemaField): void {
 function checkTree(field: SchemaField, whyTyped: string): void {
   const isRoot = whyTyped === NO_TYPE_AT_ROOT;
   const schema = field.value;
-  if (schema[EMBEDDED]) expectWord(field.at('type'), 'object', 'for an embedded resource');
+  if (schema[EMBEDDED]) expectWord(field.at('type'), 'object', IF_EMBEDDED);
   else if (!schema.type && !schema[INT_OR_STRING] && !schema[OPEN]) field.at('type').required(whyTyped);
   if (schema.type === 'array' && !schema.items) field.at('items').required('must be specified for an array');
   if (schema[EMBEDDED] && !schema[OPEN] && !schema.properties)
-    field.at('properties').required(`must be given unless ${OPEN} is true`);
+    field.at('properties').required(`must not be empty ${IF_EMBEDDED} without ${OPEN}`);
   for (const name of [OPEN, EMBEDDED] as const) {
-    if (schema[INT_OR_STRING] && schema[name]) field.at(name).invalid(`must be false when ${INT_OR_STRING} is true`);
+    if (schema[INT_OR_STRING] && schema[name]) field.at(name).invalid(`must be false ${IF_INT_OR_STRING}`);
   }
   if (isRoot || schema[EMBEDDED]) checkResource(field, isRoot);
   checkJunctors(field);

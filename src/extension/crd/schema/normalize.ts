@@ -47,6 +47,8 @@ class Normalizer {
   /** The paths of unknown fields: those in the object's own metadata, those in its content, and those in embedded metadata. */
   readonly #unknown: [string[], string[], string[]] = [[], [], []];
   #reports = 0;
+  /** An unknown field inside a default is not the client's, so it is not reported. */
+  #defaultsEntered = 0;
   #defaultedSize = 0;
   #fieldsVisited = 0;
 
@@ -71,7 +73,9 @@ class Normalizer {
     const value = isMissing ? this.#defaultOf(node, step) : given;
     if (typeof value !== 'object') return value;
     this.#path.push(step);
+    if (isMissing) this.#defaultsEntered++;
     const normalized = this.value(node, value, isOpen || node.isOpen || this.#options.keepsUnknown === true);
+    if (isMissing) this.#defaultsEntered--;
     this.#path.pop();
     return normalized;
   }
@@ -92,6 +96,9 @@ class Normalizer {
       const value = this.#child(property, name, getMember(object, name), node.isResource && name === 'metadata');
       if (value !== undefined) setMember(result, name, value);
     }
+    // The defaults of an embedded resource's metadata may name fields that this release does not know.
+    if (node.isResource && this.#path.length > 0 && result.metadata && node.properties.has('metadata'))
+      result.metadata = wellFormedMetadata(result.metadata);
     for (const name of node.others || isOpen ? sortedKeys(object) : Object.keys(object)) {
       const given = object[name];
       if (given === undefined || node.properties.has(name)) continue;
@@ -107,7 +114,8 @@ class Normalizer {
   }
 
   #note(rank: 0 | 1 | 2, steps: string[]): void {
-    if (this.#options.report && this.#reports++ < MAX_REPORTS) this.#unknown[rank].push(formatPath([...this.#path, ...steps]));
+    if (this.#options.report && this.#defaultsEntered === 0 && this.#reports++ < MAX_REPORTS)
+      this.#unknown[rank].push(formatPath([...this.#path, ...steps]));
   }
 
   /** In the order in which kube-apiserver names them. */
@@ -157,7 +165,7 @@ export class MalformedResource extends DecodeError {
     readonly field: string,
     readonly why: string,
   ) {
-    super(`${field}: ${why}`);
+    super(`${field}: Invalid value: ${why}`);
   }
 }
 

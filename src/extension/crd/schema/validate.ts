@@ -4,7 +4,7 @@
 import { getMember, isObject, type Json, type JsonObject } from '../../../api/json.ts';
 import { FITS_NONE_OF_ANY, IN_BODY } from '../../../api/phrases/custom-resources.ts';
 import type { Problem } from '../../../api/problems.ts';
-import { LimitError } from '../../../cel/errors.ts';
+import { EvaluationError, LimitError } from '../../../cel/errors.ts';
 import { Budget, Meter } from '../../../cel/meter.ts';
 import { formatPath } from '../../../codec/decode-error.ts';
 import { isFraction } from '../../../codec/json/fractions.ts';
@@ -102,7 +102,9 @@ class Validation {
     for (const name in object) {
       const child = node.properties.get(name) ?? node.others;
       const value = object[name];
-      if (child && value !== undefined) this.#child(child, object, name, value, getMember(old, name));
+      // The old object was converted to this version, so its type says nothing about what was stored.
+      const isType = node.isResource && this.#path.length === 0 && (name === 'apiVersion' || name === 'kind');
+      if (child && value !== undefined) this.#child(child, object, name, value, isType ? undefined : getMember(old, name));
     }
     for (const name of required) {
       if (getMember(object, name) !== undefined) continue;
@@ -180,7 +182,10 @@ export function validateValue(node: SchemaNode, value: Json, old: Json | undefin
   try {
     validation.value(node, value, old);
   } catch (error) {
-    if (!(error instanceof LimitError)) throw error;
+    if (!(error instanceof EvaluationError)) throw error;
+    // A definition that an earlier release stored may have a pattern that does not compile.
+    if (!(error instanceof LimitError))
+      return [{ reason: 'FieldValueInvalid', field: fieldAt(prefix, formatPath(path)), explanation: error.message }];
     const explanation =
       'checking it against the patterns of its schema takes too long: shorten the text, or simplify the pattern';
     return [{ reason: 'FieldValueTooLong', field: fieldAt(prefix, formatPath(path)), explanation }];
