@@ -14,6 +14,8 @@ export interface Difference {
   readonly product: Reply;
   /** Each of the form `path: reference X, product Y`. */
   readonly lines: readonly string[];
+  /** What the real server answered, where it matters: enough to test for the difference without that server. */
+  readonly answer: JsonObject;
   /** The same for differences that likely have one cause. */
   readonly signature: string;
 }
@@ -29,6 +31,8 @@ const PHRASES = await loadPhrases();
 
 /** Prose, credentials and readings of the clock, at the end of a path. */
 const OWN_TO_EACH_SERVER = /(columnDefinitions\.\d+\.description|^status\.(token|error|evaluationError)|credential-id\.0)$/;
+/** Also where a case has put more text right after it. */
+const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 const DURATION = /^(\d+[smhdy])+$/;
 const ALLOCATED_PORT = /:3[0-2]\d{3}\//g;
 
@@ -50,6 +54,7 @@ function steady(body: Json, hasOwnMessages: boolean): Json {
     else if (typeof value !== 'string') continue;
     else if (OWN_TO_EACH_SERVER.test(at) || (hasOwnMessages && /conditions\.\d+\.message$/.test(at)))
       result = edited(result, path, '<own>');
+    else if (UID.test(value)) result = edited(result, path, value.replaceAll(new RegExp(UID, 'g'), '<uid>'));
     else if (path.at(-2) === 'cells')
       result = edited(result, path, value.replace(DURATION, '<age>').replace(ALLOCATED_PORT, ':<port>/'));
   }
@@ -59,13 +64,19 @@ function steady(body: Json, hasOwnMessages: boolean): Json {
 const asSet = (items: Json | undefined): JsonObject =>
   Object.fromEntries((Array.isArray(items) ? items : []).map((item) => [`[${item}]`, true]));
 
-function view(reply: Reply, sent: string, hasOwnMessages: boolean): JsonObject {
+export function view(reply: Reply, sent: string, hasOwnMessages: boolean): JsonObject {
   const options = { says: PHRASES, managedFields: true, sent };
   const seen = observe({ ...reply, body: steady(reply.body, hasOwnMessages) ?? '' }, options as object) as JsonObject;
   const causes = ['body', 'details', 'causes'];
   const { says, ...rest } = edited(seen, causes, undefined);
   // In the order in which one difference explains the next.
   return { status: reply.status, causes: asSet(valueAt(seen, causes)), ...rest, says: asSet(says) };
+}
+
+/** Each value that holds no other, by its path. */
+export function leavesOf(seen: JsonObject): Record<string, string> {
+  const leaves = pathsIn(seen).filter((path) => pathsIn(valueAt(seen, path)).length === 0);
+  return Object.fromEntries(leaves.map((path) => [path.join('.'), JSON.stringify(valueAt(seen, path))]));
 }
 
 const statusOf = ({ status, body }: Reply): string => {
@@ -88,7 +99,8 @@ export function compare(
   sent: string,
   hasOwnMessages: boolean,
 ): Difference | undefined {
-  const all: string[] = differences(view(reference, sent, hasOwnMessages), view(product, sent, hasOwnMessages));
+  const [expected, actual] = [view(reference, sent, hasOwnMessages), view(product, sent, hasOwnMessages)];
+  const all: string[] = differences(expected, actual);
   // A phrase too many does no harm, but for the one on which programs delete the object.
   const lines = all.filter((line) => !/^says\..*: reference nothing/.test(line) || line.includes(IMMUTABLE));
   const [first] = lines;
@@ -98,5 +110,11 @@ export function compare(
   const side = first.includes(': reference nothing') ? 'only ours' : first.endsWith('product nothing') ? 'only theirs' : '';
   const what = where === 'status' ? `${statusOf(reference)} against ${statusOf(product)}` : where;
   const signature = `${/^(status|warnings)$|managedFields/.test(where) ? `${verb} ` : ''}${general(what)} ${side}`.trim();
-  return { step, reference, product, lines, signature };
+  const [theirs, ours] = [leavesOf(expected), leavesOf(actual)];
+  const differing = Object.keys({ ...theirs, ...ours }).filter(
+    (path) => theirs[path] !== ours[path] && !(path.startsWith('says') && ours[path]),
+  );
+  const shown = ['status', ...differing.slice(0, where === 'status' ? 2 : 4)];
+  const answer = Object.fromEntries(shown.map((path) => [path, theirs[path] ?? 'nothing']));
+  return { step, reference, product, lines, signature, answer };
 }

@@ -1,7 +1,26 @@
 // The differences that Pinnace keeps on purpose. Each has a row in docs/compatibility.md, which says why.
-import type { Difference } from './compare.ts';
 
-const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {};
+import type { Difference } from './compare.ts';
+import type { Reply } from './server.ts';
+import { PATCH_TYPES } from './step.ts';
+import { textAt } from './tree.ts';
+
+const sends = ({ step }: Difference, text: string): boolean => JSON.stringify(step.body ?? '').includes(text);
+const isOnlyAbout = ({ lines }: Difference, pattern: RegExp): boolean => lines.every((line) => pattern.test(line));
+const says = ({ body }: Reply, pattern: RegExp): boolean => pattern.test(textAt(body, 'message') ?? '');
+
+const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
+  'an integer that overflows its 32-bit field in an apply or a strategic merge patch': ({ step, product }) =>
+    (step.type === PATCH_TYPES.apply || step.type === PATCH_TYPES.strategic) &&
+    says(product, /cannot unmarshal number -?\d{10} .* int32/),
+
+  'a write that field tracking cannot follow': (difference) =>
+    difference.step.type !== PATCH_TYPES.apply && isOnlyAbout(difference, /metadata\.managedFields: reference nothing/),
+
+  'a fraction of a second in a time of whole seconds': (difference) =>
+    sends(difference, ':05.500000Z') &&
+    (isOnlyAbout(difference, /managedFields|generation/) || says(difference.reference, /immutable/)),
+};
 
 export const knownAs = (difference: Difference): string | undefined =>
   Object.keys(KNOWN).find((name) => KNOWN[name]?.(difference));

@@ -1,12 +1,15 @@
 // Sends the same made-up requests to the real kube-apiserver and to Pinnace, and prints each difference as a small case.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
+import { connect } from '../../harness/client.mjs';
+import { start } from '../../harness/servers.mjs';
+import { flags } from '../../parity/scenarios/kinds/_sweep.mjs';
 import { Campaign } from './campaign.ts';
 import { makeDefinition } from './definitions.ts';
 import { readManifests } from './manifests.ts';
 import { Random } from './random.ts';
 import { describe } from './report.ts';
-import { Server } from './server.ts';
+import { type Client, Server } from './server.ts';
 import { builtinSubjects, customSubject, realDefinitions, type Subject } from './subjects.ts';
 
 const USAGE = `npm run fuzz -- [options]
@@ -32,6 +35,12 @@ const { values: options } = parseArgs({
     help: { type: 'boolean' },
   },
 });
+
+/** The admission plugins that read other objects are off, since the real server sees those a moment late. */
+async function launch(target: 'reference' | 'product'): Promise<Server> {
+  const server = await start(target, { flags });
+  return new Server(connect(server) as Client, (server as unknown as { stop(): Promise<void> }).stop);
+}
 
 /** Kinds with more fields and more rules get more cases. */
 function weightOf({ kind, definition, subresources }: Subject): number {
@@ -67,10 +76,14 @@ async function fuzz(campaign: Campaign, reference: Server): Promise<void> {
 if (options.help) {
   console.log(USAGE);
 } else {
-  const [reference, product] = await Promise.all([Server.start('reference'), Server.start('product')]);
+  const [reference, product] = await Promise.all([launch('reference'), launch('product')]);
   const campaign = new Campaign(reference, product, (finding) => {
     console.log(describe(finding));
-    if (options.keep) appendFileSync(options.keep, `${JSON.stringify({ ...finding, difference: undefined })}\n`);
+    if (options.keep)
+      appendFileSync(
+        options.keep,
+        `${JSON.stringify({ name: `${finding.kind}: ${finding.difference.signature}`, ...finding, difference: undefined, answer: finding.difference.answer })}\n`,
+      );
   });
   try {
     await campaign.prepare();

@@ -66,6 +66,7 @@ export class Schemas {
     const isEdgy = random.chance(edgy);
     const examples = field && this.#examples.get(field);
     if (examples && !isEdgy && random.chance(80)) return random.pick([...examples.values()]);
+    if (referenceOf(field)?.endsWith('.FieldsV1')) return { 'f:metadata': { 'f:labels': {} } };
     const schema = this.resolve(field) ?? {};
     const below = (inner: Schema | undefined): Json => this.make(random, inner, edgy / 2, depth + 1);
     if (schema.enum && (!isEdgy || random.chance(60))) return random.pick(schema.enum);

@@ -1,9 +1,6 @@
 // One of the two servers, as a case sees it: send a step, and get the reply as JSON whatever its format.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { load } from 'js-yaml';
-import { connect } from '../../harness/client.mjs';
-import { start } from '../../harness/servers.mjs';
-import { flags } from '../../parity/scenarios/kinds/_sweep.mjs';
 import type { Json, JsonObject } from '../../src/api/json.ts';
 import { unwrap } from '../../src/codec/envelope.ts';
 import { decodeProtobuf } from '../../src/codec/protobuf.ts';
@@ -18,7 +15,7 @@ export interface Reply {
   readonly body: Json;
 }
 
-interface Client {
+export interface Client {
   request(method: string, path: string, options: object): Promise<Omit<Reply, 'body'> & { bytes: Buffer }>;
   close(): void;
 }
@@ -40,15 +37,9 @@ export class Server {
   readonly #client: Client;
   readonly #stop: () => Promise<void>;
 
-  private constructor(client: Client, stop: () => Promise<void>) {
+  constructor(client: Client, stop: () => Promise<void>) {
     this.#client = client;
     this.#stop = stop;
-  }
-
-  /** The admission plugins that read other objects are off, since the real server sees those a moment late. */
-  static async start(target: 'reference' | 'product'): Promise<Server> {
-    const server = await start(target, { flags });
-    return new Server(connect(server) as Client, (server as unknown as { stop(): Promise<void> }).stop);
   }
 
   async stop(): Promise<void> {
@@ -58,7 +49,11 @@ export class Server {
 
   async send(step: Step): Promise<Reply> {
     const body = encodeBody(step);
-    const headers = { ...(body && { 'content-type': body.type }), ...(step.accept && { accept: step.accept }) };
+    const headers = {
+      'user-agent': 'harness',
+      ...(body && { 'content-type': body.type }),
+      ...(step.accept && { accept: step.accept }),
+    };
     const reply = await this.#client.request(step.method, urlOf(step), { body: body?.content, headers }).catch(() => undefined);
     if (!reply) return { status: 0, headers: {}, body: null };
     const isWatch = step.query?.watch !== undefined && reply.status === 200;

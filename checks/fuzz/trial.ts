@@ -20,7 +20,7 @@ const hasSettled = ({ body }: Reply): boolean =>
     : valueAt(body, ['status', 'conditions', 0]) !== undefined;
 
 /** One server's half of a trial. */
-class Side {
+export class Side {
   readonly #server: Server;
   readonly #setting: Setting;
   readonly #values: Record<string, string | undefined>;

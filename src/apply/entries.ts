@@ -40,6 +40,14 @@ export function isSameManager(left: ManagedFieldsEntry, right: ManagedFieldsEntr
   );
 }
 
+/** A write to `scale` can leave a manager with a second entry, which has no time. The last one counts. */
+export function withoutRepeats(entries: Entries): Entries {
+  if (entries.every(({ time }) => time)) return entries;
+  const isRepeated = (entry: ManagedFieldsEntry, index: number): boolean =>
+    entries.slice(index + 1, index + MAX_UPDATERS + 2).some((later) => isSameManager(entry, later));
+  return entries.filter((entry, index) => entry.time || !isRepeated(entry, index));
+}
+
 const isOperation = (operation: string | undefined): boolean => operation === 'Apply' || operation === 'Update';
 
 /** A client's entries in the form that we write, or undefined if any is malformed. Of two for one manager the last counts. */

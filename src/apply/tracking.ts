@@ -4,7 +4,7 @@ import { zeroMaker } from '../codec/zero.ts';
 import type { ObjectSchema } from '../schema/schema.ts';
 import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
 import { compare, type Difference } from './compare.ts';
-import { type Entries, entryWith, fieldsOfEntry } from './entries.ts';
+import { type Entries, entryWith, fieldsOfEntry, withoutRepeats } from './entries.ts';
 import { difference, type FieldSet, readFieldSet, without } from './field-set.ts';
 import { fitToSchema } from './fields-of.ts';
 
@@ -80,7 +80,8 @@ export function inReach(set: FieldSet, { ignored }: Tracking): FieldSet {
 export const ownable = (set: FieldSet): FieldSet => difference(set, UNOWNED);
 
 /** Only a custom kind's schema changes while its objects are stored. */
-export function fitEntries(entries: Entries, tracking: Tracking): Entries {
+export function fitEntries(stored: Entries, tracking: Tracking): Entries {
+  const entries = withoutRepeats(stored);
   if (tracking.schema.name) return entries;
   return entries.map((entry) => {
     const schema =

@@ -41,11 +41,15 @@ function hasMembers(map: JsonObject): boolean {
 function emptinessTest({ type }: Schema): (value: Json) => boolean {
   if (type === 'list') return (value) => value === null || (value as Json[]).length === 0;
   if (type === 'map') return (value) => value === null || !hasMembers(value as JsonObject);
-  if (type === 'any') return (value) => value === null;
+  if (type === 'any' || type === 'intOrString') return (value) => value === null;
   return (value) => !value;
 }
 
+export const isTime = ({ type }: Schema): boolean => type === 'time' || type === 'microTime';
+
 export function settler({ schema, presence, isPointer }: FieldSchema): Settle {
+  // A time that is set to Go's zero time is there, and prints as null.
+  if (presence === 'optional' && isTime(schema)) return (value) => value;
   if (presence === 'optional') return (value) => value ?? undefined;
   if (isPointer) return (value) => value ?? null;
   const isEmpty = emptinessTest(schema);

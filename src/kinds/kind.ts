@@ -49,6 +49,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   readonly name?: Rule<string>;
   /** An update holds `generateName` only to being part of a URL, and not to the rule for `name`. */
   readonly checksNamesOnce?: boolean;
+  /** Whether a new object's metadata is judged only once the rest of it is valid. */
+  readonly checksMetadataLast?: boolean;
   /** Replaces the usual checks of metadata, for a kind that has fewer. */
   readonly metadata?: Rule<T['metadata']>;
   /** Whether finalizers without a domain are refused, as for most core kinds. Elsewhere they get a warning. */
@@ -91,6 +93,8 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   readonly indexedBy?: string;
   /** The whole table, Name and Age included. Without it the table has Name and Created At. */
   readonly columns?: readonly Column<T>[];
+  /** Annotations that stand for fields which this version lacks. A reply of metadata alone leaves them out. */
+  readonly standIns?: readonly string[];
   /** The `conditions` of the object's table row. */
   rowConditions?(object: T): Json[] | undefined;
 
@@ -107,6 +111,12 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
 export interface Part<T> {
   /** Defaults to get, patch and update. */
   readonly verbs?: readonly string[];
+  /** Whether a request for a Table is refused, as the real server does for a few subresources. */
+  readonly hasNoTable?: boolean;
+  /** Whether `generateName` is held to the rule for a name here too. */
+  readonly checksNames?: boolean;
+  /** Whether a finalizer may lack a domain here, though the kind needs one. */
+  readonly takesPlainFinalizers?: boolean;
   /** Takes back from `write.old` whatever this endpoint may not change. */
   prepare?(object: T, write: Update<T>): void;
   /** In place of the kind's own `validate` and `validateUpdate`. */

@@ -17,7 +17,8 @@ const directiveOf = (value: Json | undefined): Json | undefined => (isObject(val
 const isListDirective = (key: string): boolean => key.startsWith(ORDER) || key.startsWith(DELETE_VALUES);
 
 function fieldOf(schema: Schema, name: string): Field {
-  if (schema.type === 'map') return { name, schema: schema.values };
+  if (schema.type === 'map')
+    throw unclassified(`cannot merge ${JSON.stringify(name)}: an object or list in a map can only be set with a merge patch`);
   const field = schema.type === 'object' ? schema.fields.get(name) : undefined;
   if (!field) throw unclassified(`cannot merge ${JSON.stringify(name)}: the schema has no such field`);
   return field;

@@ -1,5 +1,5 @@
 // The rules for `metadata` that every kind shares.
-import { NO_NEW_FINALIZERS } from '../api/phrases/fields.ts';
+import { IMMUTABLE, NO_NEW_FINALIZERS } from '../api/phrases/fields.ts';
 import type { ObjectMeta, OwnerReference } from '../schema/types/meta-v1.ts';
 import type { Field, Rule } from './field.ts';
 import { annotations, labels } from './labels.ts';
@@ -84,5 +84,8 @@ export function validateMetadataUpdate(metadata: Field<ObjectMeta>, old: ObjectM
     if (added.length > 0) metadata.at('finalizers').forbidden(`${NO_NEW_FINALIZERS}: ${JSON.stringify(added)}`);
   }
   if ((metadata.value.generation ?? 0) < (old.generation ?? 0)) metadata.at('generation').invalid('may not go down');
+  // Go's zero time reads as null, and would mark the object as deleted.
+  if (metadata.value.deletionTimestamp === null && old.deletionTimestamp === undefined)
+    metadata.at('deletionTimestamp').invalid(IMMUTABLE);
   immutable(metadata, old, 'name', 'namespace', 'uid', 'creationTimestamp', 'deletionTimestamp', 'deletionGracePeriodSeconds');
 }

@@ -56,8 +56,8 @@ export const removedInResize = (side: string): string => `resource ${side} canno
 /** The tests of Terraform's Kubernetes provider (hashicorp/terraform-provider-kubernetes). */
 export const BAD_CPU_DIVISOR = "only divisor's values 1m and 1 are supported with the cpu resource";
 
-/** The tests of vCluster (loft-sh/vcluster), with the resource's name and "limit" after it. */
-export const ABOVE_LIMIT = 'must be less than or equal to';
+/** The tests of vCluster (loft-sh/vcluster). */
+export const aboveLimit = (resource: string): string => `must be less than or equal to ${resource} limit`;
 
 /** The integration tests of kubernetes/kubernetes. So is the next. */
 export const NO_SUBJECT = 'at least one of user or group must be specified';

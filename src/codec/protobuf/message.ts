@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../api/json.ts';
 import { builtinSchema } from '../../schema/builtin.ts';
 import type { AnySchema, FieldSchema, ListSchema, ObjectSchema, Schema } from '../../schema/schema.ts';
 import { MAX_TYPE_NESTING, tooManyObjects, typeTooDeep } from '../decode-error.ts';
-import { type Settle, settler } from '../zero.ts';
+import { isTime, type Settle, settler } from '../zero.ts';
 import { fieldSet, rawJson } from './embedded-json.ts';
 import { type FieldCodec, listField, mapField, singleField } from './fields.ts';
 import { malformed, type Reader } from './reader.ts';
@@ -19,6 +19,8 @@ interface Member {
   readonly isAlwaysPresent: boolean;
   /** Go writes the zero value of every scalar and struct that is not behind a pointer. */
   readonly isAlwaysWritten: boolean;
+  /** Null is Go's zero time, which differs from no time. */
+  readonly isNullWritten: boolean;
   /** Those bytes, once they have been needed. */
   zero: Buffer | undefined;
   /** The tag of a member that is one string. Most are, so they skip the calls through a codec. */
@@ -72,6 +74,7 @@ function compile({ fields }: ObjectSchema): Plan {
       settle: settler(field),
       isAlwaysPresent: field.presence === 'always',
       isAlwaysWritten: !field.isPointer && type !== 'map' && type !== 'bytes' && (type !== 'list' || wrapsLists),
+      isNullWritten: field.presence === 'optional' && isTime(field.schema),
       zero: undefined,
       stringTag: type === 'string' ? tagOf(numbers.at(-1) as number, DELIMITED) : -1,
     };
@@ -110,6 +113,7 @@ function writeFields(writer: Writer, { descending }: Layout, values: readonly (J
     const value = values[member.index];
     if (value === undefined || value === null) {
       if (member.isAlwaysWritten) writeZero(writer, member, slot.codec);
+      else if (value === null && member.isNullWritten) slot.codec.write(writer, value);
     } else if (member.stringTag > 0) writer.stringField(slot.number, value as string);
     else slot.codec.write(writer, value);
   }

@@ -1,4 +1,5 @@
 // Compiles the CEL expressions of a configuration that is being stored. Loaded only when there are some.
+
 import { compileExpression, type Expression, type Setting } from '../../admission/expressions.ts';
 import { Variables } from '../../admission/policy/variables.ts';
 import { CompileError, minorForNewExpressions } from '../../cel/index.ts';
@@ -10,6 +11,7 @@ import type {
   ValidatingAdmissionPolicySpec,
 } from '../../schema/types/admissionregistration-v1.ts';
 import type { Field } from '../../validation/field.ts';
+import { isTooLongForAnnotation } from './matching.ts';
 
 type Check = (field: Field<string | undefined>, setting: Setting) => Expression;
 
@@ -64,5 +66,6 @@ export function checkPolicyExpressions(
     check(validation.at('messageExpression'), { ...setting, use: 'message' });
   }
   for (const annotation of spec.at('auditAnnotations').items())
-    check(annotation.at('valueExpression'), { ...setting, use: 'annotation' });
+    if (!isTooLongForAnnotation(annotation.value.valueExpression))
+      check(annotation.at('valueExpression'), { ...setting, use: 'annotation' });
 }

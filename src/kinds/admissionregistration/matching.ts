@@ -12,6 +12,10 @@ import { all, each, fields, maxItems, oneOf, required, satisfies, unique, unique
 
 export const API_VERSION = 'admissionregistration.k8s.io/v1';
 const MAX_CONDITIONS = 64;
+export const MAX_ANNOTATION_EXPRESSION_BYTES = 5 * 1024;
+
+export const isTooLongForAnnotation = (source: string): boolean =>
+  Buffer.byteLength(source.trim()) > MAX_ANNOTATION_EXPRESSION_BYTES;
 
 const wildcardStandsAlone = satisfies<readonly string[]>(
   (words) => words.length === 1 || !words.includes('*'),

@@ -19,11 +19,19 @@ import { all, each, fields, isBlank, oneOf, required, satisfies } from '../../va
 import { ageColumn, column, nameColumn } from '../columns.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { defineKind, type Write } from '../kind.ts';
-import { API_VERSION, defaultMatching, failurePolicy, matchConditions, matchResources, notBlank } from './matching.ts';
+import {
+  API_VERSION,
+  defaultMatching,
+  failurePolicy,
+  isTooLongForAnnotation,
+  MAX_ANNOTATION_EXPRESSION_BYTES,
+  matchConditions,
+  matchResources,
+  notBlank,
+} from './matching.ts';
 import { checkParameterAccess } from './parameter-access.ts';
 
 const MAX_ANNOTATIONS = 20;
-const MAX_ANNOTATION_EXPRESSION_BYTES = 5 * 1024;
 
 const apiVersion: Rule<string> = (field) => {
   const { group, version } = splitApiVersion(field.value);
@@ -55,7 +63,7 @@ function auditAnnotations(policyName: string | undefined): Rule<readonly AuditAn
       if (seen.has(key.value)) key.duplicate();
       seen.add(key.value);
       expression.check(notBlank);
-      if (Buffer.byteLength(expression.value.trim()) > MAX_ANNOTATION_EXPRESSION_BYTES)
+      if (isTooLongForAnnotation(expression.value))
         expression.required(`must be at most ${MAX_ANNOTATION_EXPRESSION_BYTES} bytes`);
     }
   };

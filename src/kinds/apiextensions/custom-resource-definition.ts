@@ -61,6 +61,7 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
   },
 
   status: {
+    hasNoTable: true,
     ignored: [['metadata'], ['spec']],
     async validate(definition) {
       (await loadValidation()).validateStatus(definition.at('status'));

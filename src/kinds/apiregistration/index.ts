@@ -60,6 +60,7 @@ const apiService = defineKind<APIService>({
   },
   validate,
   status: {
+    hasNoTable: true,
     ignored: [['metadata'], ['spec']],
     prepare: keepMetadata,
     validate(object) {

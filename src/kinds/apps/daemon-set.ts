@@ -105,6 +105,7 @@ export const daemonSet = defineKind<DaemonSet>({
   warnings: (object, { old }) =>
     old && templateGeneration(object) === templateGeneration(old) ? [] : podWarnings(object.spec.template, 'spec.template.'),
   generation: ({ spec }) => spec,
+  standIns: [TEMPLATE_GENERATION],
 
   status: {
     prepare: (object, { old }) => setTemplateGeneration(object, templateGeneration(old)),

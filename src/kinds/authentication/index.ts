@@ -3,24 +3,28 @@ import { badRequest, messageOf } from '../../api/errors.ts';
 import { tokenAuthenticator } from '../../authn/tokens.ts';
 import { userInfoOf } from '../../authn/users.ts';
 import { formatTime } from '../../codec/time.ts';
-import type { SelfSubjectReview, TokenReview, TokenReviewSpec, TokenReviewStatus } from '../../schema/types/authentication-v1.ts';
+import type { SelfSubjectReview, TokenReview, TokenReviewStatus } from '../../schema/types/authentication-v1.ts';
 import { defineKind, type Kind, type Operation } from '../kind.ts';
 
 const apiVersion = 'authentication.k8s.io/v1';
 
-async function review({ token, audiences }: TokenReviewSpec, { core, caller }: Operation): Promise<TokenReviewStatus> {
+async function review(
+  { spec: { token, audiences }, status: sent }: TokenReview,
+  { core, caller }: Operation,
+): Promise<TokenReviewStatus> {
   if (!token) throw badRequest('token is required for TokenReview in authentication');
   const checkToken = await core.use(tokenAuthenticator);
   try {
     const holder = await checkToken?.({ token, audiences: audiences?.length ? audiences : core.flags['api-audiences'], caller });
-    if (!holder) return { user: {} };
+    if (!holder) return { ...sent, authenticated: undefined };
     return {
+      error: sent.error,
       authenticated: true,
       user: userInfoOf(holder.user),
       ...(holder.audiences.length > 0 && { audiences: [...holder.audiences] }),
     };
   } catch (error) {
-    return { user: {}, error: messageOf(error) };
+    return { ...sent, authenticated: undefined, error: messageOf(error) };
   }
 }
 
@@ -29,7 +33,7 @@ const tokenReview = defineKind<TokenReview>({
   kind: 'TokenReview',
   resource: 'tokenreviews',
   isNamespaced: false,
-  answer: async (asked, operation) => ({ ...asked, status: await review(asked.spec, operation) }),
+  answer: async (asked, operation) => ({ ...asked, status: await review(asked, operation) }),
 });
 
 const selfSubjectReview = defineKind<SelfSubjectReview>({

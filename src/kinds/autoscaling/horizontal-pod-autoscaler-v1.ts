@@ -27,22 +27,29 @@ function keepAnnotations(keys: readonly string[], object: V1, old: V1 | undefine
   for (const key of keys) setAnnotation(object.metadata, key, old?.metadata.annotations?.[key]);
 }
 
+/** The objects whose annotation of current metrics was not sent. Field tracking sees it, and the store must not. */
+const withDerivedMetrics = new WeakSet<V1>();
+
 export const horizontalPodAutoscalerV1 = defineKind<V1>({
   ...names,
   apiVersion: 'autoscaling/v1',
+  standIns: [...SPEC_ANNOTATIONS, ...STATUS_ANNOTATIONS],
   storage: { apiVersion: 'autoscaling/v2', toStored, fromStored: (objects) => (objects as V2[]).map(toV1) },
 
   defaults(object) {
     object.spec.minReplicas ??= 1;
     const hasCurrentMetrics = object.metadata.annotations?.[CURRENT_METRICS] !== undefined;
     Object.assign(object, toV1(toV2(object)));
-    // That annotation cannot say that an amount is unknown, so it would turn a bare cpu percentage into one with a zero.
-    if (!hasCurrentMetrics) setAnnotation(object.metadata, CURRENT_METRICS, undefined);
+    if (!hasCurrentMetrics) withDerivedMetrics.add(object);
   },
   prepare: (object, { old }) => keepAnnotations(STATUS_ANNOTATIONS, object, old),
   validate: (object) => specRule(object.with(toV2(object.value))),
   status: {
-    prepare: (object, { old }) => keepAnnotations(SPEC_ANNOTATIONS, object, old),
+    prepare(object, { old }) {
+      keepAnnotations(SPEC_ANNOTATIONS, object, old);
+      // That annotation cannot say that an amount is unknown, so it would turn a bare cpu percentage into one with a zero.
+      if (withDerivedMetrics.has(object)) setAnnotation(object.metadata, CURRENT_METRICS, undefined);
+    },
     validate: (object) => statusRule(object.with(toV2(object.value))),
   },
   columns: columns.map((column) => ({ ...column, cell: (object, now) => column.cell(fromV1(object), now) })),

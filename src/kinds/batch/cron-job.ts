@@ -81,7 +81,7 @@ export const cronJob = defineKind<CronJob>({
     ...(spec.schedule.includes('TZ') ? ['spec.schedule: TZ and CRON_TZ are not supported; use the timeZone field'] : []),
   ],
   generation: ({ spec }) => spec,
-  status: {},
+  status: { takesPlainFinalizers: true },
 
   columns: [
     nameColumn,

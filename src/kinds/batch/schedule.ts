@@ -62,6 +62,7 @@ const ZONE_NAME = /^[A-Z][-+\w]{0,13}(?:\/[A-Z][-+\w]{0,13}){0,2}$/;
 const ONLY_IN_INTL = /^(?!UTC|UCT|GMT|[EMH]ST|[CEMW]ET|PRC|RO[CK])[A-Z]{3}$|^SystemV\/|Pacific-New/i;
 
 export function isTimeZone(name: string): boolean {
+  if (name === 'Factory') return true; // In the database, though Intl lacks it.
   if (!ZONE_NAME.test(name) || /[A-Z]{5}/.test(name) || ONLY_IN_INTL.test(name)) return false;
   try {
     const known = new Intl.DateTimeFormat('en', { timeZone: name }).resolvedOptions().timeZone;

@@ -45,6 +45,7 @@ function stampConditions({ status }: Request, { core, old }: Update<Request>): v
 }
 
 export const approval: Part<Request> = {
+  hasNoTable: true,
   ignored: [['spec'], ['status', 'certificate']],
   prepare(request, write) {
     stampConditions(request, write);

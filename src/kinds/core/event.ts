@@ -80,6 +80,7 @@ export const event = defineKind<Event>({
   shortNames: ['ev'],
   isNamespaced: true,
   createsOnUpdate: true,
+  checksMetadataLast: true,
 
   validate: eventRules('reportingComponent'),
   deletion: { hasNoDependents: true },

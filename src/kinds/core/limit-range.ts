@@ -5,8 +5,8 @@ import { Quantity } from '../../codec/quantity.ts';
 import type { LimitRange, LimitRangeItem, LimitRangeSpec } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { distinctBy } from '../../validation/lists.ts';
-import { dnsSubdomain, isQualifiedName } from '../../validation/names.ts';
-import { all, each, fields, satisfies } from '../../validation/rules.ts';
+import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../validation/names.ts';
+import { all, each, fields } from '../../validation/rules.ts';
 import { defineKind } from '../kind.ts';
 import { canOvercommit, compareAmounts, containerResourceName, resourceName, roundResources } from '../pod-spec/resources.ts';
 
@@ -25,10 +25,11 @@ const ORDER: readonly (readonly [Bound, Bound, Bound])[] = [
 
 const spoken = (bound: Bound): string => (bound === 'defaultRequest' ? 'default request' : bound);
 
-const type: Rule<string> = satisfies(
-  (text) => (text.includes('/') ? isQualifiedName(text) : ['Pod', 'Container', 'PersistentVolumeClaim'].includes(text)),
-  "must be Pod, Container, PersistentVolumeClaim, or a name with a domain such as 'example.com/thing'",
-);
+const type: Rule<string> = (field) => {
+  if (!isQualifiedName(field.value)) qualifiedName(field);
+  else if (!field.value.includes('/') && !['Pod', 'Container', 'PersistentVolumeClaim'].includes(field.value))
+    field.invalid("must be Pod, Container, PersistentVolumeClaim, or a name with a domain such as 'example.com/thing'");
+};
 
 function checkResource(item: Field<LimitRangeItem>, name: string, bounds: readonly Bound[]): void {
   const amount = (bound: Bound): string | undefined => (bounds.includes(bound) ? getMember(item.value[bound], name) : undefined);

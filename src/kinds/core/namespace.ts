@@ -17,6 +17,7 @@ function labelWithName({ metadata }: Namespace): void {
 
 const finalize: Part<Namespace> = {
   verbs: ['update'],
+  hasNoTable: true,
   ignored: [['status']],
   prepare(object, { old }) {
     object.status = clone(old.status);

@@ -115,9 +115,10 @@ export const persistentVolume = defineKind<PersistentVolume>({
     /** The time of a new phase is the server's to set, unless the client gives a new one. */
     prepare({ status }, { old, core }) {
       const { phase, lastPhaseTransitionTime: before } = old.status;
-      if (status.phase === phase) status.lastPhaseTransitionTime ??= before;
-      else if ((status.lastPhaseTransitionTime ?? before) === before)
+      const given = status.lastPhaseTransitionTime;
+      if (status.phase !== phase && (given === undefined || given === before))
         status.lastPhaseTransitionTime = formatTime(core.clock.now());
+      else if (given === undefined) status.lastPhaseTransitionTime = before;
     },
   },
   deletion: { answersWithObject: true },

@@ -48,8 +48,10 @@ export const replicationController = defineKind<ReplicationController>({
   },
   validate: fields<ReplicationController>({ spec }),
   warnings({ metadata, spec }, { old }) {
-    if (!spec.template || isEqual(spec, old?.spec)) return [];
-    return [...(old ? [] : hostnameWarnings(metadata)), ...podWarnings(spec.template, 'spec.template.')];
+    // On an update the real server looks at the template that is being replaced.
+    const { template } = old?.spec ?? spec;
+    if (!template || isEqual(spec, old?.spec)) return [];
+    return [...(old ? [] : hostnameWarnings(metadata)), ...podWarnings(template, 'spec.template.')];
   },
   generation: ({ spec }) => spec,
 

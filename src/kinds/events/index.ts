@@ -28,10 +28,9 @@ function toCore(event: Event): CoreEvent {
 
 function fromCore(event: CoreEvent): Event {
   const { involvedObject, message, reportingComponent, reportingInstance, series, ...rest } = event;
-  const { source, firstTimestamp, lastTimestamp, count, ...same } = rest;
+  const { apiVersion: _, source, firstTimestamp, lastTimestamp, count, ...same } = rest;
   return {
     ...same,
-    apiVersion: 'events.k8s.io/v1',
     regarding: involvedObject,
     note: message,
     reportingController: reportingComponent || undefined,

@@ -1,4 +1,5 @@
 // Containers: the rules that all three sorts share, and what sets init and ephemeral ones apart.
+import { holdsSentEmpty, wasSentEmpty } from '../../codec/sent-empty.ts';
 import type { Container, ContainerResizePolicy, EphemeralContainer, PodSpec } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { dnsLabel } from '../../validation/names.ts';
@@ -70,7 +71,8 @@ export const ephemeralContainers: Rule<readonly EphemeralContainer[]> = each<Eph
   anyContainer,
   fields<EphemeralContainer>({
     ports: notEphemeral,
-    resources: (field) => (field.value.requests || field.value.limits || field.value.claims) && notEphemeral(field),
+    resources: (field) =>
+      (field.value.requests || field.value.limits || field.value.claims || holdsSentEmpty(field.value)) && notEphemeral(field),
     resizePolicy: notEphemeral,
     livenessProbe: notEphemeral,
     readinessProbe: notEphemeral,
@@ -78,6 +80,10 @@ export const ephemeralContainers: Rule<readonly EphemeralContainer[]> = each<Eph
     lifecycle: notEphemeral,
     volumeMounts: each(wholeVolume),
   }),
+  (container) => {
+    for (const name of ['ports', 'resizePolicy'] as const)
+      if (wasSentEmpty(container.value, name)) notEphemeral(container.at(name));
+  },
 );
 
 /** No two containers share a name, whatever their lists. */

@@ -1,7 +1,7 @@
 // Amounts of compute resources: their names, their rounding, and the requests and limits of a container.
 
 import { getMember, setMember } from '../../api/json.ts';
-import { ABOVE_LIMIT, NEGATIVE } from '../../api/phrases/fields.ts';
+import { aboveLimit, NEGATIVE } from '../../api/phrases/fields.ts';
 import { Quantity, roundUpToMilli, usualQuantity } from '../../codec/quantity.ts';
 import type { ResourceRequirements } from '../../schema/types/core-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
@@ -74,7 +74,10 @@ export const resourceName: Rule<string> = (field) => {
 export const containerResourceName: Rule<string> = (field) => {
   const name = field.value;
   if (isCpuOrMemory(name)) return;
-  if (name.includes('/') ? isNativeResource(name) || isExtendedResource(name) : name === 'ephemeral-storage' || isHugePages(name))
+  if (!isQualifiedName(name)) qualifiedName(field);
+  else if (
+    name.includes('/') ? isNativeResource(name) || isExtendedResource(name) : name === 'ephemeral-storage' || isHugePages(name)
+  )
     resourceName(field);
   else field.invalid("must be cpu, memory, ephemeral-storage, hugepages-<size> or a name such as 'example.com/gpu'");
 };
@@ -105,7 +108,7 @@ const requestsFitLimits: Rule<ResourceRequirements> = (field) => {
       if (compareAmounts(request, limit) !== 0)
         field.child('requests', request).invalid(`must be equal to ${name} limit of ${limit}`);
     } else if (compareAmounts(request, limit) > 0) {
-      field.child('requests', request).invalid(`${ABOVE_LIMIT} ${name} limit of ${limit}`);
+      field.child('requests', request).invalid(`${aboveLimit(name)} of ${limit}`);
     }
   }
 };

@@ -35,6 +35,7 @@ export const podDisruptionBudget = defineKind<PodDisruptionBudget>({
   shortNames: ['pdb'],
   isNamespaced: true,
   needsResourceVersion: true,
+  checksMetadataLast: true,
 
   validate: fields<PodDisruptionBudget>({ spec }),
   generation: ({ spec }) => spec,

@@ -116,14 +116,14 @@ export function checkClaimSpec(spec: Field<ResourceClaimSpec>, isStored: boolean
   devices.at('constraints').check(upTo(32, each(fields<DeviceConstraint>({ requests }, namesAttribute))));
   devices.at('config').check(upTo(32, each(fields<DeviceClaimConfiguration>({ requests }, configuration))));
 
-  const asked = devices.at('requests').items();
-  const selectors = (asked.length > MAX_REQUESTS ? [] : asked).flatMap((item) => {
-    const others = item.at('firstAvailable').items();
-    return [
-      item.at('exactly').at('selectors'),
-      ...(others.length > MAX_ALTERNATIVES ? [] : others.map((other) => other.at('selectors'))),
-    ];
-  });
+  const selectors = devices
+    .at('requests')
+    .items()
+    .flatMap((item) =>
+      [item.at('exactly'), ...item.at('firstAvailable').items()].map((demanded) =>
+        demanded.child('selectors', demanded.value?.selectors),
+      ),
+    );
   return checkSelectors(selectors, isStored);
 }
 

@@ -114,6 +114,7 @@ function dropDeallocated(claim: ResourceClaim, old: ResourceClaim): void {
 }
 
 export const claimStatus: Part<ResourceClaim> = {
+  hasNoTable: true,
   prepare(claim, write) {
     keepMetadata(claim, write);
     dropDeallocated(claim, write.old);

@@ -22,9 +22,12 @@ const sized = (type: Type, maxSize: number): Type => ({ ...type, maxSize });
 /** Values by the domain of their name, and then by the rest of it. */
 const byName = (value: Type): Type => sized(mapOf(sized(STRING, 63), sized(mapOf(sized(STRING, 32), value), 32)), 32);
 
+/** The one value of an unknown type that a selector may give as its result. */
+const ATTRIBUTE = sized(DYN, 64);
+
 const device = objectOf('kubernetes.DRADevice', {
   driver: sized(STRING, 63),
-  attributes: byName(sized(DYN, 64)),
+  attributes: byName(ATTRIBUTE),
   capacity: byName(namedType('kubernetes.Quantity')),
 });
 
@@ -33,7 +36,7 @@ function checkExpression(expression: Field<string>, isStored: boolean): void {
   try {
     const program = compile(expression.value, { variables: { device }, minor, hasBind: true });
     const result = describeType(program.type);
-    if (result !== BOOL.name && result !== DYN.name) expression.invalid(`must evaluate to bool, not ${result}`);
+    if (result !== BOOL.name && program.type !== ATTRIBUTE) expression.invalid(`must evaluate to bool, not ${result}`);
     else if (!isStored && program.estimateCost(device) > MAX_COST) expression.forbidden('too complex, exceeds cost limit');
   } catch (error) {
     if (!(error instanceof CompileError)) throw error;

@@ -14,7 +14,7 @@ const shape = upTo(MAX_SELECTORS, each(fields<DeviceSelector>({ cel: required(ce
 export async function checkSelectors(lists: readonly Field<DeviceSelector[] | undefined>[], isStored: boolean): Promise<void> {
   for (const list of lists) list.check(shape);
   const expressions = lists
-    .flatMap((list) => ((list.value?.length ?? 0) > MAX_SELECTORS ? [] : list.items()))
+    .flatMap((list) => list.items())
     .flatMap((selector) => (selector.value.cel ? [selector.child('cel').child('expression', selector.value.cel.expression)] : []))
     .filter(({ value }) => Buffer.byteLength(value) <= MAX_EXPRESSION_BYTES);
   if (expressions.length === 0) return;

@@ -59,6 +59,7 @@ export const volumeAttachment = defineKind<VolumeAttachment>({
   validateUpdate: (object, old) => immutable(object, old, 'spec'),
 
   status: {
+    checksNames: true,
     ignored: [['metadata'], ['spec']],
     prepare(object, write) {
       keepMetadata(object, write);

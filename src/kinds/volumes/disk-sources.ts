@@ -51,7 +51,15 @@ const nfs = fields<NFSVolumeSource>({
 function isIscsiName(name: string): boolean {
   if (name.startsWith('eui')) return /^eui.[a-zA-Z\d]{16}$/.test(name);
   if (name.startsWith('naa')) return /^naa.[a-zA-Z\d]{32}$/.test(name);
-  return /^iqn\.\d{4}-\d{2}\.[-a-zA-Z\d.]+:[^,;*&$|\s]+$/.test(name);
+  // As on the real server, anything may stand between the first "iqn" and a well-formed name at the end.
+  const parts =
+    name
+      .split(/[,;*&$|\s]/)
+      .at(-1)
+      ?.slice(0, -1)
+      .split(':') ?? [];
+  const endsWithAuthority = (part: string): boolean => /iqn\.\d{4}-\d{2}\../.test(part.split(/[^-a-zA-Z\d.]/).at(-1) ?? '');
+  return name.startsWith('iqn') && parts.slice(0, -1).some(endsWithAuthority);
 }
 
 const iscsiName: Rule<string> = satisfies(isIscsiName, "must be an iqn, eui or naa name, such as 'iqn.2001-04.com.example:disk'");

@@ -23,10 +23,11 @@ function formatOf(offer: MediaType, type: string): Format | undefined {
   return isPartial || (as === 'Table' && type !== PROTOBUF_TYPE) ? { type, as, metaVersion: `${group}/${version}` } : undefined;
 }
 
-function choose(accept: string, hasProtobuf: boolean): Format | undefined {
+function choose(accept: string, hasProtobuf: boolean, hasTable = true): Format | undefined {
   for (const offer of parseAccept(accept)) {
     for (const type of ALL_TYPES) {
       const format = covers(offer, type) ? formatOf(offer, type) : undefined;
+      if (format?.as === 'Table' && !hasTable) continue;
       if (format && (hasProtobuf || type !== PROTOBUF_TYPE || format.as)) return format;
     }
   }
@@ -37,14 +38,15 @@ function choose(accept: string, hasProtobuf: boolean): Format | undefined {
 const remembered = { builtIn: new Map<string, Format>(), custom: new Map<string, Format>() };
 
 /** Throws 406 when no offer can be met. */
-export function negotiate(exchange: Exchange, hasProtobuf: boolean): Format {
+export function negotiate(exchange: Exchange, hasProtobuf: boolean, hasTable = true): Format {
   const accept = exchange.header('accept') ?? '';
   const known = hasProtobuf ? remembered.builtIn : remembered.custom;
   let format = known.get(accept);
-  if (format) return format;
+  if (format && (hasTable || format.as !== 'Table')) return format;
   if (hasProtobuf) requireExactOffer(exchange, ALL_TYPES);
-  format = choose(accept, hasProtobuf);
+  format = choose(accept, hasProtobuf, hasTable);
   if (!format) throw unacceptable(hasProtobuf ? ALL_TYPES : TEXT_TYPES);
+  if (!hasTable) return format;
   if (known.size >= MAX_REMEMBERED) known.clear();
   if (accept.length <= MAX_REMEMBERED_CHARACTERS) known.set(accept, format);
   return format;

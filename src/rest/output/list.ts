@@ -43,13 +43,18 @@ function shapeOf(exchange: Exchange, format: Format, resource: Resource, { metad
     return {
       frame: tabulator.frame(metadata),
       member: 'rows',
-      none: resource.kind.columns && !resource.kind.custom ? [] : null,
+      none: resource.kind.columns || resource.kind.custom ? [] : null,
       item,
     };
   }
   if (format.as) {
     const frame = { kind: format.as, apiVersion: format.metaVersion, metadata };
-    return { frame, member: 'items', none: null, item: (entry) => partialOf(form.read(entry), format.metaVersion) };
+    return {
+      frame,
+      member: 'items',
+      none: null,
+      item: (entry) => partialOf(resource.kind, form.read(entry), format.metaVersion),
+    };
   }
   const frame = { kind: resource.listKind, apiVersion: resource.apiVersion, metadata };
   if (resource.kind.custom) frame.metadata = { continue: '', ...metadata };
@@ -92,8 +97,8 @@ function textWriter(
 async function protobufWriter(exchange: Exchange, format: Format, resource: Resource, shape: Shape, page: Page): Promise<Writer> {
   const { form, kind } = resource;
   const messageOf = (entry: Entry): Splice | Buffer =>
-    kind.custom
-      ? encodeProtobuf(builtinSchema('meta.k8s.io/v1', 'PartialObjectMetadata'), form.read(entry))
+    kind.custom || (format.as && kind.standIns)
+      ? encodeProtobuf(builtinSchema('meta.k8s.io/v1', 'PartialObjectMetadata'), shape.item(entry))
       : new Splice(form.protobuf(entry), entry.revision, format.as !== undefined);
 
   const metadata = encodeProtobuf(namedSchema('io.k8s.apimachinery.pkg.apis.meta.v1.ListMeta'), page.metadata);

@@ -59,7 +59,7 @@ export function sendObjectAs(
   if (format.as === 'PartialObjectMetadataList') throw notAcceptable('this reply is not a list: ask for PartialObjectMetadata');
   let shown: object = { kind: type.kind, apiVersion: type.apiVersion, ...object };
   if (format.as === 'Table') shown = new Tabulator(type, format.metaVersion, exchange.query).tableOf(object, exchange.receivedAt);
-  else if (format.as) shown = partialOf(object, format.metaVersion);
+  else if (format.as) shown = partialOf(type, object, format.metaVersion);
   exchange.recorder?.response(shown);
   return sendAs(exchange, status, format.type, shown);
 }

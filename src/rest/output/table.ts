@@ -1,6 +1,7 @@
 import { badRequest } from '../../api/errors.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { BAD_INCLUDE } from '../../api/phrases/verbs.ts';
+import { setAnnotation } from '../../kinds/annotate.ts';
 import type { Column, Kind } from '../../kinds/kind.ts';
 
 const PLAIN_COLUMNS: readonly Column<ApiObject>[] = [
@@ -13,9 +14,11 @@ const PLAIN_COLUMNS: readonly Column<ApiObject>[] = [
   },
 ];
 
-export type Tabulated = Pick<Kind, 'apiVersion' | 'kind' | 'columns' | 'rowConditions'>;
+export type Tabulated = Pick<Kind, 'apiVersion' | 'kind' | 'columns' | 'rowConditions' | 'standIns'>;
 
-export function partialOf({ metadata }: ApiObject, apiVersion: string): object {
+export function partialOf({ standIns }: Tabulated, object: ApiObject, apiVersion: string): object {
+  const metadata = standIns ? { ...object.metadata } : object.metadata;
+  for (const key of standIns ?? []) setAnnotation(metadata, key, undefined);
   return { kind: 'PartialObjectMetadata', apiVersion, metadata };
 }
 
@@ -60,7 +63,7 @@ export class Tabulator {
 
   #carried(object: ApiObject): object | null {
     if (this.#included === 'None') return null;
-    if (this.#included === 'Metadata') return partialOf(object, this.#apiVersion);
+    if (this.#included === 'Metadata') return partialOf(this.#kind, object, this.#apiVersion);
     return { kind: this.#kind.kind, apiVersion: this.#kind.apiVersion, ...object };
   }
 }

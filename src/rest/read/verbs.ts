@@ -20,7 +20,9 @@ async function compute({ core, exchange, resource, name }: Request): Promise<Ent
   return objects.map((object) => new Entry(object.metadata.name ?? '', resource.form.encode(object, exchange) as Buffer, 0));
 }
 
-export const negotiateFor = ({ exchange, resource }: Request): Format => negotiate(exchange, !resource.kind.custom);
+export function negotiateFor({ exchange, resource: { kind }, endpoint }: Request): Format {
+  return negotiate(exchange, !kind.custom, !(kind.answer || endpoint?.action || endpoint?.part?.hasNoTable));
+}
 
 /** Sends a stored object as the request's endpoint shows it. */
 export function sendStored(request: Request, format: Format, status: number, entry: Entry | undefined): MaybePromise<void> {
@@ -43,9 +45,9 @@ export function get(request: Request): MaybePromise<void> {
 
 export async function list(request: Request): Promise<void> {
   const { core, exchange, resource, namespace } = request;
-  const format = negotiateFor(request);
   const options = listOptionsOf(exchange.query, false, core.flags);
   const selection = new Selection(resource, namespace, exchange.query);
+  const format = negotiateFor(request);
   const page = resource.isStored
     ? await readPage(resource, selection, options, exchange)
     : { ...(await filter(await compute(request), selection, Infinity, exchange)), metadata: {} };

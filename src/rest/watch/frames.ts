@@ -72,7 +72,7 @@ export class Framer {
   }
 
   #transformed(object: ApiObject): object {
-    if (!this.#tabulator) return partialOf(object, this.#format.metaVersion);
+    if (!this.#tabulator) return partialOf(this.#resource.kind, object, this.#format.metaVersion);
     const table = this.#tabulator.tableOf(object, this.#clock.now(), !this.#hasSentColumns);
     this.#hasSentColumns = true;
     return table;

@@ -21,7 +21,7 @@ export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffe
   const { form, cache } = job.resource;
   const metadata = { ...object.metadata };
   if (metadata.resourceVersion !== undefined) metadata.resourceVersion = undefined;
-  if (metadata.selfLink !== undefined) metadata.selfLink = undefined;
+  if (metadata.selfLink !== undefined && !job.isDryRun) metadata.selfLink = undefined;
   await nextStep(job);
   let bytes = await form.encode(withMember(object, 'metadata', metadata), job.caller);
   if (bytes.length <= MAX_STORED_BYTES || cache.store.isShared) return bytes;

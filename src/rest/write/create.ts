@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { alreadyExists, unclassified } from '../../api/errors.ts';
+import { ApiError, alreadyExists, unclassified } from '../../api/errors.ts';
 import { generateName } from '../../api/generate-name.ts';
 import type { ApiObject } from '../../api/object.ts';
 import { type Entry, idOf } from '../../cache/entry.ts';
@@ -24,7 +24,7 @@ function unusedName({ resource, namespace }: Job, prefix: string): string {
 export function clearSystemFields({ metadata }: ApiObject): void {
   if (metadata.uid) metadata.uid = undefined;
   if (metadata.creationTimestamp) metadata.creationTimestamp = undefined;
-  if (metadata.deletionTimestamp) metadata.deletionTimestamp = undefined;
+  if (metadata.deletionTimestamp !== undefined) metadata.deletionTimestamp = undefined;
   if (metadata.deletionGracePeriodSeconds !== undefined) metadata.deletionGracePeriodSeconds = undefined;
   if (metadata.selfLink) metadata.selfLink = undefined;
 }
@@ -77,5 +77,8 @@ export async function createObject(job: Job, decoded: ApiObject): Promise<Entry>
   const name = object.metadata.name ?? '';
   const existing = resource.collection.get(idOf(job.namespace, name));
   const isBeingDeleted = existing !== undefined && Boolean(resource.form.readMetadata(existing).deletionTimestamp);
-  throw alreadyExists(resource, name, isBeingDeleted ? 'object is being deleted: ' : '');
+  const error = alreadyExists(resource, name, isBeingDeleted ? 'object is being deleted: ' : '');
+  if (!object.metadata.generateName) throw error;
+  const message = `${error.message}, the server was not able to generate a unique name for the object`;
+  throw new ApiError(409, error.reason, message, { ...error.details, retryAfterSeconds: 1 });
 }

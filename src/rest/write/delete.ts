@@ -57,7 +57,9 @@ function checkPreconditions({ resource, name }: Job, metadata: ObjectMeta, { pre
 
 /** The finalizer, if any, that has the garbage collector deal with the dependents first. */
 function propagationFinalizer({ resource }: Job, finalizers: readonly string[], options: DeleteOptions): string | undefined {
-  if (options.orphanDependents !== undefined) return options.orphanDependents ? ORPHAN : undefined;
+  // Only for a Namespace does the real server take "not orphaned" to mean "in the foreground".
+  if (options.orphanDependents === false) return resource.id === 'namespaces' ? FOREGROUND : undefined;
+  if (options.orphanDependents) return ORPHAN;
   if (options.propagationPolicy) return { Orphan: ORPHAN, Foreground: FOREGROUND }[options.propagationPolicy];
   const present = finalizers.find((finalizer) => finalizer === ORPHAN || finalizer === FOREGROUND);
   return present ?? (resource.kind.deletion?.orphansByDefault ? ORPHAN : undefined);

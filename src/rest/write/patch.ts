@@ -1,8 +1,10 @@
 // Turns each type of patch into a proposal for the update loop.
+
 import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject, withMember } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
 import { conform, DecodeError } from '../../codec/decode.ts';
+import type { Report } from '../../codec/decode-error.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { applyJsonPatch, reportUnknownMembers } from '../../patch/json-patch.ts';
@@ -46,12 +48,19 @@ export function documentOf({ type }: Job, current: ApiObject): JsonObject {
 }
 
 /** For a custom kind this is left to validation. */
-export function checkPatchedType(type: TypeName, patched: Json): void {
+export function checkPatchedType(type: TypeName, patched: Json, report?: Report, conclude?: () => void): void {
   const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
-  if ((kind && kind !== type.kind) || (apiVersion && apiVersion !== type.apiVersion)) {
+  const isOther = (given: Json | undefined, own: string): boolean => (given ?? '') !== '' && given !== own;
+  if (isOther(kind, type.kind) || isOther(apiVersion, type.apiVersion)) {
     throw new DecodeError('a patch cannot change kind or apiVersion');
   }
-  if (isObject(patched) && !apiVersion) throw badRequest('a patch cannot remove apiVersion');
+  if (!isObject(patched) || apiVersion) return;
+  // Without its version the real server knows none of the object's fields, and so finds no name.
+  for (const name in patched)
+    if (patched[name] !== undefined && name !== 'kind' && name !== 'apiVersion')
+      report?.(`unknown field ${JSON.stringify(name)}`);
+  conclude?.();
+  throw badRequest('a patch cannot remove apiVersion');
 }
 
 export function applyPatch(job: Job, type: string, document: JsonObject, patch: Json): Json {
@@ -80,7 +89,8 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       await nextStep(job);
 
       const object = refusing(invalidPatch, () => {
-        if (type !== STRATEGIC_PATCH && !job.type.custom) checkPatchedType(job.type, patched);
+        if (type !== STRATEGIC_PATCH && !job.type.custom)
+          checkPatchedType(job.type, patched, findings.report, () => findings.conclude(exchange, invalidPatch));
         return decodePatched(job, document, patched, findings);
       });
       findings.conclude(exchange, invalidPatch);
@@ -103,6 +113,8 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
       const merged = await applyTo(job, current && documentOf(job, current), configuration, options.force ?? false);
+      if (job.subresource === 'scale' && job.resource.kind.custom)
+        throw unclassified('the scale of a custom resource cannot be applied, as on kube-apiserver: send a merge patch');
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged, undefined, 'nulls'));
       const { uid } = object.metadata;

@@ -4,7 +4,7 @@ import { clone, isEqual, type JsonObject, setMember } from '../../api/json.ts';
 import { type ApiObject, splitApiVersion } from '../../api/object.ts';
 import type { Problem } from '../../api/problems.ts';
 import { conform } from '../../codec/decode.ts';
-import type { Update, Write } from '../../kinds/kind.ts';
+import type { Kind, Update, Write } from '../../kinds/kind.ts';
 import { Field } from '../../validation/field.ts';
 import { isQualifiedFinalizer, validateMetadata, validateMetadataUpdate } from '../../validation/metadata.ts';
 import { type Job, nextStep } from './job.ts';
@@ -55,6 +55,16 @@ function warnOfFinalizers({ resource, caller }: Job, object: ApiObject, old: Api
   }
 }
 
+function checkMetadata(metadata: Field<ApiObject['metadata']>, kind: Kind, part: Job['part']): void {
+  if (kind.metadata) metadata.check(kind.metadata);
+  else if (!part || part.checksNames) validateMetadata(metadata, kind);
+  else
+    validateMetadata(metadata, {
+      isNamespaced: kind.isNamespaced,
+      needsQualifiedFinalizers: kind.needsQualifiedFinalizers && !part.takesPlainFinalizers,
+    });
+}
+
 /** Prepares and validates an object, and throws 422 with every problem that it has. */
 export async function applyRules(job: Job, object: ApiObject, write: Write<ApiObject>): Promise<void> {
   const { resource, caller } = job;
@@ -69,15 +79,12 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const problems: Problem[] = [];
   const field = new Field(object, { object, old, flags: job.core.flags, problems });
   const metadata = field.at('metadata');
-  if (kind.metadata) metadata.check(kind.metadata);
-  else
-    validateMetadata(
-      metadata,
-      part ? { isNamespaced: kind.isNamespaced, needsQualifiedFinalizers: kind.needsQualifiedFinalizers } : kind,
-    );
+  const isMetadataLast = kind.checksMetadataLast && !old;
+  if (!isMetadataLast) checkMetadata(metadata, kind, part);
   if (old) validateMetadataUpdate(metadata, old.metadata);
   const waiting = part ? part.validate?.(field, old, update) : kind.validate?.(field, write);
   if (waiting) await waiting;
+  if (isMetadataLast && problems.length === 0) checkMetadata(metadata, kind, part);
   if (old && !part) kind.validateUpdate?.(field, old, update);
   if (problems.length > 0) {
     // A custom object is refused under the type that it claims.

@@ -11,7 +11,7 @@ import { parseRevision } from '../options.ts';
 import { catchUp } from '../read/freshness.ts';
 import { scaleOf, withScale } from '../scale.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
-import { clearSystemFields, insert } from './create.ts';
+import { insert } from './create.ts';
 import { isFreeToGo, removeEntry } from './delete.ts';
 import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, nextStep, noteSize, writeOf } from './job.ts';
 import { withCurrentEntry } from './retry.ts';
@@ -65,7 +65,7 @@ async function tryCreate(job: Job, proposal: Proposal): Promise<Entry | undefine
   checkUid(job, proposal.uid);
   const proposed = (await proposal.make(undefined)) as ApiObject;
   await proposal.authorizeCreate();
-  clearSystemFields(proposed);
+
   proposed.metadata.resourceVersion = undefined;
   const object = await mutate(job, proposed, undefined);
   const entry = await insert(job, object);
