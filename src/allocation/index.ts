@@ -1,5 +1,6 @@
 // Cluster IPs and node ports: services.ts hands them out from the pools, and the loops here keep the pools true.
 import { messageOf } from '../api/errors.ts';
+import { excuseIfUnreadable } from '../observe/readability.ts';
 import { every } from '../runtime/clock.ts';
 import type { Core } from '../server/core.ts';
 import { SERVICE_CIDRS } from './address-pool.ts';
@@ -25,7 +26,7 @@ export async function startAllocation(core: Core): Promise<void> {
   // Bad ranges stop the server here.
   core.use(pools);
   if (usesAddressObjects(core)) {
-    await ensureDefaultCidr(core);
+    await ensureDefaultCidr(core).catch((error) => excuseIfUnreadable(core, error));
     const cidrs = core.objects.view(SERVICE_CIDRS);
     const restore = (): void => {
       if (!cidrs.entry('', 'kubernetes')) inBackground(ensureDefaultCidr(core));

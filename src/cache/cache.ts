@@ -1,6 +1,6 @@
 // Everything in one store, as bytes in memory. Only the store's change feed updates it.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../api/errors.ts';
+import { internalError, messageOf } from '../api/errors.ts';
 import { type Clock, every } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
@@ -12,6 +12,10 @@ export const ROOT = '/registry/';
 const PAGE_LENGTH = 2000;
 const TRIM_INTERVAL_MS = 60_000;
 const RELOAD_PAUSE_MS = 1000;
+/** How long a start waits for a shared store, as kube-apiserver does. */
+const START_PATIENCE_MS = 20_000;
+/** No request can delete it, so a store that has lost it has lost the cluster. */
+const FOUNDATION = `${ROOT}namespaces/kube-system`;
 
 /** The part of a key that names its resource: one segment, or two after an API group and after `services`. */
 function prefixOf(key: string): string {
@@ -60,7 +64,11 @@ export class Cache {
 
   static async open(store: Store, clock: Clock, log: Logger): Promise<Cache> {
     const cache = new Cache(store, clock, log);
+    const answer = (): Promise<void> | undefined => store.catchUp({ signal: AbortSignal.timeout(START_PATIENCE_MS) });
+    await answer();
     await cache.#load();
+    // A feed that cannot be had must stop the start, and not make every write wait.
+    await answer();
     const stopTrimming = every(clock, TRIM_INTERVAL_MS, () => {
       for (const { history } of cache.#collections.values()) history.trim(clock.now());
     });
@@ -87,12 +95,25 @@ export class Cache {
     return this.collection(prefix).range();
   }
 
-  commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
+  /** A resource that rests encrypted is written in plain text only when a configuration says so. */
+  #refusePlainText({ key, value }: Write): void {
+    const collection = this.collection(prefixOf(key));
+    const locked = value && collection.unreadable.size > 0 && !this.store.isConfiguredFor?.(key) && collection.findLocked();
+    if (!locked) return;
+    throw internalError(
+      `${collection.prefix}${locked} is stored encrypted, and this object would be stored in plain text: ` +
+        'start the server with the --encryption-provider-config that names their resource',
+    );
+  }
+
+  async commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
+    for (const write of writes) this.#refusePlainText(write);
     return this.store.commit(writes, caller);
   }
 
   /** Commits one key, and has its entry start out with `memo`, which spares decoding what was just encoded. */
   async commitKnown(write: Write, memo: Memo, caller: Cancellable): Promise<CommitResult> {
+    this.#refusePlainText(write);
     const known = { bytes: write.value as Buffer, memo };
     this.#expected.set(write.key, known);
     try {
@@ -141,6 +162,9 @@ export class Cache {
         this.collection(prefix).replace(id, new Entry(id, value, written, problem));
       }
     } else {
+      if (this.record(FOUNDATION) && !values.some(({ key }) => key === FOUNDATION)) {
+        throw new Error('it no longer holds this cluster. Restore its data, or restart the server to begin an empty cluster');
+      }
       // Watches end first, as net changes are not the changes that they were promised.
       this.forgetHistory();
       for (const change of this.#differencesFrom(values, revision)) this.#apply(change);
@@ -160,11 +184,13 @@ export class Cache {
 
   async #reload(cause: Error): Promise<void> {
     this.log.warn('The change feed was lost, so the store is read again', { err: cause.message });
-    while (!this.#closing.signal.aborted) {
+    for (let reported = ''; !this.#closing.signal.aborted; ) {
       try {
         return await this.#load();
       } catch (error) {
-        this.log.warn('Reading the store failed, and will be tried again', { err: messageOf(error) });
+        if (messageOf(error) !== reported)
+          this.log.warn('Reading the store failed, and will be tried again', { err: messageOf(error) });
+        reported = messageOf(error);
         await sleep(RELOAD_PAUSE_MS, undefined, { ref: false });
       }
     }
@@ -178,7 +204,7 @@ export class Cache {
       .map((key) => ({ key, value: undefined, revision }));
     const isKnown = (value: StoredValue): boolean => {
       const entry = this.record(value.key);
-      return entry?.revision === value.revision && entry.bytes.equals(value.value);
+      return entry?.revision === value.revision && entry.bytes.equals(value.value) && entry.problem === value.problem;
     };
     return [...values.filter((value) => !isKnown(value)), ...deletions];
   }

@@ -1,4 +1,5 @@
 import { compareText } from '../api/json.ts';
+import { isEncrypted } from '../store/encryption/sealing.ts';
 import type { CacheEvent, Entry } from './entry.ts';
 import { History } from './history.ts';
 import { OrderedMap } from './ordered-map.ts';
@@ -10,6 +11,16 @@ export interface Observer {
   onGap?(): void;
 }
 
+const PROTOBUF_MAGIC = Buffer.from('k8s\0').readUInt32BE();
+const JSON_STARTS = Buffer.from('{ \t\r\n');
+
+/** Why a value cannot be an object, as far as its first bytes tell. */
+function problemOf({ bytes, problem }: Entry): string | undefined {
+  if (problem !== undefined || (bytes.length > 4 && bytes.readUInt32BE() === PROTOBUF_MAGIC)) return problem;
+  if (isEncrypted(bytes)) return 'it is encrypted, so set --encryption-provider-config';
+  return bytes.length > 0 && JSON_STARTS.includes(bytes[0] as number) ? undefined : 'it is neither protobuf nor JSON';
+}
+
 /** The keys of one resource: what they hold now, and how they changed lately. */
 export class Collection {
   /** Such as `/registry/pods/`. */
@@ -18,6 +29,8 @@ export class Collection {
   /** Grows with every change. */
   changeCount = 0;
   readonly observers = new Set<Observer>();
+  /** By id, why the current value cannot be read. A reader that finds one more may add it. */
+  readonly unreadable = new Map<string, string>();
   readonly #entries = new OrderedMap<Entry>();
 
   constructor(prefix: string, horizon: number) {
@@ -27,6 +40,15 @@ export class Collection {
 
   get size(): number {
     return this.#entries.size;
+  }
+
+  /** The id of a value that is encrypted with a key that this server lacks, if there is one. */
+  findLocked(): string | undefined {
+    for (const id of this.unreadable.keys()) {
+      const { bytes, problem } = this.get(id) as Entry;
+      if (problem !== undefined || isEncrypted(bytes)) return id;
+    }
+    return undefined;
   }
 
   get(id: string): Entry | undefined {
@@ -64,6 +86,9 @@ export class Collection {
   replace(id: string, current: Entry | undefined): Entry | undefined {
     const previous = this.#entries.get(id);
     this.changeCount++;
+    const problem = current && problemOf(current);
+    if (problem) this.unreadable.set(id, problem);
+    else if (this.unreadable.size > 0) this.unreadable.delete(id);
     if (current) {
       current.isCurrent = true;
       this.#entries.set(id, current);

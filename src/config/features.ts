@@ -7,8 +7,9 @@ import type { Flags } from './flags.ts';
 
 const OLDEST_MINOR = 28;
 const NEWEST_MINOR = 34;
+export const RELEASES = Array.from({ length: NEWEST_MINOR - OLDEST_MINOR + 1 }, (_, index) => OLDEST_MINOR + index);
 
-/** The minor number of the release to behave as: 28 for 1.28. */
+/** The minor number of the release to behave as: 28 for 1.28. A running server's flags always name it. */
 export function emulatedMinor(flags: Flags): number {
   const given = flags['emulated-version'];
   if (given.length === 0) return NEWEST_MINOR;
@@ -45,6 +46,19 @@ export function checkFeatureGates(flags: Flags, minor: number): void {
       );
     }
   }
+}
+
+/** Without --emulated-version the store decides the release, so until then a gate need only fit some release. */
+export function checkFeatureGatesEarly(flags: Flags): void {
+  function fits(minor: number): boolean {
+    try {
+      checkFeatureGates(flags, minor);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+  if (flags['emulated-version'].length > 0 || !RELEASES.some(fits)) checkFeatureGates(flags, emulatedMinor(flags));
 }
 
 interface ApiName {

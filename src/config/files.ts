@@ -9,12 +9,12 @@ import type { Logger } from '../runtime/logger.ts';
 const POLL_INTERVAL_MS = 1000;
 
 /** With each text, what parsers have made of it. */
-const heldInMemory = new Map<string, { text: string; parsed: WeakMap<object, unknown> }>();
+const heldInMemory = new Map<string, { text: string; parsed: WeakMap<object, unknown>; isRenewed: boolean }>();
 
-/** Gives a path under which flags can name a text that is in no file, and that never changes. */
-export function holdInMemory(name: string, text: string): string {
+/** Gives a path under which flags can name a text that is in no file. One that `isRenewed` is followed, as a file is. */
+export function holdInMemory(name: string, text: string, { isRenewed = false } = {}): string {
   const path = `(built-in ${name})`;
-  heldInMemory.set(path, { text, parsed: new WeakMap() });
+  heldInMemory.set(path, { text, parsed: new WeakMap(), isRenewed });
   return path;
 }
 
@@ -55,7 +55,7 @@ export function parseFile<T>(flag: string, path: string, parse: (text: string) =
 
 function contentsNow(path: string): string {
   try {
-    return readFileSync(path, 'latin1');
+    return heldInMemory.get(path)?.text ?? readFileSync(path, 'latin1');
   } catch {
     return '';
   }
@@ -71,14 +71,16 @@ export function watchFiles(
   { clock, log }: { clock: Clock; log: Logger },
   reload: () => unknown,
 ): () => void {
-  const paths = named.filter((path) => !heldInMemory.has(path));
+  const paths = named.filter((path) => heldInMemory.get(path)?.isRenewed !== false);
   if (paths.length === 0) return () => {};
   let seen = paths.map(contentsNow);
   let state: 'idle' | 'checking' | 'stopped' = 'idle';
   const isStopped = (): boolean => state === 'stopped';
 
   async function check(): Promise<void> {
-    const current = await Promise.all(paths.map((path) => readFile(path, 'latin1').catch(() => '')));
+    const current = await Promise.all(
+      paths.map((path) => heldInMemory.get(path)?.text ?? readFile(path, 'latin1').catch(() => '')),
+    );
     if (isStopped() || current.every((contents, index) => contents === seen[index])) return;
     seen = current;
     await reload();

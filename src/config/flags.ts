@@ -1,7 +1,7 @@
 // The one table of flags. It feeds the command line, --help, docs/flags.md and the library's options.
 import { isDeepStrictEqual } from 'node:util';
 import { ConfigurationError, messageOf } from '../api/errors.ts';
-import { checkFeatureGates, emulatedMinor } from './features.ts';
+import { checkFeatureGatesEarly } from './features.ts';
 import type { Flag } from './flag.ts';
 import { admission } from './flags/admission.ts';
 import { audit } from './flags/audit.ts';
@@ -88,6 +88,9 @@ function checkCombinations(flags: Flags): void {
     if (isChanged(flags, first) !== isChanged(flags, second))
       throw new ConfigurationError(`--${first} and --${second} must be given together`);
   }
+  for (const name of ['snapshot-interval', 'snapshot-keep'] as const) {
+    if (isChanged(flags, name) && !flags['snapshot-dir']) throw new ConfigurationError(`--${name} needs --snapshot-dir`);
+  }
   for (const [first, second] of EXCLUSIVE) {
     if (isChanged(flags, first) && isChanged(flags, second))
       throw new ConfigurationError(`give --${first} or --${second}, not both`);
@@ -101,7 +104,7 @@ export function resolveFlags(given: Partial<Flags>): Flags {
   const defaults = Object.entries(table).map(([name, flag]) => [name, flag.default]);
   const flags: Flags = Object.fromEntries([...defaults, ...entries]);
   checkCombinations(flags);
-  checkFeatureGates(flags, emulatedMinor(flags));
+  checkFeatureGatesEarly(flags);
 
   const modes =
     isChanged(flags, 'authorization-mode') || flags['authorization-config'] ? flags['authorization-mode'] : ['AlwaysAllow'];

@@ -1,6 +1,7 @@
 // Flow control: which requests run now, which wait and which are turned away.
 import { ConfigurationError, messageOf } from '../api/errors.ts';
 import type { Filter } from '../http/exchange.ts';
+import { excuseIfUnreadable } from '../observe/readability.ts';
 import { every } from '../runtime/clock.ts';
 import type { Core } from '../server/core.ts';
 import { updateConditions } from './dangling.ts';
@@ -32,7 +33,7 @@ function inBackground(core: Core, work: (core: Core) => Promise<void>): () => vo
 }
 
 async function maintainObjects(core: Core): Promise<void> {
-  await ensureDefaults(core);
+  await ensureDefaults(core).catch((error) => excuseIfUnreadable(core, error));
   const repair = inBackground(core, ensureDefaults);
   const refresh = inBackground(core, updateConditions);
   for (const resource of [SCHEMAS, LEVELS]) core.objects.view(resource).onChange(refresh);

@@ -3,6 +3,7 @@ import { messageOf, timedOut } from '../api/errors.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { Core } from '../server/core.ts';
 import { metrics } from './metrics/registry.ts';
+import { readabilityCheck } from './readability.ts';
 
 /** Throws when it fails. */
 type Check = () => unknown;
@@ -50,7 +51,7 @@ function checksByEndpoint(core: Core): Record<string, Checks> {
   const ready = new Map<string, Check>([
     ...always,
     ['etcd-readiness', storeCheck(core, core.flags['etcd-readycheck-timeout'])],
-    passing('informer-sync'),
+    ['informer-sync', readabilityCheck(core)],
     ...startUp,
     ['shutdown', () => core.stopping.throwIfAborted()],
   ]);

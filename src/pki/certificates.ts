@@ -3,6 +3,7 @@
 import {
   createHash,
   createPrivateKey,
+  createPublicKey,
   generateKeyPairSync,
   type KeyObject,
   randomBytes,
@@ -81,16 +82,17 @@ interface Draft {
   readonly subject: Subject;
   readonly issuer: Subject;
   readonly publicKey: KeyObject;
+  readonly now: number;
   readonly lifetimeMs: number;
   readonly extensions: Buffer[];
 }
 
-function signDraft({ subject, issuer, publicKey, lifetimeMs, extensions }: Draft, issuerKey: KeyObject): string {
+function signDraft({ subject, issuer, publicKey, now, lifetimeMs, extensions }: Draft, issuerKey: KeyObject): string {
   const algorithm = der.sequence(der.objectIdentifier(ECDSA_WITH_SHA256));
   const version3 = der.explicit(0, der.integer(Buffer.of(2)));
   const serialNumber = der.integer(Buffer.of(1, ...randomBytes(15)));
   // Peers check these dates against their real clocks, which may be a little behind ours.
-  const validity = der.sequence(der.time(Date.now() - HOUR_MS), der.time(Date.now() + lifetimeMs));
+  const validity = der.sequence(der.time(now - HOUR_MS), der.time(now + lifetimeMs));
   const body = der.sequence(
     ...[version3, serialNumber, algorithm, distinguishedName(issuer), validity, distinguishedName(subject), publicDer(publicKey)],
     der.explicit(3, der.sequence(...extensions)),
@@ -99,8 +101,21 @@ function signDraft({ subject, issuer, publicKey, lifetimeMs, extensions }: Draft
 }
 
 /** A self-signed authority. */
-export function createAuthority(commonName: string, years = 10): KeyPair {
-  const { publicKey, privateKey } = newKeys();
+export const createAuthority = (commonName: string, years = 10, now = Date.now()): KeyPair =>
+  signAuthority(commonName, newKeys().privateKey, years, now);
+
+/** The same name and key with new dates. So each of the two certificates vouches for all that the other has signed. */
+export const renewAuthority = (commonName: string, { key }: KeyPair, now: number): KeyPair =>
+  signAuthority(commonName, createPrivateKey(key), 10, now);
+
+/** Whether less than a third of its life is left. */
+export function isDueForRenewal(cert: string, now: number): boolean {
+  const { validFrom, validTo } = new X509Certificate(cert);
+  return Date.parse(validTo) - now < (Date.parse(validTo) - Date.parse(validFrom)) / 3;
+}
+
+function signAuthority(commonName: string, privateKey: KeyObject, years: number, now: number): KeyPair {
+  const publicKey = createPublicKey(privateKey);
   const signatureAndCertificateSigning = der.bitString(Buffer.of(0b1000_0100), 2);
   const extensions = [
     critical(EXTENSION.keyUsage, signatureAndCertificateSigning),
@@ -108,13 +123,14 @@ export function createAuthority(commonName: string, years = 10): KeyPair {
     extension(EXTENSION.subjectKeyId, der.octetString(keyId(publicKey))),
   ];
   const subject = { commonName };
-  const cert = signDraft({ subject, issuer: subject, publicKey, lifetimeMs: years * YEAR_MS, extensions }, privateKey);
+  const cert = signDraft({ subject, issuer: subject, publicKey, now, lifetimeMs: years * YEAR_MS, extensions }, privateKey);
   return { cert, key: privatePem(privateKey) };
 }
 
-/** A certificate from an authority that `createAuthority` made. */
-export function issueCertificate(authority: KeyPair, subject: Subject, years = 1): KeyPair {
-  const { publicKey, privateKey } = newKeys();
+/** A certificate from an authority that `createAuthority` made, for a new key unless one is given. */
+export function issueCertificate(authority: KeyPair, subject: Subject, years = 1, now = Date.now(), key?: string): KeyPair {
+  const privateKey = key ? createPrivateKey(key) : newKeys().privateKey;
+  const publicKey = createPublicKey(privateKey);
   const parent = new X509Certificate(authority.cert);
   const signatureOnly = der.bitString(Buffer.of(0b1000_0000), 7);
   const extensions = [
@@ -126,7 +142,7 @@ export function issueCertificate(authority: KeyPair, subject: Subject, years = 1
   ];
   const issuer = { commonName: String(parent.toLegacyObject().subject.CN) };
   const cert = signDraft(
-    { subject, issuer, publicKey, lifetimeMs: years * YEAR_MS, extensions },
+    { subject, issuer, publicKey, now, lifetimeMs: years * YEAR_MS, extensions },
     createPrivateKey(authority.key),
   );
   return { cert, key: privatePem(privateKey) };

@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileError, readTextFile } from '../config/files.ts';
-import type { KeyPair } from './certificates.ts';
+import { readCertificates, readKeyPair } from '../config/pem.ts';
+import { createAuthority, isDueForRenewal, type KeyPair, renewAuthority } from './certificates.ts';
 
 /** Writes a file that only the user can read, whole or not at all. `flag` names the folder in errors. */
 export function writePrivateFile(flag: string, path: string, text: string): void {
@@ -16,13 +17,22 @@ export function writePrivateFile(flag: string, path: string, text: string): void
 }
 
 /** Writes `STEM.key`, and then `STEM.crt`, so that a certificate never exists without its key. */
-function writeKeyPair(flag: string, stem: string, { cert, key }: KeyPair): void {
+export function writeKeyPair(flag: string, stem: string, { cert, key }: KeyPair): void {
   writePrivateFile(flag, `${stem}.key`, key);
   writePrivateFile(flag, `${stem}.crt`, cert);
 }
 
-/** Reads `STEM.crt` and `STEM.key`, making them first if there is no certificate. */
-export function keepKeyPair(flag: string, stem: string, create: () => KeyPair): KeyPair {
-  if (!existsSync(`${stem}.crt`)) writeKeyPair(flag, stem, create());
-  return { cert: readTextFile(flag, `${stem}.crt`), key: readTextFile(flag, `${stem}.key`) };
+/**
+ * Reads the authority in `STEM.crt` and `STEM.key`, making it first if there is no certificate. One that has this name,
+ * and so was made here, gets new dates when it is due.
+ */
+export function keepAuthority(flag: string, stem: string, commonName: string, now: number): KeyPair {
+  if (!existsSync(`${stem}.crt`)) writeKeyPair(flag, stem, createAuthority(commonName, 10, now));
+  const { key } = readKeyPair(flag, `${stem}.crt`, flag, `${stem}.key`);
+  const found = { cert: readTextFile(flag, `${stem}.crt`), key };
+  const [first, ...others] = readCertificates(flag, `${stem}.crt`);
+  if (first.issuer !== `CN=${commonName}` || !isDueForRenewal(found.cert, now)) return found;
+  const cert = renewAuthority(commonName, found, now).cert + others.join('');
+  writePrivateFile(flag, `${stem}.crt`, cert);
+  return { cert, key };
 }

@@ -58,14 +58,17 @@ export class Stored<T> {
   }
 
   /**
-   * As `read`, but a value that cannot be decrypted or decoded is logged once and gives undefined. For readers that
-   * every request relies on, and to which a missing object grants nothing. Rules that refuse requests must not use it.
+   * As `read`, but a value that cannot be decrypted or decoded is logged once, makes the server unready, and gives
+   * undefined. For readers that every request relies on, and to which a missing object grants nothing.
+   * Rules that refuse requests must not use it.
    */
   tryRead(wanted?: ObjectSchema): T | undefined {
     try {
       return this.#isUnreadable ? undefined : this.read(wanted);
     } catch (error) {
       this.#isUnreadable = true;
+      const { unreadable } = this.#resource.collection;
+      if (this.#entry.isCurrent && !unreadable.has(this.#entry.id)) unreadable.set(this.#entry.id, 'it cannot be decoded');
       this.#resource.cache.log.error('A stored object has no effect until it can be read', { err: messageOf(error) });
       return undefined;
     }

@@ -20,7 +20,7 @@ import { checkClientIdentities } from '../proxy/client-identity.ts';
 import { startWhy } from '../why/index.ts';
 import type { Core } from './core.ts';
 
-export async function startFeatures(core: Core): Promise<Filter[]> {
+export async function startFeatures(core: Core, beforeWriting: () => Promise<void>): Promise<Filter[]> {
   const { flags } = core;
   const isAudited = flags['audit-policy-file'] || flags['audit-log-path'] || flags['audit-webhook-config-file'];
 
@@ -38,6 +38,7 @@ export async function startFeatures(core: Core): Promise<Filter[]> {
   serveDiscovery(core);
   serveOpenApi(core);
 
+  await beforeWriting();
   // These write what a new cluster begins with, at once so that they share flushes.
   const [limitFlow] = await Promise.all([
     startFlowControl(core),

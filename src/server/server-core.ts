@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { admissionChain } from '../admission/chain.ts';
 import type { AdmissionChain } from '../admission/plugin.ts';
-import { messageOf } from '../api/errors.ts';
+import { ConfigurationError, messageOf } from '../api/errors.ts';
 import { type MaybePromise, splitApiVersion } from '../api/object.ts';
 import { demand } from '../authz/index.ts';
 import { Cache } from '../cache/cache.ts';
@@ -17,8 +17,9 @@ import { Objects } from '../rest/objects.ts';
 import { type Clock, every } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 import type { Stores } from '../store/open.ts';
-import type { Store } from '../store/store.ts';
+import { type Store, StoreError } from '../store/store.ts';
 import { advertisedAddress } from './addresses.ts';
+import { joinCluster } from './cluster.ts';
 import type { Core } from './core.ts';
 
 const JSON_SWEEP_INTERVAL_MS = 5 * 60_000;
@@ -26,7 +27,8 @@ const JSON_SWEEP_INTERVAL_MS = 5 * 60_000;
 const measuredAdmission = (core: Core): AdmissionChain => timedChain(core, core.use(admissionChain));
 
 export class ServerCore implements Core {
-  readonly flags: Flags;
+  /** `open` fills in the release, when the store decides it. */
+  flags: Flags;
   readonly log: Logger;
   readonly clock: Clock;
   readonly routes = new Routes();
@@ -35,6 +37,8 @@ export class ServerCore implements Core {
   // Both are set by `open`, before any feature is given the core.
   catalog!: Catalog;
   cache!: Cache;
+  /** Notes in the store how the cluster is served. To be called before anything else is written. */
+  recordCluster!: () => Promise<void>;
   readonly #stopping = new AbortController();
   readonly #parts = new Map<unknown, unknown>();
   readonly #releases: (() => MaybePromise<void>)[] = [];
@@ -75,8 +79,18 @@ export class ServerCore implements Core {
     const stores = new Set([main, ...overrides.values()]);
     const caches = new Map<Store, Cache>();
     for (const store of stores) this.onStop(() => (caches.get(store) ?? store).close());
-    for (const store of stores) caches.set(store, await Cache.open(store, this.clock, this.log));
+    for (const store of stores) {
+      const cache = await Cache.open(store, this.clock, this.log).catch((error) => {
+        const flag = store !== main ? 'etcd-servers-overrides' : store.isShared ? 'etcd-servers' : 'data-dir';
+        throw error instanceof StoreError ? new ConfigurationError(`--${flag}: ${error.message}`) : error;
+      });
+      caches.set(store, cache);
+    }
     const cacheOf = (id: string): Cache => caches.get(overrides.get(id) ?? main) as Cache;
+    this.cache = caches.get(main) as Cache;
+    const cluster = await joinCluster(this, cacheOf, [...overrides.keys()]);
+    this.flags = { ...this.flags, 'emulated-version': [`1.${cluster.release}`] };
+    this.recordCluster = cluster.record;
 
     const jsonBudget = new JsonBudget();
     this.onStop(every(this.clock, JSON_SWEEP_INTERVAL_MS, () => jsonBudget.sweep()));
@@ -86,7 +100,6 @@ export class ServerCore implements Core {
       ...splitApiVersion(apiVersion),
       resource,
     }));
-    this.cache = caches.get(main) as Cache;
     this.catalog = new Catalog(served, kinds.declared, { cacheOf, jsonBudget, release });
   }
 

@@ -6,6 +6,9 @@ import { type Flags, flagNotes } from '../config/flags.ts';
 import { loadTls } from '../config/tls.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import { Listener } from '../http/listener.ts';
+import { reportCertificates } from '../observe/certificates.ts';
+import { reportUnreadable } from '../observe/readability.ts';
+import { renewSelfSigned } from '../pki/self-signed.ts';
 import type { Clock } from '../runtime/clock.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { openStores, type Stores } from '../store/open.ts';
@@ -85,10 +88,15 @@ export async function runServer({ flags, log, clock, stores, lastFilter }: Setup
   const core = new ServerCore(flags, log, clock);
   try {
     for (const note of flagNotes(flags)) log.warn(note);
+    const startSnapshots = flags['snapshot-dir'] ? (await import('./snapshots.ts')).prepareSnapshots(core) : undefined;
     // The port comes first: features publish it, and a busy one should stop the start before anything is written.
     const listener = await bind(core, (exchange) => pipeline.serve(exchange));
     await core.open(stores ?? (await openStores(flags, { clock, log })));
-    const pipeline = new Pipeline(core, (await startFeatures(core)).concat(lastFilter ?? []));
+    const pipeline = new Pipeline(core, (await startFeatures(core, core.recordCluster)).concat(lastFilter ?? []));
+    reportUnreadable(core);
+    reportCertificates(core);
+    if (!flags['tls-cert-file']) core.onStop(renewSelfSigned(flags, log, clock));
+    startSnapshots?.();
     log.info(`Serving securely on ${listener.accept()}`);
 
     let stopped: Promise<void> | undefined;

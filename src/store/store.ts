@@ -54,7 +54,7 @@ export interface Range {
 export interface FeedListener {
   /** Whole commits in revision order, each once. Nothing else happened up to `revision`; `changes` may be empty. */
   onChanges(changes: readonly Change[], revision: number): void;
-  /** The feed has ended because the changes that it needs were compacted. Read everything again, and follow anew. */
+  /** The feed has ended because the changes that it needs were compacted, or the store was restored. Read everything again, and follow anew. */
   onLost(error: Error): void;
 }
 
@@ -88,6 +88,9 @@ export interface Store {
 
   /** Whether the key rests under another encryption key than a write would use. An update then writes even if nothing changed. */
   isStale?(key: string): boolean;
+
+  /** Whether an encryption configuration says how the key is to be written, be that in plain text. */
+  isConfiguredFor?(key: string): boolean;
 
   /** Forgets history before `revision`. Each store also does so by itself, at its compaction interval. */
   compact(revision: number): Promise<void>;

@@ -132,6 +132,7 @@ describe.skipIf(!hasEtcd)('the etcd store (needs etcd on the PATH, or ETCD_BINAR
     const { members, urls } = await ownEtcd({ size: 3 });
     const store = fresh({ endpoints: urls });
     const seen = record(store, await revisionNow(store));
+    await put(store, '/registry/first', 'x');
     const write = (signal: AbortSignal) =>
       store.commit([{ key: `/registry/${randomUUID()}`, value: Buffer.from('x'), expectedRevision: 0 }], { signal });
     for (const member of members) {

@@ -52,16 +52,28 @@ describe('an unreadable value', () => {
     expect((await api.post(CONFIG_MAPS, { metadata: { name: 'a' } })).status).toBe(201);
   });
 
-  test('of any resource lets a server start, and serve the rest', async () => {
+  test.each([
+    ['/registry/clusterrolebindings/cut', 500],
+    ['/registry/apiextensions.k8s.io/customresourcedefinitions/cut.example.com', 500],
+    ['/registry/example.com/unserved/cut', 200],
+  ])('at %s gives /readyz %d until it is gone', async (key, status) => {
+    const revision = await put(api.core.cache.store, key, status === 200 ? 'junk' : 'k8s\0\ncut short');
+    await expect.poll(async () => (await api.get('/readyz')).status).toBe(status);
+    await put(api.core.cache.store, key, undefined, revision);
+    expect((await api.get('/readyz')).status).toBe(200);
+  });
+
+  test('of any resource lets a server start and serve the rest, but not be ready', async () => {
     const store = createMemoryStore({ clock: systemClock, compactionIntervalMs: 0 });
     const stored = api.core.catalog.resources();
     const keys = stored.map(({ collection, kind }) => `${collection.prefix}${kind.isNamespaced ? 'kube-system/' : ''}junk`);
-    for (const key of new Set(keys)) await put(store, key, ENCRYPTED);
+    for (const key of new Set(keys)) await put(store, key, 'junk');
     const log = recordingLogger();
     const server = await ownServer({ stores: { main: store, overrides: new Map() }, log });
-    for (const path of ['/readyz', '/apis', '/metrics', CONFIG_MAPS])
+    for (const path of ['/livez', '/apis', '/metrics', CONFIG_MAPS])
       expect([path, (await server.get(path)).status]).toEqual([path, 200]);
     expect((await server.as({ user: 'system:kube-scheduler' }).get('/api/v1/namespaces/default/pods')).status).toBe(200);
+    expect((await server.get('/readyz')).status).toBe(500);
     expect(log.lines).toContain('A stored object has no effect until it can be read');
   });
 });

@@ -5,7 +5,7 @@ const ALWAYS_CACHED = 'every resource is always served from the cache, whose his
 export const storage = {
   'data-dir': path('The folder of the embedded store. Give this or --etcd-servers.'),
   'etcd-servers': list([], 'The URLs of the etcd members to store data in.'),
-  'etcd-servers-overrides': list([], 'Another etcd for particular resources: group/resource#url;url.'),
+  'etcd-servers-overrides': list([], 'Another etcd for particular built-in resources: group/resource#url;url.'),
   'etcd-prefix': text('/registry', 'What every stored key begins with.'),
   'etcd-cafile': path("The CA that etcd's certificates are checked against."),
   'etcd-certfile': path('The client certificate shown to etcd.'),
@@ -17,6 +17,15 @@ export const storage = {
     'An EncryptionConfiguration that says which resources are encrypted at rest, and with which keys.',
   ),
   'encryption-provider-config-automatic-reload': toggle(false, 'Reload --encryption-provider-config when it changes.'),
+  'snapshot-dir': path('A folder in which the server saves snapshots of its store on a schedule.'),
+  'snapshot-interval': {
+    ...duration('1h', 'How often a snapshot is saved in --snapshot-dir.'),
+    problem: (value: number) => (value >= 1000 ? undefined : 'must be 1s or more'),
+  },
+  'snapshot-keep': {
+    ...integer(24, "How many of this cluster's snapshots are kept in --snapshot-dir."),
+    problem: (value: number) => (Number.isInteger(value) && value >= 1 ? undefined : 'must be a whole number, 1 or more'),
+  },
   'event-ttl': duration('1h', 'How long Events are kept.'),
   'lease-reuse-duration-seconds': integer(60, 'Expiring keys that are written within this many seconds share one etcd lease.'),
   'storage-backend': choice('', ['etcd3'], 'The protocol of --etcd-servers.'),

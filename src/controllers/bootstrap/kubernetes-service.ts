@@ -92,7 +92,9 @@ async function reconcileEndpoints(core: Core, isRunning: boolean, port: number, 
 export function keepKubernetesService(core: Core): Promise<void> {
   let isFirstRun = true;
   const loop = startLoop(core, 'kubernetes Service', INTERVAL_MS, async () => {
-    await Promise.all([ensureService(core, isFirstRun), reconcileEndpoints(core, true, portOf(core, isFirstRun), core.stopping)]);
+    // It can throw, which must not leave a write under way that nobody awaits.
+    const port = portOf(core, isFirstRun);
+    await Promise.all([ensureService(core, isFirstRun), reconcileEndpoints(core, true, port, core.stopping)]);
     isFirstRun = false;
   });
   for (const id of ['services', 'endpoints', SLICES]) wakeOnDeletion(core, loop, id, NAME.namespace, [NAME.name]);

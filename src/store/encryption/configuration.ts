@@ -8,7 +8,8 @@ import { resourceOfKey } from './resource-of-key.ts';
 /** The providers of a stored key. The first writes, and any may read. */
 export type ProvidersOf = (key: string) => readonly Provider[];
 
-const UNENCRYPTED = [identity];
+/** This very list stands for a key that the configuration does not speak of. */
+export const UNENCRYPTED: readonly Provider[] = [identity];
 /** A server keeps its own records plain, even under a wildcard. */
 const NEVER_ENCRYPTED = /^\/registry\/(masterleases|ranges|pinnace)\//;
 const NOT_RESOURCES = ['apiserveripinfo', 'serviceipallocations', 'servicenodeportallocations'];

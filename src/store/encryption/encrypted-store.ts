@@ -1,6 +1,6 @@
 import type { KeyPrefix } from '../etcd/keys.ts';
 import type { Cancellable, Change, CommitResult, FeedListener, Range, RangeOptions, Store, Write } from '../store.ts';
-import type { ProvidersOf } from './configuration.ts';
+import { type ProvidersOf, UNENCRYPTED } from './configuration.ts';
 import type { Provider } from './providers.ts';
 import { describeSealing } from './sealing.ts';
 
@@ -11,7 +11,7 @@ export class EncryptedStore implements Store {
   readonly #prefix: KeyPrefix;
   readonly #onClose: () => void;
   /** What each key's newest value was encrypted with. Keys whose values are plain are left out. */
-  readonly #sealings = new Map<string, { readonly prefix: string; readonly revision: number }>();
+  readonly #sealings = new Map<string, { readonly provider: Provider; readonly revision: number }>();
   readonly #followers = new Map<FeedListener, () => void>();
   #providersOf: ProvidersOf;
   #hasMetUnreadable = false;
@@ -26,8 +26,18 @@ export class EncryptedStore implements Store {
     this.#onClose = onClose;
   }
 
-  /** Followers who were handed an unreadable value start again, since a new key may open it. */
+  /**
+   * Followers who were handed an unreadable value start again, since a new key may open it. Throws if a key that is still in
+   * use has gone: the cache would hide that until the next start, and meanwhile objects might be written in plain text.
+   */
   reconfigure(providersOf: ProvidersOf): void {
+    for (const [key, { provider }] of this.#sealings) {
+      if (providersOf(key).some(({ fingerprint }) => fingerprint === provider.fingerprint)) continue;
+      const sealing = describeSealing(Buffer.from(provider.prefix));
+      throw new Error(
+        `--encryption-provider-config lacks ${sealing}, which ${key} still needs: put it back, and rewrite the objects first`,
+      );
+    }
     this.#providersOf = providersOf;
     if (!this.#hasMetUnreadable || this.#followers.size === 0) return;
     this.#hasMetUnreadable = false;
@@ -79,7 +89,11 @@ export class EncryptedStore implements Store {
   }
 
   isStale(key: string): boolean {
-    return (this.#sealings.get(key)?.prefix ?? '') !== this.#writerOf(key).prefix;
+    return (this.#sealings.get(key)?.provider.prefix ?? '') !== this.#writerOf(key).prefix;
+  }
+
+  isConfiguredFor(key: string): boolean {
+    return this.#providersOf(key) !== UNENCRYPTED;
   }
 
   catchUp(caller?: Cancellable): Promise<void> | undefined {
@@ -124,13 +138,15 @@ export class EncryptedStore implements Store {
       const plain = provider.open(value, this.#prefix.toEtcd(key));
       if (!plain) continue;
       if (revision >= (this.#sealings.get(key)?.revision ?? 0)) {
-        if (provider.prefix) this.#sealings.set(key, { prefix: provider.prefix, revision });
+        if (provider.prefix) this.#sealings.set(key, { provider, revision });
         else this.#sealings.delete(key);
       }
       return plain === value ? stored : { ...stored, value: plain };
     }
     this.#hasMetUnreadable = true;
-    const problem = `it was written with ${describeSealing(value)}, and --encryption-provider-config has nothing that opens it`;
+    const sealing = describeSealing(value);
+    const hint = sealing.startsWith('the aesgcm') ? ', or --etcd-prefix has changed' : '';
+    const problem = `it was written with ${sealing}, and --encryption-provider-config has nothing that opens it${hint}`;
     return { ...stored, value: Buffer.alloc(0), problem };
   }
 }

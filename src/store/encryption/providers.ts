@@ -1,5 +1,5 @@
 // kube-apiserver's formats for encrypted values: `k8s:enc:<provider>:v1:<key name>:`, a random nonce, and the ciphertext.
-import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
 import { xsalsa20poly1305 } from '@noble/ciphers/salsa.js';
 import { ENCRYPTED, isEncrypted } from './sealing.ts';
 
@@ -56,6 +56,8 @@ export type CipherName = keyof typeof ciphers;
 export interface Provider {
   /** What its values begin with. Empty for identity. */
   readonly prefix: string;
+  /** Equal for two providers only if each opens what the other seals. */
+  readonly fingerprint: string;
   seal(plain: Buffer, context: string): Buffer;
   /** Undefined when the value is not this provider's, or does not open with its key. */
   open(stored: Buffer, context: string): Buffer | undefined;
@@ -65,6 +67,7 @@ const startsWith = (bytes: Buffer, start: Buffer): boolean => start.equals(bytes
 
 export const identity: Provider = {
   prefix: '',
+  fingerprint: '',
   seal: (plain) => plain,
   open: (stored) => (isEncrypted(stored) ? undefined : stored),
 };
@@ -76,6 +79,7 @@ export function keyedProvider(cipherName: CipherName, keyName: string, secret: B
   const sealedStart = prefixBytes.length + cipher.nonceLength;
   return {
     prefix,
+    fingerprint: prefix + createHash('sha256').update(secret).digest('hex'),
     seal(plain: Buffer, context: string): Buffer {
       const nonce = randomBytes(cipher.nonceLength);
       return Buffer.concat([prefixBytes, nonce, ...cipher.encrypt(secret, nonce, plain, context)]);

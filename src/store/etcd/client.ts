@@ -14,8 +14,8 @@ const HEARTBEAT_MS = 1000;
 /** How long a member may keep silent before the others are tried. */
 const PATIENCE_MS = 1500;
 const RETRY_MS = 100;
-/** The limit of a call whose caller sets none. */
-const DEFAULT_TIMEOUT_MS = 20_000;
+/** The limit of a call whose caller sets none, and of making a connection. kube-apiserver allows the same. */
+export const DEFAULT_TIMEOUT_MS = 20_000;
 
 export interface ClientOptions {
   readonly endpoints: readonly string[];
@@ -48,6 +48,11 @@ export class EtcdClient {
 
   get closed(): AbortSignal {
     return this.#closed.signal;
+  }
+
+  /** Why etcd may not be answering. */
+  get problem(): string | undefined {
+    return this.#current?.isOpen && !this.#stalls.isStalled ? undefined : this.#lastProblem;
   }
 
   close(): void {
@@ -101,13 +106,12 @@ export class EtcdClient {
   async #keepConnected(): Promise<void> {
     while (!this.closed.aborted) {
       this.#stalls.asked();
-      const isAnswered = (this.#current?.isOpen && (await this.#answers(this.#current))) || (await this.#chooseMember());
+      await this.#findMember();
       if (this.closed.aborted) return;
-      if (isAnswered) this.#stalls.answered();
+      this.#stalls.answered();
       await new Promise<void>((resume) => {
-        const timer = setTimeout(resume, isAnswered ? HEARTBEAT_MS : RETRY_MS * 2);
+        const timer = setTimeout(resume, HEARTBEAT_MS);
         this.#wake = (): void => {
-          if (!isAnswered && !this.closed.aborted) return;
           clearTimeout(timer);
           resume();
         };
@@ -117,7 +121,7 @@ export class EtcdClient {
 
   async #answers(connection: Connection): Promise<boolean> {
     try {
-      await connection.call(RANGE, countRequest(this.#probeKey), { signal: AbortSignal.timeout(PATIENCE_MS) });
+      await connection.call(RANGE, countRequest(this.#probeKey), { signal: AbortSignal.timeout(DEFAULT_TIMEOUT_MS) });
       return true;
     } catch (error) {
       this.#lastProblem = messageOf(error);
@@ -126,32 +130,52 @@ export class EtcdClient {
   }
 
   /**
-   * Takes the first member that answers. The present connection runs in the race too and stays when no one wins,
-   * because dropping it leaves its writes with an unknown outcome.
+   * Resolves when a member has answered, or the client is closed. While the present one keeps silent, all are dialled again
+   * and again, and each attempt goes on meanwhile: so a dead member is left soon, and a distant one is still reached.
+   * The present connection stays unless another wins, because dropping it leaves its writes with an unknown outcome.
    */
-  async #chooseMember(): Promise<boolean> {
-    if (this.closed.aborted) return false;
+  async #findMember(): Promise<void> {
     const present = this.#current?.isOpen ? this.#current : undefined;
-    const fresh = this.#options.endpoints.flatMap((url) => this.#dial(url));
-    const hangUp = (): void => {
-      for (const connection of fresh) if (connection !== this.#current) connection.destroy();
+    const asking = new Set<Connection>();
+    let winner: Connection | undefined;
+    let endRound = (): void => {};
+    const onClosed = (): void => endRound();
+    const ask = async (connection: Connection): Promise<void> => {
+      asking.add(connection);
+      if (await this.#answers(connection)) {
+        // When a stalled member wakes, its old connection should win over its new one.
+        if (connection !== present && connection.url === present?.url && present.isOpen) await sleep(PATIENCE_MS / 3);
+        winner ??= connection;
+        return endRound();
+      }
+      asking.delete(connection);
+      if (connection !== present) connection.destroy();
     };
-    this.closed.addEventListener('abort', hangUp);
-    const race = (present ? [present, ...fresh] : fresh).map(async (connection) => {
-      if (!(await this.#answers(connection))) throw new Error('no answer');
-      // When a stalled member wakes, its old connection should win over its new one.
-      if (connection !== present && connection.url === present?.url) await sleep(PATIENCE_MS / 3);
-      return connection;
-    });
-    const winner = await Promise.any(race).catch(() => undefined);
+    const round = (connections: Connection[], pauseMs: number): Promise<void> =>
+      new Promise((resolve) => {
+        const timers = [setTimeout(() => end(), PATIENCE_MS)];
+        function end(): void {
+          for (const timer of timers.splice(0)) clearTimeout(timer);
+          resolve();
+        }
+        endRound = end;
+        void Promise.all(connections.map(ask)).then(() => timers.length > 0 && timers.push(setTimeout(end, pauseMs)));
+      });
+
+    this.closed.addEventListener('abort', onClosed);
+    if (present) await round([present], 0);
+    if (present && !winner && asking.has(present)) this.#lastProblem = `${present.url} did not answer in time`;
+    while (!winner && !this.closed.aborted) {
+      const again = present?.isOpen && !asking.has(present) ? [present] : [];
+      await round([...again, ...this.#options.endpoints.flatMap((url) => this.#dial(url))], RETRY_MS * 2);
+    }
+    this.closed.removeEventListener('abort', onClosed);
     if (winner && winner !== present && !this.closed.aborted) {
       if (this.#current) this.#options.log.info('Connected to etcd again', { member: winner.url, reason: this.#lastProblem });
       this.#current?.destroy();
       this.#current = winner;
     }
-    this.closed.removeEventListener('abort', hangUp);
-    hangUp();
-    return winner !== undefined;
+    for (const connection of asking) if (connection !== this.#current) connection.destroy();
   }
 
   #dial(url: string): Connection[] {

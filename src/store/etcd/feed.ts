@@ -68,7 +68,13 @@ export class Feed {
   /** All who ask while one probe is out share the next, since only a probe that begins after them proves anything. */
   catchUp(caller?: Cancellable): Promise<void> {
     this.#nextCatchUp ??= this.#probe.then(() => this.#catchUpNow());
-    return unlessGivenUp(this.#nextCatchUp, caller, () => new StoreError('unavailable', 'etcd did not answer in time'));
+    return unlessGivenUp(this.#nextCatchUp, caller, () => this.#lateness());
+  }
+
+  #lateness(): StoreError {
+    const ended = [...this.#watches].find(({ problem }) => problem)?.problem;
+    const reason = this.#client.problem ?? (ended && `its watch has ended: ${ended}`);
+    return new StoreError('unavailable', `etcd did not answer in time${reason ? `: ${reason}` : ''}`);
   }
 
   close(): void {
@@ -86,7 +92,7 @@ export class Feed {
 
   #delivered(): number {
     let lowest = this.#isLost ? 0 : Number.POSITIVE_INFINITY;
-    for (const { revision } of this.#watches) lowest = Math.min(lowest, revision);
+    for (const { provenRevision } of this.#watches) lowest = Math.min(lowest, provenRevision);
     return lowest;
   }
 

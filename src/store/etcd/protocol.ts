@@ -49,6 +49,8 @@ export function rangeRequest({ start, end }: KeySpan, limit: number, revision = 
   return { 1: start, 2: end, 3: limit, 4: revision };
 }
 
+export const getRequest = (key: string, revision: number): Message => ({ 1: key, 4: revision });
+
 /** The cheapest linearizable read: the count of one key. */
 export const countRequest = (key: string): Message => ({ 1: key, 9: 1 });
 
@@ -128,6 +130,11 @@ export class CallError extends Error {
 
   get isCompacted(): boolean {
     return this.message.endsWith('required revision has been compacted');
+  }
+
+  /** Whether etcd's authentication keeps the call from this user. */
+  get isDenied(): boolean {
+    return this.message.endsWith(': permission denied');
   }
 
   get isLeaseMissing(): boolean {

@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../api/errors.ts';
 import type { Logger } from '../../runtime/logger.ts';
 import { type Change, CompactedError, type FeedListener } from '../store.ts';
-import type { EtcdClient } from './client.ts';
+import { DEFAULT_TIMEOUT_MS, type EtcdClient } from './client.ts';
 import type { Connection, Stream } from './connection.ts';
 import type { KeyPrefix } from './keys.ts';
+import { Landmarks } from './landmarks.ts';
 import {
   ALL_KEYS,
+  CallError,
   keysUnder,
   PROGRESS_REQUEST,
   readWatchResponse,
@@ -19,7 +21,6 @@ import {
 } from './protocol.ts';
 
 const RETRY_MS = 100;
-const STATUS_TIMEOUT_MS = 5000;
 
 /** Before 3.4.31 and 3.5.13, the answer to a progress request could overtake events, or never come. */
 export function hasReliableProgress(version: string): boolean {
@@ -28,10 +29,23 @@ export function hasReliableProgress(version: string): boolean {
   return minor > 5 || (minor === 5 && patch >= 13) || (minor === 4 && patch >= 31);
 }
 
+async function reportsProgress(connection: Connection): Promise<boolean> {
+  try {
+    const status = await connection.call(STATUS, {}, { signal: AbortSignal.timeout(DEFAULT_TIMEOUT_MS) });
+    return hasReliableProgress(serverVersion(status));
+  } catch (error) {
+    if (!(error instanceof CallError) || (error.isPassing && !error.isDenied)) throw error;
+    // The releases that keep their status for administrators are all later than those.
+    return error.isDenied;
+  }
+}
+
 /** One follower's watch. It resumes where it left off, on whichever member the client has moved to. */
 export class Watch {
   /** Everything up to here has been delivered. */
   revision: number;
+  /** Why it last ended, until it delivers again. */
+  problem = '';
   readonly #client: EtcdClient;
   readonly #prefix: KeyPrefix;
   readonly #log: Logger;
@@ -39,15 +53,25 @@ export class Watch {
   readonly #stopped = new AbortController();
   #stream: Stream | undefined;
   #trustsProgress = false;
-  #lastProblem = '';
+  readonly #landmarks = new Landmarks();
+  /** No key of ours changed after this, up to `revision`. */
+  #lastChange: number;
+  /** Whether it is open on an etcd that has the history which was delivered. */
+  #isOpen = false;
+  #hasBeenOpen = false;
 
   constructor(client: EtcdClient, prefix: KeyPrefix, log: Logger, after: number, listener: FeedListener) {
     this.#client = client;
     this.#prefix = prefix;
     this.#log = log;
-    this.revision = after;
+    this.revision = this.#lastChange = after;
     this.#listener = listener;
     void this.#run();
+  }
+
+  /** How far it is known to agree with etcd. Between two connections, etcd may have been restored. */
+  get provenRevision(): number {
+    return this.#isOpen ? this.revision : 0;
   }
 
   stop(): void {
@@ -75,30 +99,29 @@ export class Watch {
         .then((connection) => this.#watchOn(connection))
         .catch(messageOf);
       if (signal.aborted) return;
-      if (problem !== this.#lastProblem) this.#log.info('The watch on etcd has ended, and will resume', { reason: problem });
-      this.#lastProblem = problem;
+      if (problem !== this.problem) this.#log.info('The watch on etcd has ended, and will resume', { reason: problem });
+      this.problem = problem;
       await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
     }
   }
 
   /** Resolves with the reason why it ended. */
   async #watchOn(connection: Connection): Promise<string> {
-    const [status, probe] = await Promise.all([
-      connection.call(STATUS, {}, { signal: AbortSignal.timeout(STATUS_TIMEOUT_MS) }),
-      this.#client.probe(),
-    ]);
+    const [trustsProgress, probe] = await Promise.all([reportsProgress(connection), this.#client.probe()]);
     if (revisionOf(probe) < this.revision) {
       this.#lose(new Error(`etcd went back from revision ${this.revision} to ${revisionOf(probe)}, as after a restore`));
+    } else if (this.#hasBeenOpen) {
+      const doubt = await this.#landmarks.doubt(connection, this.revision);
+      if (doubt) this.#lose(doubt);
     }
     this.#stopped.signal.throwIfAborted();
     // Every revision changes some key. So a watch on all keys needs no progress reports to prove that it is current.
-    const trustsProgress = hasReliableProgress(serverVersion(status));
     const keys = trustsProgress ? keysUnder(this.#prefix.root) : ALL_KEYS;
     return new Promise((resolve) => {
       const end = (reason: string): void => {
         this.#stream?.cancel();
         this.#stream = undefined;
-        this.#trustsProgress = false;
+        this.#trustsProgress = this.#isOpen = false;
         resolve(reason);
       };
       this.#stream = connection.stream(WATCH, {
@@ -107,23 +130,36 @@ export class Watch {
           const response = readWatchResponse(message);
           if (response.isCompacted) this.#lose(new CompactedError(`etcd has compacted revision ${this.revision}`));
           if (response.isCompacted || response.isCancelled) end(response.cancelReason);
-          else if (response.isCreated) this.#trustsProgress = trustsProgress;
+          else if (response.isCreated) this.#begin(trustsProgress);
           else this.#deliver(response);
         },
       });
-      // It starts one revision early: compacting at a revision can erase that revision's deletions without an error.
-      this.#stream.send(watchRequest(keys, this.revision));
+      // It starts early: compacting at a revision can erase that revision's deletions without an error, and a restored etcd
+      // may have changes where there were none.
+      this.#stream.send(watchRequest(keys, this.#lastChange));
     });
   }
 
+  #begin(trustsProgress: boolean): void {
+    this.#trustsProgress = trustsProgress;
+    this.#isOpen = this.#hasBeenOpen = true;
+    this.#listener.onChanges([], this.revision);
+  }
+
   #deliver({ events, revision: progress }: WatchResponse): void {
-    this.#lastProblem = '';
+    this.problem = '';
+    const ours = events.filter(({ key, revision }) => revision > this.#lastChange && key.startsWith(this.#prefix.root));
+    if (ours[0] && ours[0].revision <= this.revision) {
+      this.#lose(new Error(`etcd has a change at revision ${ours[0].revision} that it did not have before, as after a restore`));
+      return;
+    }
     // While a watch catches up, the revision of a response with events is the store's, and says nothing of the watch.
     const revision = events.at(-1)?.revision ?? (this.#trustsProgress ? progress : 0);
     if (revision <= this.revision) return;
     const changes: Change[] = [];
-    for (const event of events) {
-      if (event.revision <= this.revision || !event.key.startsWith(this.#prefix.root)) continue;
+    for (const event of ours) {
+      this.#landmarks.note(event);
+      this.#lastChange = event.revision;
       changes.push({ key: this.#prefix.fromEtcd(event.key), value: event.value, revision: event.revision });
     }
     this.revision = revision;

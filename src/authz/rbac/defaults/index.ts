@@ -3,6 +3,7 @@ import { hasReason } from '../../../api/errors.ts';
 import { isEqual } from '../../../api/json.ts';
 import type { ApiObject } from '../../../api/object.ts';
 import { emulatedMinor } from '../../../config/features.ts';
+import { excuseIfUnreadable } from '../../../observe/readability.ts';
 import type { ObjectMeta } from '../../../schema/types/meta-v1.ts';
 import type { ClusterRole, RoleBinding } from '../../../schema/types/rbac-v1.ts';
 import type { Core } from '../../../server/core.ts';
@@ -60,7 +61,7 @@ function mendBinding(binding: RoleBinding, wanted: RoleBinding): void {
   if (wanted.subjects) binding.subjects = union(binding.subjects, wanted.subjects);
 }
 
-const isProtected = (object: ApiObject): boolean => object.metadata.annotations?.[AUTOUPDATE] === 'false';
+export const isProtected = (object: ApiObject): boolean => object.metadata.annotations?.[AUTOUPDATE] === 'false';
 
 /** For which release a stored value was found to need nothing. Servers of one process often start from the same bytes. */
 const inOrderFor = new WeakMap<Buffer, number>();
@@ -112,9 +113,16 @@ async function reconcileBinding(core: Core, wanted: RoleBinding): Promise<void> 
   await reconcile(core, id, wanted, mendBinding);
 }
 
+export const allDefaultRoles = (): DefaultRole[] => [
+  ...peopleRoles(),
+  ...componentRoles(),
+  ...controllerRoles(),
+  ...namespacedRoles(),
+];
+
 export async function reconcileDefaultRoles(core: Core): Promise<void> {
   const release = emulatedMinor(core.flags);
-  const roles = inRelease(release, [...peopleRoles(), ...componentRoles(), ...controllerRoles(), ...namespacedRoles()]);
+  const roles = inRelease(release, allDefaultRoles());
   const doubtful = roles.filter(({ namespace = '', name }) => !isKnownInOrder(core, rolesId(namespace), namespace, name));
   const doubtfullyBound = roles.filter(
     ({ namespace = '', name, bindingName = name, boundTo }) =>
@@ -123,5 +131,5 @@ export async function reconcileDefaultRoles(core: Core): Promise<void> {
   await Promise.all([
     ...doubtful.map((role) => reconcile(core, rolesId(role.namespace ?? ''), roleOf(role, release), mendRole)),
     ...doubtfullyBound.map((role) => reconcileBinding(core, bindingOf(role, release))),
-  ]);
+  ]).catch((error) => excuseIfUnreadable(core, error));
 }
