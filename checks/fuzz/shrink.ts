@@ -8,7 +8,7 @@ export interface Finding extends Case {
   readonly difference: Difference;
 }
 
-const MAX_REPLAYS = 200;
+const MAX_REPLAYS = 120;
 
 function* plainerSteps(step: Step): Generator<Step> {
   if (step.accept) yield { ...step, accept: undefined };

@@ -2,7 +2,7 @@
 /// <reference lib="es2024.string" />
 
 import type { Json } from '../api/json.ts';
-import { cannotUnmarshal } from '../api/phrases/verbs.ts';
+import { cannotUnmarshal, NOT_A_QUANTITY } from '../api/phrases/verbs.ts';
 import type { Int64, ScalarSchema } from '../schema/schema.ts';
 import { DecodeError } from './decode-error.ts';
 import { canonicalQuantity } from './quantity.ts';
@@ -53,7 +53,8 @@ function bytes(value: Json): string {
 
 function quantity(value: Json): string {
   if (typeof value === 'string') return canonicalQuantity(value.trim());
-  return typeof value === 'number' || typeof value === 'bigint' ? canonicalQuantity(String(value)) : wrongType(value, 'quantity');
+  if (typeof value === 'number' || typeof value === 'bigint') return canonicalQuantity(String(value));
+  throw new DecodeError(`${NOT_A_QUANTITY} of a number and a suffix: give a number or a string, such as 250m`);
 }
 
 function time(value: Json, precision: TimePrecision): string | null {

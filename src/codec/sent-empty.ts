@@ -11,7 +11,9 @@ export function wasSentEmpty<T extends object>(holder: T, name: keyof T & string
   return dropped.get(holder)?.includes(name) ?? false;
 }
 
-/** Whether that is so of any member, at any depth. */
+/** Whether that is so of any member that has got no default since, at any depth. */
 export function holdsSentEmpty(value: unknown): boolean {
-  return typeof value === 'object' && value !== null && (dropped.has(value) || Object.values(value).some(holdsSentEmpty));
+  if (typeof value !== 'object' || value === null) return false;
+  const isStillEmpty = (name: string): boolean => (value as Record<string, unknown>)[name] === undefined;
+  return (dropped.get(value)?.some(isStillEmpty) ?? false) || Object.values(value).some(holdsSentEmpty);
 }

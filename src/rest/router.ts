@@ -84,6 +84,12 @@ export function route(core: Core, exchange: Exchange): MaybePromise<void> {
   const request = resolve(core, exchange);
   if (!request) return refuseUnknownPath(core, exchange);
   const verb = VERBS[exchange.info.verb];
+  // The real server routes this as a list, and so gets as far as the warning.
+  const { deprecation, compute } = request.resource.kind;
+  if (compute && exchange.info.verb === 'watch' && exchange.query.has('watch') && !request.name) {
+    if (deprecation) reportDeprecatedUse(core, exchange, deprecation);
+    throw methodNotAllowed(request.resource);
+  }
   if (!isServed(request))
     throw hasRoute(request) ? methodNotAllowed(request.resource.kind.custom && request.resource) : noSuchPath();
   const { resource, endpoint, namespace, name } = request;

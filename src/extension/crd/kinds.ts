@@ -132,6 +132,7 @@ function kindOf(family: Family, version: Version): Kind {
     isHidden: !version.served,
     deprecation: deprecationOf(family, version),
     name: dnsSubdomain,
+    checksNamesOnce: true,
     needsResourceVersion: true,
     validate: validationOf(family, version, false),
     generation: contentOf,

@@ -50,7 +50,7 @@ function checkStoredVersions(definition: Definition): void {
   const versions = definition.value.spec.versions ?? [];
   const stored = definition.at('status').at('storedVersions');
   const [names, storedNames] = [new Set(versions.map(({ name }) => name)), new Set(stored.value)];
-  if (!stored.value || versions.some(({ name, storage }) => storage && !storedNames.has(name))) {
+  if (!stored.value || versions.some(({ name, storage }) => !storedNames.delete(name) && storage)) {
     stored.invalid('must have the one storage version');
   }
   for (const version of stored.items().filter(({ value }) => !names.has(value))) {

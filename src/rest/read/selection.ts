@@ -23,6 +23,12 @@ function unknownField(resource: Resource, field: string): Error {
   );
 }
 
+/** The real server parses the selectors before it looks at any other option. */
+export function checkSelectorSyntax(query: URLSearchParams): void {
+  parseFieldSelector(query.get('fieldSelector') ?? '');
+  parseLabelSelector(query.get('labelSelector') ?? '');
+}
+
 /** The objects that a list or watch asks for. */
 export class Selection {
   /** Empty for all. */

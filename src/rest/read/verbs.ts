@@ -12,7 +12,7 @@ import type { Request } from '../request.ts';
 import { sendScale } from '../scale.ts';
 import { ensureFreshness } from './freshness.ts';
 import { filter, readPage } from './page.ts';
-import { Selection } from './selection.ts';
+import { checkSelectorSyntax, Selection } from './selection.ts';
 
 /** The objects of a computed kind, as entries that were never stored. */
 async function compute({ core, exchange, resource, name }: Request): Promise<Entry[]> {
@@ -45,9 +45,10 @@ export function get(request: Request): MaybePromise<void> {
 
 export async function list(request: Request): Promise<void> {
   const { core, exchange, resource, namespace } = request;
+  checkSelectorSyntax(exchange.query);
   const options = listOptionsOf(exchange.query, false, core.flags);
-  const selection = new Selection(resource, namespace, exchange.query);
   const format = negotiateFor(request);
+  const selection = new Selection(resource, namespace, exchange.query);
   const page = resource.isStored
     ? await readPage(resource, selection, options, exchange)
     : { ...(await filter(await compute(request), selection, Infinity, exchange)), metadata: {} };

@@ -5,6 +5,7 @@ import { isObject, type Json, type JsonObject, withMember } from '../../api/json
 import type { ApiObject, TypeName } from '../../api/object.ts';
 import { conform, DecodeError } from '../../codec/decode.ts';
 import type { Report } from '../../codec/decode-error.ts';
+import { mayHoldFractions } from '../../codec/json/fractions.ts';
 import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { applyJsonPatch, reportUnknownMembers } from '../../patch/json-patch.ts';
@@ -70,7 +71,13 @@ export function applyPatch(job: Job, type: string, document: JsonObject, patch: 
 
 /** A write of the status keeps the stored spec. So one that the patch left alone is shared, and needs no comparing either. */
 function decodePatched({ type, subresource }: Job, document: JsonObject, patched: Json, { report }: Findings): ApiObject {
-  if (subresource !== 'status' || type.custom || !isObject(patched) || patched.spec !== document.spec)
+  if (
+    subresource !== 'status' ||
+    type.custom ||
+    !isObject(patched) ||
+    patched.spec !== document.spec ||
+    mayHoldFractions(patched)
+  )
     return decodeValue(type, patched, report);
   const object = conform<JsonObject>(type.schema, withMember(patched, 'spec', undefined), report);
   object.spec = document.spec;

@@ -16,7 +16,7 @@ import type { Format } from '../output/format.ts';
 import { sendList } from '../output/list.ts';
 import { sendEntry, sendObjectAs } from '../output/single.ts';
 import { readPage } from '../read/page.ts';
-import { Selection } from '../read/selection.ts';
+import { checkSelectorSyntax, Selection } from '../read/selection.ts';
 import { negotiateFor, sendStored } from '../read/verbs.ts';
 import type { Request } from '../request.ts';
 import { bodyFormatOf, contentTypeOf, decodeBody, Findings, parseBody } from './body.ts';
@@ -184,8 +184,9 @@ export async function deleteOne(request: Request): Promise<void> {
 
 export async function deleteCollection(request: Request): Promise<void> {
   const { core, exchange, resource, namespace } = request;
-  const format = negotiateFor(request);
+  checkSelectorSyntax(exchange.query);
   const listOptions = listOptionsOf(exchange.query, false, core.flags);
+  const format = negotiateFor(request);
   const selection = new Selection(resource, namespace, exchange.query);
   const options = await readDeleteOptions(request);
   // In the query of this request, a resourceVersion is the list's.
