@@ -60,7 +60,9 @@ function* readDocument(input: Buffer | string, { report, firstLine = 1, isWhole 
 
 /** Most applied configurations are JSON. One that only looks so, or that repeats a key, is left to the YAML parser. */
 function tryJson(input: Buffer | string, mindsDuplicates: boolean): Json | undefined {
-  if ((input[0] !== '{' && input[0] !== OPEN_BRACE) || BEYOND_YAML.test(input.toString())) return undefined;
+  if (input[0] !== '{' && input[0] !== OPEN_BRACE) return undefined;
+  const text = input.toString();
+  if (BEYOND_YAML.test(text) || text.includes('\t', text.lastIndexOf('}'))) return undefined;
   let hasDuplicates = false;
   const noteDuplicate = (): void => {
     hasDuplicates = true;

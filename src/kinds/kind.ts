@@ -195,6 +195,8 @@ export interface Storage<T> {
   readonly prefix?: string;
   /** Whether it is deleted after `--event-ttl`. */
   readonly expires?: boolean;
+  /** Whether kube-apiserver stores it as JSON, although it has protobuf. Tools that read etcd expect that. */
+  readonly isJsonOnEtcd?: boolean;
   /** The version in which it is stored, when that is another. */
   readonly apiVersion?: string;
   /** Neither conversion may change its argument's members. Only a custom kind's may be asynchronous. */
@@ -203,7 +205,7 @@ export interface Storage<T> {
   fromStored?(objects: ApiObject[]): MaybePromise<T[]>;
   /** A custom kind converts straight to another version, and prunes nothing, for admission and field tracking. */
   toVersion?(object: T, apiVersion: string, caller: Caller): MaybePromise<ApiObject>;
-  /** Whether `fromStored` may be asynchronous. Its results are then kept for as long as the object is unchanged. */
+  /** Whether `fromStored` may be asynchronous. Its results are then kept for lists and watches, while the object is unchanged. */
   readonly isRemote?: boolean;
 }
 

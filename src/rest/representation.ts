@@ -163,7 +163,7 @@ export class Representation {
   memoFor(object: ApiObject, bytes: Buffer, isDecoded: boolean): Served {
     const served = new Served(this);
     if (!this.#isStorageVersion) return served;
-    if (!this.#kind.custom) served.protobuf = bytes;
+    if (!this.#kind.custom) served.protobuf = bytes[0] === OPEN_BRACE ? undefined : bytes;
     // A create drops the status, whose default a read brings back.
     else
       served.isNormal =
@@ -188,6 +188,8 @@ export class Representation {
   #encodeStored(stored: ApiObject): Buffer {
     const { storageApiVersion: apiVersion, kind } = this.#resource;
     if (kind.custom) return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
+    if (kind.storage?.isJsonOnEtcd && this.#resource.cache.store.isShared)
+      return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
     const schema = this.#isStorageVersion ? this.#resource.schema : builtinSchema(apiVersion, kind.kind, this.#resource.release);
     return encodeEnveloped(apiVersion, kind.kind, schema, stored);
   }

@@ -111,3 +111,14 @@ test("unknown fields in the defaults of an embedded object's metadata are droppe
   expect(Object.values(body.spec)).toEqual(Array(3).fill({ ...type, metadata: { name: 'a' } }));
   expect(headers.warning).toBeUndefined();
 });
+
+test("a rule's message is given a plain oldSelf, even if the rule's is optional", async () => {
+  const rule = { rule: 'self == oldSelf.orValue(self)', optionalOldSelf: true, message: 'fixed' };
+  const messages = ['oldSelf.orValue("none")', 'oldSelf.value()'].map((messageExpression) => ({ ...rule, messageExpression }));
+  const { create, change } = await install(api, { spec: string({ maxLength: 9, ...rules(...messages) }) });
+  await create('before');
+  expect((await change('after')).body.details.causes.map(({ message }) => message.split(': ').at(-1))).toEqual([
+    'before',
+    'fixed',
+  ]);
+});

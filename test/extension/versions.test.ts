@@ -61,6 +61,7 @@ test.each([
   ['a wrong uid', (response) => Object.assign(response, { uid: 'other' })],
   ['a missing object', (response) => response.convertedObjects.pop()],
   ['another name', (response) => Object.assign(response.convertedObjects[0].metadata, { name: 'other' })],
+  ['a null label', (response) => Object.assign(response.convertedObjects[0].metadata, { labels: { a: null } })],
   ['a bad label', (response) => Object.assign(response.convertedObjects[0].metadata, { labels: { 'a b': '' } })],
 ])('%s from the webhook fails the read, and not that of the stored version', async (_name, tamper) => {
   const { v1, v2, hook } = await installConverted();

@@ -65,6 +65,9 @@ describe.skipIf(!hasEtcd)('two servers on one etcd (needs etcd on the PATH, or E
       spec: { group: 'example.com', scope: 'Cluster', names: { plural: 'oars', kind: 'Oar' }, versions },
     });
     await vi.waitFor(async () => expect((await two.get('/apis/example.com/v1/oars')).status).toBe(200), PATIENCE_MS);
+    // As kube-apiserver stores it.
+    const { bytes } = two.core.objects.view('customresourcedefinitions.apiextensions.k8s.io').entry('', 'oars.example.com');
+    expect(JSON.parse(bytes)).toMatchObject({ kind: 'CustomResourceDefinition', spec: { versions } });
   });
 
   test('both stand in the kubernetes Endpoints', async () => {

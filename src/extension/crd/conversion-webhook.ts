@@ -40,6 +40,8 @@ function restoreMetadata(core: Core, original: ObjectMeta, returned: Json | unde
     if ((returned[name] ?? '') !== (original[name] ?? '')) throw new Error(`a converted object must keep its ${name}`);
   }
   const sent = { labels: returned.labels, annotations: returned.annotations };
+  if (Object.values(sent).some((map) => isObject(map) && Object.values(map).includes(null)))
+    throw new Error('a label or an annotation of a converted object is null');
   const { labels, annotations } = conform<ObjectMeta>(builtinSchema('meta.k8s.io/v1', 'ObjectMeta'), sent);
   const problems: Problem[] = [];
   const metadata = new Field(undefined, { object: returned, old: original, flags: core.flags, problems }, undefined, 'metadata');

@@ -25,7 +25,7 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
   isNamespaced: false,
   name: dnsSubdomain,
   needsResourceVersion: true,
-  storage: { prefix: 'apiextensions.k8s.io/customresourcedefinitions' },
+  storage: { prefix: 'apiextensions.k8s.io/customresourcedefinitions', isJsonOnEtcd: true },
 
   defaults(definition) {
     const { spec, status } = definition;

@@ -94,7 +94,8 @@ export const pod = defineKind<Pod>({
   // Only a binding can set the node, and that is no new generation.
   generation: ({ spec }) => ({ ...spec, nodeName: undefined }),
 
-  status: podStatusPart,
+  // `prepare` replaces a new pod's status, all but its class of service.
+  status: { ...podStatusPart, isKeptOnCreate: true },
   subresources: {
     binding: bindingAction,
     ephemeralcontainers: ephemeralContainersPart,

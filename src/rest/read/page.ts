@@ -15,6 +15,8 @@ import { ensureFreshness, waitForStorage } from './freshness.ts';
 import type { Selection } from './selection.ts';
 
 const TOKEN_VERSION = 'meta.k8s.io/v1';
+const BASE64_URL = /^[-\w\r\n]+$/;
+const UNCLEAN_PATH = /\/\/|.\/$|(^|\/)\.\.?(\/|$)/;
 /** Looking at the time costs as much as matching an entry, so it is done once for this many. */
 const ENTRIES_PER_CHECK = 32;
 
@@ -36,7 +38,8 @@ const encodeToken = (token: Token): string => Buffer.from(JSON.stringify({ v: TO
 function decodeToken(text: string): Token {
   try {
     const { v, rv, start } = JSON.parse(Buffer.from(text, 'base64url').toString());
-    if (v === TOKEN_VERSION && Number.isSafeInteger(rv) && rv !== 0 && typeof start === 'string' && start) {
+    const isClean = typeof start === 'string' && start !== '' && !UNCLEAN_PATH.test(start) && BASE64_URL.test(text);
+    if (v === TOKEN_VERSION && Number.isSafeInteger(rv) && rv !== 0 && isClean) {
       return { rv, start: start.replace(/^\//, '') };
     }
   } catch {

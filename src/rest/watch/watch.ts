@@ -1,6 +1,5 @@
 // The watch verb: where a watch starts, and when it ends.
 import { expired } from '../../api/errors.ts';
-import type { CacheEvent } from '../../cache/entry.ts';
 import { asksForWebSocket } from '../../http/websocket.ts';
 import { every } from '../../runtime/clock.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
@@ -11,7 +10,7 @@ import { Selection } from '../read/selection.ts';
 import type { Request } from '../request.ts';
 import { Framer } from './frames.ts';
 import { streamSink, webSocketSink } from './sinks.ts';
-import { Watcher } from './watcher.ts';
+import { type Queued, Watcher } from './watcher.ts';
 
 const BOOKMARK_INTERVAL_MS = 60_000;
 /** How long before its time is up a watch gets a last bookmark, to resume from. */
@@ -58,10 +57,10 @@ export async function watch(request: Request): Promise<void> {
   // Nothing below waits, so no change can fall between the backlog and the live events.
   const after = sendsState || asked === 0 ? cache.revision : asked;
   const { horizon } = collection.history;
-  let backlog: (CacheEvent | Buffer)[] = [];
+  let backlog: Queued[] = [];
   if (sendsState) {
     backlog = candidatesOf(resource, selection).map((current) => ({ revision: current.revision, current, previous: undefined }));
-    if (options.sendInitialEvents && options.allowWatchBookmarks) backlog.push(framer.bookmark(after, true));
+    if (options.sendInitialEvents && options.allowWatchBookmarks) backlog.push(() => framer.bookmark(after, true));
   } else if (after >= horizon) {
     backlog = collection.history.after(after);
   }

@@ -8,8 +8,8 @@ import type { Sink } from './sinks.ts';
 const MAX_WRITE_BYTES = 256 * 1024;
 const MAX_EVENTS_PER_WRITE = 128;
 
-/** An event, or a frame that is made already, such as a bookmark. */
-type Queued = CacheEvent | Buffer;
+/** An event, or what makes another frame, such as a bookmark. Frames are made in order, as a Table's first has its columns. */
+export type Queued = CacheEvent | (() => Buffer);
 
 /** One client's watch. It queues references to events and not their bytes, so a slow client costs little. */
 export class Watcher {
@@ -56,7 +56,7 @@ export class Watcher {
   /** Tells the client that it has seen everything up to the present. */
   bookmark(): void {
     const { revision } = this.#resource.cache;
-    if (revision >= this.#after) this.#enqueue(this.#framer.bookmark(revision, false));
+    if (revision >= this.#after) this.#enqueue(() => this.#framer.bookmark(revision, false));
   }
 
   expire(): void {
@@ -64,7 +64,7 @@ export class Watcher {
   }
 
   fail(error: ApiError): void {
-    this.#enqueue(this.#framer.error(error));
+    this.#enqueue(() => this.#framer.error(error));
     this.finish();
   }
 
@@ -115,7 +115,7 @@ export class Watcher {
     let bytes = 0;
     try {
       for (const queued of batch) {
-        const frame = Buffer.isBuffer(queued) ? queued : this.#frameOf(queued);
+        const frame = typeof queued === 'function' ? queued() : this.#frameOf(queued);
         this.#sent++;
         if (frame) frames.push(frame);
         bytes += frame?.length ?? 0;
@@ -137,7 +137,7 @@ export class Watcher {
   }
 
   #prefetch(batch: readonly Queued[]): Promise<void> | undefined {
-    const entries = batch.flatMap((queued) => (Buffer.isBuffer(queued) ? [] : [queued.current, queued.previous]));
+    const entries = batch.flatMap((queued) => (typeof queued === 'function' ? [] : [queued.current, queued.previous]));
     return this.#resource.form.prefetch(entries)?.catch((error) => this.#giveUp(error));
   }
 

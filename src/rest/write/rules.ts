@@ -1,8 +1,10 @@
 // Applies what a kind declares to an object that is about to be stored: prepare, then validate.
+
 import { invalid } from '../../api/errors.ts';
 import { clone, isEqual, type JsonObject, setMember } from '../../api/json.ts';
 import { type ApiObject, splitApiVersion } from '../../api/object.ts';
 import type { Problem } from '../../api/problems.ts';
+import { problemsOfManagedFields } from '../../apply/index.ts';
 import { conform } from '../../codec/decode.ts';
 import type { Kind, Update, Write } from '../../kinds/kind.ts';
 import { Field } from '../../validation/field.ts';
@@ -65,6 +67,12 @@ function checkMetadata(metadata: Field<ApiObject['metadata']>, kind: Kind, part:
     });
 }
 
+/** An object that was stored with a malformed entry is not locked by it. */
+function checkManagers({ metadata }: ApiObject, old: ApiObject | undefined, problems: Problem[]): void {
+  const found = problemsOfManagedFields(metadata.managedFields);
+  if (found.length > 0 && problemsOfManagedFields(old?.metadata.managedFields).length === 0) problems.push(...found);
+}
+
 /** Prepares and validates an object, and throws 422 with every problem that it has. */
 export async function applyRules(job: Job, object: ApiObject, write: Write<ApiObject>): Promise<void> {
   const { resource, caller } = job;
@@ -82,6 +90,7 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const isMetadataLast = kind.checksMetadataLast && !old;
   if (!isMetadataLast) checkMetadata(metadata, kind, part);
   if (old) validateMetadataUpdate(metadata, old.metadata);
+  checkManagers(object, old, problems);
   const waiting = part ? part.validate?.(field, old, update) : kind.validate?.(field, write);
   if (waiting) await waiting;
   if (isMetadataLast && problems.length === 0) checkMetadata(metadata, kind, part);

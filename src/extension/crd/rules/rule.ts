@@ -1,8 +1,10 @@
 // One entry of `x-kubernetes-validations`, compiled.
+
 import { getMember } from '../../../api/json.ts';
 import { CompileError } from '../../../cel/errors.ts';
 import { compile, type Program } from '../../../cel/program.ts';
 import { describeType, optionalOf, type Type } from '../../../cel/types.ts';
+import { view } from '../../../cel/values/views.ts';
 import type { ValidationRule } from '../../../schema/types/apiextensions-v1.ts';
 import { valuesOf } from '../schema/node.ts';
 import type { Props } from './schema-types.ts';
@@ -30,11 +32,16 @@ export function compilePart(rule: ValidationRule, part: Part, self: Type, minor?
   return program;
 }
 
+/** As in kube-apiserver, a message is checked with an optional `oldSelf`, and then given the plain value. */
+function optionalOldType(self: Type, part: Part): Type {
+  return part === 'rule' ? optionalOf(self) : { ...optionalOf(self), read: (json) => view(json, self) };
+}
+
 function compileAfresh(rule: ValidationRule, part: Part, self: Type, minor: number | undefined): Program | CompileError {
   const wanted = part === 'rule' ? 'bool' : 'string';
   try {
     const program = compile(rule[part] ?? '', {
-      variables: { self, oldSelf: rule.optionalOldSelf ? optionalOf(self) : self },
+      variables: { self, oldSelf: rule.optionalOldSelf ? optionalOldType(self, part) : self },
       minor,
     });
     return program.type.name === wanted

@@ -194,7 +194,7 @@ class Judgement implements Verdict {
       field,
       (source.reason ?? 'FieldValueInvalid') as ProblemReason,
       node.schema.type ?? '',
-      this.messageOf(rule, bindings),
+      this.messageOf(rule, { self: spot.value, oldSelf: spot.old }),
     );
     if (!rule.isTransition && !this.isStopped && isSpared(spot))
       this.warnings.push(`${problem.field}: ${describeProblem(problem)}`);
