@@ -87,3 +87,11 @@ test("a schema's demands on apiVersion are never spared", async () => {
   await v1.redefine({ schema });
   expect(causes(await v1.change({ a: 1 }))).toEqual(['apiVersion: FieldValueInvalid']);
 });
+
+test('each get asks the webhook anew', async () => {
+  const { v1, v2, hook } = await installConverted();
+  await v1.create({ size: 1 });
+  expect((await api.get(v2.one)).body.spec).toEqual({ amount: 1 });
+  hook.tamper = (response) => Object.assign(response.convertedObjects[0].spec, { amount: 7 });
+  expect((await api.get(v2.one)).body.spec).toEqual({ amount: 7 });
+});

@@ -67,3 +67,22 @@ test.each([
   await api.post(leases, { metadata: { name: type } });
   expect((await api.patch(`${leases}/${type}`, type, patch)).status).toBe(status);
 });
+
+test.each([
+  ['/data/a', '"x\\u0026y"', 200],
+  ['/data/a', '"x&y"', 422],
+  ['/data/b', '"é"', 200],
+  ['/data/b', '"\\u00e9"', 422],
+  ['/data', '{"\\u0061":"x\\u0026y","b":"é"}', 200],
+])('a JSON patch that tests %s for %s gets %i', async (path, value, status) => {
+  await make('spelled', { a: 'x&y', b: 'é' });
+  const patch = `[{"op":"test","path":"${path}","value":${value}}]`;
+  expect((await api.patch(`${CONFIG_MAPS}/spelled`, 'json', patch)).status).toBe(status);
+});
+
+test('a test may repeat the spelling of an earlier operation, and a repeated member is named as part of the patch', async () => {
+  await make('repeated', { a: 'b' });
+  const patch = '[{"op":"add","path":"/x","path":"/data/a","value":"<"},{"op":"test","path":"/data/a","value":"<"}]';
+  const { status, headers } = await api.patch(`${CONFIG_MAPS}/repeated`, 'json', patch);
+  expect([status, headers.warning]).toEqual([200, expect.stringContaining('json patch duplicate field \\"[0].path\\"')]);
+});

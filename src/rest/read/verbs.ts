@@ -39,8 +39,13 @@ export function get(request: Request): MaybePromise<void> {
   const send = (entry: Entry | undefined): MaybePromise<void> => sendStored(request, format, 200, entry);
   if (!resource.isStored) return compute(request).then((entries) => send(entries.find(({ id }) => id === name)));
   const id = idOf(namespace, name);
-  const waiting = ensureFreshness(resource.cache, exchange.query.get('resourceVersion'), exchange);
-  return waiting ? waiting.then(() => send(resource.collection.get(id))) : send(resource.collection.get(id));
+  const resourceVersion = exchange.query.get('resourceVersion');
+  function sendCurrent(): MaybePromise<void> {
+    const entry = resource.collection.get(id);
+    return send(resourceVersion ? entry : resource.form.afresh(entry));
+  }
+  const waiting = ensureFreshness(resource.cache, resourceVersion, exchange);
+  return waiting ? waiting.then(sendCurrent) : sendCurrent();
 }
 
 export async function list(request: Request): Promise<void> {

@@ -10,6 +10,7 @@ import { parseJson } from '../../codec/json.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { applyJsonPatch, reportUnknownMembers } from '../../patch/json-patch.ts';
 import { applyMergePatch } from '../../patch/merge-patch.ts';
+import { noteSpelling } from '../../patch/spelling.ts';
 import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
 import { contentTypeOf, Findings, parseYamlBody } from './body.ts';
@@ -84,11 +85,18 @@ function decodePatched({ type, subresource }: Job, document: JsonObject, patched
   return withDefaults(type, object as unknown as ApiObject);
 }
 
+function parsePatch(type: string, bytes: Buffer, { report }: Findings): Json {
+  if (type !== JSON_PATCH) return parseJson(bytes, report);
+  const patch = parseJson(bytes, report && ((problem) => report(`json patch ${problem}`)));
+  noteSpelling(patch, bytes);
+  return patch;
+}
+
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
       const findings = new Findings(options.fieldValidation);
-      const patch = refusing(badRequest, () => parseJson(bytes, findings.report));
+      const patch = refusing(badRequest, () => parsePatch(type, bytes, findings));
       exchange.recorder?.request(patch);
       const document = documentOf(job, current as ApiObject);
       const patched = applyPatch(job, type, document, patch);
