@@ -1,6 +1,6 @@
 // The proxy subresource of pods, services and nodes.
+
 import { lookup } from 'node:dns/promises';
-import { BlockList, isIP } from 'node:net';
 import { badRequest, messageOf, methodNotAllowed, unavailable } from '../api/errors.ts';
 import { escapePath } from '../api/url.ts';
 import { Client } from '../http/client/client.ts';
@@ -8,6 +8,7 @@ import type { Connector, Operation } from '../kinds/kind.ts';
 import type { EndpointAddress, Endpoints, Pod, PodProxyOptions, Service } from '../schema/types/core-v1.ts';
 import type { Core } from '../server/core.ts';
 import { kubeletOf, readObject } from './kubelet.ts';
+import { checkProxyable } from './proxyable.ts';
 import { type Site, serveSite } from './site.ts';
 
 const METHODS = ['GET', 'HEAD', 'POST', 'PUT', 'PATCH', 'DELETE', 'OPTIONS'];
@@ -31,21 +32,6 @@ function parseAddress(text: string): Address {
 function portNumberOf(port: string): number {
   if (/^\d{1,5}$/.test(port) && Number(port) < 65_536) return Number(port);
   throw badRequest(`the port must be a number, not ${JSON.stringify(port)}`);
-}
-
-/** What would reach this server's own machine or link, such as a cloud's metadata service. */
-const REFUSED = new BlockList();
-for (const network of '0.0.0.0/32 127.0.0.0/8 169.254.0.0/16 224.0.0.0/4 255.255.255.255/32 ::/127 fe80::/10 ff00::/8'.split(
-  ' ',
-)) {
-  const [start = '', bits] = network.split('/');
-  REFUSED.addSubnet(start, Number(bits), start.includes(':') ? 'ipv6' : 'ipv4');
-}
-
-function checkProxyable(address: string): string {
-  const family = isIP(address);
-  if (family === 0 || REFUSED.check(address, family === 6 ? 'ipv6' : 'ipv4')) throw badRequest('address not allowed');
-  return address;
 }
 
 /** As on the real server, a pod's certificate is not checked, and none is shown to it. */

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
 import { createAuthority, issueCertificate } from '../../src/pki/certificates.ts';
+import { askForUpgrade } from '../proxy/backend.ts';
+import { bmp, CN, certificate, intermediate, nameOf } from '../support/certificates.ts';
 import { ca, useServer } from '../support/server.ts';
 import { AUTHN, controlledServer, holderOf, named, rule, statusOf, whoIs } from './support.ts';
 
@@ -46,6 +48,7 @@ test.each([
   ["the front proxy's certificate as a client's", proxy, {}, 401],
   ['a front proxy of another name', issueCertificate(proxyCa, { commonName: 'other' }), REMOTE, 401],
   ['headers alone', {}, REMOTE, 403],
+  ['a token under another scheme', {}, { authorization: 'Digest fixed' }, 403],
 ])('it does not accept %s', async (_, credentials, headers, status) => {
   expect(await whoIs(api.as(credentials), headers)).toBe(status);
 });
@@ -60,6 +63,7 @@ test.each([
   ['garble', { expiration: 'never' }, 401],
   ['unused', { 'usage-bootstrap-authentication': 'false' }, 401],
   ['master', { 'auth-extra-groups': 'system:masters' }, 401],
+  ['twins0', { 'token-id': 'other0' }, 401],
   ['secret', { 'token-secret': 'ffffffffffffffff' }, 401],
 ])('the bootstrap token %s', async (id, data, outcome) => {
   const stringData = { 'token-id': id, 'token-secret': '0123456789abcdef', 'usage-bootstrap-authentication': 'true', ...data };
@@ -69,6 +73,68 @@ test.each([
   );
   const user = await whoIs(api.as({ token: `${id}.0123456789abcdef` }));
   expect(user.groups ?? user).toEqual(outcome);
+});
+
+test('a bootstrap token needs its type, holds for the server alone, and ends when its deletion begins', async () => {
+  const secrets = '/api/v1/namespaces/kube-system/secrets';
+  async function tokenIn(id, type) {
+    const stringData = { 'token-id': id, 'token-secret': '0123456789abcdef', 'usage-bootstrap-authentication': 'true' };
+    await api.post(secrets, named(`bootstrap-token-${id}`, { type, stringData }, { finalizers: ['example.com/hold'] }));
+    return `${id}.0123456789abcdef`;
+  }
+  expect(await whoIs(api.as({ token: await tokenIn('opaque', 'Opaque') }))).toBe(401);
+  const token = await tokenIn('ending', 'bootstrap.kubernetes.io/token');
+  const review = async (audiences) => (await api.post(`${AUTHN}/tokenreviews`, { spec: { token, audiences } })).body.status;
+  expect([(await review()).authenticated, (await review(['vault'])).authenticated]).toEqual([true, undefined]);
+  await api.delete(`${secrets}/bootstrap-token-ending`);
+  expect(await whoIs(api.as({ token }))).toBe(401);
+});
+
+test("a token does not hold for the connection's later requests", async () => {
+  const client = api.as({ token: 'fixed' });
+  expect((await whoIs(client)).username).toBe('fay');
+  expect(await whoIs(client, { authorization: 'Bearer guess' })).toBe(401);
+});
+
+test.each([
+  [['fixed'], ['v4.channel.k8s.io'], 403],
+  [['fixed', 'guess'], ['v4.channel.k8s.io'], 401],
+  [['fixed'], [], 401],
+])('a WebSocket with the tokens %j beside %j gets %i', async (tokens, others, status) => {
+  const carriers = tokens.map((token) => `base64url.bearer.authorization.k8s.io.${Buffer.from(token).toString('base64url')}`);
+  const headers = { upgrade: 'websocket', 'sec-websocket-protocol': [...carriers, ...others].join() };
+  const reply = await askForUpgrade(api, '/api/v1/pods', headers, { ca: ca.cert });
+  expect([reply.status, reply.body.includes('fay')]).toEqual([status, status === 403]);
+});
+
+test('a client is no front proxy for sending along a certificate of its authority', async () => {
+  const { cert, key } = certificate(ca, nameOf([CN, bmp('proxy')]));
+  const user = await whoIs(api.as({ cert: cert + intermediate(proxyCa, 'test-ca').cert, key }), REMOTE);
+  expect(user.username).toBe('proxy');
+});
+
+test.each([
+  [9, 'deep'],
+  [10, 401],
+])('a certificate below %i intermediates', async (count, expected) => {
+  const links = [ca];
+  while (links.length <= count) links.unshift(intermediate(links[0], `middle ${links.length}`));
+  const { cert, key } = issueCertificate(links[0], { commonName: 'deep' });
+  const user = await whoIs(api.as({ key, cert: [cert, ...links.slice(0, -1).map((link) => link.cert)].join('') }));
+  expect(user.username ?? user).toBe(expected);
+});
+
+test('a service account is impersonated by a right over it, in its namespace', async () => {
+  const as = (namespace) => ({ 'impersonate-user': `system:serviceaccount:${namespace}:builder` });
+  const overAccounts = await holderOf(api, 'default', [rule('impersonate', 'serviceaccounts')]);
+  expect((await whoIs(overAccounts, as('default'))).groups).toContain('system:serviceaccounts:default');
+  expect(await whoIs(overAccounts, as('kube-system'))).toBe(403);
+  expect(await whoIs(await holderOf(api, '', [rule('impersonate', 'users')]), as('default'))).toBe(403);
+});
+
+test('an impersonated user has only its own rights', async () => {
+  expect(await statusOf(api.get('/api/v1/nodes', { 'impersonate-user': 'mia' }))).toBe(403);
+  expect(await statusOf(api.get('/api', { 'impersonate-user': 'system:anonymous' }))).toBe(403);
 });
 
 test('each part of an impersonated user needs its own right', async () => {
@@ -99,6 +165,12 @@ test('a TokenReview tells of good and bad tokens', async () => {
 test('a certificate that expires stops working on its open connection', async () => {
   const server = await controlledServer({});
   expect(await statusOf(server.get('/api'))).toBe(200);
+  const middle = intermediate(ca, 'for a day');
+  const { cert, key } = issueCertificate(middle, { commonName: 'below' });
+  const below = server.as({ cert: cert + middle.cert, key });
+  expect(await statusOf(below.get('/api'))).toBe(200);
+  server.clock.now = () => Date.now() + 2 * 24 * 3600_000;
+  expect([await statusOf(below.get('/api')), await statusOf(server.get('/api'))]).toEqual([401, 200]);
   server.clock.now = () => Date.now() + 400 * 24 * 3600_000;
   expect(await statusOf(server.get('/api'))).toBe(401);
 });

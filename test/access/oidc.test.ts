@@ -3,7 +3,7 @@ import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createSigningKey } from '../../src/pki/certificates.ts';
 import { serveOutside } from '../support/outside.ts';
 import { ca, launch, useServer } from '../support/server.ts';
-import { controlledServer, signToken, statusOf, whoIs } from './support.ts';
+import { AUTHN, controlledServer, signToken, statusOf, whoIs } from './support.ts';
 
 const key = createSigningKey();
 const published = [key];
@@ -72,6 +72,48 @@ test.each([
   expect(await whoIs(byFlags.as({ token: idToken(claims) }))).toBe(401);
 });
 
+test('a token does not hold for another audience of a review', async () => {
+  const { body } = await byFlags.post(`${AUTHN}/tokenreviews`, { spec: { token: idToken(), audiences: ['vault'] } });
+  expect(body.status.error).toContain('audiences');
+});
+
+const flagsFor = (more) => (write) => ({
+  ...{ 'oidc-issuer-url': issuer.url, 'oidc-client-id': 'app', 'oidc-signing-algs': ['ES256'] },
+  ...{ 'oidc-ca-file': write('issuer.crt', ca.cert), ...more },
+});
+
+test('a token with an algorithm that the flags do not name is refused', async () => {
+  const server = await controlledServer(flagsFor({ 'oidc-signing-algs': ['RS256'] }));
+  expect(await whoIs(server.as({ token: idToken() }))).toBe(401);
+});
+
+test('an address counts as a name only if it is verified, and a token that was verified still expires', async () => {
+  const server = await controlledServer(flagsFor({ 'oidc-username-claim': 'email' }));
+  const exp = Math.ceil(server.clock.now() / 1000) + 2;
+  const [verified, claimed] = [true, false].map((email_verified) =>
+    server.as({ token: idToken({ email: 'a@b', email_verified, exp }) }),
+  );
+  expect([(await whoIs(verified)).username, await whoIs(claimed)]).toEqual(['a@b', 401]);
+  server.clock.advance(4000);
+  expect(await whoIs(verified)).toBe(401);
+});
+
+test.each([
+  ['names another issuer', () => ({ issuer: 'https://other.example', jwks_uri: `${issuer.url}/keys` }), 'names the issuer'],
+  [
+    'has its keys at a plain address',
+    () => ({ issuer: issuer.url, jwks_uri: issuer.url.replace('https', 'http') }),
+    'not an https URL',
+  ],
+])('a discovery document that %s is not believed', async (_, answer, complaint) => {
+  const mirror = await serveOutside(answer);
+  onTestFinished(mirror.close);
+  const moved = { url: issuer.url, discoveryURL: mirror.url, audiences: ['app'], certificateAuthority: ca.cert };
+  const server = await controlledServer(fromFile({ ...BY_SUBJECT, issuer: moved }));
+  expect(await whoIs(server.as({ token: idToken() }))).toBe(401);
+  expect(server.lines.join()).toContain(complaint);
+});
+
 test('a key counts once the issuer publishes it', async () => {
   const next = createSigningKey();
   const client = byFlags.as({ token: idToken({}, next, { kid: 'k1' }) });
@@ -130,6 +172,11 @@ test.each([
   [{ claimMappings: { username: { claim: 'sub' } } }, 'prefix is required'],
   [{ claimMappings: { username: { expression: 'claims.email' } } }, 'email_verified'],
   [{ ...BY_SUBJECT, userValidationRules: [{ expression: 'user.nothing' }] }, 'does not compile'],
+  [
+    { claimMappings: { ...BY_SUBJECT.claimMappings, extra: [{ key: 'a.kubernetes.io/b', valueExpression: "''" }] } },
+    'of your own',
+  ],
+  [{ ...BY_SUBJECT, issuer: { url: 'https://kubernetes.default.svc.cluster.local', audiences: ['app'] } }, 'twice'],
   [{ ...BY_SUBJECT, userValidationRule: [] }, 'unknown field'],
   [{ ...BY_SUBJECT, issuer: { url: 'http://plain.example', audiences: ['app'] } }, 'https'],
 ])('the server does not start with %j', async (jwt, message) => {

@@ -1,8 +1,8 @@
-import { createPublicKey } from 'node:crypto';
+import { createPublicKey, generateKeyPairSync } from 'node:crypto';
 import { createLocalJWKSet, decodeJwt, jwtVerify } from 'jose';
 import { expect, test } from 'vitest';
 import { createSigningKey } from '../../src/pki/certificates.ts';
-import { useServer } from '../support/server.ts';
+import { launch, useServer } from '../support/server.ts';
 import { controlledServer, named, pod, signToken, statusOf, whoIs } from './support.ts';
 
 const [key, oldKey] = [createSigningKey(), createSigningKey()];
@@ -50,6 +50,7 @@ test.each([
   ['no algorithm', key, {}, { alg: 'none' }, 401],
   ['another audience', key, { aud: ['vault'] }, {}, 401],
   ['a start in the future', key, { nbf: 2 ** 33 }, {}, 401],
+  ['an expiry that is no number', key, { exp: '99999999999' }, {}, 401],
 ])('a token with %s', async (_, signer, claims, header, status) => {
   const token = signToken(signer, { ...decodeJwt(await tokenFor(api, await api.namespace())), ...claims }, header);
   expect(await statusOf(api.as({ token }).get('/api'))).toBe(status);
@@ -57,11 +58,56 @@ test.each([
 
 test.each([
   [{ expirationSeconds: 599 }, 422],
+  [{ expirationSeconds: 2 ** 32 + 1 }, 422],
   [{ boundObjectRef: { apiVersion: 'v1', kind: 'Secret' } }, 400],
   [{ boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: 'absent' } }, 404],
   [{ boundObjectRef: { apiVersion: 'v1', kind: 'Service', name: 'a' } }, 400],
 ])('no token is issued for %j', async (spec, status) => {
   expect(await statusOf(requestToken(api, await api.namespace(), spec))).toBe(status);
+});
+
+test('a token is issued only for the very account and pod that were named', async () => {
+  const ns = await api.namespace();
+  const core = `/api/v1/namespaces/${ns}`;
+  await api.post(`${core}/serviceaccounts`, named('other'));
+  await Promise.all([pod('own'), pod('foreign', { serviceAccountName: 'other' })].map((one) => api.post(`${core}/pods`, one)));
+  const bound = (name, uid) => statusOf(requestToken(api, ns, { boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name, uid } }));
+  expect([await bound('own'), await bound('foreign'), await bound('own', 'earlier')]).toEqual([201, 400, 409]);
+  const asking = (metadata) => statusOf(api.post(`${core}/serviceaccounts/default/token`, { metadata, spec: {} }));
+  expect([await asking({ name: 'other' }), await asking({ uid: 'earlier' })]).toEqual([422, 409]);
+});
+
+test("a token's life is cut to the limit, and stretched only for a pod's use of this server", async () => {
+  const server = await controlledServer((write) => ({ ...flags(write), 'service-account-max-token-expiration': 7_200_000 }));
+  const ns = await server.namespace();
+  await server.post(`/api/v1/namespaces/${ns}/pods`, pod('own'));
+  async function lifeOf(spec) {
+    const { exp, iat } = decodeJwt(await tokenFor(server, ns, spec));
+    return exp - iat;
+  }
+  const projected = { expirationSeconds: 3607, boundObjectRef: { apiVersion: 'v1', kind: 'Pod', name: 'own' } };
+  expect(await lifeOf({ expirationSeconds: 86_400 })).toBe(7200);
+  expect(await lifeOf(projected)).toBeGreaterThan(3607);
+  expect(await lifeOf({ ...projected, audiences: ['vault'] })).toBe(3607);
+  expect(await lifeOf({ expirationSeconds: 3607 })).toBe(3607);
+});
+
+test('a token ends a minute after the deletion of its owner was due', async () => {
+  const server = await controlledServer(flags);
+  const ns = await server.namespace();
+  await server.post(`/api/v1/namespaces/${ns}/secrets`, named('owner', {}, { finalizers: ['example.com/hold'] }));
+  const client = server.as({
+    token: await tokenFor(server, ns, { boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: 'owner' } }),
+  });
+  await server.delete(`/api/v1/namespaces/${ns}/secrets/owner`);
+  expect(await statusOf(client.get('/api'))).toBe(200);
+  server.clock.advance(61_000);
+  expect(await statusOf(client.get('/api'))).toBe(401);
+});
+
+test('a weak key stops the start', async () => {
+  const weak = generateKeyPairSync('rsa', { modulusLength: 1024 }).publicKey.export({ type: 'spki', format: 'pem' });
+  await expect(launch({ flags: (write) => ({ 'service-account-key-file': [write('weak.pub', weak)] }) })).rejects.toThrow('2048');
 });
 
 test('a token that has been verified still expires, and is never logged', async () => {
@@ -83,14 +129,42 @@ test('a token of 1.28 has no ID, and cannot be bound to a Node', async () => {
   expect(await statusOf(requestToken(server, ns, { boundObjectRef: { apiVersion: 'v1', kind: 'Node', name: 'one' } }))).toBe(400);
 });
 
-test('a legacy token holds while its Secret does, and its use is recorded there', async () => {
+async function legacyToken(more = {}) {
   const ns = await api.namespace();
   const { uid } = (await api.get(`/api/v1/namespaces/${ns}/serviceaccounts/default`)).body.metadata;
   const facts = { namespace: ns, 'secret.name': 'legacy', 'service-account.name': 'default', 'service-account.uid': uid };
   const claims = Object.fromEntries(
     Object.entries(facts).map(([name, value]) => [`kubernetes.io/serviceaccount/${name}`, value]),
   );
-  const token = signToken(key, { iss: 'kubernetes/serviceaccount', sub: `system:serviceaccount:${ns}:default`, ...claims });
+  const token = signToken(key, {
+    iss: 'kubernetes/serviceaccount',
+    sub: `system:serviceaccount:${ns}:default`,
+    ...claims,
+    ...more,
+  });
+  return { ns, uid, token };
+}
+
+async function beginDeleting(path) {
+  await api.patch(path, 'merge', { metadata: { finalizers: ['example.com/hold'] } });
+  await api.delete(path);
+}
+
+test.each([
+  ['names another subject', { sub: 'system:serviceaccount:kube-system:default' }, () => {}],
+  ['is for an earlier account', { 'kubernetes.io/serviceaccount/service-account.uid': 'earlier' }, () => {}],
+  ['was replaced in its Secret', {}, (core) => api.patch(`${core}/secrets/legacy`, 'merge', { stringData: { token: 'new' } })],
+  ['has a Secret that is being deleted', {}, (core) => beginDeleting(`${core}/secrets/legacy`)],
+  ['has an account that is being deleted', {}, (core) => beginDeleting(`${core}/serviceaccounts/default`)],
+])('a legacy token that %s is refused', async (_, claims, change) => {
+  const { ns, token } = await legacyToken(claims);
+  await api.post(`/api/v1/namespaces/${ns}/secrets`, named('legacy', { stringData: { token } }));
+  await change(`/api/v1/namespaces/${ns}`);
+  expect(await whoIs(api.as({ token }))).toBe(401);
+});
+
+test('a legacy token holds while its Secret does, and its use is recorded there', async () => {
+  const { ns, uid, token } = await legacyToken();
   const client = api.as({ token });
   const secrets = `/api/v1/namespaces/${ns}/secrets`;
   expect(await whoIs(client)).toBe(401);

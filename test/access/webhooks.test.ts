@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { serveOutside } from '../support/outside.ts';
 import { launch, useServer } from '../support/server.ts';
 import { controlledServer, statusOf, whoIs } from './support.ts';
@@ -6,6 +6,7 @@ import { controlledServer, statusOf, whoIs } from './support.ts';
 const STATUSES = {
   'token-good': { authenticated: true, user: { username: 'hooked', groups: ['g'] } },
   'token-elsewhere': { authenticated: true, user: { username: 'hooked' }, audiences: ['vault'] },
+  'token-unknown': { user: { username: 'hooked' } },
   'token-quoted': { error: 'token-quoted has expired' },
   'token-malformed': { authenticated: 'true', user: { username: 'hooked' } },
   allow: { allowed: true },
@@ -62,6 +63,17 @@ test('the token webhook is asked once, fails closed, and gets no token into the 
     expect([word, await ask(word)]).toEqual([word, 401]);
   expect(server.lines.join()).toContain('<token> has expired');
   expect(server.lines.join()).not.toMatch(/token-(good|unknown|elsewhere|quoted|malformed|broken)/);
+});
+
+test('an approval in a reply that is an error does not count', async () => {
+  const failing = await serveOutside(
+    (_review, _request, response) => void response.writeHead(403).end(JSON.stringify({ status: STATUSES['token-good'] })),
+  );
+  onTestFinished(failing.close);
+  const server = await controlledServer((write) => ({
+    'authentication-token-webhook-config-file': write('hook', failing.kubeconfig),
+  }));
+  expect(await whoIs(server.as({ token: 'any' }))).toBe(401);
 });
 
 // The authorizer after the webhooks allows everything, and then nothing is found.

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { readSettings } from '../../src/admission/plugins/pod-security/policy.ts';
 import { controlledServer, named, pod, statusOf } from '../access/support.ts';
 import { launch, useServer } from '../support/server.ts';
 
@@ -20,6 +21,42 @@ const withContext = (context, more) => ({
 test.each([
   ['restricted', 'latest', withContext(), undefined],
   ['baseline', 'latest', { hostNetwork: true }, 'host namespaces (hostNetwork=true'],
+  ['baseline', 'latest', { hostIPC: true }, 'host namespaces (hostIPC=true'],
+  ['baseline', 'latest', withContext({ seLinuxOptions: { role: 'admin' } }), 'seLinuxOptions'],
+  ['baseline', 'latest', { securityContext: { seLinuxOptions: { type: 'spc_t' } } }, 'seLinuxOptions (the pod'],
+  ['baseline', 'latest', withContext({ seccompProfile: { type: 'Unconfined' } }), 'seccompProfile'],
+  ['baseline', 'latest', { ...withContext({ procMount: 'Unmasked' }), hostUsers: false }, 'procMount'],
+  [
+    'baseline',
+    'latest',
+    withContext({}, { readinessProbe: { tcpSocket: { host: 'a.example', port: 1 } } }),
+    'probe or lifecycle host',
+  ],
+  [
+    'baseline',
+    'latest',
+    withContext({}, { lifecycle: { preStop: { httpGet: { host: 'a.example', port: 1 } } } }),
+    'probe or lifecycle host',
+  ],
+  [
+    'baseline',
+    'latest',
+    { initContainers: [{ name: 'init', image: 'a', securityContext: { privileged: true } }] },
+    'privileged (container "init"',
+  ],
+  ['restricted', 'latest', { ...withContext(), hostPID: true }, 'host namespaces'],
+  [
+    'restricted',
+    'latest',
+    { ...withContext(), volumes: [{ name: 'v', nfs: { server: 'a', path: '/' } }] },
+    'restricted volume types',
+  ],
+  ['restricted', 'latest', withContext({ capabilities: { drop: ['ALL'], add: ['CHOWN'] } }), 'unrestricted capabilities'],
+  ['restricted', 'latest', withContext({ runAsNonRoot: false }), 'runAsNonRoot != true'],
+  ['restricted', 'latest', withContext({ seccompProfile: { type: 'Unconfined' } }), 'seccompProfile'],
+  ['restricted', 'v1.21', withContext({ capabilities: { add: ['NET_ADMIN'] } }), 'non-default capabilities'],
+  ['restricted', 'latest', { os: { name: 'windows' }, securityContext: { runAsNonRoot: true } }, undefined],
+  ['restricted', 'v1.24', { os: { name: 'windows' }, securityContext: { runAsNonRoot: true } }, 'allowPrivilegeEscalation'],
   ['baseline', 'latest', { volumes: [{ name: 'root', hostPath: { path: '/' } }] }, 'hostPath volumes'],
   ['baseline', 'latest', withContext({ privileged: true, allowPrivilegeEscalation: true }), 'privileged'],
   ['baseline', 'latest', withContext({ capabilities: { add: ['NET_ADMIN'] } }), 'non-default capabilities'],
@@ -45,6 +82,25 @@ test.each([
   expect([status, body.message]).toEqual(violation ? [403, refusal] : [201, undefined]);
 });
 
+test.each([
+  ['latest', { hostNetwork: true, securityContext: { windowsOptions: { hostProcess: true } } }, {}, 'hostProcess'],
+  [
+    'latest',
+    { os: { name: 'windows' } },
+    { 'container.apparmor.security.beta.kubernetes.io/app': 'unconfined' },
+    'forbidden AppArmor profile (annotation',
+  ],
+  ['v1.18', {}, { 'seccomp.security.alpha.kubernetes.io/pod': 'unconfined' }, 'seccompProfile (annotation'],
+])('baseline:%s refuses %j with the annotations %j', async (version, spec, annotations, violation) => {
+  const path = await secured({ enforce: 'baseline', 'enforce-version': version });
+  expect((await api.post(`${path}/pods`, pod('one', spec, { annotations }))).body.message).toContain(violation);
+});
+
+test('a level that cannot be read enforces the most', async () => {
+  const { policyOf } = await readSettings(api.core);
+  expect(policyOf(labelsOf({ enforce: 'strict' })).enforce.title).toBe('restricted:latest');
+});
+
 test('a workload gets only a warning', async () => {
   const { status, headers } = await api.post(
     `${await secured({ enforce: 'restricted' })}/podtemplates`,
@@ -60,6 +116,8 @@ test('tightening a namespace warns of its pods, which may then run nothing new',
   expect(await statusOf(label('strict'))).toBe(422);
   expect((await label('baseline')).headers.warning).toContain('old: host namespaces');
   expect(await statusOf(api.patch(`${path}/pods/old`, 'merge', { metadata: { labels: { a: 'b' } } }))).toBe(200);
+  const upgraded = { spec: { containers: [{ name: 'app', image: 'app:2' }] } };
+  expect(await statusOf(api.patch(`${path}/pods/old`, 'strategic', upgraded))).toBe(403);
   const debugging = { spec: { ephemeralContainers: [{ name: 'shell', image: 'sh' }] } };
   expect(await statusOf(api.patch(`${path}/pods/old/ephemeralcontainers`, 'strategic', debugging))).toBe(403);
 });

@@ -1,4 +1,5 @@
 // HTTP/2 itself: through Node's client for what clients do, and through bare frames for what they must not.
+
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import tls from 'node:tls';
@@ -9,18 +10,13 @@ import { HeaderDecoder } from '../../src/http/h2/hpack.ts';
 import { Inflow, STREAM_WINDOW } from '../../src/http/h2/inflow.ts';
 import { configMaps } from '../rest/objects.ts';
 import { ca, useServer } from '../support/server.ts';
+import { block, head as plainHead, WHOLE } from './wire.ts';
 
 const api = useServer({
   flags: (write) => ({ 'http2-max-streams-per-connection': 10, 'token-auth-file': write('tokens', 't,admin,1,system:masters') }),
 });
 
-const block = (fields) =>
-  fields
-    .map(([name, value]) => `\0${String.fromCharCode(name.length)}${name}${String.fromCharCode(value.length)}${value}`)
-    .join('');
-const head = (method, path, ...more) =>
-  block([[':method', method], [':scheme', 'https'], [':path', path], ['authorization', 'Bearer t'], ...more]);
-const WHOLE = FLAG.endHeaders | FLAG.endStream;
+const head = (method, path, ...more) => plainHead(method, path, ['authorization', 'Bearer t'], ...more);
 const get = (id, ...more) => frame(FRAME.headers, WHOLE, id, head('GET', '/livez', ...more));
 const post = (id, path, ...more) => frame(FRAME.headers, FLAG.endHeaders, id, head('POST', path, ...more));
 

@@ -58,11 +58,11 @@ export async function startBackend(hosts = ['127.0.0.1']) {
 export const ADMIN = { ca: ca.cert, ...issueCertificate(ca, { commonName: 'admin', organizations: ['system:masters'] }) };
 
 /** Gives the status with either the open `socket` or the refusal's `body`. */
-export function askForUpgrade(api, path, headers = {}) {
+export function askForUpgrade(api, path, headers = {}, identity = ADMIN) {
   return new Promise((resolve, reject) => {
     const all = { connection: 'Upgrade', upgrade: 'SPDY/3.1', 'x-stream-protocol-version': 'v4.channel.k8s.io', ...headers };
     const request = https.request(api.url + path, {
-      ...ADMIN,
+      ...identity,
       method: all.upgrade === 'websocket' ? 'GET' : 'POST',
       agent: false,
       headers: all,
