@@ -3,9 +3,10 @@
 import type { Caller } from '../api/caller.ts';
 import { messageOf } from '../api/errors.ts';
 import type { Json } from '../api/json.ts';
+import { excerpt } from '../codec/decode-error.ts';
 import { parseJson, stringifyJson } from '../codec/json.ts';
 import type { Credentials } from '../config/kubeconfig.ts';
-import { call, type Target, withCleanPath } from '../http/client/call.ts';
+import { type Answer, call, type Target, withCleanPath } from '../http/client/call.ts';
 import { Client, type ClientSettings } from '../http/client/client.ts';
 import { every } from '../runtime/clock.ts';
 import { runInTurns } from '../runtime/scheduler.ts';
@@ -19,6 +20,7 @@ const MAX_REPLY_BYTES = 64 * 1024 * 1024;
 const HEADERS = { 'user-agent': 'kube-apiserver-admission' };
 const IDLE_MS = 90_000;
 const MAX_YAML_BYTES = 3 * 1024 * 1024;
+const MEDIA_TYPE = /^[^\s/;,]+(\/[^\s/;,]+)?\s*(;\s*[^\s;=]+\s*=\s*("[^"]*"|[^\s;",]+)\s*)*;?$/;
 const SHOWN_REPLY_CHARACTERS = 256;
 
 /** How the server proves who it is to the webhook at `host:port`. */
@@ -121,10 +123,13 @@ function describeFailure(error: unknown): string {
 }
 
 /** Whatever its content type says, a reply that does not start with a brace is read as YAML. */
-async function readReply({ status, body }: { status: number; body: Buffer }): Promise<Json> {
+async function readReply({ status, headers, body }: Answer): Promise<Json> {
   if (status < 200 || status > 206) {
     throw new WebhookError(`it answered ${status}: ${JSON.stringify(body.toString('utf8', 0, SHOWN_REPLY_CHARACTERS))}`, status);
   }
+  const contentType = headers['content-type'];
+  if (contentType && !MEDIA_TYPE.test(contentType))
+    throw new WebhookError(`its Content-Type ${excerpt(contentType)} is malformed`);
   try {
     if (/^\s*\{/.test(body.toString('latin1', 0, SHOWN_REPLY_CHARACTERS))) return parseJson(body);
     if (body.length > MAX_YAML_BYTES) throw new Error(`YAML may have ${MAX_YAML_BYTES} bytes at most`);

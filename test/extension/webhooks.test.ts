@@ -69,7 +69,7 @@ test('selectors, rules and match conditions choose the requests', async () => {
 test.each([
   [{ code: 403, message: 'no' }, 403],
   [{ code: 200 }, 400],
-  [{ code: 700 }, 400],
+  [{ code: 700 }, 700],
 ])('a denial with %j is answered with %i', async (status, code) => {
   await register('validating', { strict: { failurePolicy: 'Ignore', answer: () => ({ allowed: false, status }) } });
   const reply = await offer();
@@ -174,4 +174,13 @@ test('an apply whose webhook picks a name that is taken is reviewed once', async
   const wanted = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'wanted' } };
   expect((await api.patch(`${CONFIG_MAPS}/wanted?fieldManager=ann`, 'apply', wanted)).status).toBe(409);
   expect(names()).toEqual(['renaming']);
+});
+
+test('a reply with a malformed content type is a failed call', async () => {
+  const answer = ({ uid }, reply) => {
+    const review = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', response: { uid, allowed: true } };
+    return new Promise(() => reply.setHeader('content-type', 'application/json; charset').end(JSON.stringify(review)));
+  };
+  await register('validating', { odd: { answer } });
+  expect((await offer()).body).toMatchObject({ code: 500, message: expect.stringContaining('Content-Type') });
 });

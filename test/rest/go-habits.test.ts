@@ -86,3 +86,9 @@ test('a test may repeat the spelling of an earlier operation, and a repeated mem
   const { status, headers } = await api.patch(`${CONFIG_MAPS}/repeated`, 'json', patch);
   expect([status, headers.warning]).toEqual([200, expect.stringContaining('json patch duplicate field \\"[0].path\\"')]);
 });
+
+test('a deletion that is meant for another object says so', async () => {
+  await make('replaced');
+  const { body } = await api.delete(`${CONFIG_MAPS}/replaced?uid=other`);
+  expect(body).toMatchObject({ code: 409, message: expect.stringContaining('might have been deleted and then recreated') });
+});

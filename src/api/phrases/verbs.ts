@@ -6,6 +6,9 @@ export const MODIFIED = 'the object has been modified; please apply your changes
 /** Kuadrant (Kuadrant/kuadrant-operator) takes this to mean that the object was deleted while it wrote the status. */
 export const OTHER_OBJECT = 'StorageError: invalid object, Code: 4';
 
+/** Only this text tells a deletion that was meant for an earlier object of the same name from other conflicts. */
+export const RECREATED = 'might have been deleted and then recreated';
+
 /** KubeVirt (kubevirt/kubevirt) takes this to mean that the `test` of its JSON patch failed, and tries again. */
 export const PATCH_REJECTED = 'the server rejected our request due to an error in our request';
 

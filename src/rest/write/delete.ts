@@ -1,7 +1,9 @@
 // Deletion: at once, or by marking the object until its grace period and finalizers have run out.
+
 import { conflict, notFound } from '../../api/errors.ts';
 import { isEqual } from '../../api/json.ts';
 import type { ApiObject } from '../../api/object.ts';
+import { RECREATED } from '../../api/phrases/verbs.ts';
 import type { Entry } from '../../cache/entry.ts';
 import { formatTime } from '../../codec/time.ts';
 import type { DeleteOptions, ObjectMeta } from '../../schema/types/meta-v1.ts';
@@ -50,7 +52,7 @@ function checkPreconditions({ resource, name }: Job, metadata: ObjectMeta, { pre
     throw conflict(
       { group: resource.group, resource: resource.kind.deletion?.terminate ? resource.resource : resource.kind.kind },
       name,
-      why,
+      `${why}. The object ${field === 'uid' ? RECREATED : 'might have been modified'}`,
     );
   }
 }
