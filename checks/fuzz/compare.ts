@@ -30,7 +30,8 @@ async function loadPhrases(): Promise<string[]> {
 const PHRASES = await loadPhrases();
 
 /** Prose, credentials and readings of the clock, at the end of a path. */
-const OWN_TO_EACH_SERVER = /(columnDefinitions\.\d+\.description|^status\.(token|error|evaluationError)|credential-id\.0)$/;
+const OWN_TO_EACH_SERVER =
+  /(columnDefinitions\.\d+\.description|rows\.\d+\.conditions\.0\.message|^status\.(token|error|evaluationError)|credential-id\.0)$/;
 /** Also where a case has put more text right after it. */
 const UID = /[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 const DURATION = /^(\d+[smhdy])+$/;
@@ -51,6 +52,8 @@ function steady(body: Json, hasOwnMessages: boolean): Json {
         path,
         value.toSorted((left, right) => identityOf(left).localeCompare(identityOf(right))),
       );
+    else if (/^status\.\w*esourceRules$/.test(at) && Array.isArray(value))
+      result = edited(result, path, value.map((rule) => JSON.stringify(rule)).sort());
     else if (typeof value !== 'string') continue;
     else if (OWN_TO_EACH_SERVER.test(at) || (hasOwnMessages && /conditions\.\d+\.message$/.test(at)))
       result = edited(result, path, '<own>');
@@ -67,6 +70,8 @@ const asSet = (items: Json | undefined): JsonObject =>
 export function view(reply: Reply, sent: string, hasOwnMessages: boolean): JsonObject {
   const options = { says: PHRASES, managedFields: true, sent };
   const seen = observe({ ...reply, body: steady(reply.body, hasOwnMessages) ?? '' }, options as object) as JsonObject;
+  // What the real server warns of before it gives up on a body follows from how far it got.
+  if (reply.status === 400) seen.warnings = undefined;
   const causes = ['body', 'details', 'causes'];
   const { says, ...rest } = edited(seen, causes, undefined);
   // In the order in which one difference explains the next.

@@ -2,7 +2,7 @@
 
 import type { Difference } from './compare.ts';
 import type { Reply } from './server.ts';
-import { PATCH_TYPES } from './step.ts';
+import { PATCH_TYPES, type Step } from './step.ts';
 import { textAt } from './tree.ts';
 
 const sends = ({ step }: Difference, text: string): boolean => JSON.stringify(step.body ?? '').includes(text);
@@ -17,10 +17,16 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'a write that field tracking cannot follow': (difference) =>
     difference.step.type !== PATCH_TYPES.apply && isOnlyAbout(difference, /metadata\.managedFields: reference nothing/),
 
+  'a PUT to the status of a Service that does not exist': ({ step, product }) =>
+    step.method === 'PUT' && /\/services\/.*\/status$/.test(step.path) && product.status === 404,
+
   'a fraction of a second in a time of whole seconds': (difference) =>
     sends(difference, ':05.500000Z') &&
     (isOnlyAbout(difference, /managedFields|generation/) || says(difference.reference, /immutable/)),
 };
+
+/** The real server marks a pod as disrupted before it refuses the options of its eviction, so from there on the two differ. */
+export const leavesThemApart = ({ path }: Step, { status }: Reply): boolean => path.endsWith('/eviction') && status === 422;
 
 export const knownAs = (difference: Difference): string | undefined =>
   Object.keys(KNOWN).find((name) => KNOWN[name]?.(difference));

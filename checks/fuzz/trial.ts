@@ -1,6 +1,8 @@
 // Runs the steps of one case on both servers at once, and clears away what they made.
+
 import type { Json } from '../../src/api/json.ts';
 import { compare, type Difference } from './compare.ts';
+import { leavesThemApart } from './known.ts';
 import type { Reply, Server } from './server.ts';
 import { type Case, CLUSTER_IP, NAME, NAMESPACE, type Step, UID, VERSION } from './step.ts';
 import { textAt, valueAt, withTexts } from './tree.ts';
@@ -87,7 +89,7 @@ export class Trial {
     const hasPanicked = expected.status === 0 && actual.status !== 0;
     if (!hasPanicked)
       this.difference = compare(step, expected, actual, JSON.stringify(this.steps), this.#setting.isRestless ?? false);
-    this.isOver = hasPanicked || this.difference !== undefined;
+    this.isOver = hasPanicked || leavesThemApart(step, expected) || this.difference !== undefined;
     return expected;
   }
 

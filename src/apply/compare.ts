@@ -1,5 +1,7 @@
 // Finds the fields in which two objects differ.
+
 import { getMember, isEqual, type Json, type JsonObject } from '../api/json.ts';
+import { wasSentEmpty } from '../codec/sent-empty.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
 import { Draft, LEAF } from './draft.ts';
 import { type FieldSet, isEmpty, union } from './field-set.ts';
@@ -52,7 +54,11 @@ class Comparison {
       if (value === undefined) continue;
       const previous = getMember(before, name);
       if (previous !== undefined) kept++;
-      if (previous === value) continue;
+      if (previous === value) {
+        // An empty list that was sent is not the null that stands for it here.
+        if (value === null && wasSentEmpty(after, name)) draft = draft.with(members.get(name).step, LEAF);
+        continue;
+      }
       const member = members.get(name);
       const changes = this.changes(member.schema, previous, value);
       if (changes) draft = draft.with(member.step, changes);

@@ -112,7 +112,9 @@ export class Change {
     this.#inOtherVersions ??= new Map();
     if (!this.#inOtherVersions.has(apiVersion)) {
       const version = this.#tracking.inVersion?.(apiVersion);
-      const seen = version && this.#compare(version.schema, version.convert(this.#before), version.convert(this.#after));
+      // Of a custom kind, the real server knows what an endpoint resets only in the version that is written.
+      const changesOf = version?.schema.name ? this.#compare.bind(this) : compare;
+      const seen = version && changesOf(version.schema, version.convert(this.#before), version.convert(this.#after));
       this.#inOtherVersions.set(apiVersion, seen);
     }
     return this.#inOtherVersions.get(apiVersion);

@@ -120,7 +120,7 @@ function objectConformer(schema: ObjectSchema): Conformer {
       if (given === undefined && !member.isAlwaysPresent) continue;
       const settled = member.settle(given);
       if (settled !== undefined) result[member.name] = settled;
-      else if (given && typeof given === 'object') noteSentEmpty(result, member.name);
+      if (settled == null && given && typeof given === 'object') noteSentEmpty(result, member.name);
     }
     walk.depth--;
     return result;

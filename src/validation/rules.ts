@@ -2,9 +2,11 @@
 //
 //   const port = fields<Port>({ name: dnsLabel, number: required(between(1, 65535)), protocol: oneOf('TCP', 'UDP') });
 //   const spec = fields<Spec>({ ports: all(each(port), uniqueBy('name')) }, ruleAcrossFields);
+
 import { isEqual } from '../api/json.ts';
 import { IMMUTABLE, NEGATIVE, SHORT_LIFETIME } from '../api/phrases/fields.ts';
-import { Field, type Rule } from './field.ts';
+import type { Problem } from '../api/problems.ts';
+import { Field, type Rule, type Scope } from './field.ts';
 
 type Integer = number | bigint;
 type Table<T> = { [K in keyof T]?: Rule<NonNullable<T[K]>> };
@@ -63,6 +65,13 @@ export function passes<T>(field: Field<T>, rule: Rule<NonNullable<T>>): boolean 
   const trial = new Field(field.value, { ...field.scope, problems: [] });
   trial.check(rule);
   return trial.scope.problems.length === 0;
+}
+
+/** What a rule that looks only at its own value has to say about this one. */
+export function flawsBy<T>(rule: Rule<T>, value: T): string[] {
+  const problems: Problem[] = [];
+  rule(new Field(value, { problems } as Scope));
+  return problems.map(({ explanation = '' }) => explanation);
 }
 
 /** "Invalid value" unless the test holds. */

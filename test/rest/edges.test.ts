@@ -98,3 +98,10 @@ test('escalation is refused before a conflict', async () => {
   const wider = [{ apiGroups: [''], resources: ['secrets'], verbs: ['get'] }];
   expect((await editor.put(path, { ...stale, rules: wider })).status).toBe(403);
 });
+
+test('a patch that removes apiVersion is refused, with a warning for each part that can then not be read', async () => {
+  const collection = `/api/v1/namespaces/${await api.namespace()}/configmaps`;
+  await api.post(collection, { metadata: { name: 'a' }, data: { a: 'b' } });
+  const { status, headers } = await api.patch(`${collection}/a`, 'merge', { apiVersion: null });
+  expect([status, headers.warning.match(/unknown field/g).length]).toEqual([400, 2]);
+});

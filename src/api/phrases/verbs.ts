@@ -22,6 +22,9 @@ export const TOO_LARGE_TO_STORE = 'etcdserver: request is too large';
 /** The tests of vCluster (loft-sh/vcluster) and of Argo CD (argoproj/argo-cd). */
 export const cannotUnmarshal = (found: string): string => `json: cannot unmarshal ${found} into Go struct field`;
 
+/** The tests of controller-runtime (kubernetes-sigs/controller-runtime) and of Gardener (gardener/gardener). */
+export const NO_TYPE = "couldn't get version/kind; json parse error";
+
 /** The tests of Terraform's Kubernetes provider (hashicorp/terraform-provider-kubernetes). */
 export const NOT_A_QUANTITY = 'quantities must match the regular expression';
 

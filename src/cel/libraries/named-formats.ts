@@ -1,6 +1,9 @@
 // `format.dns1123Label().validate(text)` gives an optional list of complaints.
+
 import { isRequestUrl } from '../../api/url.ts';
-import { isDns1035Label, isDnsLabel, isDnsSubdomain, isLabelValue, isQualifiedName } from '../../validation/names.ts';
+import type { Rule } from '../../validation/field.ts';
+import { dns1035Label, dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../validation/names.ts';
+import { flawsBy } from '../../validation/rules.ts';
 import { listOf, namedType, optionalOf, STRING } from '../types.ts';
 import { ValueList } from '../values/collections.ts';
 import { parseTimestamp } from '../values/time.ts';
@@ -14,10 +17,7 @@ const PATTERN_COST = 32;
 class Format extends Boxed {
   readonly typeName: string = FORMAT.name;
 
-  constructor(
-    readonly accepts: (text: string) => boolean,
-    readonly description: string,
-  ) {
+  constructor(readonly complaintsOf: (text: string) => string[]) {
     super();
   }
 
@@ -27,13 +27,14 @@ class Format extends Boxed {
 }
 
 /** The start of a generated name may end with a dash. */
-function prefixOf({ accepts, description }: Format): Format {
-  return new Format((text) => accepts(text.replace(/.-$/s, 'a')), `the start of ${description}`);
-}
+const prefixOf = ({ complaintsOf }: Format): Format => new Format((text) => complaintsOf(text.replace(/.-$/s, 'a')));
+const ruled = (rule: Rule<string>): Format => new Format((text) => flawsBy(rule, text));
+const tested = (accepts: (text: string) => boolean, description: string): Format =>
+  new Format((text) => (accepts(text) ? [] : [`must be ${description}`]));
 
-const label = new Format(isDnsLabel, "a DNS label of at most 63 lower-case letters, digits or '-'");
-const subdomain = new Format(isDnsSubdomain, "a DNS name of at most 253 lower-case letters, digits, '-' or '.'");
-const letterLabel = new Format(isDns1035Label, 'a DNS label that starts with a letter');
+const label = ruled(dnsLabel);
+const subdomain = ruled(dnsSubdomain);
+const letterLabel = ruled(dns1035Label);
 const isBase64 = (text: string): boolean => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text);
 
 const FORMATS = new Map(
@@ -44,18 +45,19 @@ const FORMATS = new Map(
     dns1123LabelPrefix: prefixOf(label),
     dns1123SubdomainPrefix: prefixOf(subdomain),
     dns1035LabelPrefix: prefixOf(letterLabel),
-    qualifiedName: new Format(isQualifiedName, 'a name with an optional DNS prefix, such as example.com/name'),
-    labelValue: new Format(isLabelValue, "a label's value of at most 63 letters, digits, '-', '_' or '.'"),
-    uri: new Format(isRequestUrl, 'an absolute URL or path'),
-    uuid: new Format((text) => /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text), 'a UUID'),
-    byte: new Format(isBase64, 'base64'),
-    date: new Format((text) => parseTimestamp(`${text}T00:00:00Z`) !== undefined, 'a date such as 2000-01-31'),
-    datetime: new Format((text) => parseTimestamp(text.toUpperCase()) !== undefined, 'an RFC 3339 timestamp'),
+    qualifiedName: ruled(qualifiedName),
+    labelValue: ruled(labelValue),
+    uri: tested(isRequestUrl, 'an absolute URL or path'),
+    uuid: tested((text) => /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text), 'a UUID'),
+    byte: tested(isBase64, 'base64'),
+    date: tested((text) => parseTimestamp(`${text}T00:00:00Z`) !== undefined, 'a date such as 2000-01-31'),
+    datetime: tested((text) => parseTimestamp(text.toUpperCase()) !== undefined, 'an RFC 3339 timestamp'),
   }),
 );
 
-function validate({ accepts, description }: Format, text: string): Optional {
-  return new Optional(accepts(text) ? undefined : new ValueList([`must be ${description}`]));
+function validate({ complaintsOf }: Format, text: string): Optional {
+  const complaints = complaintsOf(text);
+  return new Optional(complaints.length === 0 ? undefined : new ValueList(complaints));
 }
 
 export const namedFormats: Overload[] = since(31, [

@@ -1,6 +1,6 @@
 // Which keywords a CRD's schema may use, and where. These rules hold for every node, also inside anyOf and its like.
 
-import { getMember } from '../../api/json.ts';
+import { getMember, isObject } from '../../api/json.ts';
 import { ONE_SCHEMA } from '../../api/phrases/custom-resources.ts';
 import { itemsOf, RESOURCE_FIELDS, valuesOf } from '../../extension/crd/schema/node.ts';
 import type { JSONSchemaProps } from '../../schema/types/apiextensions-v1.ts';
@@ -98,6 +98,16 @@ function placeOfProperty(parent: JSONSchemaProps, name: string, { isRoot, isInMe
   return { isInMetadata: true, noDefault: isRoot ? `in the top-level ${name}` : noDefault };
 }
 
+/** The schemas inside keywords that are refused, which are judged all the same. */
+function unsupportedBelow(field: SchemaField): SchemaField[] {
+  const { items } = field.value;
+  const named = (['definitions', 'dependencies'] as const).flatMap((keyword) =>
+    Object.entries(field.value[keyword] ?? {}).map(([name, schema]) => field.at(keyword).index(name, schema)),
+  );
+  const listed = Array.isArray(items) ? field.child('items', items).items() : [];
+  return [...named, ...listed].filter(({ value }) => isObject(value)) as SchemaField[];
+}
+
 export function checkKeywords(field: SchemaField, tolerates: Tolerates, place: Place = { isRoot: true }): void {
   checkNode(field, tolerates, place);
   const below = { ...place, isRoot: false };
@@ -109,5 +119,5 @@ export function checkKeywords(field: SchemaField, tolerates: Tolerates, place: P
   }
   for (const [name, property] of propertiesOf(field))
     checkKeywords(property, tolerates, placeOfProperty(field.value, name, place));
-  for (const branch of branchesOf(field)) checkKeywords(branch, tolerates, below);
+  for (const branch of [...branchesOf(field), ...unsupportedBelow(field)]) checkKeywords(branch, tolerates, below);
 }

@@ -42,6 +42,16 @@ export function survey(root: SchemaField): { isReadable: boolean; namesDialect: 
   return found;
 }
 
+async function passesStructure(root: SchemaField, tolerates: Tolerates, caller: Caller): Promise<boolean> {
+  const { problems } = root.scope;
+  const before = problems.length;
+  if (shouldYield()) await nextTurn(caller);
+  await checkStructure(root, caller);
+  if (problems.length === before) return true;
+  if (tolerates('not structural')) problems.length = before;
+  return false;
+}
+
 export async function checkSchema(
   root: SchemaField,
   { hasStatus, previous, isStored, tolerates, caller }: SchemaContext,
@@ -55,21 +65,16 @@ export async function checkSchema(
 
   const { isReadable, namesDialect, hasRules } = survey(root);
   if (namesDialect && problems.length === atStart) root.with('').invalid('$schema is not supported');
-  if (!isReadable || namesDialect) return;
-  const beforeStructure = problems.length;
-  if (shouldYield()) await nextTurn(caller);
-  await checkStructure(root, caller);
-  if (problems.length > beforeStructure) {
-    if (tolerates('not structural')) problems.length = beforeStructure;
-    return;
-  }
-  await checkDefaults(root, tolerates, caller);
-  if (!hasRules || problems.length > beforeStructure) return;
+  const isStructural = isReadable && !namesDialect && (await passesStructure(root, tolerates, caller));
+  const beforeDefaults = problems.length;
+  if (isStructural) await checkDefaults(root, tolerates, caller);
+  if (!hasRules) return;
   const { checkRules } = await import('../../extension/crd/rules/index.ts');
   const options = {
     previous: previous as JsonObject[],
     caller,
     isStored,
+    extent: !isStructural ? ('forms' as const) : problems.length > beforeDefaults ? ('defaults' as const) : undefined,
     minor: emulatedMinor(root.scope.flags),
     flawed: problems.slice(atStart).map(({ field }) => field),
   };

@@ -90,6 +90,8 @@ export const daemonSet = defineKind<DaemonSet>({
       spec.updateStrategy.rollingUpdate.maxUnavailable ??= 1;
       spec.updateStrategy.rollingUpdate.maxSurge ??= 0;
     }
+    // The real server cannot tell a count that is left out from 0.
+    spec.updateStrategy.rollingUpdate &&= { maxUnavailable: 0, maxSurge: 0, ...spec.updateStrategy.rollingUpdate };
     defaultTemplate(spec.template);
     setTemplateGeneration(object, templateGeneration(object));
   },

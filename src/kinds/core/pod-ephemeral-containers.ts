@@ -1,6 +1,8 @@
 // pods/ephemeralcontainers adds containers to a running pod, to debug it.
+
 import { clone } from '../../api/json.ts';
 import type { Pod, PodSpec } from '../../schema/types/core-v1.ts';
+import { keepMetadata } from '../keep-metadata.ts';
 import type { Part } from '../kind.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
@@ -8,8 +10,7 @@ import { checkPod, isStatic } from './pod-rules.ts';
 
 /** Makes `pod` the stored one again, but for `changes` to its spec and the record of who made them. */
 export function keepOnly(changes: Partial<PodSpec>, pod: Pod, old: Pod): void {
-  const { managedFields, resourceVersion, uid } = pod.metadata;
-  pod.metadata = { ...clone(old.metadata), managedFields, resourceVersion, uid };
+  keepMetadata(pod, { old });
   pod.spec = { ...clone(old.spec), ...changes };
   pod.status = old.status;
   dropGatedFields(pod.spec, old.spec);

@@ -35,8 +35,8 @@ function checkOnlyGrows(tolerations: Field<Toleration[] | undefined>, old: Toler
 
 function checkOnlyShrinks(gates: Field<PodSpec['schedulingGates']>, old: PodSpec['schedulingGates']): void {
   const known = new Set(old?.map(({ name }) => name));
-  for (const gate of gates.items())
-    if (!known.has(gate.value.name)) gate.at('name').forbidden('scheduling gates can only be removed');
+  for (const [name, gate] of new Map(gates.items().map((item) => [item.value.name, item])))
+    if (!known.has(name)) gate.at('name').forbidden('only deletion is allowed: a scheduling gate cannot be added');
 }
 
 const startsWith = <T>(list: T[] = [], start: T[] = []): boolean => isEqual(list.slice(0, start.length), start);

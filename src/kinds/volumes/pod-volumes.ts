@@ -11,8 +11,8 @@ import type {
 import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
 import type { Field, Rule } from '../../validation/field.ts';
 import { annotations, labels } from '../../validation/labels.ts';
-import { dnsLabel, dnsSubdomain, driverName, isDnsSubdomain } from '../../validation/names.ts';
-import { all, fields, required } from '../../validation/rules.ts';
+import { dnsLabel, dnsSubdomain, driverName } from '../../validation/names.ts';
+import { all, fields, flawsBy, required } from '../../validation/rules.ts';
 import { exactlyOne } from '../../validation/union.ts';
 import { claimSpec } from './claim-spec.ts';
 import { checkInitiator, diskSources as disks, needs, SOURCE_SPELLINGS, secretRefWith } from './disk-sources.ts';
@@ -110,8 +110,8 @@ export function checkGeneratedClaims(list: Field<Volume[] | undefined>, podName:
   );
   for (const volume of list.items()) {
     const { ephemeral, name } = volume.value;
-    if (ephemeral && name && !isDnsSubdomain(`${podName}-${name}`))
-      volume.at('name').invalid(`its claim would be named "${podName}-${name}", which is not a valid name`);
+    for (const flaw of ephemeral && name ? flawsBy(dnsSubdomain, `${podName}-${name}`) : [])
+      volume.at('name').invalid(`its claim would be named "${podName}-${name}": ${flaw}`);
     const claimName = volume.at('persistentVolumeClaim').at('claimName');
     if (generated.has(claimName.value ?? '')) claimName.invalid('this claim belongs to an ephemeral volume of the pod');
   }

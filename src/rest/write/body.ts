@@ -1,7 +1,9 @@
 // Reads the object in a request's body.
+
 import { type ApiError, badRequest, unsupportedMediaType } from '../../api/errors.ts';
 import { isObject, type Json } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
+import { NO_TYPE } from '../../api/phrases/verbs.ts';
 import { conform, DecodeError, decodeJson } from '../../codec/decode.ts';
 import { MAX_TYPED_OBJECTS } from '../../codec/decode-error.ts';
 import { unwrap } from '../../codec/envelope.ts';
@@ -84,6 +86,9 @@ export async function parseBody(bytes: Buffer, format: string, type: BodyType, f
   return type.custom.decode(value, findings.report);
 }
 
+/** The mistakes after which the kind of a body cannot be told. */
+const HIDES_TYPE = /^(kind: |apiVersion: |unexpected end of JSON|invalid character)/;
+
 /** The object of a create or update, with its defaults. */
 export async function decodeBody(
   exchange: Exchange,
@@ -92,7 +97,11 @@ export async function decodeBody(
   fieldValidation?: string,
 ): Promise<ApiObject> {
   const refusal = (why: string): ApiError =>
-    badRequest(`${type.kind} in version "${type.apiVersion.split('/').at(-1)}" cannot be handled as a ${type.kind}: ${why}`);
+    badRequest(
+      HIDES_TYPE.test(why)
+        ? `the object provided is unrecognized (must be of type ${type.kind}): ${NO_TYPE}: ${why}`
+        : `${type.kind} in version "${type.apiVersion.split('/').at(-1)}" cannot be handled as a ${type.kind}: ${why}`,
+    );
   const findings = new Findings(fieldValidation);
   try {
     const object = await parseBody(bytes, bodyFormatOf(exchange, type), type, findings);

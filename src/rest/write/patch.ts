@@ -1,8 +1,9 @@
 // Turns each type of patch into a proposal for the update loop.
 
-import { ApiError, badRequest, conflict, invalid, unclassified } from '../../api/errors.ts';
+import { ApiError, badRequest, conflict, internalError, invalid, unclassified } from '../../api/errors.ts';
 import { isObject, type Json, type JsonObject, withMember } from '../../api/json.ts';
 import type { ApiObject, TypeName } from '../../api/object.ts';
+import { NO_TYPE } from '../../api/phrases/verbs.ts';
 import { conform, DecodeError } from '../../codec/decode.ts';
 import type { Report } from '../../codec/decode-error.ts';
 import { mayHoldFractions } from '../../codec/json/fractions.ts';
@@ -53,6 +54,8 @@ export function documentOf({ type }: Job, current: ApiObject): JsonObject {
 export function checkPatchedType(type: TypeName, patched: Json, report?: Report, conclude?: () => void): void {
   const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
   const isOther = (given: Json | undefined, own: string): boolean => (given ?? '') !== '' && given !== own;
+  if ([kind, apiVersion].some((given) => typeof (given ?? '') !== 'string'))
+    throw new DecodeError(`${NO_TYPE}: kind and apiVersion must be strings`);
   if (isOther(kind, type.kind) || isOther(apiVersion, type.apiVersion)) {
     throw new DecodeError('a patch cannot change kind or apiVersion');
   }
@@ -109,12 +112,15 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
         return decodePatched(job, document, patched, findings);
       });
       findings.conclude(exchange, invalidPatch);
+      if (job.type.custom && !object.apiVersion) throw internalError("Object 'apiVersion' is missing: a patch cannot remove it");
       checkIdentity(job, object);
       await nextStep(job);
       return track(job, current, object);
     },
   };
 }
+
+const unappliable = (): ApiError => unclassified('the scale of a custom resource cannot be applied: send a merge patch');
 
 export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer, options: WriteOptions): Promise<Proposal> {
   const findings = new Findings(options.fieldValidation);
@@ -127,9 +133,11 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
   if (kind !== job.type.kind) throw badRequest(`invalid object type: the configuration must have the kind ${job.type.kind}`);
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
+      const isCustomScale = job.subresource === 'scale' && job.resource.kind.custom;
+      // As on the real server, only a conflict with someone who owns the count gets another answer.
+      if (isCustomScale && !current?.metadata.managedFields) throw unappliable();
       const merged = await applyTo(job, current && documentOf(job, current), configuration, options.force ?? false);
-      if (job.subresource === 'scale' && job.resource.kind.custom)
-        throw unclassified('the scale of a custom resource cannot be applied, as on kube-apiserver: send a merge patch');
+      if (isCustomScale) throw unappliable();
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged, undefined, 'nulls'));
       const { uid } = object.metadata;

@@ -53,6 +53,9 @@ function overBudget(what: string, cost: number, limit: number): string {
   return `estimated ${what} ${EXCEEDS_BUDGET} by factor of ${factor}x: ${COST_ADVICE}`;
 }
 
+/** For a schema that has failed already: only the form of each rule is checked, or the defaults too. Nothing is compiled. */
+export type Extent = 'forms' | 'defaults';
+
 export class RuleCheck {
   readonly problems: Problem[] = [];
   private readonly costs: { field: string; cost: number }[] = [];
@@ -70,11 +73,11 @@ export class RuleCheck {
     this.flawed = flawed.slice(0, MAX_FLAWS);
   }
 
-  async run(root: RuleNode, path: string): Promise<void> {
+  async run(root: RuleNode, path: string, extent?: Extent): Promise<void> {
     const top = { path, count: 1 };
-    await this.visit(root, top);
+    if (extent !== 'forms') await this.checkDefaults(root, top);
+    await this.visit(root, top, !extent && this.problems.length === 0);
     this.checkTotal(path);
-    if (this.problems.length === 0) await this.checkDefaults(root, top);
   }
 
   private report(reason: ProblemReason, field: string, explanation: string, value?: unknown): void {
@@ -82,12 +85,12 @@ export class RuleCheck {
   }
 
   /** A node's rules are compiled only when all of them are well formed. */
-  private async visit(node: RuleNode, position: Position): Promise<void> {
-    for (const [child, place] of childrenOf(node, position)) await this.visit(child, place);
+  private async visit(node: RuleNode, position: Position, compiles: boolean): Promise<void> {
+    for (const [child, place] of childrenOf(node, position)) await this.visit(child, place, compiles);
     const before = this.problems.length;
     const list = `${position.path}.x-kubernetes-validations`;
     for (const [index, rule] of node.rules.entries()) this.checkForm(rule, node, `${list}[${index}]`);
-    if (node.rules.length === 0 || this.problems.length > before) return;
+    if (!compiles || node.rules.length === 0 || this.problems.length > before) return;
     if (this.flawed.some((field) => field.startsWith(`${position.path}.`))) return;
     const self = typeOfSchema(node.schema, node.isRoot);
     if (!self) {
@@ -174,7 +177,8 @@ export class RuleCheck {
   /** A default must pass as a new value, and as one that an update leaves alone. */
   private async checkDefaults(node: RuleNode, position: Position): Promise<void> {
     const value = node.schema.default;
-    if (value != null && !this.budget.isSpent) {
+    const isFlawed = this.flawed.some((field) => field.startsWith(`${position.path}.default`));
+    if (value != null && !isFlawed && !this.budget.isSpent) {
       const judge = async (old?: typeof value): Promise<Problem[]> =>
         (await validateByRules(node, value, old, { path: `${position.path}.default`, budget: this.budget, caller: this.caller }))
           .problems;

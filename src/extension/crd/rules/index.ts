@@ -5,7 +5,7 @@ import type { JsonObject } from '../../../api/json.ts';
 import type { MaybePromise } from '../../../api/object.ts';
 import type { Problem } from '../../../api/problems.ts';
 import { minorForNewExpressions } from '../../../cel/program.ts';
-import { RuleCheck } from './check.ts';
+import { type Extent, RuleCheck } from './check.ts';
 import { type RuleNode, ruleTreeOf } from './rule-tree.ts';
 import { type Verdict, validateByRules } from './validate.ts';
 
@@ -33,6 +33,7 @@ export async function checkRules(
     flawed?: readonly string[];
     caller?: Caller;
     isStored?: boolean;
+    extent?: Extent;
   } = {},
 ): Promise<Problem[]> {
   const tree = ruleTreeOf(schema, true);
@@ -44,7 +45,7 @@ export async function checkRules(
     options.caller,
     options.isStored,
   );
-  await check.run(tree, path);
+  await check.run(tree, path, options.extent);
   return check.problems;
 }
 

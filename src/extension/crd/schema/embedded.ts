@@ -4,8 +4,8 @@ import { problemsOfManagedFields } from '../../../apply/index.ts';
 import type { ObjectMeta } from '../../../schema/types/meta-v1.ts';
 import type { Field, Rule } from '../../../validation/field.ts';
 import { validateMetadata } from '../../../validation/metadata.ts';
-import { isDns1035Label, pathSegment } from '../../../validation/names.ts';
-import { fields, satisfies } from '../../../validation/rules.ts';
+import { dns1035Label, pathSegment } from '../../../validation/names.ts';
+import { fields, flawsBy, satisfies } from '../../../validation/rules.ts';
 
 interface Resource {
   apiVersion?: string;
@@ -13,10 +13,10 @@ interface Resource {
   metadata?: ObjectMeta;
 }
 
-export const kindName: Rule<string> = satisfies(
-  (kind) => isDns1035Label(kind.toLowerCase()),
-  "a kind is at most 63 letters, digits and '-', starts with a letter and does not end with '-'",
-);
+/** A kind may have capitals, and is otherwise a label. */
+export const kindName: Rule<string> = (kind) => {
+  for (const flaw of flawsBy(dns1035Label, kind.value.toLowerCase())) kind.invalid(`apart from its capitals, ${flaw}`);
+};
 
 /** It needs no name, and may be of a kind with or without a namespace. */
 const metadata: Rule<ObjectMeta> = (field) => {
