@@ -16,6 +16,8 @@ export interface RemoteApi {
   readonly openApiV2?: { readonly hash: string; readonly etag?: string; readonly document: JsonObject };
   /** Its `/openapi/v3` document for this group version, which is listed in our index and served by forwarding. */
   readonly openApiV3?: { readonly hash: string; serve(exchange: Exchange): MaybePromise<void> };
+  /** Whether it has no `/openapi/v3` at all, so that its v2 document stands in. */
+  readonly hasOnlyV2?: boolean;
 }
 
 /** An APIService. Without `remote` it only sets the priority of a local group version. */

@@ -1,4 +1,5 @@
 // /openapi/v3: an index, and a document for each group version. A link holds its document's hash, so clients keep it for good.
+
 import type { JsonObject } from '../api/json.ts';
 import { stringifyJson } from '../codec/json.ts';
 import type { Listing, RemoteApi } from '../discovery/directory.ts';
@@ -11,6 +12,7 @@ import { BEARER_TOKEN, Document, joinJson, membersOf } from './document.ts';
 import { discoveryOperation } from './operations.ts';
 import { printPaths } from './paths.ts';
 import { discoveryPaths, type Sources } from './sources.ts';
+import { upgradeDocument } from './upgrade.ts';
 
 const ROOT = '/openapi/v3';
 const YEAR_MS = 365 * 24 * 3600 * 1000;
@@ -21,6 +23,8 @@ interface Entry {
   /** A built-in path is also a discovery path. */
   readonly isBuiltin: boolean;
   readonly remote?: RemoteApi['openApiV3'];
+  /** What an extension server has instead. */
+  readonly older?: RemoteApi['openApiV2'];
 }
 
 /** The documents that exist, by their path below the root. */
@@ -28,15 +32,17 @@ function entriesOf(listing: Listing): Map<string, Entry> {
   const entries = new Map<string, Entry>(discoveryPaths(listing).map((path) => [path, { resources: [], isBuiltin: true }]));
   for (const { group, apiVersion, resources, remote } of listing.versions.values()) {
     const path = `${group ? 'apis' : 'api'}/${apiVersion}`;
-    if (resources.length > 0 || remote?.openApiV3)
-      entries.set(path, { resources, isBuiltin: entries.has(path), remote: remote?.openApiV3 });
+    const older = remote?.hasOnlyV2 ? remote.openApiV2 : undefined;
+    if (resources.length > 0 || remote?.openApiV3 || older)
+      entries.set(path, { resources, isBuiltin: entries.has(path), remote: remote?.openApiV3, older });
   }
   return entries;
 }
 
 const linkTo = (path: string, hash: string): string => `${ROOT}/${path}?hash=${encodeURIComponent(hash)}`;
 
-async function build(path: string, { resources, isBuiltin }: Entry, listing: Listing, sources: Sources): Promise<Buffer> {
+async function build(path: string, { resources, isBuiltin, older }: Entry, listing: Listing, sources: Sources): Promise<Buffer> {
+  if (older) return Buffer.from(stringifyJson(upgradeDocument(older.document)));
   const discovery = isBuiltin ? [discoveryOperation(path)] : [];
   const paths = [membersOf(printPaths(discovery, 'v3', sources.release))];
   const schemas = [membersOf(await sources.builtinDefinitions(resources, discovery, 'v3', listing))];
@@ -53,7 +59,8 @@ async function build(path: string, { resources, isBuiltin }: Entry, listing: Lis
 
 export function createV3Handler(sources: Sources): (exchange: Exchange, listing: Listing) => Promise<void> {
   const documents = new Map<string, Document>();
-  const hashOf = (path: string, { resources }: Entry): Promise<string> => sources.hash(resources, [path]);
+  const hashOf = (path: string, { resources, older }: Entry): Promise<string> =>
+    sources.hash(resources, older ? [path, older.hash] : [path]);
 
   async function sendIndex(exchange: Exchange, entries: Map<string, Entry>): Promise<void> {
     const paths: JsonObject = {};

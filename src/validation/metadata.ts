@@ -3,7 +3,7 @@ import { IMMUTABLE, NO_NEW_FINALIZERS } from '../api/phrases/fields.ts';
 import type { ObjectMeta, OwnerReference } from '../schema/types/meta-v1.ts';
 import type { Field, Rule } from './field.ts';
 import { annotations, labels } from './labels.ts';
-import { dnsLabel, isPathSegment, pathSegment, qualifiedName } from './names.ts';
+import { dnsLabel, pathSegment, qualifiedName } from './names.ts';
 import { each, fields, immutable, nonNegative, satisfies } from './rules.ts';
 
 interface MetadataRules {
@@ -64,7 +64,7 @@ function validateNames(metadata: Field<ObjectMeta>, rule: Rule<string> | undefin
   if (generateName && generateName !== old?.metadata.generateName)
     (rule ?? pathSegment)(metadata.child('generateName', rule ? completed(generateName) : `${generateName}a`));
   if (!name) metadata.child('name').required('name or generateName is required');
-  else if (!old) (rule && isPathSegment(name) ? rule : pathSegment)(metadata.child('name', name));
+  else if (!old) metadata.child('name', name).checkAll(rule && rule !== pathSegment ? [rule, pathSegment] : [pathSegment]);
 }
 
 export function validateMetadata(metadata: Field<ObjectMeta>, rules: MetadataRules): void {

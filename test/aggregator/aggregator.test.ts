@@ -238,6 +238,34 @@ describe('what an extension server describes', () => {
     expect(await freshResources(await available({ documents }))).toMatchObject([{ resource: 'dials' }]);
   });
 
+  test('is in OpenAPI v3 though it publishes only v2', async () => {
+    const schema = { $ref: '#/definitions/Gauge' };
+    const post = {
+      consumes: ['*/*'],
+      produces: ['application/json'],
+      parameters: [{ in: 'body', name: 'body', schema }, { $ref: '#/parameters/dry' }],
+      responses: { 200: { description: 'OK', schema } },
+    };
+    const { root, gauges } = await available({
+      documents: (group) => ({
+        '/openapi/v2': {
+          paths: { [`/apis/${group}/v1/gauges`]: { post } },
+          parameters: { dry: { in: 'query', name: 'dryRun', type: 'string' } },
+          definitions: { Gauge: { properties: { next: { ...schema, description: 'a' } } } },
+        },
+      }),
+    });
+    await eventually(async () => expect((await shared.get('/openapi/v3')).body).toContain(root));
+    const { paths, components } = (await shared.get(`/openapi/v3${root}`)).body;
+    const upgraded = { $ref: '#/components/schemas/Gauge' };
+    expect(paths[gauges].post).toEqual({
+      parameters: [{ in: 'query', name: 'dryRun', schema: { type: 'string' } }],
+      requestBody: { content: { '*/*': { schema: upgraded } } },
+      responses: { 200: { description: 'OK', content: { 'application/json': { schema: upgraded } } } },
+    });
+    expect(components.schemas.Gauge.properties.next).toEqual({ description: 'a', allOf: [upgraded] });
+  });
+
   test('is merged into OpenAPI, where it replaces nothing', async () => {
     const pod = 'io.k8s.api.core.v1.Pod';
     const { root, gauges } = await available({

@@ -135,8 +135,9 @@ export class Extension {
 
   async #refreshOpenApiV3(): Promise<void> {
     const hash = await fetchOpenApiV3Hash(this.#connection);
-    if (hash === this.api.openApiV3?.hash) return;
-    this.#describe({ openApiV3: hash === undefined ? undefined : { hash, serve: (exchange) => this.serve(exchange) } });
+    const hasOnlyV2 = hash === null;
+    if ((hash ?? undefined) === this.api.openApiV3?.hash && hasOnlyV2 === Boolean(this.api.hasOnlyV2)) return;
+    this.#describe({ hasOnlyV2, openApiV3: hash == null ? undefined : { hash, serve: (exchange) => this.serve(exchange) } });
   }
 
   #describe(change: Partial<RemoteApi>): void {

@@ -35,10 +35,10 @@ export async function fetchOpenApiV2(connection: Connection, known: OpenApiV2): 
   return { hash, etag: reply.headers.etag, document };
 }
 
-/** The hash in its link to the document of the group version, if it has one. */
-export async function fetchOpenApiV3Hash(connection: Connection): Promise<string | undefined> {
+/** The hash in its link to the document of the group version, if it has one. Null when it has no index either. */
+export async function fetchOpenApiV3Hash(connection: Connection): Promise<string | null | undefined> {
   const reply = await connection.get('/openapi/v3', OPENAPI_READER);
-  if (reply.status === 404) return undefined;
+  if (reply.status === 404) return null;
   const entry = getMember(membersOf(documentOf(reply), 'paths'), connection.root.slice(1));
   if (!isObject(entry)) return undefined;
   return new URLSearchParams(String(entry.serverRelativeURL).split('?')[1]).get('hash') ?? '';

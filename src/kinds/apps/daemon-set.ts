@@ -1,7 +1,7 @@
 // A DaemonSet runs one pod on each node that its template fits.
 
-import { badRequest } from '../../api/errors.ts';
 import { EMPTY_SELECTOR } from '../../api/phrases/fields.ts';
+import { DecodeError } from '../../codec/decode-error.ts';
 import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy, RollingUpdateDaemonSet } from '../../schema/types/apps-v1.ts';
 import type { Rule } from '../../validation/field.ts';
 import { labelSelector } from '../../validation/labels.ts';
@@ -33,7 +33,7 @@ const TEMPLATE_GENERATION = 'deprecated.daemonset.template.generation';
 function templateGeneration({ metadata }: DaemonSet): bigint {
   const text = metadata.annotations?.[TEMPLATE_GENERATION] ?? '0';
   if (/^[-+]?\d{1,19}$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return BigInt(text);
-  throw badRequest(`the annotation ${TEMPLATE_GENERATION} must be an integer`);
+  throw new DecodeError(`the annotation ${TEMPLATE_GENERATION} must be an integer`);
 }
 
 function setTemplateGeneration({ metadata }: DaemonSet, generation: bigint): void {
