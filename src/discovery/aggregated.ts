@@ -49,13 +49,14 @@ async function encode(groups: readonly ServedGroup[], { type, version }: Aggrega
   return { bytes, hash: digestOf(bytes) };
 }
 
+const groupsOf = ({ groups }: Listing, isCore: boolean): ServedGroup[] => groups.filter(({ name }) => (name === '') === isCore);
+
 const encodings = new WeakMap<Listing, Map<string, Promise<Encoded>>>();
 
 function encoded(listing: Listing, isCore: boolean, format: AggregatedFormat): Promise<Encoded> {
   const known = encodings.get(listing) ?? new Map<string, Promise<Encoded>>();
   const key = `${isCore} ${format.type} ${format.version}`;
-  const isWanted = ({ name }: ServedGroup): boolean => (name === '') === isCore;
-  const encoding = known.get(key) ?? encode(listing.groups.filter(isWanted), format);
+  const encoding = known.get(key) ?? encode(groupsOf(listing, isCore), format);
   encodings.set(listing, known.set(key, encoding));
   return encoding;
 }
@@ -76,5 +77,8 @@ export async function sendAggregated(
   const { bytes, hash } = await encoded(listing, isCore, format);
   exchange.setHeader('cache-control', 'public');
   exchange.setHeader('vary', 'Accept');
-  if (!answerIfUnchanged(exchange, hash)) await sendBytes(exchange, 200, contentType, bytes);
+  if (answerIfUnchanged(exchange, hash)) return;
+  if (exchange.recorder?.wantsResponse)
+    exchange.recorder.response(aggregatedList(groupsOf(listing, isCore), `${GROUP}/${format.version}`));
+  await sendBytes(exchange, 200, contentType, bytes);
 }

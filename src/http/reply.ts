@@ -66,6 +66,7 @@ export function requireExactOffer(exchange: Exchange, types: readonly string[]):
 export function sendObject(exchange: Exchange, status: number, object: object): MaybePromise<void> {
   const type = preferredType(exchange);
   if (!type) throw unacceptable(ALL_TYPES);
+  if (!exchange.info.isResource) exchange.recorder?.response(object);
   return sendAs(exchange, status, type, object);
 }
 

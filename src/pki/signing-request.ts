@@ -32,7 +32,8 @@ const PSS_HASHES = new Map([
 ]);
 
 function keyOf(info: Element | undefined): KeyObject {
-  contentsOf(info, TAG.sequence);
+  const [, parameters] = itemsOf(itemsOf(info)[0]);
+  if (parameters?.tag === TAG.sequence) throw new Error('its key must name its curve, not spell it out');
   const key = createPublicKey({ key: info?.bytes ?? '', format: 'der', type: 'spki' });
   const { modulusLength: bits, namedCurve = '', publicExponent = 0n } = key.asymmetricKeyDetails ?? {};
   const isSound = bits

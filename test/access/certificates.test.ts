@@ -113,6 +113,7 @@ test.skipIf(spawnSync('openssl', ['version']).status !== 0).each([
   ['rsa:2048', ['-sha512', '-sigopt', 'rsa_padding_mode:pss', '-sigopt', 'rsa_pss_saltlen:digest'], 403],
   ['ec', ['-pkeyopt', 'ec_paramgen_curve:P-384', '-sha384', '-addext', 'subjectAltName=DNS:a.example,URI:spiffe://a/b'], 403],
   ['ed25519', [], 403],
+  ['ec', ['-pkeyopt', 'ec_paramgen_curve:P-256', '-pkeyopt', 'ec_param_enc:explicit'], 422],
   ['rsa:512', [], 422],
   ['rsa:1024', ['-md5'], 422],
   ['ec', ['-pkeyopt', 'ec_paramgen_curve:secp256k1'], 422],

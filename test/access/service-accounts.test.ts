@@ -185,5 +185,6 @@ test('the published keys verify a token, and hold nothing private', async () => 
   const { issuer } = (await client.get('/.well-known/openid-configuration')).body;
   const published = JSON.parse((await client.get('/openid/v1/jwks')).bytes);
   expect((await jwtVerify(token, createLocalJWKSet(published), { issuer })).payload.iss).toBe('https://new.example');
+  expect(await statusOf(client.get('/openid/v1/jwks', { accept: 'application/json' }))).toBe(406);
   expect(published.keys.map(({ d }) => d)).toEqual([undefined, undefined]);
 });

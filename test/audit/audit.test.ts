@@ -23,6 +23,7 @@ const POLICY = files.write(
       omitStages: ['RequestReceived'],
       omitManagedFields: true,
     },
+    { level: 'RequestResponse', nonResourceURLs: ['/apis'] },
     { level: 'Metadata' },
   ),
 );
@@ -159,3 +160,11 @@ test.each([
 ])('a bad policy stops the start: %j', async (policy, message) => {
   await expect(launch({ flags: { 'audit-policy-file': files.write('bad.json', policy) } })).rejects.toThrow(message);
 });
+
+test.each([undefined, 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList'])(
+  'RequestResponse records discovery that is asked for as %s',
+  async (accept) => {
+    const reply = await api.get('/apis', accept && { accept });
+    expect((await lastEventOf(reply)).responseObject.kind).toBe(reply.body.kind);
+  },
+);

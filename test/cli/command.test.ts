@@ -38,7 +38,7 @@ async function start(args, ready, env = {}) {
   onTestFinished(() => child.kill('SIGKILL'));
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk));
   await expect.poll(() => output, { timeout: 30_000 }).toMatch(ready);
-  return { output, stop: (signal) => child.kill(signal) && exited };
+  return { child, output, stop: (signal) => child.kill(signal) && exited };
 }
 
 test('up needs no flags, keeps its files private, and finds its data again', async () => {
@@ -89,4 +89,12 @@ test('a mistake gives one line and a non-zero exit', async () => {
       [expect.stringMatching(message)],
     ]);
   }
+});
+
+test('the signals of log rotation open no debugger, and stop nothing', async () => {
+  const server = await start(DROP_IN, /Serving securely/);
+  for (const signal of ['SIGUSR1', 'SIGUSR2']) server.child.kill(signal);
+  const said = server.child.stderr.toArray();
+  expect(await server.stop('SIGTERM')).toEqual([0, null]);
+  expect((await said).join('')).not.toContain('Debugger');
 });

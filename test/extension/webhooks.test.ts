@@ -68,6 +68,7 @@ test('selectors, rules and match conditions choose the requests', async () => {
 
 test.each([
   [{ code: 403, message: 'no' }, 403],
+  [{ code: 600, message: 'no' }, 600],
   [{ code: 200 }, 400],
   [{ code: 700 }, 700],
 ])('a denial with %j is answered with %i', async (status, code) => {
@@ -183,4 +184,20 @@ test('a reply with a malformed content type is a failed call', async () => {
   };
   await register('validating', { odd: { answer } });
   expect((await offer()).body).toMatchObject({ code: 500, message: expect.stringContaining('Content-Type') });
+});
+
+test("a pod's deletion is reviewed with its grace period, and once more before the pod goes", async () => {
+  const pods = `/api/v1/namespaces/${await api.namespace()}/pods`;
+  await api.post(pods, { metadata: { name: 'one' }, spec: { nodeName: 'node', containers: [{ name: 'a', image: 'a' }] } });
+  const { calls } = await register('validating', { deleting: { rules: [rule(['pods'])] } });
+  for (const query of ['', '?gracePeriodSeconds=0']) await api.delete(`${pods}/one${query}`);
+  const seen = calls.map(({ request }) => [
+    request.oldObject.metadata.deletionGracePeriodSeconds,
+    request.options.gracePeriodSeconds,
+  ]);
+  expect(seen).toEqual([
+    [undefined, 30],
+    [30, 0],
+    [0, 0],
+  ]);
 });

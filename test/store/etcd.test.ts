@@ -9,6 +9,7 @@ import { hasReliableProgress } from '../../src/store/etcd/watch.ts';
 import { type EtcdStoreOptions, openEtcdStore } from '../../src/store/etcd.ts';
 import { openStores } from '../../src/store/open.ts';
 import { CompactedError } from '../../src/store/store.ts';
+import { intermediate } from '../support/certificates.ts';
 import { TestClock } from '../support/clock.ts';
 import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
 import { scratchFolder } from '../support/files.ts';
@@ -162,7 +163,8 @@ describe.skipIf(!hasEtcd)('the etcd store (needs etcd on the PATH, or ETCD_BINAR
       writeFileSync(join(folder, name), text);
       return join(folder, name);
     };
-    const authority = createAuthority('etcd-ca');
+    // The file holds an intermediate alone, as it may for the real server.
+    const authority = intermediate(createAuthority('root'), 'etcd-ca');
     const server = issueCertificate(authority, { commonName: 'etcd', hosts: ['127.0.0.1'] });
     const client = issueCertificate(authority, { commonName: 'client' });
     const ca = file('ca', authority.cert);

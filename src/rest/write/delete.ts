@@ -115,6 +115,14 @@ function mark(job: Job, object: ApiObject, options: DeleteOptions): 'store' | 'r
   return 'store';
 }
 
+/** What the real server adds to the options before validating admission sees them. `marked` has been through `mark`. */
+function settledOptions({ resource }: Job, options: DeleteOptions, { metadata }: ApiObject): DeleteOptions | undefined {
+  const { deletion } = resource.kind;
+  if (deletion?.terminate) return { preconditions: { ...options.preconditions, uid: metadata.uid } };
+  const { gracePeriodSeconds = metadata.deletionGracePeriodSeconds } = options;
+  return deletion?.gracePeriod && { gracePeriodSeconds };
+}
+
 async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promise<Deleted | undefined> {
   const { form } = job.resource;
   await form.prefetch([entry]);
@@ -126,12 +134,9 @@ async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promis
   const object = form.read(entry);
   const step = mark(job, object, options);
   if (step === 'leave') return { entry, isGone: false, uid };
-  // The real server pins a Namespace by its uid before validating webhooks see the options.
-  const pinned = job.resource.kind.deletion?.terminate && {
-    ...job,
-    options: { ...job.options, preconditions: { ...options.preconditions, uid } },
-  };
-  await admit(job, 'validate', pinned ? admissionRequestOf(pinned, 'DELETE', undefined, old) : request);
+  const settled = settledOptions(job, options, object);
+  const reviewed = settled ? { ...job, options: { ...job.options, ...settled } } : job;
+  await admit(job, 'validate', settled ? admissionRequestOf(reviewed, 'DELETE', undefined, old) : request);
 
   let current: Entry | undefined = entry;
   if (step === 'store') {
@@ -139,6 +144,13 @@ async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promis
     const isOnlyMarked = job.resource.kind.deletion?.terminate !== undefined && !old.metadata.deletionTimestamp;
     if (!current || isOnlyMarked || !isFreeToGo(job, object, object)) return current && { entry: current, isGone: false, uid };
   }
+  // The real server marks the object, or drops its finalizer, in a write of its own, and has the removal reviewed again.
+  if (!job.isDryRun && !isEqual(object.metadata, old.metadata))
+    await admit(
+      job,
+      'validate',
+      admissionRequestOf(reviewed, 'DELETE', undefined, step === 'store' ? form.read(current) : object),
+    );
   const removed = await removeEntry(job, current, object);
   // Whoever came between the marking and the removal found the object free to go, and has removed it.
   if (!removed && step === 'store' && !job.resource.collection.get(entry.id)) return { entry: current, isGone: true, uid };
