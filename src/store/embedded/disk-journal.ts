@@ -94,34 +94,37 @@ export class DiskJournal implements Journal {
     try {
       if (this.#writer.isDueForRest) await this.#writer.rest();
       if (this.#isTouched()) this.#requireUnchanged();
-      await this.#write(update);
+      this.#isWriting = true;
+      await this.#writer.write(update);
+      this.#confirm();
       for (const position of update.removed) this.#preloaded.delete(position);
       this.#noteOutcome(undefined);
     } catch (error) {
+      // A commit that failed has touched the file too.
+      if (this.#isWriting) this.#left = fstatSync(this.#reader.file.descriptor);
       if (error instanceof StoreError) this.#noteOutcome(error);
       throw error;
     } finally {
+      this.#isWriting = false;
       this.#stalls.answered();
     }
   }
 
-  async #write(update: JournalUpdate): Promise<void> {
+  /** Runs when a commit has been flushed, and before it is acknowledged. */
+  #confirm(): void {
     const { file } = this.#reader;
-    this.#isWriting = true;
+    const now = fstatSync(file.descriptor);
     try {
-      await this.#writer.write(update);
-      const [meta] = file.metas();
-      const isCut = fstatSync(file.descriptor).size < this.#left.size;
-      if (isCut || meta.transaction !== this.#meta.transaction + 1) throw new Damage('another program wrote to it');
+      const meta = file.metas()[0];
+      if (now.size < this.#left.size || meta.transaction !== this.#meta.transaction + 1)
+        throw new Damage('another program wrote to it');
       this.#meta = meta;
-      this.#cursor = undefined;
-      this.#updateMarker();
     } catch (error) {
       throw error instanceof Damage ? this.#condemn(error.message) : error;
-    } finally {
-      this.#left = fstatSync(file.descriptor);
-      this.#isWriting = false;
     }
+    this.#left = now;
+    this.#cursor = undefined;
+    this.#updateMarker();
   }
 
   get #progress(): Marker {

@@ -22,8 +22,15 @@ function writeUint64(value: number, target: Buffer, offset: number): number {
   return target.writeUInt32BE(value % WORD, offset + 4);
 }
 
-export const readUint64 = (source: Buffer, offset: number): number =>
-  source.readUInt32BE(offset) * WORD + source.readUInt32BE(offset + 4);
+/** Buffer's own methods check their arguments, which at start, before V8 has optimized them, costs more than the reading. */
+const readUint32 = (source: Buffer, at: number): number =>
+  (((source[at] as number) << 24) |
+    ((source[at + 1] as number) << 16) |
+    ((source[at + 2] as number) << 8) |
+    (source[at + 3] as number)) >>>
+  0;
+
+export const readUint64 = (source: Buffer, at: number): number => readUint32(source, at) * WORD + readUint32(source, at + 4);
 
 export const positionEncoder = { writeKey: writeUint64, readKey: readUint64 };
 
@@ -50,7 +57,7 @@ export function encodeRecord({ revision, previous, expiresAt, key, value }: Jour
 /** Where the value of the record at `start` begins. Undefined for bytes that are no record. */
 export function valueStartOf(bytes: Buffer, start = 0): number | undefined {
   if (bytes.length < start + KEY || (bytes[start] !== WRITE && bytes[start] !== DELETION)) return undefined;
-  const valueStart = start + KEY + bytes.readUInt32BE(start + KEY_LENGTH);
+  const valueStart = start + KEY + readUint32(bytes, start + KEY_LENGTH);
   return valueStart <= bytes.length ? valueStart : undefined;
 }
 
@@ -79,24 +86,27 @@ export const FRAME_BYTES = 20;
 /** Checksums start from the store's id, so that a page of another store does not pass. */
 export const saltOf = (storeId: string): number => crc32(storeId);
 
+/** A plain view costs half as much to make as `subarray`, and a start makes one for each record. */
+const checksumFor = ({ buffer, byteOffset, length }: Buffer, salt: number): number =>
+  crc32(new Uint8Array(buffer, byteOffset + POSITION, length - POSITION), salt);
+
 function frame(bytes: Buffer, position: number, echo: number, salt: number): Buffer {
   writeUint64(position, bytes, POSITION);
   writeUint64(echo, bytes, ECHO);
-  bytes.writeUInt32BE(crc32(bytes.subarray(POSITION), salt));
+  bytes.writeUInt32BE(checksumFor(bytes, salt));
   return bytes;
 }
 
 export const frameRecord = (record: JournalRecord, echo: number, salt: number): Buffer =>
   frame(encodeRecord(record, FRAME_BYTES), record.position, echo, salt);
 
-export const checksumOf = (framed: Buffer): number => framed.readUInt32BE();
+export const checksumOf = (framed: Buffer): number => readUint32(framed, 0);
+export const positionOf = (framed: Buffer): number => readUint64(framed, POSITION);
 export const echoOf = (framed: Buffer): number => readUint64(framed, ECHO);
 
 /** Whether these are the very bytes that this store wrote at this position. */
 export const isIntact = (framed: Buffer, position: number, salt: number): boolean =>
-  framed.length > FRAME_BYTES &&
-  readUint64(framed, POSITION) === position &&
-  checksumOf(framed) === crc32(framed.subarray(POSITION), salt);
+  framed.length > FRAME_BYTES && positionOf(framed) === position && checksumOf(framed) === checksumFor(framed, salt);
 
 /** The last entry of a store, one position after its revision. Each commit writes it anew. */
 export interface Seal {

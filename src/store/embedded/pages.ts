@@ -35,8 +35,9 @@ export interface Meta {
   readonly free: Tree;
 }
 
-const readWord = (bytes: Buffer, offset: number): number => bytes.readUInt32LE(offset) + bytes.readUInt32LE(offset + 4) * 2 ** 32;
-const short = (bytes: Buffer, offset: number): number => (bytes[offset] as number) | ((bytes[offset + 1] as number) << 8);
+const short = (bytes: Buffer, at: number): number => (bytes[at] as number) | ((bytes[at + 1] as number) << 8);
+const long = (bytes: Buffer, at: number): number => short(bytes, at) + short(bytes, at + 2) * 2 ** 16;
+const readWord = (bytes: Buffer, at: number): number => long(bytes, at) + long(bytes, at + 4) * 2 ** 32;
 
 function decodeTree(bytes: Buffer, at: number): Tree {
   const isEmpty = bytes.readInt32LE(at + TREE_ROOT) === -1 && bytes.readInt32LE(at + TREE_ROOT + 4) === -1;
@@ -44,17 +45,18 @@ function decodeTree(bytes: Buffer, at: number): Tree {
   return { root, depth: short(bytes, at + TREE_DEPTH), entries: readWord(bytes, at + TREE_ENTRIES) };
 }
 
-function decodeMeta(bytes: Buffer, pageSize: number): Meta | undefined {
+function decodeMeta(bytes: Buffer, at: number, pageSize: number): Meta | undefined {
   const isMeta =
-    short(bytes, PAGE_FLAGS) === META &&
-    bytes.readUInt32LE(MAGIC) === 0xbeefc0de &&
-    bytes.readUInt32LE(VERSION) === 2 &&
-    bytes.readUInt32LE(FREE_TREE) === pageSize &&
-    short(bytes, FREE_TREE + TREE_FLAGS) === FREE_TREE_FLAGS &&
-    short(bytes, MAIN_TREE + TREE_FLAGS) === 0;
+    short(bytes, at + PAGE_FLAGS) === META &&
+    long(bytes, at + MAGIC) === 0xbeefc0de &&
+    long(bytes, at + VERSION) === 2 &&
+    long(bytes, at + FREE_TREE) === pageSize &&
+    short(bytes, at + FREE_TREE + TREE_FLAGS) === FREE_TREE_FLAGS &&
+    short(bytes, at + MAIN_TREE + TREE_FLAGS) === 0;
   if (!isMeta) return undefined;
-  const [main, free] = [decodeTree(bytes, MAIN_TREE), decodeTree(bytes, FREE_TREE)];
-  return { transaction: readWord(bytes, META_TRANSACTION), lastPage: readWord(bytes, LAST_PAGE), main, free };
+  const main = decodeTree(bytes, at + MAIN_TREE);
+  const free = decodeTree(bytes, at + FREE_TREE);
+  return { transaction: readWord(bytes, at + META_TRANSACTION), lastPage: readWord(bytes, at + LAST_PAGE), main, free };
 }
 
 /** A branch or a leaf whose nodes all lie inside it. */
@@ -87,10 +89,11 @@ export class Page {
     for (let index = 0; index < this.count; index++) {
       const node = this.#node(index);
       if (node < start || node + NODE_HEADER > bytes.length) return false;
-      const [flags, keyBytes] = [short(bytes, node + NODE_FLAGS), short(bytes, node + NODE_KEY_BYTES)];
+      const flags = short(bytes, node + NODE_FLAGS);
+      const keyBytes = short(bytes, node + NODE_KEY_BYTES);
       const mayLackKey = !this.isLeaf && index === 0;
       if (flags > (this.isLeaf ? IS_IN_RUN : 0) || (keyBytes !== KEY_BYTES && !(mayLackKey && keyBytes === 0))) return false;
-      const valueBytes = !this.isLeaf ? 0 : flags === IS_IN_RUN ? RUN_REFERENCE_BYTES : bytes.readUInt32LE(node);
+      const valueBytes = !this.isLeaf ? 0 : flags === IS_IN_RUN ? RUN_REFERENCE_BYTES : long(bytes, node);
       const size = NODE_HEADER + keyBytes + valueBytes + (valueBytes % 2);
       if (node + size > bytes.length) return false;
       filled += size;
@@ -114,19 +117,22 @@ export class Page {
 
   /** In a branch, the page below the node. In a leaf, the length of its value. */
   number32(index: number): number {
-    return this.bytes.readUInt32LE(this.#node(index));
+    return long(this.bytes, this.#node(index));
   }
 
   valueStart(index: number): number {
     return this.#node(index) + NODE_HEADER + KEY_BYTES;
   }
 
-  isInRun(index: number): boolean {
-    return short(this.bytes, this.#node(index) + NODE_FLAGS) === IS_IN_RUN;
+  /** The first page of the run that holds the node's value. Undefined when the leaf itself does. */
+  runOf(index: number): number | undefined {
+    const node = this.#node(index);
+    return short(this.bytes, node + NODE_FLAGS) === IS_IN_RUN ? readWord(this.bytes, node + NODE_HEADER + KEY_BYTES) : undefined;
   }
 }
 
-const SCRATCH_BYTES = 256 << 10;
+/** Room for the values of one chunk of `readChunks`. */
+const SCRATCH_BYTES = 2 << 20;
 
 export class PageFile {
   readonly descriptor: number;
@@ -136,6 +142,9 @@ export class PageFile {
   readonly #metaBytes: Buffer;
   #scratch = Buffer.alloc(0);
   #scratchUsed = 0;
+  /** The part of the file with which the used scratch ends. */
+  #fetchedFrom = 0;
+  #fetchedTo = 0;
 
   constructor(path: string) {
     this.descriptor = openSync(path, 'r');
@@ -160,7 +169,7 @@ export class PageFile {
   #findPageSize(): number {
     const bytes = Buffer.alloc(META_END);
     const fits = (size: number, page: number): boolean =>
-      readSync(this.descriptor, bytes, 0, META_END, page * size) === META_END && decodeMeta(bytes, size) !== undefined;
+      readSync(this.descriptor, bytes, 0, META_END, page * size) === META_END && decodeMeta(bytes, 0, size) !== undefined;
     return PAGE_SIZES.find((size) => fits(size, 0)) ?? PAGE_SIZES.find((size) => fits(size, 1)) ?? 4096;
   }
 
@@ -170,7 +179,8 @@ export class PageFile {
     for (let before: Buffer | undefined; ; before = Buffer.from(bytes)) {
       const length = readSync(this.descriptor, bytes, 0, bytes.length, 0);
       if (length < bytes.length) throw new Damage(length === 0 ? 'it is empty' : 'it is cut short');
-      const [even, odd] = [decodeMeta(bytes, this.pageSize), decodeMeta(bytes.subarray(this.pageSize), this.pageSize)];
+      const even = decodeMeta(bytes, 0, this.pageSize);
+      const odd = decodeMeta(bytes, this.pageSize, this.pageSize);
       if (even && odd && even.transaction % 2 === 0) {
         if (odd.transaction === even.transaction + 1) return [odd, even];
         if (odd.transaction === Math.max(0, even.transaction - 1)) return [even, odd];
@@ -184,52 +194,81 @@ export class PageFile {
   looseMetas(): Meta[] {
     const bytes = Buffer.alloc(this.#metaBytes.length);
     readSync(this.descriptor, bytes, 0, bytes.length, 0);
-    return [0, this.pageSize].flatMap((start) => decodeMeta(bytes.subarray(start), this.pageSize) ?? []);
+    return [0, this.pageSize].flatMap((start) => decodeMeta(bytes, start, this.pageSize) ?? []);
   }
 
   page(meta: Meta, number: number): Page {
     const bytes = Buffer.allocUnsafe(this.pageSize);
-    this.#read(meta, number, 1, bytes, 0, bytes.length);
+    if (readSync(this.descriptor, bytes, 0, bytes.length, this.#locate(meta, number, 1)) < bytes.length)
+      throw new Damage('it is cut short');
+    this.onRead?.(number, 1);
     const page = new Page(number, bytes);
     if (page.transaction > meta.transaction) throw new Damage(`page ${number} is damaged`);
     return page;
   }
 
+  /** Reads the values of a leaf's nodes up to `last` at once, if they lie close together. Says whether it did. */
+  readAhead(leaf: Page, last: number): boolean {
+    let low = Number.POSITIVE_INFINITY;
+    let high = 0;
+    let needed = 0;
+    for (let index = 0; index <= last; index++) {
+      const first = leaf.runOf(index);
+      if (first === undefined) continue;
+      low = Math.min(low, first * this.pageSize);
+      high = Math.max(high, first * this.pageSize + PAGE_HEADER + leaf.number32(index));
+      needed += leaf.number32(index);
+    }
+    const isWorthwhile = needed > 0 && high - low <= Math.min(4 * needed, SCRATCH_BYTES / 2) && Number.isSafeInteger(high);
+    if (isWorthwhile) this.#fetch(low, high - low);
+    return isWorthwhile;
+  }
+
   /** The value of a leaf's node. Its bytes last until `reclaim`. */
   value(meta: Meta, leaf: Page, index: number): Buffer {
-    const [start, length] = [leaf.valueStart(index), leaf.number32(index)];
-    if (!leaf.isInRun(index)) return leaf.bytes.subarray(start, start + length);
-    const [first, count] = [readWord(leaf.bytes, start), readWord(leaf.bytes, start + 16)];
+    const start = leaf.valueStart(index);
+    const length = leaf.number32(index);
+    const first = leaf.runOf(index);
+    if (first === undefined) return leaf.bytes.subarray(start, start + length);
+    const count = readWord(leaf.bytes, start + 16);
     const total = PAGE_HEADER + length;
     const isPossible = total <= count * this.pageSize && (total <= SCRATCH_BYTES || count <= this.pageCount);
     if (!isPossible || readWord(leaf.bytes, start + 8) > meta.transaction) throw new Damage(`page ${leaf.number} is damaged`);
-    if (this.#scratchUsed + total > this.#scratch.length) {
-      this.#scratch = Buffer.allocUnsafeSlow(Math.max(total, SCRATCH_BYTES));
-      this.#scratchUsed = 0;
-    }
-    const [bytes, at] = [this.#scratch, this.#scratchUsed];
-    this.#read(meta, first, count, bytes, at, total);
+    const position = this.#locate(meta, first, count);
+    if (position < this.#fetchedFrom || position + total > this.#fetchedTo) this.#fetch(position, total);
+    if (position + total > this.#fetchedTo) throw new Damage('it is cut short');
+    const bytes = this.#scratch;
+    const at = this.#scratchUsed - (this.#fetchedTo - position);
     const isRun =
       readWord(bytes, at + PAGE_NUMBER) === first &&
       readWord(bytes, at + PAGE_TRANSACTION) <= meta.transaction &&
       short(bytes, at + PAGE_FLAGS) === OVERFLOW &&
-      bytes.readUInt32LE(at + RUN_LENGTH) === count;
+      long(bytes, at + RUN_LENGTH) === count;
     if (!isRun) throw new Damage(`page ${first} is damaged`);
-    this.#scratchUsed += total;
+    this.onRead?.(first, count);
     return bytes.subarray(at + PAGE_HEADER, at + total);
   }
 
   /** Lets the next values take the place of those that were read before. */
   reclaim(): void {
-    this.#scratchUsed = 0;
+    this.#scratchUsed = this.#fetchedFrom = this.#fetchedTo = 0;
   }
 
-  #read(meta: Meta, first: number, count: number, target: Buffer, offset: number, length: number): void {
-    const position = first * this.pageSize;
-    if (first < FIRST_DATA_PAGE || first + count - 1 > meta.lastPage || !Number.isSafeInteger(position + length)) {
+  #fetch(position: number, length: number): void {
+    if (this.#scratchUsed + length > this.#scratch.length) {
+      this.#scratch = Buffer.allocUnsafeSlow(Math.max(length, SCRATCH_BYTES));
+      this.#scratchUsed = 0;
+    }
+    const fetched = readSync(this.descriptor, this.#scratch, this.#scratchUsed, length, position);
+    this.#scratchUsed += fetched;
+    this.#fetchedFrom = position;
+    this.#fetchedTo = position + fetched;
+  }
+
+  #locate(meta: Meta, first: number, count: number): number {
+    if (first < FIRST_DATA_PAGE || first + count - 1 > meta.lastPage || !Number.isSafeInteger((first + count) * this.pageSize)) {
       throw new Damage(`it refers to a page ${first}, which it does not have`);
     }
-    if (readSync(this.descriptor, target, offset, length, position) < length) throw new Damage('it is cut short');
-    this.onRead?.(first, count);
+    return first * this.pageSize;
   }
 }

@@ -147,7 +147,10 @@ export class StoreReader {
         const previous = previousOf(this.#checked(position, bytes), recordStart);
         if (previous !== 0) replaced.add(previous);
         const isNewest = !replaced.delete(position);
-        if (isNewest && isWrite(bytes, recordStart)) [keys, digest] = [keys + 1, addToDigest(digest, position)];
+        if (isNewest && isWrite(bytes, recordStart)) {
+          keys++;
+          digest = addToDigest(digest, position);
+        }
         group.push({ position, bytes, isNewest });
       }
       yield group;

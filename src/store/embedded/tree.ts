@@ -5,7 +5,7 @@ import type { Meta, Page, PageFile } from './pages.ts';
 /** Far more levels than any disk could fill. */
 export const MAX_DEPTH = 16;
 /** How much one look at the file reads, when no writer disturbs it. */
-const CHUNK_BYTES = 128 << 10;
+const CHUNK_BYTES = 512 << 10;
 
 export interface Entry {
   readonly position: number;
@@ -76,7 +76,9 @@ export function readChunk(file: PageFile, meta: Meta, from: number, bytes: numbe
   function visit(number: number, level: number, low: number, high: number): void {
     try {
       const page = pageWithin(file, meta, number, level, low, high);
-      for (let index = indexFor(page, from); index >= 0 && room > 0; index--) {
+      const last = indexFor(page, from);
+      const isReadAhead = page.isLeaf && bytes === CHUNK_BYTES && file.readAhead(page, last);
+      for (let index = last; index >= 0 && (room > 0 || isReadAhead); index--) {
         if (page.isLeaf) take(page, index);
         else visit(page.number32(index), level + 1, lowOf(page, index, low), highOf(page, index, high));
       }

@@ -12,6 +12,7 @@ import {
   frameRecord,
   HEADER,
   HEADER_POSITION,
+  positionOf,
   type Seal,
   saltOf,
 } from './format.ts';
@@ -62,10 +63,14 @@ export class StoreWriter {
       const slot = record.position % ECHO_DISTANCE;
       const framed = frameRecord(record, previous[slot] as number, this.#salt);
       previous[slot] = record.previous;
-      if (record.value) [keys, digest] = [keys + 1, addToDigest(digest, record.position)];
+      if (record.value) {
+        keys++;
+        digest = addToDigest(digest, record.position);
+      }
       return framed;
     });
-    for (const position of ended) [keys, digest] = [keys - 1, addToDigest(digest, position)];
+    keys -= ended.length;
+    digest = ended.reduce(addToDigest, digest);
     const revision = Math.max(added.at(-1)?.position ?? before.revision, compacted);
     const seal = { storeId: before.storeId, revision, compacted, keys, digest };
     try {
@@ -76,7 +81,7 @@ export class StoreWriter {
         // Nearly always the first record takes the old seal's place.
         else if (added[0]?.position !== before.revision + 1) void database.remove(before.revision + 1);
         for (const position of removed) void database.remove(position);
-        for (const [at, { position }] of added.entries()) void database.put(position, frames[at] as Buffer);
+        for (const framed of frames) void database.put(positionOf(framed), framed);
         void database.put(revision + 1, encodeSeal(seal, this.#salt));
       });
     } catch (error) {
