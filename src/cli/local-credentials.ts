@@ -17,7 +17,7 @@ import type { Core } from '../server/core.ts';
 import { STORE_FILE } from '../store/embedded/format.ts';
 
 const FLAG = 'data-dir';
-const KEPT = ['ca.crt', 'front-proxy-ca.crt', 'sa.key'];
+const KEPT = ['ca.key', 'front-proxy-ca.key', 'sa.key'];
 /** The date is looked at often, since a machine may sleep, or set its clock only after it has started. */
 const CHECK_INTERVAL_MS = 10_000;
 const RETRY_MS = 3_600_000;

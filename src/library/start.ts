@@ -1,5 +1,6 @@
 // Assembles a library server: the real one, with a test's powers wrapped around it.
 import { setImmediate as nextTask } from 'node:timers/promises';
+import { ConfigurationError } from '../api/errors.ts';
 import { ROOT } from '../cache/cache.ts';
 import type { Flags } from '../config/flags.ts';
 import { startControllers } from '../controllers/index.ts';
@@ -93,6 +94,12 @@ function handleOf(
 
 export async function start(given: ServerOptions): Promise<Server> {
   checkOptions(given, 'options');
+  // Vitest, Jest and Sinon all mark their timers so.
+  if ('clock' in setTimeout || 'clock' in setImmediate) {
+    throw new ConfigurationError(
+      "the process's timers are faked, which would stop the server: use real ones, and server.clock.advance",
+    );
+  }
   const snapshot = savedIn(given.snapshot);
   const options = inheriting(given, snapshot?.options);
   const controllers = enabledControllers(options.controllers);

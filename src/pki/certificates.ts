@@ -105,7 +105,7 @@ export const createAuthority = (commonName: string, years = 10, now = Date.now()
   signAuthority(commonName, newKeys().privateKey, years, now);
 
 /** The same name and key with new dates. So each of the two certificates vouches for all that the other has signed. */
-export const renewAuthority = (commonName: string, { key }: KeyPair, now: number): KeyPair =>
+export const renewAuthority = (commonName: string, key: string, now: number): KeyPair =>
   signAuthority(commonName, createPrivateKey(key), 10, now);
 
 /** Whether less than a third of its life is left. */

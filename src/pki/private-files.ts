@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { fileError, readTextFile } from '../config/files.ts';
+import { fileError, parseFile, readTextFile } from '../config/files.ts';
 import { readCertificates, readKeyPair } from '../config/pem.ts';
 import { createAuthority, isDueForRenewal, type KeyPair, renewAuthority } from './certificates.ts';
 
@@ -27,12 +27,20 @@ export function writeKeyPair(flag: string, stem: string, { cert, key }: KeyPair)
  * and so was made here, gets new dates when it is due.
  */
 export function keepAuthority(flag: string, stem: string, commonName: string, now: number): KeyPair {
-  if (!existsSync(`${stem}.crt`)) writeKeyPair(flag, stem, createAuthority(commonName, 10, now));
+  if (!existsSync(`${stem}.crt`)) {
+    // A key that has lost its certificate is still the authority that clients trust.
+    const certify = (key: string): KeyPair => renewAuthority(commonName, key, now);
+    writeKeyPair(
+      flag,
+      stem,
+      existsSync(`${stem}.key`) ? parseFile(flag, `${stem}.key`, certify) : createAuthority(commonName, 10, now),
+    );
+  }
   const { key } = readKeyPair(flag, `${stem}.crt`, flag, `${stem}.key`);
   const found = { cert: readTextFile(flag, `${stem}.crt`), key };
   const [first, ...others] = readCertificates(flag, `${stem}.crt`);
   if (first.issuer !== `CN=${commonName}` || !isDueForRenewal(found.cert, now)) return found;
-  const cert = renewAuthority(commonName, found, now).cert + others.join('');
+  const cert = renewAuthority(commonName, key, now).cert + others.join('');
   writePrivateFile(flag, `${stem}.crt`, cert);
   return { cert, key };
 }

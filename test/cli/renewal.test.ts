@@ -80,6 +80,15 @@ test('an old authority gets new dates at start, and those who trust the old one 
   expect((await get('/api/v1/namespaces', { ...kubeconfig(), ca })).status).toBe(200);
 });
 
+test('an authority whose certificate is lost is the same afterwards', async () => {
+  const folder = scratchFolder();
+  const before = await up(folder, 0);
+  const old = before.kubeconfig();
+  await before.stop();
+  rmSync(join(folder, 'pki/ca.crt'));
+  expect((await (await up(folder, 0)).get('/api/v1/namespaces', old)).status).toBe(200);
+});
+
 test("the user's own authority is left alone, and lost keys are reported", async () => {
   const folder = scratchFolder();
   await (await up(folder, 0)).stop();

@@ -10,7 +10,6 @@ import {
   statfsSync,
   statSync,
 } from 'node:fs';
-import { constants } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Logger } from '../../runtime/logger.ts';
 import { Damage } from './format.ts';
@@ -40,8 +39,8 @@ export async function claimFolder(directory: string, log: Logger): Promise<() =>
     claim = database.useReadTransaction();
   } catch (error) {
     await database.close();
-    // A reader locks the byte that its process id names.
-    throw (error as { code?: number }).code === constants.errno.EAGAIN ? inUse('in another container') : error;
+    // A reader locks the byte that its process id names. When that is taken, the library fails on the transaction that it lacks.
+    throw error instanceof TypeError ? inUse('in another container') : error;
   }
   async function release(): Promise<void> {
     claim.done();

@@ -1,5 +1,7 @@
 // Writes a folder's store anew in the present format, with its revisions and its history.
+import { statfsSync } from 'node:fs';
 import type { JournalRecord } from '../local/journal.ts';
+import { StoreError } from '../store.ts';
 import { Draft, OWN_DRAFT } from './draft.ts';
 import { Damage } from './format.ts';
 import type { StoreReader } from './reader.ts';
@@ -11,7 +13,7 @@ const BATCH_BYTES = 4 << 20;
 export async function rewriteStore(directory: string, source?: StoreReader): Promise<void> {
   const draft = new Draft(directory, OWN_DRAFT);
   try {
-    if (source) await copy(source, draft);
+    if (source) await copy(source, draft, directory);
     else await draft.write({ added: [], ended: [], compacted: 1 });
     await draft.install();
   } finally {
@@ -19,9 +21,18 @@ export async function rewriteStore(directory: string, source?: StoreReader): Pro
   }
 }
 
-async function copy(source: StoreReader, draft: Draft): Promise<void> {
+async function copy(source: StoreReader, draft: Draft, directory: string): Promise<void> {
   const found: { position: number; isNewest: boolean }[] = [];
-  for (const group of source.records()) for (const { position, isNewest } of group) found.push({ position, isNewest });
+  let neededBytes = 0;
+  for (const group of source.records()) {
+    for (const { position, isNewest, bytes } of group) {
+      found.push({ position, isNewest });
+      neededBytes += bytes.length;
+    }
+  }
+  // Filling the disk only to fail would harm whatever else uses it. Some file systems tell no size.
+  const { bfree, blocks, bsize } = statfsSync(directory);
+  if (blocks > 0 && bfree * bsize < neededBytes) throw new StoreError('full', 'The disk of the store is full');
   const cursor = new Cursor(source.file, source.file.metas()[0]);
   let batch = { added: [] as JournalRecord[], ended: [] as number[], bytes: 0 };
   // LMDB fills its pages only when keys come in rising order.
