@@ -212,13 +212,18 @@ describe.skipIf(!hasEtcd)("other people's etcd", () => {
         : call.call(this, method, ...rest);
     });
     onTestFinished(() => denying.mockRestore());
-    const api = await ownServer({
-      flags: { 'etcd-servers': urls, 'etcd-cafile': ca, 'etcd-certfile': user[0], 'etcd-keyfile': user[1] },
-    });
+    const flags = { 'etcd-servers': urls, 'etcd-cafile': ca, 'etcd-certfile': user[0], 'etcd-keyfile': user[1] };
+    const api = await ownServer({ flags });
     control('put /stranger x');
     expect((await api.post(CONFIG_MAPS, { metadata: { name: 'a' } })).status).toBe(201);
     control('put /stranger y');
     expect((await api.get('/readyz')).status).toBe(200);
+
+    // On an old etcd every key must be watched, which this user may not do. The start then ends, and says why.
+    denying.mockImplementation(function (method, ...rest) {
+      return method === STATUS ? Promise.resolve({ text: () => '3.4.16' }) : call.call(this, method, ...rest);
+    });
+    await expect(launch({ flags })).rejects.toThrow(/--etcd-servers: .*its watch has ended: .*permission denied/);
   });
 });
 
