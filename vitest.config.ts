@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   test: {
-    include: ['src/**/*.test.ts', 'test/**/*.test.ts'],
+    include: ['test/**/*.test.ts'],
     // Servers share no mutable state, so test files can share one loaded copy of the source.
     isolate: false,
     testTimeout: 60_000,

@@ -1,7 +1,7 @@
 // Runs a comparison with the real server, and fails on any difference that known-differences.json does not name.
 // It also fails on a name that no longer differs, so that the list only ever shrinks.
 //
-//   tsx checks/no-slack.ts harness/isolated node parity/main.mjs [scenario file or folder ...]
+//   tsx checks/no-slack.ts checks/harness/isolated node checks/parity/main.mjs [scenario file or folder ...]
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
@@ -9,7 +9,8 @@ import { createInterface } from 'node:readline';
 import { judge, type KnownDifferences } from './verdict.ts';
 
 const [command, ...words] = process.argv.slice(2);
-if (!command) throw new Error('give the command that compares the two servers, such as: harness/isolated node parity/main.mjs');
+if (!command)
+  throw new Error('give the command that compares the two servers, such as: checks/harness/isolated node checks/parity/main.mjs');
 const known: KnownDifferences = JSON.parse(readFileSync(new URL('known-differences.json', import.meta.url), 'utf8'));
 
 const runner = spawn(command, [...words, '--min', '0', '--show', '1000000'], { stdio: ['ignore', 'pipe', 'inherit'] });

@@ -7,16 +7,16 @@ import { LICENSE_FILE, readDescriptions } from './descriptions.mjs';
 rmSync('dist', { recursive: true, force: true });
 const common = { bundle: true, format: 'esm', platform: 'node', target: 'node20.20', packages: 'external', logLevel: 'warning' };
 await Promise.all([
-  build({ ...common, entryPoints: { index: 'src/index.ts' }, outdir: 'dist', splitting: true }),
+  build({ ...common, entryPoints: { index: 'src/server/index.ts' }, outdir: 'dist', splitting: true }),
   build({
     ...common,
-    entryPoints: { pinnace: 'src/cli/launch.ts', 'save-bytecode': 'scripts/save-bytecode.ts' },
+    entryPoints: { pinnace: 'src/server/cli/launch.ts', 'save-bytecode': 'scripts/save-bytecode.ts' },
     outdir: 'dist',
   }),
-  // One script, since only a script's bytecode can be saved. See src/cli/bundle.ts.
+  // One script, since only a script's bytecode can be saved. See src/server/cli/bundle.ts.
   build({
     ...common,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/server/cli/main.ts'],
     outfile: 'dist/command.js',
     format: 'cjs',
     supported: { 'dynamic-import': false },
@@ -31,13 +31,21 @@ execFileSync(process.execPath, ['dist/save-bytecode.js'], { stdio: 'pipe', timeo
 rmSync('dist/save-bytecode.js');
 
 // The public types import nothing else, so two files are all there is to declare. `npm run typecheck` does the checking.
-const onlyThese = ['--ignoreConfig', '--noResolve', '--noCheck', '--types', '', 'src/index.ts', 'src/library/types.ts'];
+const onlyThese = [
+  '--ignoreConfig',
+  '--noResolve',
+  '--noCheck',
+  '--types',
+  '',
+  'src/server/index.ts',
+  'src/server/library/types.ts',
+];
 const declarations = [
   '--declaration',
   '--emitDeclarationOnly',
   '--isolatedDeclarations',
   '--rootDir',
-  'src',
+  'src/server',
   '--outDir',
   'dist/types',
 ];

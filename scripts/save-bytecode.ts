@@ -6,7 +6,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { bytecodePath, loadBundle } from '../src/cli/bundle.ts';
+import { bytecodePath, loadBundle } from '../src/server/cli/bundle.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'pinnace-build-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));

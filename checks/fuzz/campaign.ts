@@ -1,5 +1,5 @@
 // Runs cases side by side until enough requests have been compared, and reports each new difference once.
-import type { JsonObject } from '../../src/api/json.ts';
+import type { JsonObject } from '../../src/base/json.ts';
 import { knownAs } from './known.ts';
 import { Random } from './random.ts';
 import type { Server } from './server.ts';

@@ -1,9 +1,9 @@
 // What two correct servers must agree on in a reply, and a name for each way in which they do not.
 
 import { readdirSync } from 'node:fs';
-import { differences, observe } from '../../parity/observe.mjs';
-import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
-import { IMMUTABLE } from '../../src/api/phrases/fields.ts';
+import { isObject, type Json, type JsonObject } from '../../src/base/json.ts';
+import { IMMUTABLE } from '../../src/base/phrases/fields.ts';
+import { differences, observe } from '../parity/observe.mjs';
 import type { Reply } from './server.ts';
 import { PATCH_TYPES, type Step } from './step.ts';
 import { edited, pathsIn, textAt, valueAt } from './tree.ts';
@@ -21,7 +21,7 @@ export interface Difference {
 }
 
 async function loadPhrases(): Promise<string[]> {
-  const folder = new URL('../../src/api/phrases/', import.meta.url);
+  const folder = new URL('../../src/base/phrases/', import.meta.url);
   const files = readdirSync(folder).filter((name) => name.endsWith('.ts'));
   const modules: object[] = await Promise.all(files.map((name) => import(new URL(name, folder).href)));
   return modules.flatMap((module) => Object.values(module)).filter((phrase) => typeof phrase === 'string');

@@ -1,5 +1,5 @@
 // Makes CustomResourceDefinitions, with every keyword that a structural schema may have and with CEL rules.
-import type { Json, JsonObject } from '../../src/api/json.ts';
+import type { Json, JsonObject } from '../../src/base/json.ts';
 import type { Random } from './random.ts';
 
 const NAMES = ['a', 'b', 'name', 'size', 'x-y', 'in'];

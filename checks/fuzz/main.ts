@@ -1,9 +1,9 @@
 // Sends the same made-up requests to the real kube-apiserver and to Pinnace, and prints each difference as a small case.
 import { appendFileSync, readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { connect } from '../../harness/client.mjs';
-import { start } from '../../harness/servers.mjs';
-import { flags } from '../../parity/scenarios/kinds/_sweep.mjs';
+import { connect } from '../harness/client.mjs';
+import { start } from '../harness/servers.mjs';
+import { flags } from '../parity/scenarios/kinds/_sweep.mjs';
 import { Campaign } from './campaign.ts';
 import { makeDefinition } from './definitions.ts';
 import { readManifests } from './manifests.ts';

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { loadAll } from 'js-yaml';
-import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
+import { isObject, type Json, type JsonObject } from '../../src/base/json.ts';
 
 /** An object may stand in a list, or be wrapped with notes on where it came from. */
 function objectsIn(value: Json | undefined): JsonObject[] {

@@ -1,5 +1,5 @@
 // The queries and headers that go with a request.
-import type { JsonObject } from '../../src/api/json.ts';
+import type { JsonObject } from '../../src/base/json.ts';
 import type { Random } from './random.ts';
 import { JSON_TYPE, PROTOBUF_TYPE, UID, VERSION, YAML_TYPE } from './step.ts';
 

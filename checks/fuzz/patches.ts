@@ -1,6 +1,6 @@
 // Says the change from one object to another as each type of patch, with a mistake now and then.
-import { isEqual, isObject, type Json, type JsonObject } from '../../src/api/json.ts';
-import { diff } from '../../src/patch/diff.ts';
+import { isEqual, isObject, type Json, type JsonObject } from '../../src/base/json.ts';
+import { diff } from '../../src/model/patch/diff.ts';
 import type { Random } from './random.ts';
 import type { Shape } from './spoil.ts';
 import { edited, type Path, pathsIn, valueAt } from './tree.ts';

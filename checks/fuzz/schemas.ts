@@ -1,5 +1,5 @@
 // Makes values from OpenAPI schemas: those that the real server publishes, and those of custom resources.
-import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
+import { isObject, type Json, type JsonObject } from '../../src/base/json.ts';
 import type { Random } from './random.ts';
 import { type Path, pathsIn, valueAt } from './tree.ts';
 import * as values from './values.ts';

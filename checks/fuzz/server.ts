@@ -1,10 +1,10 @@
 // One of the two servers, as a case sees it: send a step, and get the reply as JSON whatever its format.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { load } from 'js-yaml';
-import type { Json, JsonObject } from '../../src/api/json.ts';
-import { unwrap } from '../../src/codec/envelope.ts';
-import { decodeProtobuf } from '../../src/codec/protobuf.ts';
-import { builtinSchema } from '../../src/schema/builtin.ts';
+import type { Json, JsonObject } from '../../src/base/json.ts';
+import { unwrap } from '../../src/model/codec/envelope.ts';
+import { decodeProtobuf } from '../../src/model/codec/protobuf.ts';
+import { builtinSchema } from '../../src/model/schema/builtin.ts';
 import { encodeBody, JSON_TYPE, PATCH_TYPES, PROTOBUF_TYPE, type Step, urlOf, YAML_TYPE } from './step.ts';
 import { textAt, valueAt } from './tree.ts';
 

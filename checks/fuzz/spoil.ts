@@ -1,5 +1,5 @@
 // Changes an object a little, in ways that a server may or may not accept.
-import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
+import { isObject, type Json, type JsonObject } from '../../src/base/json.ts';
 import type { Random } from './random.ts';
 import type { Schema, Schemas } from './schemas.ts';
 import { edited, type Path, pathsIn, valueAt } from './tree.ts';

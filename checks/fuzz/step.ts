@@ -1,9 +1,9 @@
 // A case is a list of steps, and a step is one request as plain data, so that it can be sent again, shrunk and printed.
 import { dump } from 'js-yaml';
-import type { Json, JsonObject } from '../../src/api/json.ts';
-import { conform, DecodeError } from '../../src/codec/decode.ts';
-import { encodeEnveloped } from '../../src/codec/envelope.ts';
-import { builtinSchema } from '../../src/schema/builtin.ts';
+import type { Json, JsonObject } from '../../src/base/json.ts';
+import { conform, DecodeError } from '../../src/model/codec/decode.ts';
+import { encodeEnveloped } from '../../src/model/codec/envelope.ts';
+import { builtinSchema } from '../../src/model/schema/builtin.ts';
 
 /** These stand for what differs between the two servers. The last three are of the object that the case last wrote. */
 export const NAMESPACE = '{{ns}}';

@@ -1,5 +1,5 @@
 // Invents a case as it runs: an object is created, and then read, changed and deleted in every way that it can be.
-import type { Json, JsonObject } from '../../src/api/json.ts';
+import type { Json, JsonObject } from '../../src/base/json.ts';
 import { acceptOf, deleteOptions, FIELD_SELECTORS, listQuery, streamQuery, writeQuery } from './options.ts';
 import { jsonPatch, mergePatch, strategicPatch } from './patches.ts';
 import type { Random } from './random.ts';

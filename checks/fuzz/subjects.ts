@@ -1,12 +1,13 @@
 // The resources that cases are about, as the real server describes them, each with objects to start from.
-import control from '../../parity/scenarios/kinds/_samples/_control.mjs';
-import core from '../../parity/scenarios/kinds/_samples/_core.mjs';
-import devices from '../../parity/scenarios/kinds/_samples/_devices.mjs';
-import networking from '../../parity/scenarios/kinds/_samples/_networking.mjs';
-import pods from '../../parity/scenarios/kinds/_samples/_pods.mjs';
-import storage from '../../parity/scenarios/kinds/_samples/_storage.mjs';
-import workloads from '../../parity/scenarios/kinds/_samples/_workloads.mjs';
-import type { JsonObject } from '../../src/api/json.ts';
+
+import type { JsonObject } from '../../src/base/json.ts';
+import control from '../parity/scenarios/kinds/_samples/_control.mjs';
+import core from '../parity/scenarios/kinds/_samples/_core.mjs';
+import devices from '../parity/scenarios/kinds/_samples/_devices.mjs';
+import networking from '../parity/scenarios/kinds/_samples/_networking.mjs';
+import pods from '../parity/scenarios/kinds/_samples/_pods.mjs';
+import storage from '../parity/scenarios/kinds/_samples/_storage.mjs';
+import workloads from '../parity/scenarios/kinds/_samples/_workloads.mjs';
 import { makeDefinition } from './definitions.ts';
 import { Random } from './random.ts';
 import { type Schema, Schemas } from './schemas.ts';

@@ -1,5 +1,5 @@
 // Paths into JSON values. Nothing here changes its arguments.
-import { isObject, type Json, type JsonObject } from '../../src/api/json.ts';
+import { isObject, type Json, type JsonObject } from '../../src/base/json.ts';
 
 export type Path = readonly (string | number)[];
 

@@ -1,6 +1,6 @@
 // Runs the steps of one case on both servers at once, and clears away what they made.
 
-import type { Json } from '../../src/api/json.ts';
+import type { Json } from '../../src/base/json.ts';
 import { compare, type Difference } from './compare.ts';
 import { leavesThemApart } from './known.ts';
 import type { Reply, Server } from './server.ts';

@@ -1,5 +1,5 @@
 // Values at the edges of each type, and of the rules that Kubernetes has for it.
-import type { Json } from '../../src/api/json.ts';
+import type { Json } from '../../src/base/json.ts';
 import { spelled } from './step.ts';
 
 const words = (text: string): string[] => text.split(' ');

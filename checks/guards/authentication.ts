@@ -7,7 +7,7 @@ const OIDC = ['access/oidc'];
 
 export const AUTHENTICATION: readonly Guarded[] = [
   {
-    file: 'authn/certificates.ts',
+    file: 'access/authn/certificates.ts',
     tests: [...GENERAL, 'access/certificates'],
     guards: [
       ['TLS has verified the chain', 'socket.authorized ? chainTo(roots, peer) : undefined', 'chainTo(roots, peer)'],
@@ -27,7 +27,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/front-proxy.ts',
+    file: 'access/authn/front-proxy.ts',
     tests: GENERAL,
     guards: [
       ['headers need a certificate', 'verify(exchange.socket)', "{ name: 'proxy' }"],
@@ -35,7 +35,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/index.ts',
+    file: 'access/authn/index.ts',
     tests: [...GENERAL, ...OIDC, 'http/strangers'],
     guards: [
       ['anonymous access can be off', '!user && !allowsAnonymous(exchange.path)', 'false'],
@@ -45,7 +45,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/bearer.ts',
+    file: 'access/authn/bearer.ts',
     tests: GENERAL,
     guards: [
       ['the scheme is Bearer', 'header.slice(0, SCHEME.length).toLowerCase() !== SCHEME', 'false'],
@@ -55,12 +55,12 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/token-file.ts',
+    file: 'access/authn/token-file.ts',
     tests: GENERAL,
     guards: [['a fixed token is for this server', "sharedAudiences(audiences, core.flags['api-audiences'])", 'audiences']],
   },
   {
-    file: 'authn/bootstrap-tokens.ts',
+    file: 'access/authn/bootstrap-tokens.ts',
     tests: GENERAL,
     guards: [
       ['the password is right', "!holdsToken(secret, 'token-secret', password)", 'false'],
@@ -75,7 +75,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/jwt.ts',
+    file: 'access/authn/jwt.ts',
     tests: [...ACCOUNTS, ...OIDC],
     guards: [
       ['the named key is the one that is tried', '!kid || id === kid', 'true'],
@@ -84,7 +84,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/service-accounts/authenticator.ts',
+    file: 'access/authn/service-accounts/authenticator.ts',
     tests: ACCOUNTS,
     guards: [
       ['the issuer is ours', 'issuers.some((issuer) => issuer === claims.iss)', 'true'],
@@ -94,7 +94,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/service-accounts/bound-token.ts',
+    file: 'access/authn/service-accounts/bound-token.ts',
     tests: ACCOUNTS,
     guards: [
       ['it has begun', 'now < startsAt', 'false'],
@@ -108,7 +108,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/service-accounts/legacy-token.ts',
+    file: 'access/authn/service-accounts/legacy-token.ts',
     tests: ACCOUNTS,
     guards: [
       ['its subject is its account', 'claims.sub !== name', 'false'],
@@ -119,9 +119,13 @@ export const AUTHENTICATION: readonly Guarded[] = [
       ['it is not marked invalid', 'secret.metadata.labels?.[INVALID_SINCE]', 'false'],
     ],
   },
-  { file: 'authn/service-accounts/keys.ts', tests: ACCOUNTS, guards: [['a key is strong', '&& modulusLength >= 2048', '']] },
   {
-    file: 'kinds/authentication/token-request.ts',
+    file: 'access/authn/service-accounts/keys.ts',
+    tests: ACCOUNTS,
+    guards: [['a key is strong', '&& modulusLength >= 2048', '']],
+  },
+  {
+    file: 'access/kinds/authentication/token-request.ts',
     tests: ACCOUNTS,
     guards: [
       ['the pod runs as the account', 'object.spec.serviceAccountName !== operation.name', 'false'],
@@ -139,7 +143,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/oidc/issuer.ts',
+    file: 'access/authn/oidc/issuer.ts',
     tests: OIDC,
     guards: [
       ['the audience is ours', 'audiences.includes(audience)', 'true'],
@@ -151,7 +155,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/oidc/published-keys.ts',
+    file: 'access/authn/oidc/published-keys.ts',
     tests: OIDC,
     guards: [
       ['discovery names the issuer', 'discovery.issuer !== url', 'false'],
@@ -159,7 +163,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/oidc/mapping.ts',
+    file: 'access/authn/oidc/mapping.ts',
     tests: OIDC,
     guards: [
       ['an address is verified', '&& claims.email_verified !== true', '&& false'],
@@ -174,7 +178,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/oidc/index.ts',
+    file: 'access/authn/oidc/index.ts',
     tests: OIDC,
     guards: [
       ['an issuer is not that of service accounts', "|| core.flags['service-account-issuer'].includes(url)", ''],
@@ -183,7 +187,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/token-webhook.ts',
+    file: 'access/authn/token-webhook.ts',
     tests: ['access/webhooks'],
     guards: [
       ['the webhook said yes', 'if (!authenticated) return undefined;', ''],
@@ -202,7 +206,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/impersonation.ts',
+    file: 'access/authn/impersonation.ts',
     tests: GENERAL,
     guards: [
       ['a user needs the right', "{ resource: 'users', name },", "{ resource: 'users', name: 'mia' },"],

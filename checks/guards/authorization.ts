@@ -6,7 +6,7 @@ const NODES = ['access/nodes'];
 
 export const AUTHORIZATION: readonly Guarded[] = [
   {
-    file: 'authz/index.ts',
+    file: 'access/authz/index.ts',
     tests: [...RBAC, 'access/authentication'],
     guards: [
       ['a refusal stops the request', 'if (!isAllowed) throw refusal(access, decision);', ''],
@@ -19,12 +19,12 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authz/chain.ts',
+    file: 'access/authz/chain.ts',
     tests: ['access/webhooks'],
     guards: [['a denial is final', "soFar.verdict !== 'no-opinion'", "soFar.verdict === 'allow'"]],
   },
   {
-    file: 'authz/webhook/authorizer.ts',
+    file: 'access/authz/webhook/authorizer.ts',
     tests: ['access/webhooks'],
     guards: [
       ['denied outweighs allowed', 'if (denied)', 'if (denied && !allowed)'],
@@ -32,7 +32,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authz/rbac/rules.ts',
+    file: 'access/authz/rbac/rules.ts',
     tests: RBAC,
     guards: [
       ['the verb fits', 'if (!hasWord(rule.verbs, access.verb)) return false;', ''],
@@ -55,7 +55,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authz/rbac/grants.ts',
+    file: 'access/authz/rbac/grants.ts',
     tests: RBAC,
     guards: [
       [
@@ -78,7 +78,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authz/rbac/escalation.ts',
+    file: 'access/authz/rbac/escalation.ts',
     tests: RBAC,
     guards: [
       ["a role's rules are held", '...(role.rules ?? []),', ''],
@@ -107,7 +107,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authn/users.ts',
+    file: 'access/authn/users.ts',
     tests: NODES,
     guards: [
       ["a kubelet has a node's name", 'name.startsWith(NODE_PREFIX) &&', ''],
@@ -115,7 +115,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authz/node/authorizer.ts',
+    file: 'access/authz/node/authorizer.ts',
     tests: NODES,
     guards: [
       ['a kubelet names its node', "if (node === '')", 'if (false)'],
@@ -156,7 +156,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
     ],
   },
   {
-    file: 'authz/node/graph.ts',
+    file: 'access/authz/node/graph.ts',
     tests: NODES,
     guards: [
       ['a mirror pod earns nothing', 'if (isMirrorPod(pod)) return [];', ''],

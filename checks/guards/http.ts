@@ -67,13 +67,13 @@ export const HTTP: readonly Guarded[] = [
     ],
   },
   {
-    file: 'observe/metrics/requests.ts',
+    file: 'features/observe/metrics/requests.ts',
     tests: ['http/strangers'],
     guards: [['a refused request makes no series', 'if (!exchange.isAuthorized) return;', '']],
   },
   {
-    file: 'proxy/proxyable.ts',
-    tests: ['proxy/proxyable'],
+    file: 'kinds/proxy/proxyable.ts',
+    tests: ['kinds/proxy/proxyable'],
     guards: [
       ['an address is canonical', 'family === 0 ||', ''],
       ...[
@@ -89,8 +89,8 @@ export const HTTP: readonly Guarded[] = [
     ],
   },
   {
-    file: 'proxy/resource-proxy.ts',
-    tests: ['proxy/resources'],
+    file: 'kinds/proxy/resource-proxy.ts',
+    tests: ['kinds/proxy/resources'],
     guards: [
       ["a pod's address is checked", "checkProxyable(status.podIPs?.[0]?.ip ?? '')", "status.podIPs?.[0]?.ip ?? ''"],
       ["an endpoint's address is checked", 'checkProxyable(chosen.address.ip)', 'chosen.address.ip'],
@@ -104,8 +104,8 @@ export const HTTP: readonly Guarded[] = [
     ],
   },
   {
-    file: 'proxy/forward.ts',
-    tests: ['proxy/site'],
+    file: 'kinds/proxy/forward.ts',
+    tests: ['kinds/proxy/site'],
     guards: [['no identity is passed on', 'isIdentityHeader(flags, name) ||', '']],
   },
   {

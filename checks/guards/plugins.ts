@@ -2,12 +2,12 @@
 import type { Guarded } from './guard.ts';
 
 const NODES = ['access/nodes'];
-const POD_SECURITY = ['admission/pod-security'];
+const POD_SECURITY = ['features/admission/pod-security'];
 const CERTIFICATES = ['access/certificates'];
 
 export const PLUGINS: readonly Guarded[] = [
   {
-    file: 'admission/plugins/node-restriction/index.ts',
+    file: 'features/admission/plugins/node-restriction/index.ts',
     tests: [...NODES, ...CERTIFICATES],
     guards: [
       ['a kubelet names its node', "if (node === '')", 'if (false)'],
@@ -27,7 +27,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/node-restriction/nodes.ts',
+    file: 'features/admission/plugins/node-restriction/nodes.ts',
     tests: NODES,
     guards: [
       ['no configSource', 'node.spec.configSource && !isEqual', 'false && !isEqual'],
@@ -40,7 +40,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/node-restriction/pods.ts',
+    file: 'features/admission/plugins/node-restriction/pods.ts',
     tests: NODES,
     guards: [
       ['only mirror pods', '!isMirrorPod(pod)', 'false'],
@@ -62,7 +62,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/node-restriction/tokens.ts',
+    file: 'features/admission/plugins/node-restriction/tokens.ts',
     tests: NODES,
     guards: [
       ['a token is bound to a pod', "|| bound.kind !== 'Pod'", ''],
@@ -74,7 +74,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/pod-security/index.ts',
+    file: 'features/admission/plugins/pod-security/index.ts',
     tests: POD_SECURITY,
     guards: [
       ['a violation is refused', 'if (refused) throw', 'if (false) throw'],
@@ -83,7 +83,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/pod-security/policy.ts',
+    file: 'features/admission/plugins/pod-security/policy.ts',
     tests: POD_SECURITY,
     guards: [
       ['an unreadable level enforces the most', "mode === 'enforce' ? 'restricted' : 'privileged'", "'privileged'"],
@@ -92,12 +92,12 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/pod-security/namespaces.ts',
+    file: 'features/admission/plugins/pod-security/namespaces.ts',
     tests: POD_SECURITY,
     guards: [['an unreadable label is refused', 'policy.problems.length > 0', 'false']],
   },
   {
-    file: 'admission/plugins/pod-security/controls.ts',
+    file: 'features/admission/plugins/pod-security/controls.ts',
     tests: POD_SECURITY,
     guards: [
       ['every container is judged', 'containers: allContainers(spec)', 'containers: spec.containers ?? []'],
@@ -143,7 +143,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'admission/plugins/certificates.ts',
+    file: 'features/admission/plugins/certificates.ts',
     tests: CERTIFICATES,
     guards: [
       ['approving needs the right', "demandOverSigner(core, request, 'approve')", 'undefined'],
@@ -153,7 +153,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'kinds/certificates/signing-request.ts',
+    file: 'access/kinds/certificates/signing-request.ts',
     tests: CERTIFICATES,
     guards: [
       ['the requester is who asked', '{ ...request.spec, username,', '{ username, ...request.spec,'],
@@ -161,14 +161,14 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'kinds/certificates/progress.ts',
+    file: 'access/kinds/certificates/progress.ts',
     tests: CERTIFICATES,
     guards: [
       ['a signer cannot approve', 'conditionsOfType(request.value, type).length > conditionsOfType(old, type).length', 'false'],
     ],
   },
   {
-    file: 'kinds/certificates/pem.ts',
+    file: 'access/kinds/certificates/pem.ts',
     tests: CERTIFICATES,
     guards: [
       [
@@ -181,7 +181,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'pki/subject.ts',
+    file: 'config/pki/subject.ts',
     tests: CERTIFICATES,
     guards: [
       ["a BMPString's terminator is dropped", "text.replace(/\\0$/, '')", 'text'],
@@ -192,7 +192,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'pki/der-reader.ts',
+    file: 'config/pki/der-reader.ts',
     tests: CERTIFICATES,
     guards: [
       ['a length is shortest', 'lengthBytes > 0 && (length < 0x80 || bytes[start + 2] === 0)', 'false'],
@@ -201,7 +201,7 @@ export const PLUGINS: readonly Guarded[] = [
     ],
   },
   {
-    file: 'pki/signing-request.ts',
+    file: 'config/pki/signing-request.ts',
     tests: CERTIFICATES,
     guards: [
       ['it is signed with its key', '&& verify(hash, signed, key, bits.subarray(1))', ''],

@@ -1,11 +1,11 @@
 // What keeps a Secret's values out of logs and records.
 import type { Guarded } from './guard.ts';
 
-const tests = ['audit/secrets'];
+const tests = ['features/audit/secrets'];
 
 export const SECRECY: readonly Guarded[] = [
   {
-    file: 'audit/event.ts',
+    file: 'features/audit/event.ts',
     tests,
     guards: [
       ["a Secret's errors are withheld", 'isConfidential || info', 'info'],
@@ -15,24 +15,36 @@ export const SECRECY: readonly Guarded[] = [
     ],
   },
   {
-    file: 'api/confidential.ts',
+    file: 'base/confidential.ts',
     tests,
     guards: [
       ["a webhook's words are withheld whatever its reason", "message.startsWith('admission webhook')", 'false'],
       ['a path loses its keys', "field.split('[', 1).join()", 'field'],
     ],
   },
-  { file: 'admission/webhook/mutating.ts', tests, guards: [["a webhook's patch is withheld", '!caller.isBodyAudited', 'false']] },
   {
-    file: 'admission/webhook/dispatcher.ts',
+    file: 'features/admission/webhook/mutating.ts',
+    tests,
+    guards: [["a webhook's patch is withheld", '!caller.isBodyAudited', 'false']],
+  },
+  {
+    file: 'features/admission/webhook/dispatcher.ts',
     tests,
     guards: [["a webhook's reply is not logged", 'request.caller.isConfidential &&', 'false &&']],
   },
-  { file: 'admission/policy/ruling.ts', tests, guards: [["a policy's error is withheld", 'isError && isConfidential', 'false']] },
-  { file: 'admission/steps.ts', tests, guards: [["a step's message is not kept", 'message: undefined, edits', 'edits']] },
+  {
+    file: 'features/admission/policy/ruling.ts',
+    tests,
+    guards: [["a policy's error is withheld", 'isError && isConfidential', 'false']],
+  },
+  {
+    file: 'features/admission/steps.ts',
+    tests,
+    guards: [["a step's message is not kept", 'message: undefined, edits', 'edits']],
+  },
   { file: 'server/pipeline.ts', tests, guards: [["a fault's message is not logged", 'exchange.isConfidential ?', 'false ?']] },
   {
-    file: 'why/recent.ts',
+    file: 'features/why/recent.ts',
     tests,
     guards: [
       ['an error is not kept', '!trail.isConfidential || !exchange.isBodyRead', 'true'],

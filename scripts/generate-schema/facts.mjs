@@ -1,5 +1,5 @@
 // Joins what Go's structs say (order, pointers, omitempty, protobuf numbers) with what OpenAPI says (list types, enums, defaults).
-// The result has the form that src/schema/facts.ts describes.
+// The result has the form that src/model/schema/facts.ts describes.
 
 import { isOmittedWhenEmpty } from './go-types.mjs';
 

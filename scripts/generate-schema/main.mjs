@@ -1,4 +1,4 @@
-// Writes src/schema/data and src/schema/types from a real kube-apiserver: its OpenAPI documents and the types in its binary.
+// Writes src/model/schema/data and src/model/schema/types from a real kube-apiserver: its OpenAPI documents and the types in its binary.
 //
 //   kubectl proxy --port 8001 &
 //   node scripts/generate-schema/main.mjs http://127.0.0.1:8001 1.34/kube-apiserver 1.33/kube-apiserver … 1.29/kube-apiserver
@@ -26,8 +26,8 @@ if (earlier.length !== EARLIER_BINARIES) {
 
 const packages = byName(collectFacts(readGoStructs(binary), await fetchDefinitions(url), readHistory(earlier)));
 for (const [id, facts] of packages) {
-  writeFileSync(`src/schema/data/${id}.json`, printData(facts));
-  writeFileSync(`src/schema/types/${id}.ts`, printTypes(facts));
+  writeFileSync(`src/model/schema/data/${id}.json`, printData(facts));
+  writeFileSync(`src/model/schema/types/${id}.ts`, printTypes(facts));
 }
-writeFileSync('src/schema/data/index.ts', printIndex(packages.map(([id]) => id)));
-execFileSync('node_modules/.bin/biome', ['check', '--write', 'src/schema/types'], { stdio: 'inherit' });
+writeFileSync('src/model/schema/data/index.ts', printIndex(packages.map(([id]) => id)));
+execFileSync('node_modules/.bin/biome', ['check', '--write', 'src/model/schema/types'], { stdio: 'inherit' });

@@ -1,7 +1,7 @@
 import type { SecureContextOptions, SecureVersion } from 'node:tls';
-import { ConfigurationError } from '../api/errors.ts';
-import { getMember } from '../api/json.ts';
-import type { Logger } from '../runtime/logger.ts';
+import { ConfigurationError } from '../base/errors.ts';
+import { getMember } from '../base/json.ts';
+import type { Logger } from '../base/log/logger.ts';
 import type { Flags } from './flags.ts';
 
 /** As in Go, these are always on. */

@@ -1,6 +1,6 @@
 // The flags that choose a release, its features and its API versions.
-import { ConfigurationError } from '../api/errors.ts';
-import { getMember } from '../api/json.ts';
+import { ConfigurationError } from '../base/errors.ts';
+import { getMember } from '../base/json.ts';
 import { OF_OTHER_PROGRAMS, OFF, ON_SINCE } from './feature-gate-names.ts';
 import { parseBoolean } from './flag.ts';
 import type { Flags } from './flags.ts';

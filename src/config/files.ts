@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
-import { ConfigurationError, messageOf } from '../api/errors.ts';
-import { type Clock, every } from '../runtime/clock.ts';
-import type { Logger } from '../runtime/logger.ts';
+import { ConfigurationError, messageOf } from '../base/errors.ts';
+import type { Logger } from '../base/log/logger.ts';
+import { type Clock, every } from '../base/runtime/clock.ts';
 
 const POLL_INTERVAL_MS = 1000;
 

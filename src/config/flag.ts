@@ -1,6 +1,6 @@
 // What a flag is: its type, default, help, and how its text is read. The syntax is that of Go's pflag.
 import { isIP } from 'node:net';
-import { parseDuration } from './go-duration.ts';
+import { parseDuration } from '../base/go-duration.ts';
 
 export interface Flag<T> {
   /** The word that stands for the value in help; empty for a switch. */

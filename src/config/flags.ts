@@ -1,6 +1,6 @@
 // The one table of flags. It feeds the command line, --help, docs/flags.md and the library's options.
 import { isDeepStrictEqual } from 'node:util';
-import { ConfigurationError, messageOf } from '../api/errors.ts';
+import { ConfigurationError, messageOf } from '../base/errors.ts';
 import { checkFeatureGatesEarly } from './features.ts';
 import type { Flag } from './flag.ts';
 import { admission } from './flags/admission.ts';

@@ -1,8 +1,8 @@
 // The kubeconfig files that say where a webhook is, and how to sign in to it.
 import { dirname, resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
-import type { KeyPair } from '../pki/certificates.ts';
 import { fileError, readTextFile } from './files.ts';
+import type { KeyPair } from './pki/certificates.ts';
 import { parseProxyUrl } from './proxy-environment.ts';
 import { anything, boolean, listOf, needed, record, type TypeOf, text } from './shape.ts';
 import type { Trust } from './trust.ts';

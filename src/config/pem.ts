@@ -1,7 +1,7 @@
 // Certificates and keys in the files that flags name.
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import type { KeyPair } from '../pki/certificates.ts';
 import { fileError, parseFile } from './files.ts';
+import type { KeyPair } from './pki/certificates.ts';
 
 function parseCertificates(text: string): [X509Certificate, ...X509Certificate[]] {
   const blocks = text.match(/-----BEGIN CERTIFICATE-----[^-]*-----END CERTIFICATE-----/g) ?? [];

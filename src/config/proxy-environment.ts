@@ -1,5 +1,5 @@
 // HTTPS_PROXY, HTTP_PROXY and NO_PROXY, with the meaning that they have for the real server.
-import { contains, parseCidr, parseIp } from '../api/ip.ts';
+import { contains, parseCidr, parseIp } from '../base/ip.ts';
 
 const SCHEMES = ['http:', 'https:', 'socks5:', 'socks5h:'];
 

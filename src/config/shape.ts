@@ -2,7 +2,7 @@
 //
 //   const rule = record({ level: needed(word('None', 'Metadata')), users: listOf(text) });
 //   const policy = readYamlFile('audit-policy-file', path, record({ rules: needed(listOf(rule)) }));
-import { getMember, isObject, type Json } from '../api/json.ts';
+import { getMember, isObject, type Json } from '../base/json.ts';
 
 /** Returns the value with its type, or throws an Error that names `path`. */
 export type Shape<T> = (value: Json | undefined, path: string) => T;

@@ -3,15 +3,15 @@ import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { join } from 'node:path';
 import { createSecureContext, type SecureContext, type SecureContextOptions, type TlsOptions } from 'node:tls';
-import { ConfigurationError } from '../api/errors.ts';
-import { trustedForClients } from '../pki/certificates.ts';
-import { keepSelfSigned } from '../pki/self-signed.ts';
-import type { Clock } from '../runtime/clock.ts';
-import type { Logger } from '../runtime/logger.ts';
+import { ConfigurationError } from '../base/errors.ts';
+import type { Logger } from '../base/log/logger.ts';
+import type { Clock } from '../base/runtime/clock.ts';
 import { protocolOptions } from './cipher-suites.ts';
 import { watchFiles } from './files.ts';
 import type { Flags } from './flags.ts';
 import { readCertificates, readKeyPair } from './pem.ts';
+import { trustedForClients } from './pki/certificates.ts';
+import { keepSelfSigned } from './pki/self-signed.ts';
 
 interface ServingTls {
   readonly options: TlsOptions;

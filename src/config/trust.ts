@@ -3,7 +3,7 @@ import { constants } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import tls, { type ConnectionOptions, type PeerCertificate, type SecureContext } from 'node:tls';
-import type { KeyPair } from '../pki/certificates.ts';
+import type { KeyPair } from './pki/certificates.ts';
 
 /** Where Linux distributions keep their authorities. Of the bundles, the first that exists counts. */
 const BUNDLES = [

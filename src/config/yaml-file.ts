@@ -1,5 +1,5 @@
 // Import this lazily: it loads the YAML parser, which most starts do not need.
-import { parseYaml } from '../codec/yaml.ts';
+import { parseYaml } from '../model/codec/yaml.ts';
 import { parseFile } from './files.ts';
 import { needed, type Shape } from './shape.ts';
 

@@ -1,5 +1,5 @@
 // The filters that flags may ask for ahead of authentication: HSTS, CORS and GOAWAY.
-import { ConfigurationError, messageOf } from '../api/errors.ts';
+import { ConfigurationError, messageOf } from '../base/errors.ts';
 import type { Flags } from '../config/flags.ts';
 import type { Filter } from './exchange.ts';
 

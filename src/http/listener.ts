@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import type http from 'node:http';
 import type { AddressInfo, Socket } from 'node:net';
 import tls, { type TLSSocket, type TlsOptions } from 'node:tls';
-import type { Clock } from '../runtime/clock.ts';
+import type { Clock } from '../base/runtime/clock.ts';
 import { Exchange } from './exchange.ts';
 import { createHttp1Server } from './h1/server.ts';
 import { Connection } from './h2/connection.ts';

@@ -1,5 +1,5 @@
 // The filter for requests that are not what HTTP allows, or that cannot be read whole.
-import { badRequest } from '../api/errors.ts';
+import { badRequest } from '../base/errors.ts';
 import type { Exchange } from './exchange.ts';
 
 const HOST = /^[\w!$%&'()*+,.:;=[\]~-]*$/;

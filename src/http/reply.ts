@@ -1,12 +1,12 @@
 // Whole replies: an object or an error, in the media type that the client prefers.
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { ApiError } from '../api/errors.ts';
-import type { MaybePromise, TypeName } from '../api/object.ts';
-import { encodeEnveloped } from '../codec/envelope.ts';
-import { stringifyJson } from '../codec/json.ts';
-import { builtinSchema } from '../schema/builtin.ts';
-import type { Status } from '../schema/types/meta-v1.ts';
+import { ApiError } from '../base/errors.ts';
+import { encodeEnveloped } from '../model/codec/envelope.ts';
+import { stringifyJson } from '../model/codec/json.ts';
+import type { MaybePromise, TypeName } from '../model/object.ts';
+import { builtinSchema } from '../model/schema/builtin.ts';
+import type { Status } from '../model/schema/types/meta-v1.ts';
 import { covers, JSON_TYPE, PROTOBUF_TYPE, parseAccept, YAML_TYPE } from './accept.ts';
 import type { Exchange } from './exchange.ts';
 
@@ -33,7 +33,9 @@ export function sendBytes(exchange: Exchange, status: number, contentType: strin
 /** Sends an object, which has its kind and apiVersion, as one of `ALL_TYPES`. Only a built-in kind has protobuf. */
 export function sendAs(exchange: Exchange, status: number, contentType: string, object: object): MaybePromise<void> {
   if (contentType === YAML_TYPE) {
-    return import('../codec/yaml.ts').then(({ stringifyYaml }) => sendBytes(exchange, status, YAML_TYPE, stringifyYaml(object)));
+    return import('../model/codec/yaml.ts').then(({ stringifyYaml }) =>
+      sendBytes(exchange, status, YAML_TYPE, stringifyYaml(object)),
+    );
   }
   if (contentType === PROTOBUF_TYPE) {
     const { apiVersion = 'v1', kind } = object as Partial<TypeName> & { kind: string };

@@ -1,5 +1,5 @@
 // What a request is about, read from its method and URL alone. Authorization, flow control and routing all start here.
-import { parseFieldSelector } from '../api/selectors.ts';
+import { parseFieldSelector } from '../model/selectors.ts';
 
 export interface RequestInfo {
   readonly isResource: boolean;

@@ -1,4 +1,4 @@
-import type { MaybePromise } from '../api/object.ts';
+import type { MaybePromise } from '../model/object.ts';
 import type { Exchange } from './exchange.ts';
 
 export type Handler = (exchange: Exchange) => MaybePromise<void>;

@@ -1,6 +1,6 @@
 // How long a request may take.
-import { badRequest } from '../api/errors.ts';
-import { parseDuration } from '../config/go-duration.ts';
+import { badRequest } from '../base/errors.ts';
+import { parseDuration } from '../base/go-duration.ts';
 import type { Exchange } from './exchange.ts';
 
 /** In milliseconds: `?timeout=`, unless that is above the server's limit. */

@@ -1,4 +1,4 @@
-import type { ApiObject } from '../api/object.ts';
+import type { ApiObject } from '../model/object.ts';
 
 /** Raises the generation, for a change that the kind's `generation` does not show. */
 export function countChange({ metadata }: ApiObject, old: ApiObject): void {

@@ -1,4 +1,4 @@
-import type { ApiObject } from '../api/object.ts';
+import type { ApiObject } from '../model/object.ts';
 
 /** For a status subresource that may not change the metadata either. */
 export function keepMetadata(object: ApiObject, { old }: { readonly old: ApiObject }): void {

@@ -1,4 +1,4 @@
-import type { Kind } from '../kinds/kind.ts';
+import type { Kind } from './kind.ts';
 import { Resource, type Surroundings, storagePrefixOf } from './resource.ts';
 
 const BUILT_IN = '';

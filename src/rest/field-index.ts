@@ -1,7 +1,7 @@
-import { compareText } from '../api/json.ts';
-import type { Observer } from '../cache/collection.ts';
-import type { CacheEvent, Entry } from '../cache/entry.ts';
-import { nextTurn, shouldYield } from '../runtime/scheduler.ts';
+import { compareText } from '../base/json.ts';
+import { nextTurn, shouldYield } from '../base/runtime/scheduler.ts';
+import type { Observer } from '../storage/cache/collection.ts';
+import type { CacheEvent, Entry } from '../storage/cache/entry.ts';
 import type { Resource } from './resource.ts';
 
 /** The entries of a resource by one value of their summary, such as the pods of each node. */

@@ -1,4 +1,4 @@
-import { ownCopy } from '../codec/own-copy.ts';
+import { ownCopy } from '../model/codec/own-copy.ts';
 
 const MAX_BYTES = 128 * 1024 * 1024;
 

@@ -1,5 +1,5 @@
-import { getMember } from '../api/json.ts';
-import type { Entry } from '../cache/entry.ts';
+import { getMember } from '../base/json.ts';
+import type { Entry } from '../storage/cache/entry.ts';
 import { FieldIndex } from './field-index.ts';
 import type { Resource } from './resource.ts';
 

@@ -1,6 +1,6 @@
-import { notFound } from '../api/errors.ts';
-import type { ApiObject } from '../api/object.ts';
-import type { Core } from '../server/core.ts';
+import { notFound } from '../base/errors.ts';
+import type { ApiObject } from '../model/object.ts';
+import type { Core } from './core.ts';
 
 /** A copy of an object of the core group, or its 404. */
 export function mustExist<T extends ApiObject>(core: Core, resource: string, namespace: string, name: string): T {

@@ -1,12 +1,12 @@
 // How the server's own parts write objects: through the same steps as a client's request, without HTTP.
-import type { Caller, User } from '../api/caller.ts';
-import { noSuchPath } from '../api/errors.ts';
-import type { Json, JsonObject } from '../api/json.ts';
-import type { ApiObject, MaybePromise } from '../api/object.ts';
-import type { TimeSpent } from '../api/time-spent.ts';
-import type { Part } from '../kinds/kind.ts';
-import type { DeleteOptions } from '../schema/types/meta-v1.ts';
-import type { Core } from '../server/core.ts';
+import type { Caller, User } from '../base/caller.ts';
+import { noSuchPath } from '../base/errors.ts';
+import type { Json, JsonObject } from '../base/json.ts';
+import type { TimeSpent } from '../base/time-spent.ts';
+import type { ApiObject, MaybePromise } from '../model/object.ts';
+import type { DeleteOptions } from '../model/schema/types/meta-v1.ts';
+import type { Core } from './core.ts';
+import type { Part } from './kind.ts';
 import { catchUp } from './read/freshness.ts';
 import type { Resource } from './resource.ts';
 import { View } from './view.ts';

@@ -1,14 +1,14 @@
 // The options that requests carry in their query, read and checked as the real server does.
 
-import { badRequest, invalid, unclassified } from '../api/errors.ts';
-import { EXACT_ZERO, MATCH_WITH_CONTINUE, MATCH_WITHOUT_VERSION } from '../api/phrases/verbs.ts';
-import type { Problem } from '../api/problems.ts';
+import { badRequest, invalid, unclassified } from '../base/errors.ts';
+import { EXACT_ZERO, MATCH_WITH_CONTINUE, MATCH_WITHOUT_VERSION } from '../base/phrases/verbs.ts';
+import type { Problem } from '../base/problems.ts';
 import type { Flags } from '../config/flags.ts';
 import { isSet } from '../http/request-info.ts';
-import { releaseHas } from '../release/behaviours.ts';
-import type { DeleteOptions } from '../schema/types/meta-v1.ts';
-import { Field } from '../validation/field.ts';
-import { maxBytes, oneOf, satisfies, unlessBlank } from '../validation/rules.ts';
+import { releaseHas } from '../model/release/behaviours.ts';
+import type { DeleteOptions } from '../model/schema/types/meta-v1.ts';
+import { Field } from '../model/validation/field.ts';
+import { maxBytes, oneOf, satisfies, unlessBlank } from '../model/validation/rules.ts';
 
 const MAX_MANAGER_BYTES = 128;
 const REVISION = /^\d{1,19}$/;

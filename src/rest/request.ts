@@ -1,5 +1,5 @@
 import type { Exchange } from '../http/exchange.ts';
-import type { Core } from '../server/core.ts';
+import type { Core } from './core.ts';
 import type { Endpoint, Resource } from './resource.ts';
 
 /** A request whose resource has been found. */

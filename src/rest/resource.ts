@@ -1,15 +1,15 @@
 // A kind as one server serves it: its names, its endpoints, and where its objects are.
-import type { Caller } from '../api/caller.ts';
-import { qualifiedName } from '../api/errors.ts';
-import { type ApiObject, splitApiVersion, type TypeName } from '../api/object.ts';
-import type { Cache } from '../cache/cache.ts';
-import { ROOT } from '../cache/cache.ts';
-import type { Collection } from '../cache/collection.ts';
-import type { Action, Connector, Kind, Part, Subresource } from '../kinds/kind.ts';
-import { builtinSchema } from '../schema/builtin.ts';
-import type { ObjectSchema } from '../schema/schema.ts';
+import type { Caller } from '../base/caller.ts';
+import { qualifiedName } from '../base/errors.ts';
+import { type ApiObject, splitApiVersion, type TypeName } from '../model/object.ts';
+import { builtinSchema } from '../model/schema/builtin.ts';
+import type { ObjectSchema } from '../model/schema/schema.ts';
+import type { Cache } from '../storage/cache/cache.ts';
+import { ROOT } from '../storage/cache/cache.ts';
+import type { Collection } from '../storage/cache/collection.ts';
 import { FieldIndex } from './field-index.ts';
 import type { JsonBudget } from './json-budget.ts';
+import type { Action, Connector, Kind, Part, Subresource } from './kind.ts';
 import { LabelIndexes } from './label-indexes.ts';
 import { Representation } from './representation.ts';
 import { WatchHub } from './watch/hub.ts';

@@ -1,9 +1,9 @@
 // From a request to its verb, for every resource alike. It goes by `exchange.info` alone, which is what was authorized.
-import { badRequest, methodNotAllowed, noSuchPath, notFound } from '../api/errors.ts';
-import type { MaybePromise } from '../api/object.ts';
+import { badRequest, methodNotAllowed, noSuchPath, notFound } from '../base/errors.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { reportDeprecatedUse } from '../observe/deprecation.ts';
-import type { Core } from '../server/core.ts';
+import type { MaybePromise } from '../model/object.ts';
+import type { Core } from './core.ts';
+import { reportDeprecatedUse } from './deprecation.ts';
 import { get, list } from './read/verbs.ts';
 import type { Request } from './request.ts';
 import { watch } from './watch/watch.ts';

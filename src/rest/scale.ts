@@ -1,21 +1,21 @@
 // The scale subresource: a Scale that stands for the replicas of its parent.
 
-import { badRequest, conflict, internalError, invalid } from '../api/errors.ts';
-import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../api/json.ts';
-import type { ApiObject } from '../api/object.ts';
-import { OTHER_OBJECT } from '../api/phrases/verbs.ts';
-import type { Problem } from '../api/problems.ts';
-import { managedFieldsOfParent, managedFieldsOfScale } from '../apply/index.ts';
-import type { Entry } from '../cache/entry.ts';
+import { badRequest, conflict, internalError, invalid } from '../base/errors.ts';
+import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../base/json.ts';
+import { OTHER_OBJECT } from '../base/phrases/verbs.ts';
+import type { Problem } from '../base/problems.ts';
 import type { Flags } from '../config/flags.ts';
 import type { Exchange } from '../http/exchange.ts';
-import { ageColumn } from '../kinds/columns.ts';
-import type { Column, Scaling } from '../kinds/kind.ts';
-import type { Scale } from '../schema/types/autoscaling-v1.ts';
-import { Field } from '../validation/field.ts';
-import { validateMetadata } from '../validation/metadata.ts';
-import { dnsSubdomain } from '../validation/names.ts';
-import { nonNegative } from '../validation/rules.ts';
+import { managedFieldsOfParent, managedFieldsOfScale } from '../model/apply/index.ts';
+import type { ApiObject } from '../model/object.ts';
+import type { Scale } from '../model/schema/types/autoscaling-v1.ts';
+import { Field } from '../model/validation/field.ts';
+import { validateMetadata } from '../model/validation/metadata.ts';
+import { dnsSubdomain } from '../model/validation/names.ts';
+import { nonNegative } from '../model/validation/rules.ts';
+import type { Entry } from '../storage/cache/entry.ts';
+import { ageColumn } from './columns.ts';
+import type { Column, Scaling } from './kind.ts';
 import type { Format } from './output/format.ts';
 import { sendObjectAs } from './output/single.ts';
 import { type Resource, SCALE } from './resource.ts';

@@ -1,6 +1,7 @@
 // Stored protobuf has an empty resourceVersion. This puts the real one in while copying, with no decoding.
-import type { TypeName } from '../api/object.ts';
+
 import { allocateBriefly } from '../http/blocks.ts';
+import type { TypeName } from '../model/object.ts';
 
 const MAGIC = Buffer.from('k8s\0');
 const RESOURCE_VERSION_TAG = 0x32;

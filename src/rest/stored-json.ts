@@ -1,8 +1,8 @@
-import { badRequest } from '../api/errors.ts';
-import { compareText, setMember } from '../api/json.ts';
-import type { TypeName } from '../api/object.ts';
-import { stringifyJson } from '../codec/json.ts';
-import { ownCopy } from '../codec/own-copy.ts';
+import { badRequest } from '../base/errors.ts';
+import { compareText, setMember } from '../base/json.ts';
+import { stringifyJson } from '../model/codec/json.ts';
+import { ownCopy } from '../model/codec/own-copy.ts';
+import type { TypeName } from '../model/object.ts';
 
 /** Whatever is stored must stay readable by recursive code, wherever on the stack that runs. */
 const MAX_STORED_DEPTH = 1000;

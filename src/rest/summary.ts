@@ -1,6 +1,6 @@
 // What selectors need to know of each stored object, in as few objects as can be: V8 marks every one of them in each full
 // collection, and in a large cluster that is the longest pause.
-import type { Labels } from '../api/selectors.ts';
+import type { Labels } from '../model/selectors.ts';
 
 const SEPARATOR = '\0';
 const MAX_SHARED_LABEL_SETS = 4096;

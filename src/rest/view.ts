@@ -1,10 +1,10 @@
 // How the server's own parts read a resource: straight from the cache, with no request and no informer.
-import { messageOf } from '../api/errors.ts';
-import type { Labels } from '../api/selectors.ts';
-import type { Observer } from '../cache/collection.ts';
-import { type Entry, idOf } from '../cache/entry.ts';
-import type { ObjectSchema } from '../schema/schema.ts';
-import type { ObjectMeta } from '../schema/types/meta-v1.ts';
+import { messageOf } from '../base/errors.ts';
+import type { ObjectSchema } from '../model/schema/schema.ts';
+import type { ObjectMeta } from '../model/schema/types/meta-v1.ts';
+import type { Labels } from '../model/selectors.ts';
+import type { Observer } from '../storage/cache/collection.ts';
+import { type Entry, idOf } from '../storage/cache/entry.ts';
 import type { Catalog } from './catalog.ts';
 import type { Resource } from './resource.ts';
 

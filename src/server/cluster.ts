@@ -1,10 +1,10 @@
 // Which release a server behaves as. It never changes a cluster's release unless --emulated-version says so.
-import { ConfigurationError, messageOf } from '../api/errors.ts';
-import { type Cache, ROOT } from '../cache/cache.ts';
+import { ConfigurationError, messageOf } from '../base/errors.ts';
 import { checkFeatureGates, emulatedMinor, RELEASES } from '../config/features.ts';
-import { NEWEST_RELEASE } from '../release/span.ts';
-import { CLUSTER_KEY, type ClusterRecord, parseClusterRecord } from '../store/cluster-record.ts';
-import type { Core } from './core.ts';
+import { NEWEST_RELEASE } from '../model/release/span.ts';
+import type { Core } from '../rest/core.ts';
+import { type Cache, ROOT } from '../storage/cache/cache.ts';
+import { CLUSTER_KEY, type ClusterRecord, parseClusterRecord } from '../storage/cluster-record.ts';
 import type { Traces } from './release-traces.ts';
 
 type Joining = Pick<Core, 'flags' | 'log' | 'cache'>;

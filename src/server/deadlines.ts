@@ -1,6 +1,6 @@
 // The time limits of all requests in flight, on one timer. Nearly every request ends long before its limit.
-import { Bag, type Placed } from '../runtime/bag.ts';
-import { LONGEST_TIMER_MS } from '../runtime/clock.ts';
+import { Bag, type Placed } from '../base/runtime/bag.ts';
+import { LONGEST_TIMER_MS } from '../base/runtime/clock.ts';
 
 export interface Deadline<T> extends Placed {
   readonly subject: T;

@@ -1,24 +1,24 @@
 // What a server is made of, in the order in which it starts, and the filters in the order in which a request meets them.
 
-import { startAdmission } from '../admission/chain.ts';
-import { startAllocation } from '../allocation/index.ts';
-import { startAuthentication } from '../authn/index.ts';
-import { ensureDefaultRoles, startAuthorization } from '../authz/index.ts';
-import { startBootstrap } from '../controllers/bootstrap/index.ts';
-import { keepKubernetesService } from '../controllers/bootstrap/kubernetes-service.ts';
-import { serveDiscovery } from '../discovery/index.ts';
-import { startAggregator } from '../extension/aggregator/index.ts';
-import { startCustomResources } from '../extension/crd/index.ts';
-import { startFlowControl } from '../flow/index.ts';
+import { startAuthentication } from '../access/authn/index.ts';
+import { ensureDefaultRoles, startAuthorization } from '../access/authz/index.ts';
+import { startAdmission } from '../features/admission/chain.ts';
+import { startAggregator } from '../features/aggregator/index.ts';
+import { startBootstrap } from '../features/controllers/bootstrap/index.ts';
+import { keepKubernetesService } from '../features/controllers/bootstrap/kubernetes-service.ts';
+import { startCustomResources } from '../features/crd/index.ts';
+import { serveDiscovery } from '../features/discovery/index.ts';
+import { startFlowControl } from '../features/flow/index.ts';
+import { startObserving } from '../features/observe/index.ts';
+import { serveOpenApi } from '../features/openapi/index.ts';
+import { startWhy } from '../features/why/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
 import { refuseMalformed, refuseUnreadableQuery } from '../http/malformed.ts';
 import { refuseMalformedTimeout } from '../http/timeout.ts';
-import { startObserving } from '../observe/index.ts';
-import { serveOpenApi } from '../openapi/index.ts';
-import { checkClientIdentities } from '../proxy/client-identity.ts';
-import { startWhy } from '../why/index.ts';
-import type { Core } from './core.ts';
+import { startAllocation } from '../kinds/allocation/index.ts';
+import { checkClientIdentities } from '../kinds/proxy/client-identity.ts';
+import type { Core } from '../rest/core.ts';
 
 export async function startFeatures(core: Core, beforeWriting: () => Promise<void>): Promise<Filter[]> {
   const { flags } = core;
@@ -29,7 +29,7 @@ export async function startFeatures(core: Core, beforeWriting: () => Promise<voi
   const record = startWhy(core);
   const headers = await headerFilters(flags);
   const { authenticate, impersonate } = await startAuthentication(core);
-  const audit = isAudited ? await (await import('../audit/index.ts')).startAudit(core) : undefined;
+  const audit = isAudited ? await (await import('../features/audit/index.ts')).startAudit(core) : undefined;
   const authorize = await startAuthorization(core);
   await startAdmission(core);
   startCustomResources(core);

@@ -1,15 +1,15 @@
 // Takes each request through the filters and on to its handler, within its time, and answers whatever goes wrong.
-import { framesOf } from '../api/confidential.ts';
-import { ApiError, badRequest, internalError, messageOf, stackOf, timedOut, tooManyRequests } from '../api/errors.ts';
-import type { MaybePromise } from '../api/object.ts';
+import { framesOf } from '../base/confidential.ts';
+import { ApiError, badRequest, internalError, messageOf, stackOf, timedOut, tooManyRequests } from '../base/errors.ts';
+import { LONGEST_TIMER_MS } from '../base/runtime/clock.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import { sendError } from '../http/reply.ts';
 import { timeoutOf } from '../http/timeout.ts';
+import type { MaybePromise } from '../model/object.ts';
+import type { Core } from '../rest/core.ts';
 import { route } from '../rest/router.ts';
 import { errorOfStore } from '../rest/write/commit.ts';
-import { LONGEST_TIMER_MS } from '../runtime/clock.ts';
-import { StoreError } from '../store/store.ts';
-import type { Core } from './core.ts';
+import { StoreError } from '../storage/store.ts';
 import { Deadlines } from './deadlines.ts';
 
 /** How long a client has to take the 504. */

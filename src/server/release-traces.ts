@@ -1,19 +1,19 @@
 // Tells a cluster's release from what its servers left in the store. kube-apiserver records none, but each start of it
 // adds to the default roles, and replaces the APIServices of the built-in groups.
-import { allDefaultRoles, isProtected } from '../authz/rbac/defaults/index.ts';
-import { inRelease } from '../authz/rbac/defaults/notation.ts';
-import { covers, RBAC_GROUP, uncovered } from '../authz/rbac/rules.ts';
-import { type Cache, ROOT } from '../cache/cache.ts';
-import type { Entry } from '../cache/entry.ts';
-import { decodeJson } from '../codec/decode.ts';
-import { unwrap } from '../codec/envelope.ts';
-import { decodeProtobuf } from '../codec/protobuf.ts';
+import { allDefaultRoles, isProtected } from '../access/authz/rbac/defaults/index.ts';
+import { inRelease } from '../access/authz/rbac/defaults/notation.ts';
+import { covers, RBAC_GROUP, uncovered } from '../access/authz/rbac/rules.ts';
 import { RELEASES } from '../config/features.ts';
 import type { Flags } from '../config/flags.ts';
-import { SERVED, VERSIONS } from '../release/resources.ts';
-import { isInRelease, NEWEST_RELEASE, type Span } from '../release/span.ts';
-import { builtinSchema } from '../schema/builtin.ts';
-import type { ClusterRole, PolicyRule } from '../schema/types/rbac-v1.ts';
+import { decodeJson } from '../model/codec/decode.ts';
+import { unwrap } from '../model/codec/envelope.ts';
+import { decodeProtobuf } from '../model/codec/protobuf.ts';
+import { SERVED, VERSIONS } from '../model/release/resources.ts';
+import { isInRelease, NEWEST_RELEASE, type Span } from '../model/release/span.ts';
+import { builtinSchema } from '../model/schema/builtin.ts';
+import type { ClusterRole, PolicyRule } from '../model/schema/types/rbac-v1.ts';
+import { type Cache, ROOT } from '../storage/cache/cache.ts';
+import type { Entry } from '../storage/cache/entry.ts';
 
 export interface Traces {
   /** Undefined when they fit no release, or several. */

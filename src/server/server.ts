@@ -1,19 +1,19 @@
 // Starts and stops one server.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ConfigurationError, messageOf, stackOf } from '../api/errors.ts';
-import { hostAndPort } from '../api/url.ts';
+import { ConfigurationError, messageOf, stackOf } from '../base/errors.ts';
+import type { Logger } from '../base/log/logger.ts';
+import type { Clock } from '../base/runtime/clock.ts';
+import { hostAndPort } from '../base/url.ts';
 import { type Flags, flagNotes } from '../config/flags.ts';
+import { renewSelfSigned } from '../config/pki/self-signed.ts';
 import { loadTls } from '../config/tls.ts';
+import { reportCertificates } from '../features/observe/certificates.ts';
+import { reportUnreadable } from '../features/observe/readability.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import { Listener } from '../http/listener.ts';
-import { reportCertificates } from '../observe/certificates.ts';
-import { reportUnreadable } from '../observe/readability.ts';
-import { renewSelfSigned } from '../pki/self-signed.ts';
-import type { Clock } from '../runtime/clock.ts';
-import type { Logger } from '../runtime/logger.ts';
-import { openStores, type Stores } from '../store/open.ts';
+import type { Core } from '../rest/core.ts';
+import { openStores, type Stores } from '../storage/open.ts';
 import { boundHost } from './addresses.ts';
-import type { Core } from './core.ts';
 import { startFeatures } from './features.ts';
 import { Pipeline } from './pipeline.ts';
 import { ServerCore } from './server-core.ts';

@@ -2,17 +2,17 @@
 import { accessSync, constants, mkdirSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ConfigurationError, messageOf } from '../api/errors.ts';
-import type { ApiObject } from '../api/object.ts';
+import { ConfigurationError, messageOf } from '../base/errors.ts';
+import { metrics } from '../base/metrics.ts';
+import { pause } from '../base/runtime/clock.ts';
 import { fileError } from '../config/files.ts';
-import { metrics } from '../observe/metrics/registry.ts';
-import { pause } from '../runtime/clock.ts';
-import { copyingLayout } from '../store/etcd/layout.ts';
-import { etcdSource } from '../store/transfer/etcd.ts';
-import { folderSource, untilNotOvertaken } from '../store/transfer/folder.ts';
-import { snapshotSource, snapshotTarget } from '../store/transfer/snapshot-file.ts';
-import { nowhere, type Source, transfer } from '../store/transfer/transfer.ts';
-import type { Core } from './core.ts';
+import type { ApiObject } from '../model/object.ts';
+import type { Core } from '../rest/core.ts';
+import { copyingLayout } from '../storage/etcd/layout.ts';
+import { etcdSource } from '../storage/transfer/etcd.ts';
+import { folderSource, untilNotOvertaken } from '../storage/transfer/folder.ts';
+import { snapshotSource, snapshotTarget } from '../storage/transfer/snapshot-file.ts';
+import { nowhere, type Source, transfer } from '../storage/transfer/transfer.ts';
 
 /** The longest wait between two looks at the date, and after a failure. */
 const CHECK_MS = 60_000;

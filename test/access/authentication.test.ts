@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { createAuthority, issueCertificate } from '../../src/pki/certificates.ts';
-import { askForUpgrade } from '../proxy/backend.ts';
+import { createAuthority, issueCertificate } from '../../src/config/pki/certificates.ts';
+import { askForUpgrade } from '../kinds/proxy/backend.ts';
 import { bmp, CN, certificate, intermediate, nameOf } from '../support/certificates.ts';
 import { ca, useServer } from '../support/server.ts';
 import { AUTHN, controlledServer, holderOf, named, rule, statusOf, whoIs } from './support.ts';

@@ -2,9 +2,9 @@
 import { spawnSync } from 'node:child_process';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createAuthority, issueCertificate } from '../../src/pki/certificates.ts';
-import { objectIdentifier, sequence } from '../../src/pki/der.ts';
-import { readSigningRequest } from '../../src/pki/signing-request.ts';
+import { createAuthority, issueCertificate } from '../../src/config/pki/certificates.ts';
+import { objectIdentifier, sequence } from '../../src/config/pki/der.ts';
+import { readSigningRequest } from '../../src/config/pki/signing-request.ts';
 import {
   AUTHORITY,
   bmp,

@@ -1,6 +1,6 @@
 import { createPublicKey } from 'node:crypto';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
-import { createSigningKey } from '../../src/pki/certificates.ts';
+import { createSigningKey } from '../../src/config/pki/certificates.ts';
 import { serveOutside } from '../support/outside.ts';
 import { ca, launch, useServer } from '../support/server.ts';
 import { AUTHN, controlledServer, signToken, statusOf, whoIs } from './support.ts';

@@ -1,7 +1,7 @@
 import { createPublicKey, generateKeyPairSync } from 'node:crypto';
 import { createLocalJWKSet, decodeJwt, jwtVerify } from 'jose';
 import { expect, test } from 'vitest';
-import { createSigningKey } from '../../src/pki/certificates.ts';
+import { createSigningKey } from '../../src/config/pki/certificates.ts';
 import { launch, useServer } from '../support/server.ts';
 import { controlledServer, named, pod, signToken, statusOf, whoIs } from './support.ts';
 

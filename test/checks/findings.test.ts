@@ -6,7 +6,7 @@ import { leavesOf, view } from '../../checks/fuzz/compare.ts';
 import { Server } from '../../checks/fuzz/server.ts';
 import { NAMESPACE } from '../../checks/fuzz/step.ts';
 import { Side } from '../../checks/fuzz/trial.ts';
-import { flags } from '../../parity/scenarios/kinds/_sweep.mjs';
+import { flags } from '../../checks/parity/scenarios/kinds/_sweep.mjs';
 import { useServer } from '../support/server.ts';
 
 const api = useServer({ flags: { 'disable-admission-plugins': flags['disable-admission-plugins'].split(',') } });

@@ -1,6 +1,6 @@
 // Files as people really save them.
 import { expect, test, vi } from 'vitest';
-import { silentLogger } from '../../src/runtime/logger.ts';
+import { silentLogger } from '../../src/base/log/logger.ts';
 import { ownServer } from '../support/server.ts';
 
 const POLICY = 'apiVersion: audit.k8s.io/v1\nkind: Policy\nrules:\n  - level: Metadata\n';

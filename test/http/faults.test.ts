@@ -2,9 +2,9 @@
 import { once } from 'node:events';
 import http2 from 'node:http2';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { ApiError, timedOut } from '../../src/api/errors.ts';
+import { ApiError, timedOut } from '../../src/base/errors.ts';
+import { silentLogger } from '../../src/base/log/logger.ts';
 import { sendBytes } from '../../src/http/reply.ts';
-import { silentLogger } from '../../src/runtime/logger.ts';
 import { ca } from '../support/server.ts';
 import { CONFIG_MAPS, openRequests, own, sendRaw } from './support.ts';
 

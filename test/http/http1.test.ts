@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import tls from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { issueCertificate } from '../../src/pki/certificates.ts';
+import { issueCertificate } from '../../src/config/pki/certificates.ts';
 import { ca, useServer } from '../support/server.ts';
 import { CONFIG_MAPS, holdCreation, openRequests, own, sendRaw } from './support.ts';
 

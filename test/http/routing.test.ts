@@ -1,9 +1,9 @@
 // What is authorized is what is served.
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { admissionChain } from '../../src/admission/chain.ts';
-import { ApiError } from '../../src/api/errors.ts';
-import { authorizer } from '../../src/authz/index.ts';
+import { authorizer } from '../../src/access/authz/index.ts';
+import { ApiError } from '../../src/base/errors.ts';
+import { admissionChain } from '../../src/features/admission/chain.ts';
 import { holderOf, pod, rule } from '../access/support.ts';
 import { CONFIG_MAPS } from '../support/paths.ts';
 import { useServer } from '../support/server.ts';

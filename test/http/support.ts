@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import tls from 'node:tls';
 import { onTestFinished } from 'vitest';
-import { admissionChain } from '../../src/admission/chain.ts';
-import { issueCertificate } from '../../src/pki/certificates.ts';
+import { issueCertificate } from '../../src/config/pki/certificates.ts';
+import { admissionChain } from '../../src/features/admission/chain.ts';
 import { ca } from '../support/server.ts';
 
 export { CONFIG_MAPS } from '../support/paths.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, test, vi } from 'vitest';
-import { silentLogger } from '../../src/runtime/logger.ts';
+import { silentLogger } from '../../src/base/log/logger.ts';
 import { useServer } from '../support/server.ts';
 import { bigConfigMap, CONFIG_MAPS, holdCreation, openRequests, own, secondClient, sendRaw } from './support.ts';
 

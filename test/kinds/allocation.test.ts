@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { StoreError } from '../../src/store/store.ts';
+import { StoreError } from '../../src/storage/store.ts';
 import { TestClock } from '../support/clock.ts';
 import { hasEtcd, startEtcd } from '../support/etcd.ts';
 import { scratchFolder } from '../support/files.ts';

@@ -1,4 +1,4 @@
-// Where an empty value, an odd path or the order of checks changes the answer. `parity/scenarios/rest/edges.mjs` asks the real server.
+// Where an empty value, an odd path or the order of checks changes the answer. `checks/parity/scenarios/rest/edges.mjs` asks the real server.
 import { expect, test } from 'vitest';
 import { CONFIG_MAPS, RBAC } from '../support/paths.ts';
 import { causes, useServer } from '../support/server.ts';

@@ -1,9 +1,9 @@
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { unwrap } from '../../src/codec/envelope.ts';
-import { decodeProtobuf } from '../../src/codec/protobuf.ts';
-import { parseYaml } from '../../src/codec/yaml.ts';
-import { builtinSchema } from '../../src/schema/builtin.ts';
+import { unwrap } from '../../src/model/codec/envelope.ts';
+import { decodeProtobuf } from '../../src/model/codec/protobuf.ts';
+import { parseYaml } from '../../src/model/codec/yaml.ts';
+import { builtinSchema } from '../../src/model/schema/builtin.ts';
 import { useServer } from '../support/server.ts';
 import { configMaps, outcome, pod, pods } from './objects.ts';
 

@@ -1,6 +1,6 @@
 // Certificates and signing requests made from raw DER, for what no ordinary tool would write.
 import { createPrivateKey, generateKeyPairSync, randomBytes, sign, X509Certificate } from 'node:crypto';
-import { bitString, objectIdentifier, sequence, time } from '../../src/pki/der.ts';
+import { bitString, objectIdentifier, sequence, time } from '../../src/config/pki/der.ts';
 
 export function der(tag, ...parts) {
   const body = Buffer.concat(parts.map((part) => Buffer.from(part)));

@@ -1,4 +1,4 @@
-import type { Clock } from '../../src/runtime/clock.ts';
+import type { Clock } from '../../src/base/runtime/clock.ts';
 
 /** A clock that stands still until a test moves it. */
 export class TestClock implements Clock {

@@ -1,7 +1,7 @@
 // An HTTPS service for a server under test to call: a webhook, or an OpenID Connect issuer.
 import { once } from 'node:events';
 import { createServer } from 'node:https';
-import { issueCertificate } from '../../src/pki/certificates.ts';
+import { issueCertificate } from '../../src/config/pki/certificates.ts';
 import { ca } from './server.ts';
 
 /** `answer(body, request, response)` gives the JSON reply, or a number for a bare status, unless it replies itself. */

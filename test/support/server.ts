@@ -3,10 +3,10 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { silentLogger } from '../../src/base/log/logger.ts';
+import { systemClock } from '../../src/base/runtime/clock.ts';
 import { resolveFlags } from '../../src/config/flags.ts';
-import { createAuthority, createSigningKey, issueCertificate } from '../../src/pki/certificates.ts';
-import { systemClock } from '../../src/runtime/clock.ts';
-import { silentLogger } from '../../src/runtime/logger.ts';
+import { createAuthority, createSigningKey, issueCertificate } from '../../src/config/pki/certificates.ts';
 import { runServer } from '../../src/server/server.ts';
 import { connect } from './client.ts';
 

@@ -2,9 +2,9 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import { posix } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
-import { escapePath } from '../../api/url.ts';
-import { gitVersion } from '../../release/version.ts';
-import { type Clock, pause } from '../../runtime/clock.ts';
+import { type Clock, pause } from '../../base/runtime/clock.ts';
+import { escapePath } from '../../base/url.ts';
+import { gitVersion } from '../../model/release/version.ts';
 import type { Client } from './client.ts';
 import { type Address, destinationOf } from './destination.ts';
 import { isRedirect, type Reply, readStart } from './message.ts';

@@ -1,9 +1,9 @@
 // The one way in which this server calls another: a webhook, an issuer, a kubelet, a pod or an extension server.
 import { setMaxListeners } from 'node:events';
 import type { ConnectionOptions } from 'node:tls';
+import type { KeyPair } from '../../config/pki/certificates.ts';
 import { proxyFor } from '../../config/proxy-environment.ts';
 import { outgoingTls, type Trust } from '../../config/trust.ts';
-import type { KeyPair } from '../../pki/certificates.ts';
 import { authorityOf, type Destination, keyOf } from './destination.ts';
 import { dial, isRelayed, proxyAuthorization } from './dial.ts';
 import { Http1Pool } from './http1-pool.ts';

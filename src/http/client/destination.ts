@@ -1,4 +1,4 @@
-import { hostAndPort } from '../../api/url.ts';
+import { hostAndPort } from '../../base/url.ts';
 
 export interface Address {
   readonly host: string;

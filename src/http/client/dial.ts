@@ -4,7 +4,7 @@ import http from 'node:http';
 import net, { type Socket } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import tls, { type ConnectionOptions } from 'node:tls';
-import { hostAndPort } from '../../api/url.ts';
+import { hostAndPort } from '../../base/url.ts';
 import { outgoingTls } from '../../config/trust.ts';
 import { type Address, type Destination, destinationOf } from './destination.ts';
 

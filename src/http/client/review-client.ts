@@ -1,10 +1,10 @@
 // Posts a TokenReview or SubjectAccessReview to a webhook, and remembers the answers.
 import { createHash } from 'node:crypto';
-import { isObject, type JsonObject } from '../../api/json.ts';
-import type { MaybePromise } from '../../api/object.ts';
+import { isObject, type JsonObject } from '../../base/json.ts';
+import { type Clock, pause, systemClock } from '../../base/runtime/clock.ts';
+import { ExpiringMap } from '../../base/runtime/expiring-map.ts';
 import type { Endpoint } from '../../config/kubeconfig.ts';
-import { type Clock, pause, systemClock } from '../../runtime/clock.ts';
-import { ExpiringMap } from '../../runtime/expiring-map.ts';
+import type { MaybePromise } from '../../model/object.ts';
 import { type Answer, call, isPassingFailure, type Target, withCleanPath } from './call.ts';
 import { Client } from './client.ts';
 

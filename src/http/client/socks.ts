@@ -1,6 +1,6 @@
 // A tunnel through a SOCKS5 proxy, by RFC 1928, with the passwords of RFC 1929.
 import type { Socket } from 'node:net';
-import { parseIp } from '../../api/ip.ts';
+import { parseIp } from '../../base/ip.ts';
 import type { Address } from './destination.ts';
 
 const VERSION = 5;

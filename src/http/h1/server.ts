@@ -1,7 +1,7 @@
 // HTTP/1.1 on Node's own parser, with each of its lenient defaults replaced.
 import http, { ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Clock } from '../../runtime/clock.ts';
+import type { Clock } from '../../base/runtime/clock.ts';
 import { Exchange, MAX_HEADER_BYTES, type Upgrade } from '../exchange.ts';
 import { connectionOn } from './connection.ts';
 import { Http1Request } from './request.ts';

@@ -1,4 +1,4 @@
-import { lowerBound } from '../../runtime/lower-bound.ts';
+import { lowerBound } from '../../base/runtime/lower-bound.ts';
 import type { Stream } from './stream.ts';
 
 /** The streams of one connection. Their ids only grow, so a list stays in order. See `Bag` for why this is no `Map`. */

@@ -1,11 +1,11 @@
 // A ControllerRevision is a snapshot that a DaemonSet or a StatefulSet keeps, to roll back to.
-import { isObject } from '../../api/json.ts';
-import { splitApiVersion } from '../../api/object.ts';
-import type { ControllerRevision } from '../../schema/types/apps-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { evenIfAbsent, immutable, nonNegative } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isObject } from '../../base/json.ts';
+import { splitApiVersion } from '../../model/object.ts';
+import type { ControllerRevision } from '../../model/schema/types/apps-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { evenIfAbsent, immutable, nonNegative } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 
 const data = evenIfAbsent<unknown>((field) => {
   if (field.value === undefined || field.value === null) field.required();

@@ -1,15 +1,20 @@
 // A DaemonSet runs one pod on each node that its template fits.
 
-import { EMPTY_SELECTOR } from '../../api/phrases/fields.ts';
-import { DecodeError } from '../../codec/decode-error.ts';
-import type { DaemonSet, DaemonSetSpec, DaemonSetUpdateStrategy, RollingUpdateDaemonSet } from '../../schema/types/apps-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable, nonNegative } from '../../validation/rules.ts';
+import { EMPTY_SELECTOR } from '../../base/phrases/fields.ts';
+import { DecodeError } from '../../model/codec/decode-error.ts';
+import type {
+  DaemonSet,
+  DaemonSetSpec,
+  DaemonSetUpdateStrategy,
+  RollingUpdateDaemonSet,
+} from '../../model/schema/types/apps-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable, nonNegative } from '../../model/validation/rules.ts';
+import { ageColumn, column, formatLabels, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { setAnnotation } from '../annotate.ts';
-import { ageColumn, column, formatLabels, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';

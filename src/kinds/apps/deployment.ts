@@ -1,13 +1,18 @@
 // A Deployment keeps a number of pods running, and replaces them step by step when their template changes.
 
-import { isEqual } from '../../api/json.ts';
-import { SHORT_PROGRESS_DEADLINE } from '../../api/phrases/fields.ts';
-import type { Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment } from '../../schema/types/apps-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable, nonNegative } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import { SHORT_PROGRESS_DEADLINE } from '../../base/phrases/fields.ts';
+import type {
+  Deployment,
+  DeploymentSpec,
+  DeploymentStrategy,
+  RollingUpdateDeployment,
+} from '../../model/schema/types/apps-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable, nonNegative } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';

@@ -1,10 +1,10 @@
 // A ReplicaSet keeps a number of identical pods running.
-import type { ReplicaSet, ReplicaSetSpec } from '../../schema/types/apps-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable, nonNegative } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { type Column, defineKind } from '../kind.ts';
+import type { ReplicaSet, ReplicaSetSpec } from '../../model/schema/types/apps-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable, nonNegative } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { type Column, defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings } from '../pod-spec/warnings.ts';

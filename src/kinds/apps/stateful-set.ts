@@ -1,8 +1,8 @@
 // A StatefulSet runs numbered pods, each of which keeps its name and its volumes.
 
-import { isEqual } from '../../api/json.ts';
-import { FIXED_IN_STATEFUL_SET } from '../../api/phrases/fields.ts';
-import { releaseHas } from '../../release/behaviours.ts';
+import { isEqual } from '../../base/json.ts';
+import { FIXED_IN_STATEFUL_SET } from '../../base/phrases/fields.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
 import type {
   StatefulSetPersistentVolumeClaimRetentionPolicy as RetentionPolicy,
   RollingUpdateStatefulSetStrategy,
@@ -10,14 +10,14 @@ import type {
   StatefulSetOrdinals,
   StatefulSetSpec,
   StatefulSetUpdateStrategy,
-} from '../../schema/types/apps-v1.ts';
-import type { PersistentVolumeClaim } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsLabel } from '../../validation/names.ts';
-import { each, fields, nonNegative, oneOf, passes, satisfies, unlessBlank } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
+} from '../../model/schema/types/apps-v1.ts';
+import type { PersistentVolumeClaim } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsLabel } from '../../model/validation/names.ts';
+import { each, fields, nonNegative, oneOf, passes, satisfies, unlessBlank } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Write } from '../../rest/kind.ts';
 import { defaultClaim } from '../core/persistent-volume-claim.ts';
-import { defineKind, type Write } from '../kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { drop, dropGatedFields } from '../pod-spec/gated.ts';

@@ -1,16 +1,16 @@
 // Between the two versions of an autoscaler. Version 1 has a field for cpu alone, and carries the rest as JSON in annotations.
-import { isObject, type Json, type JsonObject } from '../../api/json.ts';
-import { conform } from '../../codec/decode.ts';
-import { parseJson, stringifyJson } from '../../codec/json.ts';
-import { namedSchema } from '../../schema/builtin.ts';
-import type { HorizontalPodAutoscaler as V1 } from '../../schema/types/autoscaling-v1.ts';
+import { isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { conform } from '../../model/codec/decode.ts';
+import { parseJson, stringifyJson } from '../../model/codec/json.ts';
+import { namedSchema } from '../../model/schema/builtin.ts';
+import type { HorizontalPodAutoscaler as V1 } from '../../model/schema/types/autoscaling-v1.ts';
 import type {
   HPAScalingRules,
   MetricSpec,
   MetricStatus,
   HorizontalPodAutoscaler as V2,
-} from '../../schema/types/autoscaling-v2.ts';
-import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
+} from '../../model/schema/types/autoscaling-v2.ts';
+import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
 import { setAnnotation } from '../annotate.ts';
 import { flattenMetric, nestMetric } from './flat-metrics.ts';
 

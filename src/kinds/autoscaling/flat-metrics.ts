@@ -1,5 +1,5 @@
 // The older, flat form of a metric, in which the annotations of a version 1 autoscaler carry it.
-import { isObject, type Json, type JsonObject } from '../../api/json.ts';
+import { isObject, type Json, type JsonObject } from '../../base/json.ts';
 
 /** Where a metric has its amounts: `target` in a spec, `current` in a status. */
 type Side = 'target' | 'current';

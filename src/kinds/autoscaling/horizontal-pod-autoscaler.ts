@@ -6,12 +6,12 @@ import type {
   HorizontalPodAutoscalerStatus,
   HPAScalingPolicy,
   HPAScalingRules,
-} from '../../schema/types/autoscaling-v2.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { atLeast, between, each, fields, nonNegative, oneOf, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { type Column, defineKind } from '../kind.ts';
+} from '../../model/schema/types/autoscaling-v2.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { atLeast, between, each, fields, nonNegative, oneOf, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { type Column, defineKind } from '../../rest/kind.ts';
 import { drop } from '../pod-spec/gated.ts';
 import { cpuMetric, dropCarriedAnnotations } from './conversion.ts';
 import { formatMetrics, metricSpec, objectReference } from './metrics.ts';

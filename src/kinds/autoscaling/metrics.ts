@@ -11,10 +11,10 @@ import type {
   ObjectMetricSource,
   PodsMetricSource,
   ResourceMetricSource,
-} from '../../schema/types/autoscaling-v2.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsLabel, pathSegment } from '../../validation/names.ts';
-import { all, atLeast, fields, required, satisfies } from '../../validation/rules.ts';
+} from '../../model/schema/types/autoscaling-v2.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsLabel, pathSegment } from '../../model/validation/names.ts';
+import { all, atLeast, fields, required, satisfies } from '../../model/validation/rules.ts';
 import { containerResourceName, positiveQuantity } from '../pod-spec/resources.ts';
 
 /** The member that holds each type of metric. Of several, the first counts. */

@@ -1,15 +1,15 @@
 // A CronJob makes Jobs on a schedule.
 
-import { isEqual } from '../../api/json.ts';
-import { UNKNOWN_ZONE, ZONE_IN_SCHEDULE } from '../../api/phrases/fields.ts';
-import { longerThan } from '../../api/phrases/names.ts';
-import { releaseHas } from '../../release/behaviours.ts';
-import type { CronJob, CronJobSpec, JobSpec, JobTemplateSpec } from '../../schema/types/batch-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, nonNegative, oneOf } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn, timeSince } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import { UNKNOWN_ZONE, ZONE_IN_SCHEDULE } from '../../base/phrases/fields.ts';
+import { longerThan } from '../../base/phrases/names.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
+import type { CronJob, CronJobSpec, JobSpec, JobTemplateSpec } from '../../model/schema/types/batch-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, nonNegative, oneOf } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn, timeSince } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings } from '../pod-spec/warnings.ts';
 import { containerColumns, INTEGER, selectorColumn } from '../pod-spec/workload.ts';

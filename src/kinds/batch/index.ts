@@ -1,4 +1,4 @@
-import type { Kind } from '../kind.ts';
+import type { Kind } from '../../rest/kind.ts';
 import { cronJob } from './cron-job.ts';
 import { job } from './job.ts';
 

@@ -5,10 +5,10 @@ import type {
   PodFailurePolicyOnExitCodesRequirement as OnExitCodes,
   PodFailurePolicyRule,
   SuccessPolicyRule,
-} from '../../schema/types/batch-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { qualifiedName } from '../../validation/names.ts';
-import { all, between, each, fields, maxItems, oneOf, required, satisfies, unique } from '../../validation/rules.ts';
+} from '../../model/schema/types/batch-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { qualifiedName } from '../../model/validation/names.ts';
+import { all, between, each, fields, maxItems, oneOf, required, satisfies, unique } from '../../model/validation/rules.ts';
 import { startedContainers } from '../pod-spec/container-lists.ts';
 import { countIndexes, INDEXES_FORM, parseIndexes } from './indexes.ts';
 

@@ -1,11 +1,11 @@
 // A Job finds its pods by its own uid, unless `manualSelector` says that its author chose the labels.
-import { NOT_GENERATED } from '../../api/phrases/fields.ts';
-import { selects } from '../../api/selectors.ts';
-import type { Job } from '../../schema/types/batch-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { isLabelValue } from '../../validation/names.ts';
-import { required } from '../../validation/rules.ts';
+import { NOT_GENERATED } from '../../base/phrases/fields.ts';
+import type { Job } from '../../model/schema/types/batch-v1.ts';
+import { selects } from '../../model/selectors.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { isLabelValue } from '../../model/validation/names.ts';
+import { required } from '../../model/validation/rules.ts';
 import { isWellFormed, selectsOwnPods } from '../pod-spec/workload.ts';
 
 const UID_LABEL = 'batch.kubernetes.io/controller-uid';

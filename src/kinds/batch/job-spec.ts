@@ -1,8 +1,8 @@
 // The spec of a Job, apart from its selector: the part that the template of a CronJob shares.
-import type { JobSpec } from '../../schema/types/batch-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { domainPrefixedPath } from '../../validation/names.ts';
-import { all, fields, maxBytes, nonNegative, oneOf } from '../../validation/rules.ts';
+import type { JobSpec } from '../../model/schema/types/batch-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { domainPrefixedPath } from '../../model/validation/names.ts';
+import { all, fields, maxBytes, nonNegative, oneOf } from '../../model/validation/rules.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { podTemplate } from '../pod-spec/spec.ts';
 import { podWarnings } from '../pod-spec/warnings.ts';

@@ -1,11 +1,11 @@
 // The status of a Job. Other controllers than the built-in one may write it, so it is held to the life that a Job has.
 
-import { isEqual } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
-import { releaseHas } from '../../release/behaviours.ts';
-import type { Job, JobStatus, UncountedTerminatedPods } from '../../schema/types/batch-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { fields, nonNegative } from '../../validation/rules.ts';
+import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
+import type { Job, JobStatus, UncountedTerminatedPods } from '../../model/schema/types/batch-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { fields, nonNegative } from '../../model/validation/rules.ts';
 import { INDEXES_FORM, overlap, parseIndexes } from './indexes.ts';
 
 export const has = ({ conditions }: JobStatus, type: string): boolean =>

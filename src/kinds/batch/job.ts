@@ -1,15 +1,15 @@
 // A Job runs pods until enough of them have succeeded.
 
-import { isEqual } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
-import type { Job, JobSpec } from '../../schema/types/batch-v1.ts';
-import type { PodTemplateSpec } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { dnsSubdomain, isDnsLabel } from '../../validation/names.ts';
-import { immutable } from '../../validation/rules.ts';
-import { ageColumn, column, humanDuration, nameColumn } from '../columns.ts';
+import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import type { Job, JobSpec } from '../../model/schema/types/batch-v1.ts';
+import type { PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { dnsSubdomain, isDnsLabel } from '../../model/validation/names.ts';
+import { immutable } from '../../model/validation/rules.ts';
+import { ageColumn, column, humanDuration, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { withNodeAffinityOf } from '../core/pod-update.ts';
-import { defineKind } from '../kind.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings } from '../pod-spec/warnings.ts';

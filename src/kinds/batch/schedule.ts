@@ -1,6 +1,7 @@
 // Cron schedules and time zones, as the CronJob controller will read them.
-import { scheduleAbove } from '../../api/phrases/fields.ts';
-import { parseDuration } from '../../config/go-duration.ts';
+
+import { parseDuration } from '../../base/go-duration.ts';
+import { scheduleAbove } from '../../base/phrases/fields.ts';
 
 interface Unit {
   readonly name: string;

@@ -1,8 +1,8 @@
-import type { Lease, LeaseSpec } from '../../schema/types/coordination-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { atLeast, fields, nonNegative } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind, type Kind } from '../kind.ts';
+import type { Lease, LeaseSpec } from '../../model/schema/types/coordination-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { atLeast, fields, nonNegative } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Kind } from '../../rest/kind.ts';
 
 const lease = defineKind<Lease>({
   apiVersion: 'coordination.k8s.io/v1',

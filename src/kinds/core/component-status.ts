@@ -1,11 +1,11 @@
 // The health of the store, and of a scheduler and a controller manager on this machine, asked afresh on each read.
 
-import { messageOf, notFound } from '../../api/errors.ts';
+import { messageOf, notFound } from '../../base/errors.ts';
 import { USER_AGENT } from '../../http/client/call.ts';
 import { Client } from '../../http/client/client.ts';
-import type { ComponentCondition, ComponentStatus } from '../../schema/types/core-v1.ts';
-import { column, nameColumn } from '../columns.ts';
-import { defineKind, type Operation } from '../kind.ts';
+import type { ComponentCondition, ComponentStatus } from '../../model/schema/types/core-v1.ts';
+import { column, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Operation } from '../../rest/kind.ts';
 
 const PROBE_TIMEOUT_MS = 20_000;
 const CONTROLLER_MANAGER_PORT = 10_257;

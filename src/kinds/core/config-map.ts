@@ -1,9 +1,9 @@
-import type { ConfigMap } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import type { ConfigMap } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkFrozen, countKeys, dataKeys, MAX_DATA_BYTES, sizeOfValues } from './stored-data.ts';
 
 const keysAreDistinct: Rule<ConfigMap> = (object) => {

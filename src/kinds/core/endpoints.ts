@@ -1,11 +1,11 @@
-import { isEqual } from '../../api/json.ts';
-import type { EndpointAddress, EndpointPort, EndpointSubset, Endpoints } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { ipWarnings, portNumber, protocol, routableIp } from '../../validation/ip.ts';
-import { dnsLabel, dnsSubdomain, qualifiedName } from '../../validation/names.ts';
-import { each, fields, isBlank } from '../../validation/rules.ts';
-import { ageColumn, column, formatSome, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import type { EndpointAddress, EndpointPort, EndpointSubset, Endpoints } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { ipWarnings, portNumber, protocol, routableIp } from '../../model/validation/ip.ts';
+import { dnsLabel, dnsSubdomain, qualifiedName } from '../../model/validation/names.ts';
+import { each, fields, isBlank } from '../../model/validation/rules.ts';
+import { ageColumn, column, formatSome, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 
 const SHOWN_ENDPOINTS = 3;
 

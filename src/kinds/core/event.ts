@@ -1,10 +1,10 @@
 // An Event is one stored object, served here and in events.k8s.io. This older form is checked only loosely.
-import type { Event } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { qualifiedName } from '../../validation/names.ts';
-import { fields, required, satisfies } from '../../validation/rules.ts';
-import { column, nameColumn, timeSince, WIDE } from '../columns.ts';
-import { type Column, defineKind } from '../kind.ts';
+import type { Event } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { qualifiedName } from '../../model/validation/names.ts';
+import { fields, required, satisfies } from '../../model/validation/rules.ts';
+import { column, nameColumn, timeSince, WIDE } from '../../rest/columns.ts';
+import { type Column, defineKind } from '../../rest/kind.ts';
 
 const REFERENCE_FIELDS = ['kind', 'namespace', 'name', 'uid', 'apiVersion', 'resourceVersion', 'fieldPath'] as const;
 

@@ -1,4 +1,4 @@
-import type { Kind } from '../kind.ts';
+import type { Kind } from '../../rest/kind.ts';
 import { componentStatus } from './component-status.ts';
 import { configMap } from './config-map.ts';
 import { endpoints } from './endpoints.ts';

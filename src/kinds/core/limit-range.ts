@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
-import { getMember } from '../../api/json.ts';
-import { boundsOutOfOrder } from '../../api/phrases/fields.ts';
-import { Quantity } from '../../codec/quantity.ts';
-import type { LimitRange, LimitRangeItem, LimitRangeSpec } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { distinctBy } from '../../validation/lists.ts';
-import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../validation/names.ts';
-import { all, each, fields } from '../../validation/rules.ts';
-import { defineKind } from '../kind.ts';
+import { getMember } from '../../base/json.ts';
+import { boundsOutOfOrder } from '../../base/phrases/fields.ts';
+import { Quantity } from '../../model/codec/quantity.ts';
+import type { LimitRange, LimitRangeItem, LimitRangeSpec } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { distinctBy } from '../../model/validation/lists.ts';
+import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../model/validation/names.ts';
+import { all, each, fields } from '../../model/validation/rules.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { canOvercommit, compareAmounts, containerResourceName, resourceName, roundResources } from '../pod-spec/resources.ts';
 
 const BOUNDS = ['min', 'max', 'default', 'defaultRequest', 'maxLimitRequestRatio'] as const;

@@ -1,10 +1,10 @@
-import { clone } from '../../api/json.ts';
-import type { Namespace } from '../../schema/types/core-v1.ts';
-import { qualifiedFinalizer } from '../../validation/metadata.ts';
-import { dnsLabel, qualifiedName } from '../../validation/names.ts';
-import { all, each } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind, type Part } from '../kind.ts';
+import { clone } from '../../base/json.ts';
+import type { Namespace } from '../../model/schema/types/core-v1.ts';
+import { qualifiedFinalizer } from '../../model/validation/metadata.ts';
+import { dnsLabel, qualifiedName } from '../../model/validation/names.ts';
+import { all, each } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Part } from '../../rest/kind.ts';
 
 /** The namespace controller removes this once the namespace is empty. */
 const CONTENT_FINALIZER = 'kubernetes';

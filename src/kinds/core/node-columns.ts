@@ -1,6 +1,6 @@
-import type { Node, NodeSystemInfo } from '../../schema/types/core-v1.ts';
-import { ageColumn, column, nameColumn, WIDE } from '../columns.ts';
-import type { Column } from '../kind.ts';
+import type { Node, NodeSystemInfo } from '../../model/schema/types/core-v1.ts';
+import { ageColumn, column, nameColumn, WIDE } from '../../rest/columns.ts';
+import type { Column } from '../../rest/kind.ts';
 
 const ROLE_PREFIX = 'node-role.kubernetes.io/';
 

@@ -1,13 +1,13 @@
 // A Node's taints, and the two annotations that hold scheduling hints as JSON.
-import { isObject, type Json } from '../../api/json.ts';
-import { DecodeError, decodeJson } from '../../codec/decode.ts';
-import { namedSchema } from '../../schema/builtin.ts';
-import type { Schema } from '../../schema/schema.ts';
-import type { Taint } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { distinct } from '../../validation/lists.ts';
-import { labelValue, qualifiedName } from '../../validation/names.ts';
-import { all, each, fields, required } from '../../validation/rules.ts';
+import { isObject, type Json } from '../../base/json.ts';
+import { DecodeError, decodeJson } from '../../model/codec/decode.ts';
+import { namedSchema } from '../../model/schema/builtin.ts';
+import type { Schema } from '../../model/schema/schema.ts';
+import type { Taint } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { distinct } from '../../model/validation/lists.ts';
+import { labelValue, qualifiedName } from '../../model/validation/names.ts';
+import { all, each, fields, required } from '../../model/validation/rules.ts';
 import { taintEffect } from '../pod-spec/scheduling.ts';
 
 const TAINTS = 'scheduler.alpha.kubernetes.io/taints';

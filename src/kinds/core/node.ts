@@ -1,14 +1,14 @@
-import { parseCidr } from '../../api/ip.ts';
-import { isEqual } from '../../api/json.ts';
-import { nodeProxy } from '../../proxy/subresources.ts';
-import type { Node, NodeAddress } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { cidr, cidrWarnings, oneRangePerFamily } from '../../validation/ip.ts';
-import { distinct } from '../../validation/lists.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { atLeast, each } from '../../validation/rules.ts';
-import { defineKind } from '../kind.ts';
+import { parseCidr } from '../../base/ip.ts';
+import { isEqual } from '../../base/json.ts';
+import type { Node, NodeAddress } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { cidr, cidrWarnings, oneRangePerFamily } from '../../model/validation/ip.ts';
+import { distinct } from '../../model/validation/lists.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { atLeast, each } from '../../model/validation/rules.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { type ResourceList, resourceAmount, roundResources } from '../pod-spec/resources.ts';
+import { nodeProxy } from '../proxy/subresources.ts';
 import { nodeColumns } from './node-columns.ts';
 import { schedulingAnnotations, taints } from './node-taints.ts';
 

@@ -1,19 +1,19 @@
 // A PersistentVolumeClaim asks for storage, and is bound to a volume that has it.
 
-import type { ApiObject } from '../../api/object.ts';
-import { FIXED_CLAIM, IMMUTABLE, NO_SHRINKING } from '../../api/phrases/fields.ts';
-import { releaseHas } from '../../release/behaviours.ts';
+import { FIXED_CLAIM, IMMUTABLE, NO_SHRINKING } from '../../base/phrases/fields.ts';
+import type { ApiObject } from '../../model/object.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
 import type {
   PersistentVolumeClaim,
   PersistentVolumeClaimSpec,
   PersistentVolumeClaimStatus,
   TypedLocalObjectReference,
-} from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../validation/names.ts';
-import { all, eachKey, eachValue, fields, passes } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn, WIDE } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain, isQualifiedName, qualifiedName } from '../../model/validation/names.ts';
+import { all, eachKey, eachValue, fields, passes } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn, WIDE } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { compareAmounts, isNativeResource, nonNegativeQuantity, roundResources } from '../pod-spec/resources.ts';
 import { claimSpec } from '../volumes/claim-spec.ts';

@@ -1,19 +1,19 @@
 // A PersistentVolume is a piece of storage in the cluster, which a claim can be bound to.
 
-import { isEqual } from '../../api/json.ts';
-import { FIXED_VOLUME_SOURCE, IMMUTABLE } from '../../api/phrases/fields.ts';
-import { formatTime } from '../../codec/time.ts';
+import { isEqual } from '../../base/json.ts';
+import { FIXED_VOLUME_SOURCE, IMMUTABLE } from '../../base/phrases/fields.ts';
+import { formatTime } from '../../model/codec/time.ts';
 import type {
   PersistentVolume,
   PersistentVolumeSource,
   PersistentVolumeSpec,
   VolumeNodeAffinity,
-} from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { immutable } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn, WIDE } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { immutable } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn, WIDE } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { nodeTermWarnings, successorOf } from '../pod-spec/placement-warnings.ts';
 import { roundResources } from '../pod-spec/resources.ts';
 import type { Warn } from '../pod-spec/warnings.ts';

@@ -1,10 +1,10 @@
 // A Binding assigns a pod to a node. The scheduler posts it to pods/binding, or to the older collection `bindings`.
 
-import { badRequest, conflict, unclassified } from '../../api/errors.ts';
-import { OTHER_OBJECT } from '../../api/phrases/verbs.ts';
-import { formatTime } from '../../codec/time.ts';
-import type { Binding, Pod } from '../../schema/types/core-v1.ts';
-import { defineAction, defineKind, type Operation } from '../kind.ts';
+import { badRequest, conflict, unclassified } from '../../base/errors.ts';
+import { OTHER_OBJECT } from '../../base/phrases/verbs.ts';
+import { formatTime } from '../../model/codec/time.ts';
+import type { Binding, Pod } from '../../model/schema/types/core-v1.ts';
+import { defineAction, defineKind, type Operation } from '../../rest/kind.ts';
 import { setCondition } from './pod-status.ts';
 
 export const PODS = { group: '', resource: 'pods' };

@@ -1,8 +1,8 @@
 // A Pod as `kubectl get pods` shows it.
-import type { Json } from '../../api/json.ts';
-import type { ContainerStateTerminated, ContainerStatus, Pod } from '../../schema/types/core-v1.ts';
-import { ageColumn, column, nameColumn, timeSince, WIDE } from '../columns.ts';
-import type { Column } from '../kind.ts';
+import type { Json } from '../../base/json.ts';
+import type { ContainerStateTerminated, ContainerStatus, Pod } from '../../model/schema/types/core-v1.ts';
+import { ageColumn, column, nameColumn, timeSince, WIDE } from '../../rest/columns.ts';
+import type { Column } from '../../rest/kind.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { holds, isFinished } from './pod-status.ts';
 

@@ -1,9 +1,9 @@
 // pods/ephemeralcontainers adds containers to a running pod, to debug it.
 
-import { clone } from '../../api/json.ts';
-import type { Pod, PodSpec } from '../../schema/types/core-v1.ts';
+import { clone } from '../../base/json.ts';
+import type { Pod, PodSpec } from '../../model/schema/types/core-v1.ts';
+import type { Part } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
-import type { Part } from '../kind.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { checkPod, isStatic } from './pod-rules.ts';

@@ -1,15 +1,15 @@
 // An Eviction deletes a pod, unless that would take more from its application than a PodDisruptionBudget allows.
 
-import { ApiError, badRequest, conflict, forbidden, hasReason, invalid, notFound, unclassified } from '../../api/errors.ts';
-import { isEqual } from '../../api/json.ts';
-import { OVER_BUDGET, SEVERAL_BUDGETS } from '../../api/phrases/verbs.ts';
-import { selects } from '../../api/selectors.ts';
-import { formatTime } from '../../codec/time.ts';
+import { ApiError, badRequest, conflict, forbidden, hasReason, invalid, notFound, unclassified } from '../../base/errors.ts';
+import { isEqual } from '../../base/json.ts';
+import { OVER_BUDGET, SEVERAL_BUDGETS } from '../../base/phrases/verbs.ts';
+import { formatTime } from '../../model/codec/time.ts';
+import type { Pod } from '../../model/schema/types/core-v1.ts';
+import type { DeleteOptions } from '../../model/schema/types/meta-v1.ts';
+import type { Eviction, PodDisruptionBudget } from '../../model/schema/types/policy-v1.ts';
+import { selects } from '../../model/selectors.ts';
+import { defineAction, type Operation } from '../../rest/kind.ts';
 import { checkDeleteOptions } from '../../rest/options.ts';
-import type { Pod } from '../../schema/types/core-v1.ts';
-import type { DeleteOptions } from '../../schema/types/meta-v1.ts';
-import type { Eviction, PodDisruptionBudget } from '../../schema/types/policy-v1.ts';
-import { defineAction, type Operation } from '../kind.ts';
 import { CREATED, PODS } from './pod-binding.ts';
 import { holds, isFinished, setCondition } from './pod-status.ts';
 

@@ -1,5 +1,5 @@
 // The kinds of the core group that are pods, make pods, or give them storage.
-import type { Kind } from '../kind.ts';
+import type { Kind } from '../../rest/kind.ts';
 import { persistentVolume } from './persistent-volume.ts';
 import { persistentVolumeClaim } from './persistent-volume-claim.ts';
 import { pod } from './pod.ts';

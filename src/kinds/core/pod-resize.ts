@@ -1,8 +1,8 @@
 // pods/resize changes the cpu and memory of containers in place.
-import { OTHER_QOS_CLASS, removedInResize } from '../../api/phrases/fields.ts';
-import type { Container, Pod, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import type { Part } from '../kind.ts';
+import { OTHER_QOS_CLASS, removedInResize } from '../../base/phrases/fields.ts';
+import type { Container, Pod, PodSpec, ResourceRequirements } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import type { Part } from '../../rest/kind.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';

@@ -1,7 +1,7 @@
 // What holds for a Pod after every write to its spec, beyond what holds for a template too.
-import type { Container, Pod } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { each, fields } from '../../validation/rules.ts';
+import type { Container, Pod } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { each, fields } from '../../model/validation/rules.ts';
 import { checkPodAnnotations, MIRROR } from '../pod-spec/annotations.ts';
 import { CONTAINER_LISTS } from '../pod-spec/container-lists.ts';
 import { unpadded } from '../pod-spec/security.ts';

@@ -1,14 +1,14 @@
 // The status of a Pod, which its kubelet and the scheduler write.
 
-import { familyOf } from '../../api/ip.ts';
-import { isEqual } from '../../api/json.ts';
-import { releaseHas } from '../../release/behaviours.ts';
-import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { ipAddress, ipWarnings } from '../../validation/ip.ts';
-import { dnsSubdomain, qualifiedName } from '../../validation/names.ts';
-import { each, fields, immutable, nonNegative } from '../../validation/rules.ts';
-import type { Part } from '../kind.ts';
+import { familyOf } from '../../base/ip.ts';
+import { isEqual } from '../../base/json.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
+import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { ipAddress, ipWarnings } from '../../model/validation/ip.ts';
+import { dnsSubdomain, qualifiedName } from '../../model/validation/names.ts';
+import { each, fields, immutable, nonNegative } from '../../model/validation/rules.ts';
+import type { Part } from '../../rest/kind.ts';
 import { checkFixedAnnotations, checkPodAnnotations } from '../pod-spec/annotations.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { dropGatedStatusFields } from '../pod-spec/gated.ts';

@@ -1,10 +1,10 @@
 // A PodTemplate stores a description of pods, for a controller to make copies of.
-import { isEqual } from '../../api/json.ts';
-import type { PodTemplate } from '../../schema/types/core-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields } from '../../validation/rules.ts';
-import { column, formatLabels, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import type { PodTemplate } from '../../model/schema/types/core-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields } from '../../model/validation/rules.ts';
+import { column, formatLabels, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { podTemplate } from '../pod-spec/spec.ts';

@@ -1,10 +1,10 @@
 // The little that an update may change in the spec of a Pod.
 
-import { getMember, isEqual } from '../../api/json.ts';
-import { FIXED_IN_POD, LATER_DEADLINE } from '../../api/phrases/fields.ts';
-import { stringifyJson } from '../../codec/json.ts';
-import type { Affinity, Container, NodeSelectorTerm, Pod, PodSpec, Toleration } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
+import { getMember, isEqual } from '../../base/json.ts';
+import { FIXED_IN_POD, LATER_DEADLINE } from '../../base/phrases/fields.ts';
+import { stringifyJson } from '../../model/codec/json.ts';
+import type { Affinity, Container, NodeSelectorTerm, Pod, PodSpec, Toleration } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
 import { checkFixedAnnotations } from '../pod-spec/annotations.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 

@@ -1,13 +1,12 @@
 // A Pod is a group of containers that run together on one node. The rules of its spec, which templates share, are in pod-spec/.
 
-import { isEqual } from '../../api/json.ts';
-import { formatTime } from '../../codec/time.ts';
-import { podConnectors } from '../../proxy/subresources.ts';
-import { releaseHas } from '../../release/behaviours.ts';
-import type { Pod, PodStatus } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import { formatTime } from '../../model/codec/time.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
+import type { Pod, PodStatus } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkPodAnnotations, checkProfilesAgree, copyAppArmorAnnotations } from '../pod-spec/annotations.ts';
 import { CONTAINER_LISTS, startedContainers } from '../pod-spec/container-lists.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
@@ -15,6 +14,7 @@ import { dropGatedFields } from '../pod-spec/gated.ts';
 import { mergeLabelKeys } from '../pod-spec/label-keys.ts';
 import { defaultRequests, qosClassOf } from '../pod-spec/pod-resources.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
+import { podConnectors } from '../proxy/subresources.ts';
 import { bindingAction } from './pod-binding.ts';
 import { podColumns, podRowConditions } from './pod-columns.ts';
 import { ephemeralContainersPart } from './pod-ephemeral-containers.ts';

@@ -1,13 +1,13 @@
 // A ReplicationController is the forerunner of the ReplicaSet. Its selector is a plain set of labels.
-import { isEqual } from '../../api/json.ts';
-import { formatSelector } from '../../api/selectors.ts';
-import type { ReplicationController, ReplicationControllerSpec } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, nonNegative, required } from '../../validation/rules.ts';
+import { isEqual } from '../../base/json.ts';
+import type { ReplicationController, ReplicationControllerSpec } from '../../model/schema/types/core-v1.ts';
+import { formatSelector } from '../../model/selectors.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, nonNegative, required } from '../../model/validation/rules.ts';
+import { ageColumn, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkReplicaCounts, replicaColumns } from '../apps/replica-set.ts';
-import { ageColumn, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';

@@ -1,16 +1,16 @@
-import { compareText, getMember, isEqual } from '../../api/json.ts';
-import { CONFLICTING_SCOPES, IMMUTABLE, NOT_AN_OPERATOR } from '../../api/phrases/fields.ts';
+import { compareText, getMember, isEqual } from '../../base/json.ts';
+import { CONFLICTING_SCOPES, IMMUTABLE, NOT_AN_OPERATOR } from '../../base/phrases/fields.ts';
 import type {
   ResourceQuota,
   ResourceQuotaSpec,
   ResourceQuotaStatus,
   ScopedResourceSelectorRequirement,
-} from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, isBlank } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, isBlank } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { isStandardResource, type ResourceList, resourceAmount, resourceName, roundResources } from '../pod-spec/resources.ts';
 
 const OF_PODS = ['pods', 'cpu', 'memory', 'requests.cpu', 'requests.memory', 'limits.cpu', 'limits.memory'];

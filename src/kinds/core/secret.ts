@@ -1,11 +1,11 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
-import { getMember, setMember } from '../../api/json.ts';
-import type { Secret } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { getMember, setMember } from '../../base/json.ts';
+import type { Secret } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkFrozen, countKeys, dataKeys, MAX_DATA_BYTES, sizeOfValues } from './stored-data.ts';
 
 const TLS = 'kubernetes.io/tls';

@@ -1,8 +1,8 @@
-import type { ServiceAccount } from '../../schema/types/core-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { tokenRequest } from '../authentication/token-request.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { tokenRequest } from '../../access/kinds/authentication/token-request.ts';
+import type { ServiceAccount } from '../../model/schema/types/core-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 
 const ENFORCE_MOUNTABLE_SECRETS = 'kubernetes.io/enforce-mountable-secrets';
 

@@ -1,10 +1,10 @@
 // Its rules are in service/, and how it gets its addresses and node ports is in allocation/.
 
-import { releaseService, reserveForService } from '../../allocation/services.ts';
-import { serviceProxy } from '../../proxy/subresources.ts';
-import type { Service } from '../../schema/types/core-v1.ts';
-import { dns1035Label } from '../../validation/names.ts';
-import { defineKind } from '../kind.ts';
+import type { Service } from '../../model/schema/types/core-v1.ts';
+import { dns1035Label } from '../../model/validation/names.ts';
+import { defineKind } from '../../rest/kind.ts';
+import { releaseService, reserveForService } from '../allocation/services.ts';
+import { serviceProxy } from '../proxy/subresources.ts';
 import { dropWhatNoLongerApplies } from './service/carry-over.ts';
 import { serviceColumns } from './service/columns.ts';
 import { isExternallyReachable, isExternalName, isLoadBalancer } from './service/traits.ts';

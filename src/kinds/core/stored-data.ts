@@ -1,9 +1,9 @@
 // What ConfigMaps and Secrets share: named values, a limit on their size, and a switch that freezes them.
 
-import { isEqual } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { configKey, isConfigKey } from '../../validation/names.ts';
+import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { configKey, isConfigKey } from '../../model/validation/names.ts';
 
 type Data = Readonly<Record<string, string>>;
 

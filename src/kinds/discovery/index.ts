@@ -1,9 +1,9 @@
-import { familyOf } from '../../api/ip.ts';
-import { isEqual } from '../../api/json.ts';
-import type { Endpoint, EndpointHints, EndpointPort, EndpointSlice } from '../../schema/types/discovery-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { canonicalIp, ipAddress, ipWarnings, protocol, routableIp } from '../../validation/ip.ts';
-import { distinctBy, listOf } from '../../validation/lists.ts';
+import { familyOf } from '../../base/ip.ts';
+import { isEqual } from '../../base/json.ts';
+import type { Endpoint, EndpointHints, EndpointPort, EndpointSlice } from '../../model/schema/types/discovery-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { canonicalIp, ipAddress, ipWarnings, protocol, routableIp } from '../../model/validation/ip.ts';
+import { distinctBy, listOf } from '../../model/validation/lists.ts';
 import {
   dnsLabel,
   dnsSubdomain,
@@ -11,11 +11,11 @@ import {
   isDnsSubdomain,
   labelValue,
   qualifiedName,
-} from '../../validation/names.ts';
-import { all, each, fields, immutable, oneOf, required, unlessBlank } from '../../validation/rules.ts';
-import { ageColumn, column, formatSome, nameColumn } from '../columns.ts';
+} from '../../model/validation/names.ts';
+import { all, each, fields, immutable, oneOf, required, unlessBlank } from '../../model/validation/rules.ts';
+import { ageColumn, column, formatSome, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Kind } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
-import { defineKind, type Kind } from '../kind.ts';
 
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];
 const HOSTNAME_LABEL = 'kubernetes.io/hostname';

@@ -1,12 +1,12 @@
 // The newer form of the core group's Event: the same stored object, with some members renamed and stricter rules.
-import { isEqual } from '../../api/json.ts';
-import type { Event as CoreEvent } from '../../schema/types/core-v1.ts';
-import type { Event, EventSeries } from '../../schema/types/events-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { atLeast, fields, immutable, orZero, required, satisfies } from '../../validation/rules.ts';
+import { isEqual } from '../../base/json.ts';
+import type { Event as CoreEvent } from '../../model/schema/types/core-v1.ts';
+import type { Event, EventSeries } from '../../model/schema/types/events-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { atLeast, fields, immutable, orZero, required, satisfies } from '../../model/validation/rules.ts';
+import { defineKind, type Kind } from '../../rest/kind.ts';
 import { eventColumns, eventRules, subjectFields } from '../core/event.ts';
-import { defineKind, type Kind } from '../kind.ts';
 
 function toCore(event: Event): CoreEvent {
   const { regarding, note, reportingController = '', reportingInstance = '', series, ...rest } = event;

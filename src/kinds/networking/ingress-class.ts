@@ -1,9 +1,9 @@
-import type { IngressClass, IngressClassParametersReference, IngressClassSpec } from '../../schema/types/networking-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsLabel, dnsSubdomain, domainPrefixedPath } from '../../validation/names.ts';
-import { fields, immutable, maxBytes, oneOf, orZero } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import type { IngressClass, IngressClassParametersReference, IngressClassSpec } from '../../model/schema/types/networking-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsLabel, dnsSubdomain, domainPrefixedPath } from '../../model/validation/names.ts';
+import { fields, immutable, maxBytes, oneOf, orZero } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { typedReference } from './typed-reference.ts';
 
 const namespaceSuitsScope: Rule<IngressClassParametersReference> = (parameters) => {

@@ -1,4 +1,4 @@
-import { NOT_ABSOLUTE } from '../../api/phrases/fields.ts';
+import { NOT_ABSOLUTE } from '../../base/phrases/fields.ts';
 import type {
   HTTPIngressPath,
   HTTPIngressRuleValue,
@@ -8,15 +8,15 @@ import type {
   IngressRule,
   IngressSpec,
   IngressTLS,
-} from '../../schema/types/networking-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { ipAddress, notAnIp, portNumber } from '../../validation/ip.ts';
-import { dns1035Label, dnsSubdomain, portName, wildcardSubdomain } from '../../validation/names.ts';
-import { all, each, fields, isBlank, required, satisfies } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
+} from '../../model/schema/types/networking-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { ipAddress, notAnIp, portNumber } from '../../model/validation/ip.ts';
+import { dns1035Label, dnsSubdomain, portName, wildcardSubdomain } from '../../model/validation/names.ts';
+import { all, each, fields, isBlank, required, satisfies } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { formatBalancerAddresses } from '../core/service/columns.ts';
 import { balancerWarnings } from '../core/service/warnings.ts';
-import { defineKind } from '../kind.ts';
 import { typedReference } from './typed-reference.ts';
 
 const CLASS_ANNOTATION = 'kubernetes.io/ingress.class';

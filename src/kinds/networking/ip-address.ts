@@ -1,10 +1,10 @@
 // An IPAddress is named after one address, and says who holds it. Cluster IPs are allocated by creating them.
-import type { IPAddress, IPAddressSpec, ParentReference } from '../../schema/types/networking-v1.ts';
-import { canonicalIp } from '../../validation/ip.ts';
-import { dnsSubdomain, pathSegment } from '../../validation/names.ts';
-import { fields, immutable, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import type { IPAddress, IPAddressSpec, ParentReference } from '../../model/schema/types/networking-v1.ts';
+import { canonicalIp } from '../../model/validation/ip.ts';
+import { dnsSubdomain, pathSegment } from '../../model/validation/names.ts';
+import { fields, immutable, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 
 const parentRef = fields<ParentReference>({
   group: dnsSubdomain,

@@ -1,6 +1,5 @@
-import { contains, networkOf, parseCidr } from '../../api/ip.ts';
-import { formatSelector } from '../../api/selectors.ts';
-import { holdsSentEmpty } from '../../codec/sent-empty.ts';
+import { contains, networkOf, parseCidr } from '../../base/ip.ts';
+import { holdsSentEmpty } from '../../model/codec/sent-empty.ts';
 import type {
   IPBlock,
   NetworkPolicy,
@@ -9,14 +8,15 @@ import type {
   NetworkPolicyPeer,
   NetworkPolicyPort,
   NetworkPolicySpec,
-} from '../../schema/types/networking-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { cidr, cidrWarnings, portNumber, portNumberOrName, protocol } from '../../validation/ip.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { each, fields, isBlank, oneOf, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+} from '../../model/schema/types/networking-v1.ts';
+import { formatSelector } from '../../model/selectors.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { cidr, cidrWarnings, portNumber, portNumberOrName, protocol } from '../../model/validation/ip.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { each, fields, isBlank, oneOf, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 
 const portRange: Rule<NetworkPolicyPort> = (field) => {
   const { port, endPort } = field.value;

@@ -1,16 +1,16 @@
 // A range from which Services get their cluster IPs.
 
-import { parseCidr } from '../../api/ip.ts';
-import { clone } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
-import type { ServiceCIDR } from '../../schema/types/networking-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { canonicalCidr, oneRangePerFamily } from '../../validation/ip.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { each, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
+import { parseCidr } from '../../base/ip.ts';
+import { clone } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import type { ServiceCIDR } from '../../model/schema/types/networking-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { canonicalCidr, oneRangePerFamily } from '../../model/validation/ip.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { each, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Part } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
-import { defineKind, type Part } from '../kind.ts';
 
 const ranges: Rule<readonly string[]> = (list) => {
   if (list.value.length <= 2) list.check(each(canonicalCidr));

@@ -1,7 +1,7 @@
-import type { TypedLocalObjectReference } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain, pathSegment } from '../../validation/names.ts';
-import { fields, required } from '../../validation/rules.ts';
+import type { TypedLocalObjectReference } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain, pathSegment } from '../../model/validation/names.ts';
+import { fields, required } from '../../model/validation/rules.ts';
 
 /** Names an object of any kind. */
 export const typedReference: Rule<TypedLocalObjectReference> = fields<TypedLocalObjectReference>({

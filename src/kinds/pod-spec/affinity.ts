@@ -6,11 +6,11 @@ import type {
   PodAffinityTerm,
   PreferredSchedulingTerm,
   WeightedPodAffinityTerm,
-} from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { dnsLabel, qualifiedName } from '../../validation/names.ts';
-import { all, between, each, fields, required } from '../../validation/rules.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { dnsLabel, qualifiedName } from '../../model/validation/names.ts';
+import { all, between, each, fields, required } from '../../model/validation/rules.ts';
 import { labelKeys } from './label-keys.ts';
 import { lenientNodeSelectorTerm, nodeSelector } from './node-selector.ts';
 

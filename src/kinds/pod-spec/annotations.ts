@@ -1,8 +1,8 @@
 // The annotations that mean something on a pod. Most are older forms of what is now a field.
-import type { Caller } from '../../api/caller.ts';
-import { isEqual, isObject } from '../../api/json.ts';
-import type { AppArmorProfile, PodSpec, PodTemplateSpec, SeccompProfile, Toleration } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
+import type { Caller } from '../../base/caller.ts';
+import { isEqual, isObject } from '../../base/json.ts';
+import type { AppArmorProfile, PodSpec, PodTemplateSpec, SeccompProfile, Toleration } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
 import { descendingPath } from '../volumes/paths.ts';
 import { allContainers, containerFields } from './container-lists.ts';
 import { tolerations } from './scheduling.ts';

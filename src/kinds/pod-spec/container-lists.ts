@@ -1,6 +1,6 @@
 // The three lists of containers in a pod spec.
-import type { Container, PodSpec } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
+import type { Container, PodSpec } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
 
 export const CONTAINER_LISTS = ['initContainers', 'containers', 'ephemeralContainers'] as const;
 

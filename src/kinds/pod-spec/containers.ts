@@ -1,9 +1,9 @@
 // Containers: the rules that all three sorts share, and what sets init and ephemeral ones apart.
-import { holdsSentEmpty, wasSentEmpty } from '../../codec/sent-empty.ts';
-import type { Container, ContainerResizePolicy, EphemeralContainer, PodSpec } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsLabel } from '../../validation/names.ts';
-import { all, each, fields, oneOf, required } from '../../validation/rules.ts';
+import { holdsSentEmpty, wasSentEmpty } from '../../model/codec/sent-empty.ts';
+import type { Container, ContainerResizePolicy, EphemeralContainer, PodSpec } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsLabel } from '../../model/validation/names.ts';
+import { all, each, fields, oneOf, required } from '../../model/validation/rules.ts';
 import { containerFields, isSidecar, startedContainers } from './container-lists.ts';
 import { env, envFrom } from './env.ts';
 import { checkDevices, checkMounts, type Volumes } from './mounts.ts';

@@ -1,5 +1,5 @@
 // What a pod spec gets for the fields that it leaves out, in a Pod and in a template alike.
-import type { Container, HTTPGetAction, PodSpec, PodTemplateSpec, Probe } from '../../schema/types/core-v1.ts';
+import type { Container, HTTPGetAction, PodSpec, PodTemplateSpec, Probe } from '../../model/schema/types/core-v1.ts';
 import { setAnnotation } from '../annotate.ts';
 import { defaultVolume } from '../volumes/defaults.ts';
 import { allContainers } from './container-lists.ts';

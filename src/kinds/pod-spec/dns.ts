@@ -1,10 +1,10 @@
 // How a pod resolves names.
-import { releaseHas } from '../../release/behaviours.ts';
-import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { ipAddress } from '../../validation/ip.ts';
-import { dnsSubdomain, isDnsSubdomain } from '../../validation/names.ts';
-import { all, each, fields, satisfies } from '../../validation/rules.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
+import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { ipAddress } from '../../model/validation/ip.ts';
+import { dnsSubdomain, isDnsSubdomain } from '../../model/validation/names.ts';
+import { all, each, fields, satisfies } from '../../model/validation/rules.ts';
 
 /** A label may begin with an underscore and have more inside, and the domain may end with a dot. */
 function isSearchDomain(text: string): boolean {

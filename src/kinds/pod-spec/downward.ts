@@ -1,9 +1,9 @@
 // What a container may read about its own pod, in an environment variable or in a file.
-import { BAD_CPU_DIVISOR } from '../../api/phrases/fields.ts';
-import type { ObjectFieldSelector, ResourceFieldSelector } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { qualifiedName } from '../../validation/names.ts';
-import { fields, required } from '../../validation/rules.ts';
+import { BAD_CPU_DIVISOR } from '../../base/phrases/fields.ts';
+import type { ObjectFieldSelector, ResourceFieldSelector } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { qualifiedName } from '../../model/validation/names.ts';
+import { fields, required } from '../../model/validation/rules.ts';
 
 const IDENTITY = ['metadata.name', 'metadata.namespace', 'metadata.uid'];
 const IN_FILES = ['metadata.annotations', 'metadata.labels', ...IDENTITY];

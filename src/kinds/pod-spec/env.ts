@@ -1,9 +1,9 @@
 // The environment of a container.
-import { releaseHas } from '../../release/behaviours.ts';
-import type { ConfigMapKeySelector, EnvFromSource, EnvVar, EnvVarSource } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { configKey, dnsSubdomain } from '../../validation/names.ts';
-import { all, each, fields, orZero, required, satisfies } from '../../validation/rules.ts';
+import { releaseHas } from '../../model/release/behaviours.ts';
+import type { ConfigMapKeySelector, EnvFromSource, EnvVar, EnvVarSource } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { configKey, dnsSubdomain } from '../../model/validation/names.ts';
+import { all, each, fields, orZero, required, satisfies } from '../../model/validation/rules.ts';
 import { variableFieldRef, variableResourceRef } from './downward.ts';
 
 const VARIABLE_NAME = /^[ -<>-~]+$/;

@@ -1,7 +1,7 @@
 // Whether two parts of an object mean the same: 1Gi is 1073741824, and an empty list is no list.
-import { getMember, isEqual, type JsonObject } from '../../api/json.ts';
-import { namedSchema } from '../../schema/builtin.ts';
-import type { Schema } from '../../schema/schema.ts';
+import { getMember, isEqual, type JsonObject } from '../../base/json.ts';
+import { namedSchema } from '../../model/schema/builtin.ts';
+import type { Schema } from '../../model/schema/schema.ts';
 import { compareAmounts } from './resources.ts';
 
 function agree(schema: Schema, left: unknown, right: unknown): boolean {

@@ -1,6 +1,6 @@
 // Fields of a pod whose feature gates are off in this release. They are dropped without a word, as the real server drops them,
 // unless the stored object has them already: another server may have written it with the gate on.
-import type { PodSpec, PodStatus } from '../../schema/types/core-v1.ts';
+import type { PodSpec, PodStatus } from '../../model/schema/types/core-v1.ts';
 import { allContainers, isSidecar } from './container-lists.ts';
 
 interface Gate {

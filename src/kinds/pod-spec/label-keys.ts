@@ -1,9 +1,9 @@
 // `matchLabelKeys` and `mismatchLabelKeys`: labels whose values a selector takes from the pod that it is in.
-import { getMember } from '../../api/json.ts';
-import type { Affinity, PodAffinityTerm, PodTemplateSpec } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { qualifiedName } from '../../validation/names.ts';
-import { each } from '../../validation/rules.ts';
+import { getMember } from '../../base/json.ts';
+import type { Affinity, PodAffinityTerm, PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { qualifiedName } from '../../model/validation/names.ts';
+import { each } from '../../model/validation/rules.ts';
 
 type Keyed = Pick<PodAffinityTerm, 'labelSelector' | 'matchLabelKeys' | 'mismatchLabelKeys'>;
 

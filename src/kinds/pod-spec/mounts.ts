@@ -1,7 +1,7 @@
 // How a container uses the volumes of its pod: as mounted folders or as block devices.
-import type { Container, Volume, VolumeMount } from '../../schema/types/core-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { oneOf, required } from '../../validation/rules.ts';
+import type { Container, Volume, VolumeMount } from '../../model/schema/types/core-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { oneOf, required } from '../../model/validation/rules.ts';
 import { descendingPath, noBacksteps } from '../volumes/paths.ts';
 
 /** The volumes of the pod that are valid, by name. */

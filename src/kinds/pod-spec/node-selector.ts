@@ -1,9 +1,9 @@
 // Selectors of nodes, as pods, volumes and devices have them.
-import { NEEDS_VALUES, NOT_AN_OPERATOR, TAKES_NO_VALUES } from '../../api/phrases/fields.ts';
-import type { NodeSelector, NodeSelectorRequirement, NodeSelectorTerm } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain, labelValue, qualifiedName } from '../../validation/names.ts';
-import { each, fields, required } from '../../validation/rules.ts';
+import { NEEDS_VALUES, NOT_AN_OPERATOR, TAKES_NO_VALUES } from '../../base/phrases/fields.ts';
+import type { NodeSelector, NodeSelectorRequirement, NodeSelectorTerm } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain, labelValue, qualifiedName } from '../../model/validation/names.ts';
+import { each, fields, required } from '../../model/validation/rules.ts';
 
 const valuesSuitOperator: Rule<NodeSelectorRequirement> = (requirement) => {
   const { operator } = requirement.value;

@@ -1,8 +1,8 @@
 // What depends on a pod's operating system: the options of Windows, and the fields that each system lacks.
-import type { PodSpec, WindowsSecurityContextOptions } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, satisfies } from '../../validation/rules.ts';
+import type { PodSpec, WindowsSecurityContextOptions } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, satisfies } from '../../model/validation/rules.ts';
 import { allContainers, containerFields } from './container-lists.ts';
 
 const NETBIOS_DOMAIN = /^[^\\/:*?"<>|.][^\\/:*?"<>|]{0,14}$/;

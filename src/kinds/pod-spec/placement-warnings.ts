@@ -1,6 +1,6 @@
 // Doubts about where a pod asks to run.
-import type { NodeSelectorTerm, PodAffinity, PodSpec } from '../../schema/types/core-v1.ts';
-import { isLabelValue } from '../../validation/names.ts';
+import type { NodeSelectorTerm, PodAffinity, PodSpec } from '../../model/schema/types/core-v1.ts';
+import { isLabelValue } from '../../model/validation/names.ts';
 import type { Warn } from './warnings.ts';
 
 const REQUIRED = 'requiredDuringSchedulingIgnoredDuringExecution';

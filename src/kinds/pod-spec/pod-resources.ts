@@ -1,12 +1,12 @@
 // The resources of a pod as a whole: what its containers add up to, `spec.resources`, claims, and the QoS class.
 
-import { getMember, setMember } from '../../api/json.ts';
-import { canonicalQuantity, Quantity } from '../../codec/quantity.ts';
-import { wasSentEmpty } from '../../codec/sent-empty.ts';
-import type { Container, PodResourceClaim, PodSpec, ResourceRequirements } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsLabel, dnsSubdomain, isDnsLabel } from '../../validation/names.ts';
-import { all, each, fields, passes, required, uniqueBy } from '../../validation/rules.ts';
+import { getMember, setMember } from '../../base/json.ts';
+import { canonicalQuantity, Quantity } from '../../model/codec/quantity.ts';
+import { wasSentEmpty } from '../../model/codec/sent-empty.ts';
+import type { Container, PodResourceClaim, PodSpec, ResourceRequirements } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsLabel, dnsSubdomain, isDnsLabel } from '../../model/validation/names.ts';
+import { all, each, fields, passes, required, uniqueBy } from '../../model/validation/rules.ts';
 import { isSidecar, startedContainers } from './container-lists.ts';
 import { compareAmounts, isCpuOrMemory, isHugePages, isPositive, requirementsNaming, resourceName } from './resources.ts';
 

@@ -1,9 +1,9 @@
 // The ports of a container, and those that it takes on its node.
-import type { Container, ContainerPort, PodSpec } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { portNumber } from '../../validation/ip.ts';
-import { isPortName, portName } from '../../validation/names.ts';
-import { all, each, fields, oneOf } from '../../validation/rules.ts';
+import type { Container, ContainerPort, PodSpec } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { portNumber } from '../../model/validation/ip.ts';
+import { isPortName, portName } from '../../model/validation/names.ts';
+import { all, each, fields, oneOf } from '../../model/validation/rules.ts';
 
 const port = fields<ContainerPort>({
   name: portName,

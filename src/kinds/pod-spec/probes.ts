@@ -10,11 +10,11 @@ import type {
   PodSpec,
   Probe,
   TCPSocketAction,
-} from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { portNumberOrName } from '../../validation/ip.ts';
-import { all, atLeast, between, fields, nonNegative, oneOf, required, satisfies } from '../../validation/rules.ts';
-import { exactlyOne } from '../../validation/union.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { portNumberOrName } from '../../model/validation/ip.ts';
+import { all, atLeast, between, fields, nonNegative, oneOf, required, satisfies } from '../../model/validation/rules.ts';
+import { exactlyOne } from '../../model/validation/union.ts';
 
 const headerNames: Rule<readonly HTTPHeader[]> = (headers) => {
   for (const { name } of headers.value)

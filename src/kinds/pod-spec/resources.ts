@@ -1,12 +1,12 @@
 // Amounts of compute resources: their names, their rounding, and the requests and limits of a container.
 
-import { getMember, setMember } from '../../api/json.ts';
-import { aboveLimit, NEGATIVE } from '../../api/phrases/fields.ts';
-import { Quantity, roundUpToMilli, usualQuantity } from '../../codec/quantity.ts';
-import type { ResourceRequirements } from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { isQualifiedName, qualifiedName } from '../../validation/names.ts';
-import { satisfies } from '../../validation/rules.ts';
+import { getMember, setMember } from '../../base/json.ts';
+import { aboveLimit, NEGATIVE } from '../../base/phrases/fields.ts';
+import { Quantity, roundUpToMilli, usualQuantity } from '../../model/codec/quantity.ts';
+import type { ResourceRequirements } from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { isQualifiedName, qualifiedName } from '../../model/validation/names.ts';
+import { satisfies } from '../../model/validation/rules.ts';
 
 export type ResourceList = Record<string, string>;
 

@@ -1,9 +1,9 @@
 // Tolerations, scheduling gates, and how pods spread over a topology.
-import type { PodSchedulingGate, Toleration, TopologySpreadConstraint } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { labelValue, qualifiedName } from '../../validation/names.ts';
-import { all, atLeast, each, fields, oneOf, required, unique } from '../../validation/rules.ts';
+import type { PodSchedulingGate, Toleration, TopologySpreadConstraint } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { labelValue, qualifiedName } from '../../model/validation/names.ts';
+import { all, atLeast, each, fields, oneOf, required, unique } from '../../model/validation/rules.ts';
 import { labelKeys } from './label-keys.ts';
 
 export const taintEffect: Rule<string> = oneOf('NoSchedule', 'PreferNoSchedule', 'NoExecute');

@@ -6,9 +6,9 @@ import type {
   SeccompProfile,
   SecurityContext,
   Sysctl,
-} from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { all, between, each, fields, maxBytes, oneOf, required, satisfies } from '../../validation/rules.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { all, between, each, fields, maxBytes, oneOf, required, satisfies } from '../../model/validation/rules.ts';
 import { descendingPath } from '../volumes/paths.ts';
 import { containerFields } from './container-lists.ts';
 import { windowsOptions } from './operating-system.ts';

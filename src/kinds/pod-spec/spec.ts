@@ -1,9 +1,9 @@
 // What makes a pod spec valid, in a Pod and in the template of any workload. Start here: each rule has a file beside this one.
-import type { PodReadinessGate, PodSpec, PodTemplateSpec } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { annotations, labels } from '../../validation/labels.ts';
-import { dnsLabel, dnsSubdomain, qualifiedName } from '../../validation/names.ts';
-import { between, each, fields, oneOf } from '../../validation/rules.ts';
+import type { PodReadinessGate, PodSpec, PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { annotations, labels } from '../../model/validation/labels.ts';
+import { dnsLabel, dnsSubdomain, qualifiedName } from '../../model/validation/names.ts';
+import { between, each, fields, oneOf } from '../../model/validation/rules.ts';
 import { checkVolumes } from '../volumes/pod-volumes.ts';
 import { affinity } from './affinity.ts';
 import { checkPodAnnotations, checkProfilesAgree } from './annotations.ts';

@@ -1,6 +1,6 @@
 // The pod spec that an update replaces, for the rules that are waived where it already broke them.
-import type { PodSpec } from '../../schema/types/core-v1.ts';
-import type { Scope } from '../../validation/field.ts';
+import type { PodSpec } from '../../model/schema/types/core-v1.ts';
+import type { Scope } from '../../model/validation/field.ts';
 
 interface Holder {
   readonly spec?: Holder;

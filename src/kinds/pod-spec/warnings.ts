@@ -1,8 +1,8 @@
 // What is valid in a pod spec but unlikely to do what its author meant.
-import type { Container, ContainerPort, PodSpec, PodTemplateSpec } from '../../schema/types/core-v1.ts';
-import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
-import { ipWarnings } from '../../validation/ip.ts';
-import { isDnsLabel } from '../../validation/names.ts';
+import type { Container, ContainerPort, PodSpec, PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
+import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
+import { ipWarnings } from '../../model/validation/ip.ts';
+import { isDnsLabel } from '../../model/validation/names.ts';
 import { volumeWarnings } from '../volumes/warnings.ts';
 import { APPARMOR_DEPRECATION, APPARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX } from './annotations.ts';
 import { allContainers, CONTAINER_LISTS } from './container-lists.ts';

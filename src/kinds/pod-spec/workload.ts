@@ -1,16 +1,16 @@
 // What the kinds that run pods from a template have in common.
 
-import { isEqual } from '../../api/json.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { EMPTY_SELECTOR, SELECTS_OTHER_PODS } from '../../api/phrases/fields.ts';
-import { formatSelector, selects } from '../../api/selectors.ts';
-import type { PodTemplateSpec } from '../../schema/types/core-v1.ts';
-import type { LabelSelector } from '../../schema/types/meta-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { nonNegative, oneOf, passes } from '../../validation/rules.ts';
-import { column, WIDE } from '../columns.ts';
-import type { Column, Scaling } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import { EMPTY_SELECTOR, SELECTS_OTHER_PODS } from '../../base/phrases/fields.ts';
+import type { ApiObject } from '../../model/object.ts';
+import type { PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
+import type { LabelSelector } from '../../model/schema/types/meta-v1.ts';
+import { formatSelector, selects } from '../../model/selectors.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { nonNegative, oneOf, passes } from '../../model/validation/rules.ts';
+import { column, WIDE } from '../../rest/columns.ts';
+import type { Column, Scaling } from '../../rest/kind.ts';
 import { podTemplate } from './spec.ts';
 import { podWarnings } from './warnings.ts';
 

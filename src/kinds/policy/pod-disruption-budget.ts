@@ -1,10 +1,14 @@
 // A PodDisruptionBudget limits how many pods of an application may be evicted at one time.
-import type { PodDisruptionBudget, PodDisruptionBudgetSpec, PodDisruptionBudgetStatus } from '../../schema/types/policy-v1.ts';
-import { conditions } from '../../validation/conditions.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { fields, nonNegative, oneOf } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import type {
+  PodDisruptionBudget,
+  PodDisruptionBudgetSpec,
+  PodDisruptionBudgetStatus,
+} from '../../model/schema/types/policy-v1.ts';
+import { conditions } from '../../model/validation/conditions.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { fields, nonNegative, oneOf } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { countOrShare, INTEGER } from '../pod-spec/workload.ts';
 
 const spec = fields<PodDisruptionBudgetSpec>(

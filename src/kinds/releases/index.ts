@@ -1,7 +1,7 @@
 // Kinds are declared as the newest release has them. This applies the data in release/ to give those of any release.
-import { qualifiedName } from '../../api/errors.ts';
-import { splitApiVersion } from '../../api/object.ts';
-import { EARLIER_COLUMNS } from '../../release/columns.ts';
+import { qualifiedName } from '../../base/errors.ts';
+import { splitApiVersion } from '../../model/object.ts';
+import { EARLIER_COLUMNS } from '../../model/release/columns.ts';
 import {
   DEPRECATED_SINCE,
   GENERATION_SINCE,
@@ -9,9 +9,9 @@ import {
   SERVED,
   VERSIONS,
   type VersionHistory,
-} from '../../release/resources.ts';
-import { isInRelease, NEWEST_RELEASE, type Span } from '../../release/span.ts';
-import type { Kind } from '../kind.ts';
+} from '../../model/release/resources.ts';
+import { isInRelease, NEWEST_RELEASE, type Span } from '../../model/release/span.ts';
+import type { Kind } from '../../rest/kind.ts';
 import { withGatedFields } from './gated-fields.ts';
 import { inVersion } from './versions.ts';
 

@@ -1,9 +1,9 @@
 // Makes a kind for each version that a resource has had, from the one that is declared.
-import type { Json } from '../../api/json.ts';
-import { type ApiObject, joinApiVersion, splitApiVersion } from '../../api/object.ts';
-import { conform } from '../../codec/decode.ts';
-import { builtinSchema } from '../../schema/builtin.ts';
-import type { Kind, Write } from '../kind.ts';
+import type { Json } from '../../base/json.ts';
+import { conform } from '../../model/codec/decode.ts';
+import { type ApiObject, joinApiVersion, splitApiVersion } from '../../model/object.ts';
+import { builtinSchema } from '../../model/schema/builtin.ts';
+import type { Kind, Write } from '../../rest/kind.ts';
 import type { Conversion } from './conversion.ts';
 import { customResourceDefinitionBeta } from './custom-resource-definition.ts';
 import { endpointSliceBeta } from './endpoint-slice.ts';

@@ -1,5 +1,5 @@
 // What a ResourceClaim, or a template for one, asks for.
-import type { Namespace } from '../../schema/types/core-v1.ts';
+import type { Namespace } from '../../model/schema/types/core-v1.ts';
 import type {
   DeviceClaim,
   DeviceClaimConfiguration,
@@ -9,12 +9,12 @@ import type {
   DeviceToleration,
   ExactDeviceRequest,
   ResourceClaimSpec,
-} from '../../schema/types/resource-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { distinctBy } from '../../validation/lists.ts';
-import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../validation/names.ts';
-import { all, atLeast, each, fields, oneOf, required, satisfies, unique } from '../../validation/rules.ts';
-import type { Operation } from '../kind.ts';
+} from '../../model/schema/types/resource-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { distinctBy } from '../../model/validation/lists.ts';
+import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../model/validation/names.ts';
+import { all, atLeast, each, fields, oneOf, required, satisfies, unique } from '../../model/validation/rules.ts';
+import type { Operation } from '../../rest/kind.ts';
 import { attributeName, configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 

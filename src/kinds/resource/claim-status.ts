@@ -1,7 +1,7 @@
 // Which devices a ResourceClaim was given, who uses them, and what their drivers report.
 
-import { isEqual } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
+import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
 import type {
   AllocatedDeviceStatus,
   AllocationResult,
@@ -12,15 +12,15 @@ import type {
   NetworkDeviceData,
   ResourceClaim,
   ResourceClaimConsumerReference,
-} from '../../schema/types/resource-v1.ts';
-import { conditions } from '../../validation/conditions.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { interfaceAddress } from '../../validation/ip.ts';
-import { distinct, distinctBy } from '../../validation/lists.ts';
-import { dnsLabel, driverName } from '../../validation/names.ts';
-import { all, each, fields, maxBytes, maxItems, oneOf, required, unique } from '../../validation/rules.ts';
+} from '../../model/schema/types/resource-v1.ts';
+import { conditions } from '../../model/validation/conditions.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { interfaceAddress } from '../../model/validation/ip.ts';
+import { distinct, distinctBy } from '../../model/validation/lists.ts';
+import { dnsLabel, driverName } from '../../model/validation/names.ts';
+import { all, each, fields, maxBytes, maxItems, oneOf, required, unique } from '../../model/validation/rules.ts';
+import type { Part, Update } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
-import type { Part, Update } from '../kind.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { checkAdminAccess, requestReference, requestReferences } from './claim-spec.ts';
 import { configuration, driverData, poolName, upTo } from './common.ts';

@@ -1,10 +1,10 @@
 // The names and the driver settings that several kinds of this group have.
-import { isObject, type Json } from '../../api/json.ts';
-import { stringifyJson } from '../../codec/json.ts';
-import type { DeviceConfiguration, OpaqueDeviceConfiguration } from '../../schema/types/resource-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain, driverName } from '../../validation/names.ts';
-import { all, fields, maxBytes, maxItems, required, satisfies } from '../../validation/rules.ts';
+import { isObject, type Json } from '../../base/json.ts';
+import { stringifyJson } from '../../model/codec/json.ts';
+import type { DeviceConfiguration, OpaqueDeviceConfiguration } from '../../model/schema/types/resource-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain, driverName } from '../../model/validation/names.ts';
+import { all, fields, maxBytes, maxItems, required, satisfies } from '../../model/validation/rules.ts';
 
 const MAX_OBJECT_BYTES = 10 * 1024;
 

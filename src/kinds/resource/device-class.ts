@@ -1,9 +1,9 @@
-import { isEqual } from '../../api/json.ts';
-import type { DeviceClass } from '../../schema/types/resource-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { each } from '../../validation/rules.ts';
-import { ageColumn, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import type { DeviceClass } from '../../model/schema/types/resource-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { each } from '../../model/validation/rules.ts';
+import { ageColumn, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 

@@ -1,5 +1,5 @@
 // Dynamic allocation of devices.
-import type { Kind } from '../kind.ts';
+import type { Kind } from '../../rest/kind.ts';
 import { deviceClass } from './device-class.ts';
 import { resourceClaim } from './resource-claim.ts';
 import { resourceClaimTemplate } from './resource-claim-template.ts';

@@ -1,11 +1,11 @@
-import { wasSentEmpty } from '../../codec/sent-empty.ts';
-import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
-import type { ResourceClaimTemplate } from '../../schema/types/resource-v1.ts';
-import { annotations, labels } from '../../validation/labels.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable } from '../../validation/rules.ts';
-import { ageColumn, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { wasSentEmpty } from '../../model/codec/sent-empty.ts';
+import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
+import type { ResourceClaimTemplate } from '../../model/schema/types/resource-v1.ts';
+import { annotations, labels } from '../../model/validation/labels.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable } from '../../model/validation/rules.ts';
+import { ageColumn, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, dropDisabledFields, firstAdminRequest } from './claim-spec.ts';
 
 const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => {

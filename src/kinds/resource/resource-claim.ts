@@ -1,8 +1,8 @@
-import type { ResourceClaim } from '../../schema/types/resource-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { immutable } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import type { ResourceClaim } from '../../model/schema/types/resource-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { immutable } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import {
   checkAdminAccess,
   checkClaimSpec,

@@ -1,13 +1,19 @@
 // A driver's list of the devices in one pool.
-import { isEqual } from '../../api/json.ts';
-import type { Device, DeviceAttribute, ResourcePool, ResourceSlice, ResourceSliceSpec } from '../../schema/types/resource-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { distinctBy } from '../../validation/lists.ts';
-import { dnsLabel, dnsSubdomain, driverName } from '../../validation/names.ts';
-import { all, atLeast, each, fields, immutable, maxBytes, nonNegative, satisfies } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
+import { isEqual } from '../../base/json.ts';
+import type {
+  Device,
+  DeviceAttribute,
+  ResourcePool,
+  ResourceSlice,
+  ResourceSliceSpec,
+} from '../../model/schema/types/resource-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { distinctBy } from '../../model/validation/lists.ts';
+import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
+import { all, atLeast, each, fields, immutable, maxBytes, nonNegative, satisfies } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
-import { defineKind } from '../kind.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { attributeName, poolName, upTo } from './common.ts';
 

@@ -1,3 +1,5 @@
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import { emulatedMinor } from '../../config/features.ts';
 import {
   BOOL,
   CompileError,
@@ -9,11 +11,9 @@ import {
   objectOf,
   STRING,
   type Type,
-} from '../../cel/index.ts';
-import { namedType } from '../../cel/types.ts';
-import { emulatedMinor } from '../../config/features.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
-import type { Field } from '../../validation/field.ts';
+} from '../../model/cel/index.ts';
+import { namedType } from '../../model/cel/types.ts';
+import type { Field } from '../../model/validation/field.ts';
 
 const MAX_COST = 1_000_000;
 

@@ -1,7 +1,7 @@
 // Devices are selected by CEL expressions. The compiler is loaded only when an object has one.
-import type { CELDeviceSelector, DeviceSelector } from '../../schema/types/resource-v1.ts';
-import type { Field } from '../../validation/field.ts';
-import { each, fields, maxBytes, required } from '../../validation/rules.ts';
+import type { CELDeviceSelector, DeviceSelector } from '../../model/schema/types/resource-v1.ts';
+import type { Field } from '../../model/validation/field.ts';
+import { each, fields, maxBytes, required } from '../../model/validation/rules.ts';
 import { upTo } from './common.ts';
 
 const MAX_SELECTORS = 32;

@@ -1,10 +1,10 @@
-import { forbidden } from '../../api/errors.ts';
-import type { PriorityClass } from '../../schema/types/scheduling-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable, oneOf, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind, type Kind } from '../kind.ts';
+import { forbidden } from '../../base/errors.ts';
+import type { PriorityClass } from '../../model/schema/types/scheduling-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable, oneOf, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind, type Kind } from '../../rest/kind.ts';
 
 const HIGHEST_USER_PRIORITY = 1_000_000_000;
 

@@ -1,12 +1,12 @@
-import { isEqual } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
-import type { CSIDriver, CSIDriverSpec, TokenRequest } from '../../schema/types/storage-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { atLeast, fields, immutable, oneOf, tokenLifetime } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
+import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import type { CSIDriver, CSIDriverSpec, TokenRequest } from '../../model/schema/types/storage-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { atLeast, fields, immutable, oneOf, tokenLifetime } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { type Column, defineKind } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
-import { type Column, defineKind } from '../kind.ts';
 
 const lifecycleMode = oneOf('Persistent', 'Ephemeral');
 

@@ -1,12 +1,12 @@
-import { isEqual } from '../../api/json.ts';
-import { IMMUTABLE } from '../../api/phrases/fields.ts';
-import type { CSINode, CSINodeDriver, CSINodeSpec, VolumeNodeResources } from '../../schema/types/storage-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { distinctBy } from '../../validation/lists.ts';
-import { dnsSubdomain, driverName, qualifiedName } from '../../validation/names.ts';
-import { all, each, fields, nonNegative, required, satisfies } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import type { CSINode, CSINodeDriver, CSINodeSpec, VolumeNodeResources } from '../../model/schema/types/storage-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { distinctBy } from '../../model/validation/lists.ts';
+import { dnsSubdomain, driverName, qualifiedName } from '../../model/validation/names.ts';
+import { all, each, fields, nonNegative, required, satisfies } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 
 /** A bad key is reported at its driver. */
 const topologyKeys: Rule<CSINodeDriver> = (driver) => {

@@ -1,8 +1,8 @@
-import type { CSIStorageCapacity } from '../../schema/types/storage-v1.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, immutable } from '../../validation/rules.ts';
-import { defineKind } from '../kind.ts';
+import type { CSIStorageCapacity } from '../../model/schema/types/storage-v1.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, immutable } from '../../model/validation/rules.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { nodeLabelWarning } from '../pod-spec/placement-warnings.ts';
 import { nonNegativeQuantity } from '../pod-spec/resources.ts';
 

@@ -1,10 +1,10 @@
 // What the storage kinds pass to a driver.
 
-import { isEqual } from '../../api/json.ts';
-import { fixedInClass } from '../../api/phrases/fields.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { qualifiedName } from '../../validation/names.ts';
-import { required } from '../../validation/rules.ts';
+import { isEqual } from '../../base/json.ts';
+import { fixedInClass } from '../../base/phrases/fields.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { qualifiedName } from '../../model/validation/names.ts';
+import { required } from '../../model/validation/rules.ts';
 
 type TextMap = Readonly<Record<string, string>>;
 

@@ -1,13 +1,13 @@
-import { fixedInClass } from '../../api/phrases/fields.ts';
-import { wasSentEmpty } from '../../codec/sent-empty.ts';
-import type { TopologySelectorLabelRequirement, TopologySelectorTerm } from '../../schema/types/core-v1.ts';
-import type { StorageClass } from '../../schema/types/storage-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { distinctBy } from '../../validation/lists.ts';
-import { dnsSubdomain, qualifiedName } from '../../validation/names.ts';
-import { all, each, fields, immutable, oneOf, required, unique, unlessBlank } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import { fixedInClass } from '../../base/phrases/fields.ts';
+import { wasSentEmpty } from '../../model/codec/sent-empty.ts';
+import type { TopologySelectorLabelRequirement, TopologySelectorTerm } from '../../model/schema/types/core-v1.ts';
+import type { StorageClass } from '../../model/schema/types/storage-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { distinctBy } from '../../model/validation/lists.ts';
+import { dnsSubdomain, qualifiedName } from '../../model/validation/names.ts';
+import { all, each, fields, immutable, oneOf, required, unique, unlessBlank } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { nodeLabelWarning } from '../pod-spec/placement-warnings.ts';
 import { forbidChanges, parameters, provisionerName } from './parameters.ts';
 

@@ -4,13 +4,13 @@ import type {
   VolumeAttachmentSpec,
   VolumeAttachmentStatus,
   VolumeError,
-} from '../../schema/types/storage-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsSubdomain, driverName } from '../../validation/names.ts';
-import { fields, immutable, maxBytes, nonNegative, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
+} from '../../model/schema/types/storage-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsSubdomain, driverName } from '../../model/validation/names.ts';
+import { fields, immutable, maxBytes, nonNegative, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
-import { defineKind } from '../kind.ts';
 import { defaultDiskSource } from '../volumes/defaults.ts';
 import { inlineVolumeSpec } from '../volumes/persistent-spec.ts';
 import { fitsSizeLimit } from './parameters.ts';

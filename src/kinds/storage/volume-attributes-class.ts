@@ -1,8 +1,8 @@
-import type { VolumeAttributesClass } from '../../schema/types/storage-v1.ts';
-import { dnsSubdomain } from '../../validation/names.ts';
-import { fields, required } from '../../validation/rules.ts';
-import { ageColumn, column, nameColumn } from '../columns.ts';
-import { defineKind } from '../kind.ts';
+import type { VolumeAttributesClass } from '../../model/schema/types/storage-v1.ts';
+import { dnsSubdomain } from '../../model/validation/names.ts';
+import { fields, required } from '../../model/validation/rules.ts';
+import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { forbidChanges, parameters, provisionerName } from './parameters.ts';
 
 export const volumeAttributesClass = defineKind<VolumeAttributesClass>({

@@ -1,10 +1,10 @@
 // What a claim asks for: in a PersistentVolumeClaim, an ephemeral volume, or the claim templates of a StatefulSet.
-import { NO_ACCESS_MODE } from '../../api/phrases/fields.ts';
-import type { PersistentVolumeClaimSpec, TypedObjectReference } from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { labelSelector } from '../../validation/labels.ts';
-import { dnsLabel, dnsSubdomain } from '../../validation/names.ts';
-import { evenIfAbsent, fields, oneOf, required, unlessBlank } from '../../validation/rules.ts';
+import { NO_ACCESS_MODE } from '../../base/phrases/fields.ts';
+import type { PersistentVolumeClaimSpec, TypedObjectReference } from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { labelSelector } from '../../model/validation/labels.ts';
+import { dnsLabel, dnsSubdomain } from '../../model/validation/names.ts';
+import { evenIfAbsent, fields, oneOf, required, unlessBlank } from '../../model/validation/rules.ts';
 import { positiveQuantity } from '../pod-spec/resources.ts';
 
 const ACCESS_MODES = ['ReadOnlyMany', 'ReadWriteMany', 'ReadWriteOnce', 'ReadWriteOncePod'];

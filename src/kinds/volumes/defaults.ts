@@ -4,7 +4,7 @@ import type {
   PersistentVolumeClaimSpec,
   PersistentVolumeSource,
   Volume,
-} from '../../schema/types/core-v1.ts';
+} from '../../model/schema/types/core-v1.ts';
 import { roundRequirements } from '../pod-spec/resources.ts';
 
 const FILE_MODE = 0o644;

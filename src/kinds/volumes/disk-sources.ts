@@ -1,5 +1,5 @@
 // The sources that are a disk or a share, which both a pod and a PersistentVolume can have.
-import { NOT_ABSOLUTE } from '../../api/phrases/fields.ts';
+import { NOT_ABSOLUTE } from '../../base/phrases/fields.ts';
 import type {
   AWSElasticBlockStoreVolumeSource,
   AzureDiskVolumeSource,
@@ -12,11 +12,11 @@ import type {
   NFSVolumeSource,
   QuobyteVolumeSource,
   StorageOSVolumeSource,
-} from '../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { dnsLabel } from '../../validation/names.ts';
-import { all, between, fields, isBlank, oneOf, required, satisfies } from '../../validation/rules.ts';
-import type { Spelling } from '../../validation/union.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { dnsLabel } from '../../model/validation/names.ts';
+import { all, between, fields, isBlank, oneOf, required, satisfies } from '../../model/validation/rules.ts';
+import type { Spelling } from '../../model/validation/union.ts';
 import { noBacksteps } from './paths.ts';
 
 export const SOURCE_SPELLINGS: Record<string, Spelling> = {

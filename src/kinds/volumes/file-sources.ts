@@ -10,9 +10,9 @@ import type {
   SecretVolumeSource,
   ServiceAccountTokenProjection,
   VolumeProjection,
-} from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { all, each, fields, required, satisfies, tokenLifetime } from '../../validation/rules.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { all, each, fields, required, satisfies, tokenLifetime } from '../../model/validation/rules.ts';
 import { fileFieldRef, fileResourceRef } from '../pod-spec/downward.ts';
 import { filePath } from './paths.ts';
 

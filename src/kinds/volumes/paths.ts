@@ -1,7 +1,7 @@
 // Paths that must stay inside the folder that they start from.
-import { LEADING_DOTS, NOT_RELATIVE } from '../../api/phrases/fields.ts';
-import type { Rule } from '../../validation/field.ts';
-import { required, satisfies } from '../../validation/rules.ts';
+import { LEADING_DOTS, NOT_RELATIVE } from '../../base/phrases/fields.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { required, satisfies } from '../../model/validation/rules.ts';
 
 const BACKSTEP = /(?:^|\/)\.\.(?:\/|$)/;
 

@@ -9,11 +9,11 @@ import type {
   PersistentVolumeSpec,
   SecretReference,
   VolumeNodeAffinity,
-} from '../../schema/types/core-v1.ts';
-import type { Rule } from '../../validation/field.ts';
-import { dnsLabel, dnsSubdomain, driverName } from '../../validation/names.ts';
-import { all, eachValue, evenIfAbsent, fields, forbidden, oneOf, required } from '../../validation/rules.ts';
-import { exactlyOne } from '../../validation/union.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { Rule } from '../../model/validation/field.ts';
+import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
+import { all, eachValue, evenIfAbsent, fields, forbidden, oneOf, required } from '../../model/validation/rules.ts';
+import { exactlyOne } from '../../model/validation/union.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { positiveQuantity } from '../pod-spec/resources.ts';
 import { accessModes, volumeMode } from './claim-spec.ts';

@@ -7,13 +7,13 @@ import type {
   GitRepoVolumeSource,
   PersistentVolumeClaimTemplate,
   Volume,
-} from '../../schema/types/core-v1.ts';
-import type { ObjectMeta } from '../../schema/types/meta-v1.ts';
-import type { Field, Rule } from '../../validation/field.ts';
-import { annotations, labels } from '../../validation/labels.ts';
-import { dnsLabel, dnsSubdomain, driverName } from '../../validation/names.ts';
-import { all, fields, flawsBy, required } from '../../validation/rules.ts';
-import { exactlyOne } from '../../validation/union.ts';
+} from '../../model/schema/types/core-v1.ts';
+import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { annotations, labels } from '../../model/validation/labels.ts';
+import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
+import { all, fields, flawsBy, required } from '../../model/validation/rules.ts';
+import { exactlyOne } from '../../model/validation/union.ts';
 import { claimSpec } from './claim-spec.ts';
 import { checkInitiator, diskSources as disks, needs, SOURCE_SPELLINGS, secretRefWith } from './disk-sources.ts';
 import { configMap, downwardAPI, projected, secret } from './file-sources.ts';

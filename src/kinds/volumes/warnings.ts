@@ -1,5 +1,10 @@
 // Doubts about volumes and claims.
-import type { PersistentVolumeClaimSpec, PersistentVolumeSource, Volume, VolumeProjection } from '../../schema/types/core-v1.ts';
+import type {
+  PersistentVolumeClaimSpec,
+  PersistentVolumeSource,
+  Volume,
+  VolumeProjection,
+} from '../../model/schema/types/core-v1.ts';
 import { isWhole } from '../pod-spec/resources.ts';
 import type { Warn } from '../pod-spec/warnings.ts';
 

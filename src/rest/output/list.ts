@@ -1,15 +1,15 @@
 // Replies that hold a list. Each is written item by item, so that its size does not decide the memory that it takes.
-import { notAcceptable } from '../../api/errors.ts';
-import type { TypeName } from '../../api/object.ts';
-import type { Entry } from '../../cache/entry.ts';
-import { stringifyJson } from '../../codec/json.ts';
-import { encodeProtobuf } from '../../codec/protobuf.ts';
+import { notAcceptable } from '../../base/errors.ts';
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
 import { PROTOBUF_TYPE, YAML_TYPE } from '../../http/accept.ts';
 import { ChunkedReply } from '../../http/chunked-reply.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { wantsPrettyJson } from '../../http/reply.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
-import { builtinSchema, namedSchema } from '../../schema/builtin.ts';
+import { stringifyJson } from '../../model/codec/json.ts';
+import { encodeProtobuf } from '../../model/codec/protobuf.ts';
+import type { TypeName } from '../../model/object.ts';
+import { builtinSchema, namedSchema } from '../../model/schema/builtin.ts';
+import type { Entry } from '../../storage/cache/entry.ts';
 import type { Page } from '../read/page.ts';
 import type { Resource } from '../resource.ts';
 import { ENVELOPE_END, envelopeStart, FIELD_1, FIELD_2, field, fieldLength, fieldStart, Splice } from '../splice.ts';
@@ -132,7 +132,7 @@ async function writerOf(exchange: Exchange, format: Format, resource: Resource, 
   const isEmpty = page.entries.length === 0;
   if (format.type === PROTOBUF_TYPE) return protobufWriter(exchange, format, resource, shape, page);
   if (format.type === YAML_TYPE) {
-    const { stringifyYaml } = await import('../../codec/yaml.ts');
+    const { stringifyYaml } = await import('../../model/codec/yaml.ts');
     return textWriter(shape, isEmpty, stringifyYaml, (object) => stringifyYaml([object]));
   }
   if (wantsPrettyJson(exchange)) {

@@ -1,11 +1,11 @@
 // Replies that hold one object.
-import { notAcceptable } from '../../api/errors.ts';
-import type { ApiObject, MaybePromise } from '../../api/object.ts';
-import type { Entry } from '../../cache/entry.ts';
+import { notAcceptable } from '../../base/errors.ts';
 import { JSON_TYPE, PROTOBUF_TYPE } from '../../http/accept.ts';
 import { allocateBriefly } from '../../http/blocks.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { sendAs, sendBytes, wantsPrettyJson } from '../../http/reply.ts';
+import type { ApiObject, MaybePromise } from '../../model/object.ts';
+import type { Entry } from '../../storage/cache/entry.ts';
 import type { Resource } from '../resource.ts';
 import { envelopeStart, Splice } from '../splice.ts';
 import type { Format } from './format.ts';

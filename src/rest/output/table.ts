@@ -1,8 +1,8 @@
-import { badRequest } from '../../api/errors.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { BAD_INCLUDE } from '../../api/phrases/verbs.ts';
+import { badRequest } from '../../base/errors.ts';
+import { BAD_INCLUDE } from '../../base/phrases/verbs.ts';
 import { setAnnotation } from '../../kinds/annotate.ts';
-import type { Column, Kind } from '../../kinds/kind.ts';
+import type { ApiObject } from '../../model/object.ts';
+import type { Column, Kind } from '../kind.ts';
 
 const PLAIN_COLUMNS: readonly Column<ApiObject>[] = [
   { name: 'Name', format: 'name', description: 'The name of the object.', cell: ({ metadata }) => metadata.name ?? '' },

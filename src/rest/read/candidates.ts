@@ -1,5 +1,5 @@
 // Narrows a selection down by key or by index, before its entries are matched one by one.
-import { type Entry, idOf } from '../../cache/entry.ts';
+import { type Entry, idOf } from '../../storage/cache/entry.ts';
 import type { Resource } from '../resource.ts';
 import type { Selection } from './selection.ts';
 

@@ -1,7 +1,7 @@
-import type { Caller } from '../../api/caller.ts';
-import { timedOut } from '../../api/errors.ts';
-import { countWait } from '../../api/time-spent.ts';
-import type { Cache } from '../../cache/cache.ts';
+import type { Caller } from '../../base/caller.ts';
+import { timedOut } from '../../base/errors.ts';
+import { countWait } from '../../base/time-spent.ts';
+import type { Cache } from '../../storage/cache/cache.ts';
 import { parseRevision } from '../options.ts';
 
 const FUTURE_PATIENCE_MS = 3000;

@@ -1,13 +1,13 @@
 // Finds the entries of one list, at the revision that it asks for.
 
-import type { Caller } from '../../api/caller.ts';
-import { badRequest, expired } from '../../api/errors.ts';
-import { BAD_CONTINUE } from '../../api/phrases/verbs.ts';
-import { readAll } from '../../cache/cache.ts';
-import { Entry, idOf } from '../../cache/entry.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
-import type { ListMeta } from '../../schema/types/meta-v1.ts';
-import { CompactedError } from '../../store/store.ts';
+import type { Caller } from '../../base/caller.ts';
+import { badRequest, expired } from '../../base/errors.ts';
+import { BAD_CONTINUE } from '../../base/phrases/verbs.ts';
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import type { ListMeta } from '../../model/schema/types/meta-v1.ts';
+import { readAll } from '../../storage/cache/cache.ts';
+import { Entry, idOf } from '../../storage/cache/entry.ts';
+import { CompactedError } from '../../storage/store.ts';
 import { type ListOptions, parseRevision } from '../options.ts';
 import type { Resource } from '../resource.ts';
 import { buildIndexes, candidatesOf } from './candidates.ts';

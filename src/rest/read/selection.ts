@@ -1,12 +1,12 @@
-import { badRequest } from '../../api/errors.ts';
+import { badRequest } from '../../base/errors.ts';
 import {
   type FieldRequirement,
   matchesLabels,
   parseFieldSelector,
   parseLabelSelector,
   type Requirement,
-} from '../../api/selectors.ts';
-import type { Entry } from '../../cache/entry.ts';
+} from '../../model/selectors.ts';
+import type { Entry } from '../../storage/cache/entry.ts';
 import type { Resource } from '../resource.ts';
 
 const NAME = 'metadata.name';

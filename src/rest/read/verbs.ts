@@ -1,9 +1,9 @@
 // Get and list.
 
-import { badRequest, notFound } from '../../api/errors.ts';
-import type { MaybePromise } from '../../api/object.ts';
-import { Entry, idOf } from '../../cache/entry.ts';
+import { badRequest, notFound } from '../../base/errors.ts';
 import { isSet } from '../../http/request-info.ts';
+import type { MaybePromise } from '../../model/object.ts';
+import { Entry, idOf } from '../../storage/cache/entry.ts';
 import { listOptionsOf } from '../options.ts';
 import { type Format, negotiate } from '../output/format.ts';
 import { sendList } from '../output/list.ts';

@@ -1,14 +1,14 @@
 // The bytes of watch events, in the format that a watcher asked for.
-import { type ApiError, notAcceptable } from '../../api/errors.ts';
-import type { ApiObject, TypeName } from '../../api/object.ts';
-import type { Entry } from '../../cache/entry.ts';
-import { conform } from '../../codec/decode.ts';
-import { encodeEnveloped } from '../../codec/envelope.ts';
-import { stringifyJson } from '../../codec/json.ts';
+import { type ApiError, notAcceptable } from '../../base/errors.ts';
+import type { Clock } from '../../base/runtime/clock.ts';
 import { PROTOBUF_TYPE, YAML_TYPE } from '../../http/accept.ts';
 import { statusOf } from '../../http/reply.ts';
-import type { Clock } from '../../runtime/clock.ts';
-import { builtinSchema } from '../../schema/builtin.ts';
+import { conform } from '../../model/codec/decode.ts';
+import { encodeEnveloped } from '../../model/codec/envelope.ts';
+import { stringifyJson } from '../../model/codec/json.ts';
+import type { ApiObject, TypeName } from '../../model/object.ts';
+import { builtinSchema } from '../../model/schema/builtin.ts';
+import type { Entry } from '../../storage/cache/entry.ts';
 import type { Format } from '../output/format.ts';
 import { typed, wholeJson, wholeProtobuf } from '../output/single.ts';
 import { partialOf, Tabulator } from '../output/table.ts';

@@ -1,7 +1,8 @@
 // The watchers of one resource. An event is offered only to those that may want it, and encoded once for all of them.
-import type { Observer } from '../../cache/collection.ts';
-import { type CacheEvent, type Entry, idOf } from '../../cache/entry.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
+
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import type { Observer } from '../../storage/cache/collection.ts';
+import { type CacheEvent, type Entry, idOf } from '../../storage/cache/entry.ts';
 import type { Selection } from '../read/selection.ts';
 import type { Resource } from '../resource.ts';
 import type { EventType, Framer } from './frames.ts';

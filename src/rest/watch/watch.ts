@@ -1,7 +1,7 @@
 // The watch verb: where a watch starts, and when it ends.
-import { expired } from '../../api/errors.ts';
+import { expired } from '../../base/errors.ts';
+import { every } from '../../base/runtime/clock.ts';
 import { asksForWebSocket } from '../../http/websocket.ts';
-import { every } from '../../runtime/clock.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
 import { negotiate } from '../output/format.ts';
 import { buildIndexes, candidatesOf } from '../read/candidates.ts';

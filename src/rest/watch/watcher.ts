@@ -1,5 +1,5 @@
-import { ApiError, expired, internalError, messageOf } from '../../api/errors.ts';
-import type { CacheEvent } from '../../cache/entry.ts';
+import { ApiError, expired, internalError, messageOf } from '../../base/errors.ts';
+import type { CacheEvent } from '../../storage/cache/entry.ts';
 import type { Selection } from '../read/selection.ts';
 import type { Resource } from '../resource.ts';
 import type { EventType, Framer } from './frames.ts';

@@ -1,17 +1,17 @@
 // Reads the object in a request's body.
 
-import { type ApiError, badRequest, unsupportedMediaType } from '../../api/errors.ts';
-import { isObject, type Json } from '../../api/json.ts';
-import type { ApiObject, TypeName } from '../../api/object.ts';
-import { NO_TYPE } from '../../api/phrases/verbs.ts';
-import { conform, DecodeError, decodeJson } from '../../codec/decode.ts';
-import { MAX_TYPED_OBJECTS } from '../../codec/decode-error.ts';
-import { unwrap } from '../../codec/envelope.ts';
-import { parseJson } from '../../codec/json.ts';
-import { decodeProtobuf } from '../../codec/protobuf.ts';
+import { type ApiError, badRequest, unsupportedMediaType } from '../../base/errors.ts';
+import { isObject, type Json } from '../../base/json.ts';
+import { NO_TYPE } from '../../base/phrases/verbs.ts';
+import { nextTurn, runInTurns } from '../../base/runtime/scheduler.ts';
 import { JSON_TYPE, PROTOBUF_TYPE, parseMediaType, YAML_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { nextTurn, runInTurns } from '../../runtime/scheduler.ts';
+import { conform, DecodeError, decodeJson } from '../../model/codec/decode.ts';
+import { MAX_TYPED_OBJECTS } from '../../model/codec/decode-error.ts';
+import { unwrap } from '../../model/codec/envelope.ts';
+import { parseJson } from '../../model/codec/json.ts';
+import { decodeProtobuf } from '../../model/codec/protobuf.ts';
+import type { ApiObject, TypeName } from '../../model/object.ts';
 import { type BodyType, isLarge, withDefaults } from './job.ts';
 
 const MAX_FINDINGS = 100;
@@ -53,11 +53,11 @@ export function bodyFormatOf(exchange: Exchange, type: BodyType): string {
   );
 }
 
-let yaml: Promise<typeof import('../../codec/yaml.ts')> | undefined;
+let yaml: Promise<typeof import('../../model/codec/yaml.ts')> | undefined;
 
 export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<Json> {
   // Each `import()` resolves its path anew.
-  yaml ??= import('../../codec/yaml.ts');
+  yaml ??= import('../../model/codec/yaml.ts');
   return runInTurns((await yaml).parseYamlInSteps(bytes, findings.report));
 }
 

@@ -1,11 +1,11 @@
 // The last step of a write: from an object to bytes in the store.
 
-import { type ApiError, unavailable, unclassified } from '../../api/errors.ts';
-import { withMember } from '../../api/json.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { TOO_LARGE_TO_STORE } from '../../api/phrases/verbs.ts';
-import { Entry } from '../../cache/entry.ts';
-import { type CommitResult, StoreError } from '../../store/store.ts';
+import { type ApiError, unavailable, unclassified } from '../../base/errors.ts';
+import { withMember } from '../../base/json.ts';
+import { TOO_LARGE_TO_STORE } from '../../base/phrases/verbs.ts';
+import type { ApiObject } from '../../model/object.ts';
+import { Entry } from '../../storage/cache/entry.ts';
+import { type CommitResult, StoreError } from '../../storage/store.ts';
 import { waitForStorage } from '../read/freshness.ts';
 import { type Job, nextStep } from './job.ts';
 

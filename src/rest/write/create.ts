@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { ApiError, alreadyExists, unclassified } from '../../api/errors.ts';
-import { generateName } from '../../api/generate-name.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { type Entry, idOf } from '../../cache/entry.ts';
-import { formatTime } from '../../codec/time.ts';
+import { ApiError, alreadyExists, unclassified } from '../../base/errors.ts';
+import { generateName } from '../../base/generate-name.ts';
+import { formatTime } from '../../model/codec/time.ts';
+import type { ApiObject } from '../../model/object.ts';
+import { type Entry, idOf } from '../../storage/cache/entry.ts';
 import { catchUp } from '../read/freshness.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, writeOf } from './job.ts';

@@ -1,12 +1,12 @@
 // Deletion: at once, or by marking the object until its grace period and finalizers have run out.
 
-import { conflict, notFound } from '../../api/errors.ts';
-import { isEqual } from '../../api/json.ts';
-import type { ApiObject } from '../../api/object.ts';
-import { RECREATED } from '../../api/phrases/verbs.ts';
-import type { Entry } from '../../cache/entry.ts';
-import { formatTime } from '../../codec/time.ts';
-import type { DeleteOptions, ObjectMeta } from '../../schema/types/meta-v1.ts';
+import { conflict, notFound } from '../../base/errors.ts';
+import { isEqual } from '../../base/json.ts';
+import { RECREATED } from '../../base/phrases/verbs.ts';
+import { formatTime } from '../../model/codec/time.ts';
+import type { ApiObject } from '../../model/object.ts';
+import type { DeleteOptions, ObjectMeta } from '../../model/schema/types/meta-v1.ts';
+import type { Entry } from '../../storage/cache/entry.ts';
 import { encodeForStore, erase, put } from './commit.ts';
 import { admissionRequestOf, admit, type Job } from './job.ts';
 import { withCurrentEntry } from './retry.ts';

@@ -1,15 +1,16 @@
 // One write, whether a client or the server itself asked for it, and the steps that every write shares.
-import type { AdmissionRequest } from '../../admission/plugin.ts';
-import { badRequest } from '../../api/errors.ts';
-import type { Json } from '../../api/json.ts';
-import type { ApiObject, TypeName } from '../../api/object.ts';
-import { countWait } from '../../api/time-spent.ts';
-import { readEntries } from '../../apply/index.ts';
-import { conform } from '../../codec/decode.ts';
-import type { Kept, Kind, Operation, Part } from '../../kinds/kind.ts';
-import { nextTurn } from '../../runtime/scheduler.ts';
-import { builtinSchema } from '../../schema/builtin.ts';
-import type { ObjectSchema } from '../../schema/schema.ts';
+
+import { badRequest } from '../../base/errors.ts';
+import type { Json } from '../../base/json.ts';
+import { nextTurn } from '../../base/runtime/scheduler.ts';
+import { countWait } from '../../base/time-spent.ts';
+import { readEntries } from '../../model/apply/index.ts';
+import { conform } from '../../model/codec/decode.ts';
+import type { ApiObject, TypeName } from '../../model/object.ts';
+import { builtinSchema } from '../../model/schema/builtin.ts';
+import type { ObjectSchema } from '../../model/schema/schema.ts';
+import type { AdmissionRequest } from '../admission.ts';
+import type { Kept, Kind, Operation, Part } from '../kind.ts';
 import type { Resource } from '../resource.ts';
 
 /** The type of object that an endpoint takes: the resource's own, or another such as Scale. */

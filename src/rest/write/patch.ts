@@ -1,18 +1,18 @@
 // Turns each type of patch into a proposal for the update loop.
 
-import { ApiError, badRequest, conflict, internalError, invalid, unclassified } from '../../api/errors.ts';
-import { isObject, type Json, type JsonObject, withMember } from '../../api/json.ts';
-import type { ApiObject, TypeName } from '../../api/object.ts';
-import { NO_TYPE } from '../../api/phrases/verbs.ts';
-import { conform, DecodeError } from '../../codec/decode.ts';
-import type { Report } from '../../codec/decode-error.ts';
-import { mayHoldFractions } from '../../codec/json/fractions.ts';
-import { parseJson } from '../../codec/json.ts';
+import { ApiError, badRequest, conflict, internalError, invalid, unclassified } from '../../base/errors.ts';
+import { isObject, type Json, type JsonObject, withMember } from '../../base/json.ts';
+import { NO_TYPE } from '../../base/phrases/verbs.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { applyJsonPatch, reportUnknownMembers } from '../../patch/json-patch.ts';
-import { applyMergePatch } from '../../patch/merge-patch.ts';
-import { noteSpelling } from '../../patch/spelling.ts';
-import { applyStrategicMergePatch } from '../../patch/strategic-merge.ts';
+import { conform, DecodeError } from '../../model/codec/decode.ts';
+import type { Report } from '../../model/codec/decode-error.ts';
+import { mayHoldFractions } from '../../model/codec/json/fractions.ts';
+import { parseJson } from '../../model/codec/json.ts';
+import type { ApiObject, TypeName } from '../../model/object.ts';
+import { applyJsonPatch, reportUnknownMembers } from '../../model/patch/json-patch.ts';
+import { applyMergePatch } from '../../model/patch/merge-patch.ts';
+import { noteSpelling } from '../../model/patch/spelling.ts';
+import { applyStrategicMergePatch } from '../../model/patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
 import { contentTypeOf, Findings, parseYamlBody } from './body.ts';
 import { decodeValue, type Job, nextStep, withDefaults } from './job.ts';

@@ -1,5 +1,5 @@
-import { ApiError } from '../../api/errors.ts';
-import { type Entry, idOf } from '../../cache/entry.ts';
+import { ApiError } from '../../base/errors.ts';
+import { type Entry, idOf } from '../../storage/cache/entry.ts';
 import { catchUp } from '../read/freshness.ts';
 import type { Job } from './job.ts';
 

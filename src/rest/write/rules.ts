@@ -1,14 +1,14 @@
 // Applies what a kind declares to an object that is about to be stored: prepare, then validate.
 
-import { invalid } from '../../api/errors.ts';
-import { clone, isEqual, type JsonObject, setMember } from '../../api/json.ts';
-import { type ApiObject, splitApiVersion } from '../../api/object.ts';
-import type { Problem } from '../../api/problems.ts';
-import { problemsOfManagedFields } from '../../apply/index.ts';
-import { conform } from '../../codec/decode.ts';
-import type { Kind, Update, Write } from '../../kinds/kind.ts';
-import { Field } from '../../validation/field.ts';
-import { isQualifiedFinalizer, validateMetadata, validateMetadataUpdate } from '../../validation/metadata.ts';
+import { invalid } from '../../base/errors.ts';
+import { clone, isEqual, type JsonObject, setMember } from '../../base/json.ts';
+import type { Problem } from '../../base/problems.ts';
+import { problemsOfManagedFields } from '../../model/apply/index.ts';
+import { conform } from '../../model/codec/decode.ts';
+import { type ApiObject, splitApiVersion } from '../../model/object.ts';
+import { Field } from '../../model/validation/field.ts';
+import { isQualifiedFinalizer, validateMetadata, validateMetadataUpdate } from '../../model/validation/metadata.ts';
+import type { Kind, Update, Write } from '../kind.ts';
 import { type Job, nextStep } from './job.ts';
 
 const membersOf = (object: ApiObject): JsonObject => object as unknown as JsonObject;

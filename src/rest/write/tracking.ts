@@ -1,10 +1,10 @@
 // Tells the code that keeps managedFields about one write.
-import type { Json, JsonObject } from '../../api/json.ts';
-import type { ApiObject, MaybePromise } from '../../api/object.ts';
-import { applyConfiguration, type Tracking, trackRemotely, trackUpdate } from '../../apply/index.ts';
-import { conform } from '../../codec/decode.ts';
-import { formatTime } from '../../codec/time.ts';
-import { runAtOnce, runInTurns, type Steps } from '../../runtime/scheduler.ts';
+import type { Json, JsonObject } from '../../base/json.ts';
+import { runAtOnce, runInTurns, type Steps } from '../../base/runtime/scheduler.ts';
+import { applyConfiguration, type Tracking, trackRemotely, trackUpdate } from '../../model/apply/index.ts';
+import { conform } from '../../model/codec/decode.ts';
+import { formatTime } from '../../model/codec/time.ts';
+import type { ApiObject, MaybePromise } from '../../model/object.ts';
 import type { Resource } from '../resource.ts';
 import { type Job, nextStep } from './job.ts';
 

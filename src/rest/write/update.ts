@@ -1,12 +1,12 @@
 // Update and patch are one loop: read, propose, check, and commit unless another write came between.
 
-import { alreadyExists, badRequest, conflict, invalid, notFound } from '../../api/errors.ts';
-import type { JsonObject } from '../../api/json.ts';
-import type { ApiObject, MaybePromise } from '../../api/object.ts';
-import { MODIFIED, OTHER_OBJECT } from '../../api/phrases/verbs.ts';
-import { differsOnlyInManagerTimes } from '../../apply/index.ts';
-import { Entry } from '../../cache/entry.ts';
-import type { Scale } from '../../schema/types/autoscaling-v1.ts';
+import { alreadyExists, badRequest, conflict, invalid, notFound } from '../../base/errors.ts';
+import type { JsonObject } from '../../base/json.ts';
+import { MODIFIED, OTHER_OBJECT } from '../../base/phrases/verbs.ts';
+import { differsOnlyInManagerTimes } from '../../model/apply/index.ts';
+import type { ApiObject, MaybePromise } from '../../model/object.ts';
+import type { Scale } from '../../model/schema/types/autoscaling-v1.ts';
+import { Entry } from '../../storage/cache/entry.ts';
 import { parseRevision } from '../options.ts';
 import { catchUp } from '../read/freshness.ts';
 import { scaleOf, withScale } from '../scale.ts';

@@ -1,16 +1,16 @@
 // Create, update, patch, delete and delete-collection, from the request to the reply.
 
-import { badRequest, hasReason, unclassified } from '../../api/errors.ts';
-import { clone } from '../../api/json.ts';
-import type { ApiObject, MaybePromise } from '../../api/object.ts';
-import type { Entry } from '../../cache/entry.ts';
-import { DecodeError } from '../../codec/decode.ts';
+import { badRequest, hasReason, unclassified } from '../../base/errors.ts';
+import { clone } from '../../base/json.ts';
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { sendAs } from '../../http/reply.ts';
-import type { Connector } from '../../kinds/kind.ts';
-import { nextTurn, shouldYield } from '../../runtime/scheduler.ts';
-import { builtinSchema } from '../../schema/builtin.ts';
-import type { DeleteOptions, Status } from '../../schema/types/meta-v1.ts';
+import { DecodeError } from '../../model/codec/decode.ts';
+import type { ApiObject, MaybePromise } from '../../model/object.ts';
+import { builtinSchema } from '../../model/schema/builtin.ts';
+import type { DeleteOptions, Status } from '../../model/schema/types/meta-v1.ts';
+import type { Entry } from '../../storage/cache/entry.ts';
+import type { Connector } from '../kind.ts';
 import { checkDeleteOptions, deleteOptionsOf, listOptionsOf, managerOf, type WriteOptions, writeOptionsOf } from '../options.ts';
 import type { Format } from '../output/format.ts';
 import { sendList } from '../output/list.ts';

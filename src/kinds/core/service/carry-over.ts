@@ -1,6 +1,6 @@
 // The server fills in much of a Service. An update keeps what the client left out, and drops what no longer applies.
-import { isEqual } from '../../../api/json.ts';
-import type { ServiceSpec } from '../../../schema/types/core-v1.ts';
+import { isEqual } from '../../../base/json.ts';
+import type { ServiceSpec } from '../../../model/schema/types/core-v1.ts';
 import {
   isExternallyReachable,
   isExternalName,

@@ -1,6 +1,6 @@
-import type { LoadBalancerStatus, Service } from '../../../schema/types/core-v1.ts';
-import { ageColumn, column, formatLabels, nameColumn, WIDE } from '../../columns.ts';
-import type { Column } from '../../kind.ts';
+import type { LoadBalancerStatus, Service } from '../../../model/schema/types/core-v1.ts';
+import { ageColumn, column, formatLabels, nameColumn, WIDE } from '../../../rest/columns.ts';
+import type { Column } from '../../../rest/kind.ts';
 import { isExternalName, isLoadBalancer } from './traits.ts';
 
 export function formatBalancerAddresses({ ingress = [] }: LoadBalancerStatus): string {

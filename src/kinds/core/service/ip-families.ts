@@ -1,12 +1,12 @@
 // How `clusterIP`, `clusterIPs`, `ipFamilies` and `ipFamilyPolicy` must agree, and what is inferred when some are left out.
 
-import { familyOf } from '../../../api/ip.ts';
-import { isEqual } from '../../../api/json.ts';
-import { SET_ONCE } from '../../../api/phrases/fields.ts';
-import type { ServiceSpec } from '../../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../../validation/field.ts';
-import { ipAddress } from '../../../validation/ip.ts';
-import { all, each, fields, isBlank, oneOf, unique } from '../../../validation/rules.ts';
+import { familyOf } from '../../../base/ip.ts';
+import { isEqual } from '../../../base/json.ts';
+import { SET_ONCE } from '../../../base/phrases/fields.ts';
+import type { ServiceSpec } from '../../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../../model/validation/field.ts';
+import { ipAddress } from '../../../model/validation/ip.ts';
+import { all, each, fields, isBlank, oneOf, unique } from '../../../model/validation/rules.ts';
 import { isExternalName, isHeadless } from './traits.ts';
 
 type Spec = Field<ServiceSpec>;

@@ -1,6 +1,6 @@
 // What a Service's type and settings imply.
-import type { ServiceSpec } from '../../../schema/types/core-v1.ts';
-import { isBlank } from '../../../validation/rules.ts';
+import type { ServiceSpec } from '../../../model/schema/types/core-v1.ts';
+import { isBlank } from '../../../model/validation/rules.ts';
 
 export const isLoadBalancer = (spec: ServiceSpec): boolean => spec.type === 'LoadBalancer';
 export const isExternalName = (spec: ServiceSpec): boolean => spec.type === 'ExternalName';

@@ -1,11 +1,11 @@
-import { IMMUTABLE, SET_ONCE } from '../../../api/phrases/fields.ts';
-import type { LoadBalancerIngress, Service, ServicePort, ServiceSpec } from '../../../schema/types/core-v1.ts';
-import type { Field, Rule } from '../../../validation/field.ts';
-import { cidr, ipAddress, notAnIp, portNumber, portNumberOrName, protocol, routableIp } from '../../../validation/ip.ts';
-import { labels } from '../../../validation/labels.ts';
-import { distinct } from '../../../validation/lists.ts';
-import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../validation/names.ts';
-import { all, between, each, fields, forbidden, isBlank, oneOf, required, uniqueBy } from '../../../validation/rules.ts';
+import { IMMUTABLE, SET_ONCE } from '../../../base/phrases/fields.ts';
+import type { LoadBalancerIngress, Service, ServicePort, ServiceSpec } from '../../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../../model/validation/field.ts';
+import { cidr, ipAddress, notAnIp, portNumber, portNumberOrName, protocol, routableIp } from '../../../model/validation/ip.ts';
+import { labels } from '../../../model/validation/labels.ts';
+import { distinct } from '../../../model/validation/lists.ts';
+import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../model/validation/names.ts';
+import { all, between, each, fields, forbidden, isBlank, oneOf, required, uniqueBy } from '../../../model/validation/rules.ts';
 import { addressFields, checkAddressChange } from './ip-families.ts';
 import {
   isExternallyReachable,

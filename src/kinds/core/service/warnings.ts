@@ -1,5 +1,5 @@
-import type { Service, ServiceSpec } from '../../../schema/types/core-v1.ts';
-import { cidrWarnings, ipWarnings } from '../../../validation/ip.ts';
+import type { Service, ServiceSpec } from '../../../model/schema/types/core-v1.ts';
+import { cidrWarnings, ipWarnings } from '../../../model/validation/ip.ts';
 import { isExternalName } from './traits.ts';
 import { TOPOLOGY_HINTS, TOPOLOGY_MODE } from './validation.ts';
 

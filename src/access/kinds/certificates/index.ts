@@ -1,0 +1,4 @@
+import type { Kind } from '../../../rest/kind.ts';
+import { certificateSigningRequest } from './signing-request.ts';
+
+export const certificatesKinds: Kind[] = [certificateSigningRequest];

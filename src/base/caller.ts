@@ -1,0 +1,29 @@
+import type { Trail } from '../features/why/trail.ts';
+import type { TimeSpent } from './time-spent.ts';
+
+export interface User {
+  readonly name: string;
+  readonly uid?: string;
+  readonly groups: readonly string[];
+  readonly extra?: Readonly<Record<string, readonly string[]>>;
+}
+
+/** Whoever asked for a piece of work: a client's request, or the server itself. */
+export interface Caller {
+  readonly user: User;
+  /** Aborts, with an `ApiError`, when the caller has gone or its time is up. Costly to make: read it only before a real wait. */
+  readonly signal: AbortSignal;
+  readonly spent: TimeSpent;
+  /** Where to note what is done to a client's request, for `pinnace why`. */
+  readonly trail?: Trail;
+  /** Whether what it sends may hold a secret. No text that could quote that is then logged or recorded. */
+  readonly isConfidential?: boolean;
+  /** Set when the audit event of its request has the body too. */
+  readonly isBodyAudited?: boolean;
+  /** Throws what `signal` would abort with, without making it. */
+  throwIfAborted(): void;
+  /** Adds a `Warning` header to the reply. */
+  warn(text: string): void;
+  /** Adds an annotation to the request's audit event. */
+  annotate(key: string, value: string): void;
+}

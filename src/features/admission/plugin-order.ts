@@ -1,0 +1,80 @@
+// The built-in plugins, in the order in which they run. Every mutating step comes before any validating one.
+
+import type { MaybePromise } from '../../model/object.ts';
+import type { AdmissionPlugin } from '../../rest/admission.ts';
+import type { Core } from '../../rest/core.ts';
+import { alwaysPullImages } from './plugins/always-pull-images.ts';
+import { certificateApproval, certificateSigning, certificateSubjectRestriction } from './plugins/certificates.ts';
+import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
+import { defaultTolerationSeconds } from './plugins/default-toleration-seconds.ts';
+import { limitRanger } from './plugins/limit-ranger.ts';
+import { namespaceLifecycle } from './plugins/namespace-lifecycle.ts';
+import { nodeRestriction } from './plugins/node-restriction/index.ts';
+import { ownerReferencesPermission } from './plugins/owner-references-permission.ts';
+import { persistentVolumeClaimResize } from './plugins/persistent-volume-claim-resize.ts';
+import { podSecurity } from './plugins/pod-security/index.ts';
+import { priority } from './plugins/priority.ts';
+import { resourceQuota } from './plugins/resource-quota/index.ts';
+import { runtimeClass } from './plugins/runtime-class.ts';
+import { serviceAccount } from './plugins/service-account.ts';
+import { storageObjectInUseProtection } from './plugins/storage-object-in-use-protection.ts';
+import { taintNodesByCondition } from './plugins/taint-nodes-by-condition.ts';
+import { validatingPolicies } from './policy/index.ts';
+import { mutatingWebhooks, validatingWebhooks } from './webhook/index.ts';
+
+export interface BuiltInPlugin {
+  readonly name: string;
+  readonly make: (core: Core) => MaybePromise<AdmissionPlugin>;
+  /** Whether it runs only when --enable-admission-plugins names it. */
+  readonly isOptIn?: boolean;
+  /** The first release that has it. */
+  readonly since?: number;
+}
+
+/** The real server lists these plugins, but they serve features that are off, so there too they do nothing. */
+const dormant = (phase: 'mutate' | 'validate') => (): AdmissionPlugin => ({ resources: [], [phase]() {} });
+
+export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
+  { name: 'NamespaceLifecycle', make: namespaceLifecycle },
+  { name: 'LimitRanger', make: limitRanger },
+  { name: 'ServiceAccount', make: serviceAccount },
+  { name: 'NodeRestriction', make: nodeRestriction, isOptIn: true },
+  { name: 'TaintNodesByCondition', make: taintNodesByCondition },
+  { name: 'AlwaysPullImages', make: alwaysPullImages, isOptIn: true },
+  { name: 'PodSecurity', make: podSecurity },
+  { name: 'Priority', make: priority },
+  { name: 'DefaultTolerationSeconds', make: defaultTolerationSeconds },
+  { name: 'DefaultStorageClass', make: defaultStorageClass },
+  { name: 'StorageObjectInUseProtection', make: storageObjectInUseProtection },
+  { name: 'OwnerReferencesPermissionEnforcement', make: ownerReferencesPermission, isOptIn: true },
+  { name: 'PersistentVolumeClaimResize', make: persistentVolumeClaimResize },
+  { name: 'RuntimeClass', make: runtimeClass },
+  { name: 'CertificateApproval', make: certificateApproval },
+  { name: 'CertificateSigning', make: certificateSigning },
+  { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
+  { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
+  { name: 'DefaultIngressClass', make: defaultIngressClass },
+  { name: 'PodTopologyLabels', make: dormant('mutate'), since: 33 },
+  { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), since: 32 },
+
+  { name: 'MutatingAdmissionWebhook', make: mutatingWebhooks },
+  { name: 'ValidatingAdmissionPolicy', make: validatingPolicies },
+  { name: 'ValidatingAdmissionWebhook', make: validatingWebhooks },
+
+  { name: 'ResourceQuota', make: resourceQuota },
+];
+
+/** Opt-in plugins of the real server that are refused here. */
+export const UNSUPPORTED_PLUGINS: readonly string[] = [
+  'AlwaysAdmit',
+  'AlwaysDeny',
+  'DenyServiceExternalIPs',
+  'EventRateLimit',
+  'ExtendedResourceToleration',
+  'ImagePolicyWebhook',
+  'LimitPodHardAntiAffinityTopology',
+  'NamespaceAutoProvision',
+  'NamespaceExists',
+  'PodNodeSelector',
+  'PodTolerationRestriction',
+];

@@ -1,0 +1,34 @@
+// The part of kube-controller-manager's work that a cluster with no nodes needs. Drop-in mode never loads this.
+import { ConfigurationError } from '../../base/errors.ts';
+import type { Core } from '../../rest/core.ts';
+import { queuesSettled } from '../../rest/reconciling/queue.ts';
+import { collectGarbage } from './garbage/collector.ts';
+import { keepDefaultServiceAccounts, publishRootCa } from './namespace-defaults.ts';
+import { deleteNamespaces } from './namespace-deletion.ts';
+import { keepQuotaUsage } from './quota-usage.ts';
+import { aggregateClusterRoles } from './role-aggregation.ts';
+import { protectVolumes } from './volume-protection.ts';
+
+const CONTROLLERS = {
+  garbageCollection: collectGarbage,
+  namespaceDeletion: deleteNamespaces,
+  defaultServiceAccounts: keepDefaultServiceAccounts,
+  rootCaConfigMap: publishRootCa,
+  clusterRoleAggregation: aggregateClusterRoles,
+  quotaUsage: keepQuotaUsage,
+  volumeProtection: protectVolumes,
+} satisfies Record<string, (core: Core, rootCa: string) => void>;
+
+export type ControllerName = keyof typeof CONTROLLERS;
+export const CONTROLLER_NAMES = Object.keys(CONTROLLERS) as ControllerName[];
+
+export function checkControllerName(option: string, name: string): ControllerName {
+  if (Object.hasOwn(CONTROLLERS, name)) return name as ControllerName;
+  throw new ConfigurationError(`${option}: unknown controller ${JSON.stringify(name)}; there are ${CONTROLLER_NAMES.join(', ')}`);
+}
+
+/** `rootCa` is the authority of the serving certificate, in PEM. */
+export function startControllers(core: Core, names: readonly ControllerName[], rootCa: string): Promise<void> {
+  for (const name of names) CONTROLLERS[name](core, rootCa);
+  return queuesSettled(core);
+}

@@ -1,5 +1,0 @@
-import type { Kind } from '../kind.ts';
-import { accessReviews } from './access-reviews.ts';
-import { selfSubjectRulesReview } from './rules-review.ts';
-
-export const authorizationKinds: Kind[] = [...accessReviews, selfSubjectRulesReview];

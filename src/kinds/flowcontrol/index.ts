@@ -1,5 +1,0 @@
-import type { Kind } from '../kind.ts';
-import { flowSchema } from './flow-schema.ts';
-import { priorityLevel } from './priority-level.ts';
-
-export const flowcontrolKinds: Kind[] = [flowSchema, priorityLevel];

@@ -1,0 +1,52 @@
+// Who owns what after a create, an update or a patch: the writer takes every field that it changes.
+import { isEqual, type JsonObject } from '../../base/json.ts';
+import type { ManagedFieldsEntry } from '../schema/types/meta-v1.ts';
+import {
+  capUpdaters,
+  type Entries,
+  entriesOf,
+  entryWith,
+  fieldsOfEntry,
+  finishEntries,
+  isSameManager,
+  readEntries,
+} from './entries.ts';
+import { difference, union } from './field-set.ts';
+import { Change, emptyObject, fitEntries, identityOf, ownable, type Tracking, withEntries } from './tracking.ts';
+
+/** A client may rewrite the entries, or clear them with an empty list or one empty entry. Malformed ones are ignored. */
+function startingEntries(stored: Entries, sent: Entries | undefined): Entries {
+  if (sent === undefined || isEqual(sent, stored)) return stored;
+  if (sent.length === 0 || isEqual(sent, [{}])) return [];
+  return readEntries(sent) ?? stored;
+}
+
+/** Neither object holds its managedFields. */
+export function recordUpdate(entries: Entries, before: JsonObject, after: JsonObject, tracking: Tracking): Entries {
+  const change = new Change(before, after, tracking);
+  const taken = ownable(change.own.changed);
+  if (taken === undefined) return entries.map((entry) => change.leaves(entry));
+  const identity = identityOf(tracking, 'Update');
+  const previous = entries.find((entry) => isSameManager(entry, identity));
+  const { changed, touched } = change.own;
+  const kept = previous && difference(fieldsOfEntry(previous), touched === changed ? undefined : difference(touched, changed));
+  const others = entries.filter((entry) => entry !== previous).map((entry) => change.leaves(entry));
+  others.push(entryWith(identity, union(kept, taken), tracking.now));
+  return others;
+}
+
+/** The managedFields that `next` must get. `live` is undefined on a create. */
+export function trackUpdate(
+  live: JsonObject | undefined,
+  next: JsonObject,
+  tracking: Tracking,
+): ManagedFieldsEntry[] | undefined {
+  const stored = entriesOf(live);
+  const sent = entriesOf(next);
+  const entries = startingEntries(stored ?? [], tracking.subresource ? undefined : sent);
+  // An object whose entries were cleared stays untracked until it is applied.
+  if (live && entries.length === 0) return undefined;
+  const before = live ? withEntries(live, undefined) : emptyObject(tracking.schema);
+  const after = sent ? withEntries(next, undefined) : next;
+  return finishEntries(capUpdaters(recordUpdate(fitEntries(entries, tracking), before, after, tracking)));
+}

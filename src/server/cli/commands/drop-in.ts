@@ -1,0 +1,59 @@
+// `pinnace --flags…`: kube-apiserver's own command line.
+import manifest from '../../../../package.json' with { type: 'json' };
+import { ConfigurationError } from '../../../base/errors.ts';
+import { createLogger } from '../../../base/log/output.ts';
+import { systemClock } from '../../../base/runtime/clock.ts';
+import { type Flags, flagSections, resolveFlags, serverFlags } from '../../../config/flags.ts';
+import { runServer } from '../../server.ts';
+import { parseArguments } from '../arguments.ts';
+import { describeFlags, wantsHelp } from '../help.ts';
+import { runUntilSignalled } from '../lifetime.ts';
+
+const USAGE = `Pinnace is a Kubernetes API server.
+
+Usage:
+  pinnace up [flags]    Run a server on this machine, with its own certificates and a kubeconfig
+  pinnace exec -- CMD   Run a command against a throwaway server, with KUBECONFIG set
+  pinnace why ...       Ask a running server why a request was refused, or who changed an object
+  pinnace snapshot ...  Back a store up to a file, or restore one
+  pinnace verify ...    Check a data folder or a snapshot, and name what is damaged
+  pinnace salvage ...   Copy what is sound in a damaged one into a new folder
+  pinnace migrate ...   Move the data between the embedded store and etcd
+  pinnace [flags]       Run in place of kube-apiserver, with the same flags
+  pinnace --version
+
+Each subcommand has its own --help.
+`;
+
+function checkRequired(flags: Flags): void {
+  if (!flags['data-dir'] && flags['etcd-servers'].length === 0) {
+    throw new ConfigurationError('give --etcd-servers or --data-dir, or run "pinnace up", which needs no flags');
+  }
+  for (const name of ['service-account-issuer', 'service-account-key-file', 'service-account-signing-key-file'] as const) {
+    if (flags[name].length === 0) throw new ConfigurationError(`--${name} is required`);
+  }
+}
+
+export async function run(args: readonly string[]): Promise<void> {
+  if (wantsHelp(args) || args[0] === 'help') {
+    return console.log(
+      USAGE +
+        Object.entries(flagSections)
+          .map(([title, table]) => `\n${title} flags:\n${describeFlags(table)}`)
+          .join(''),
+    );
+  }
+  if (args[0] === 'version' || args.some((argument) => /^--version(=true|=raw)?$/.test(argument))) {
+    return console.log(`Pinnace ${manifest.version}, serving Kubernetes v1.34`);
+  }
+  const { given, operands } = parseArguments(serverFlags, args);
+  const stray = operands.find(Boolean);
+  if (stray)
+    throw new ConfigurationError(
+      `unknown command ${JSON.stringify(stray)} (see --help); a switch takes its value as --name=false`,
+    );
+  const flags = resolveFlags(given);
+  checkRequired(flags);
+  const log = createLogger(flags);
+  await runUntilSignalled(log, () => runServer({ flags, log, clock: systemClock }));
+}

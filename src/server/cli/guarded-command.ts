@@ -1,0 +1,83 @@
+// Runs the command of `pinnace exec` so that neither it nor its kubeconfig outlives this process, even after SIGKILL.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Writable } from 'node:stream';
+import { isatty } from 'node:tty';
+import { describeFileError } from '../../config/files.ts';
+
+const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
+/** A terminal sends these to the command by itself. */
+const KEYBOARD_SIGNALS: readonly string[] = ['SIGINT', 'SIGQUIT'];
+
+/** A process in a session of its own. Its input ends when this one does, however that comes about, and it then cleans up. */
+const GUARD = `
+let target = '';
+process.stdin.on('data', (text) => { target = String(text).trim().split('\\n').at(-1); }).on('close', () => {
+  try { if (Number(target)) process.kill(Number(target), 'SIGKILL'); } catch {}
+  require('node:fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 3 });
+});`;
+
+/** The command tells the guard its own number before it begins, as this process might be killed before it could. */
+function spawnAnnounced(argv: readonly string[], env: NodeJS.ProcessEnv, hasOwnGroup: boolean, guard: Writable): ChildProcess {
+  if (process.platform === 'win32') {
+    const child = spawn(argv[0] ?? '', argv.slice(1), { stdio: 'inherit', env });
+    guard.write(`${child.pid}\n`);
+    return child;
+  }
+  // A shell may drop the variables whose names it cannot spell.
+  const unusual = Object.entries(env).flatMap(([name, value]) => (/^[A-Za-z_]\w*$/.test(name) ? [] : `${name}=${value}`));
+  const script = `echo ${hasOwnGroup ? '-' : ''}$$ >&3; exec "$@" 3>&-`;
+  const words = unusual.length > 0 ? ['env', ...unusual, ...argv] : argv;
+  return spawn('/bin/sh', ['-c', script, 'pinnace', ...words], { stdio: [0, 1, 2, guard], detached: hasOwnGroup, env });
+}
+
+async function exitCodeOf(child: ChildProcess): Promise<number> {
+  try {
+    const [code, signal] = (await once(child, 'exit')) as [number | null, NodeJS.Signals];
+    return code ?? 128 + constants.signals[signal];
+  } catch (error) {
+    console.error(`Error: cannot run ${JSON.stringify(child.spawnfile)}: ${describeFileError(error)}`);
+    return (error as NodeJS.ErrnoException).code === 'ENOENT' ? 127 : 126;
+  }
+}
+
+/** Resolves to the exit code as a shell would give it. */
+export async function runGuarded(command: string, args: readonly string[], kubeconfig: string): Promise<number> {
+  const folder = join(tmpdir(), `pinnace-exec-${randomUUID()}`);
+  const guard = spawn(process.execPath, ['--input-type=commonjs', '-e', GUARD, folder], {
+    detached: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+    env: { ...process.env, NODE_OPTIONS: '' },
+  });
+  const cleaned = once(guard, 'exit');
+  guard.stdin.on('error', () => {});
+  try {
+    const path = join(folder, 'kubeconfig');
+    mkdirSync(folder, { mode: 0o700 });
+    writeFileSync(path, kubeconfig, { mode: 0o600 });
+
+    // In a group of its own, all that the command starts can be ended with it. But it would lose its terminal there.
+    const hasOwnGroup = process.platform !== 'win32' && ![0, 1, 2].some(isatty);
+    const env = { ...process.env, KUBECONFIG: path, KUBECACHEDIR: process.env.KUBECACHEDIR ?? join(folder, 'cache') };
+    const sign = hasOwnGroup ? -1 : 1;
+    // Before the command exists, or a signal could end this process in between. Handlers run only in a later turn.
+    for (const signal of SIGNALS) {
+      process.on(signal, () => {
+        if (!child.pid || child.exitCode !== null || child.signalCode !== null) return;
+        if (hasOwnGroup || !KEYBOARD_SIGNALS.includes(signal)) process.kill(sign * child.pid, signal);
+      });
+    }
+    const child = spawnAnnounced([command, ...args], env, hasOwnGroup, guard.stdin);
+    const code = await exitCodeOf(child);
+    // The number of a process that has ended may soon be another's.
+    if (!hasOwnGroup) guard.stdin.write('0\n');
+    return code;
+  } finally {
+    guard.stdin.end();
+    await cleaned;
+  }
+}

@@ -1,0 +1,133 @@
+// Assembles a library server: the real one, with a test's powers wrapped around it.
+import { setImmediate as nextTask } from 'node:timers/promises';
+import { ConfigurationError } from '../../base/errors.ts';
+import { type Logger, silentLogger } from '../../base/log/logger.ts';
+import { createLogger } from '../../base/log/output.ts';
+import { nextTurn } from '../../base/runtime/scheduler.ts';
+import type { Flags } from '../../config/flags.ts';
+import { startControllers } from '../../features/controllers/index.ts';
+import type { Core } from '../../rest/core.ts';
+import { queuesSettled } from '../../rest/reconciling/queue.ts';
+import { ROOT } from '../../storage/cache/cache.ts';
+import { type RunningServer, runServer } from '../server.ts';
+import { aDuration, aName, asList, oneOrMany } from './checks.ts';
+import { MovableClock } from './clock.ts';
+import { credentials } from './credentials.ts';
+import { faultsOf } from './faults/index.ts';
+import { Injector } from './faults/injector.ts';
+import { Identities } from './identities.ts';
+import { loadManifests } from './manifests/load.ts';
+import { readManifests } from './manifests/read.ts';
+import { checkOptions, enabledControllers, parseFlags } from './options.ts';
+import { addPlugins } from './plugins.ts';
+import { keepSeed, seedFor } from './seeds.ts';
+import { inheriting, savedIn, snapshotOf } from './snapshot.ts';
+import { storageFlagIn, storesFor, withStalls } from './stores.ts';
+import type { Server, ServerOptions } from './types.ts';
+import { routeWebhooks } from './webhooks.ts';
+
+function loggerFor(flags: Flags, log: ServerOptions['log']): Logger {
+  const output = { write: (line: string) => log?.(line.trimEnd()) };
+  return log ? createLogger(flags, { stdout: output, stderr: output }) : silentLogger;
+}
+
+/** The server's own housekeeping is in no queue, but on the memory store it is done within a turn of the event loop. */
+async function settled(core: Core): Promise<void> {
+  await nextTask();
+  await nextTurn();
+  await queuesSettled(core);
+}
+
+function handleOf(
+  { url, core, stop: stopCore }: RunningServer,
+  clock: MovableClock,
+  injector: Injector,
+  options: ServerOptions,
+): Server {
+  const identities = new Identities(url, credentials().rootCa);
+  const admin = identities.of(credentials().admin);
+
+  async function stop(): Promise<void> {
+    injector.clear();
+    await stopCore();
+    clock.stop();
+    identities.close();
+    // A handle that is closed goes only at the end of a turn of the event loop.
+    await nextTask();
+    await nextTask();
+  }
+
+  return {
+    url,
+    tls: admin.tls,
+    get kubeconfig() {
+      return admin.kubeconfig;
+    },
+    get kubeconfigPath() {
+      return admin.kubeconfigPath;
+    },
+    faults: faultsOf(core, injector),
+    clock: {
+      now: () => new Date(clock.now()),
+      async advance(milliseconds) {
+        aDuration(milliseconds, 'the argument of clock.advance');
+        clock.advance(Math.round(milliseconds));
+        await settled(core);
+      },
+    },
+    as(user, groups = []) {
+      aName(user, 'the user');
+      oneOrMany(aName)(groups, 'groups');
+      return identities.of(credentials().issue({ commonName: user, organizations: asList(groups) }));
+    },
+    settled: () => settled(core),
+    async snapshot() {
+      if (core.stopping.aborted) throw new Error('The server has stopped, so there is nothing to take a snapshot of');
+      await settled(core);
+      const contents = await core.cache.store.range(ROOT, { withExpiry: true });
+      return snapshotOf({ contents, clockOffsetMs: clock.offsetMs, options });
+    },
+    stop,
+    [Symbol.asyncDispose]: stop,
+  };
+}
+
+export async function start(given: ServerOptions): Promise<Server> {
+  checkOptions(given, 'options');
+  // Vitest, Jest and Sinon all mark their timers so.
+  if ('clock' in setTimeout || 'clock' in setImmediate) {
+    throw new ConfigurationError(
+      "the process's timers are faked, which would stop the server: use real ones, and server.clock.advance",
+    );
+  }
+  const snapshot = savedIn(given.snapshot);
+  const options = inheriting(given, snapshot?.options);
+  const controllers = enabledControllers(options.controllers);
+  const flags = credentials().flagsWith(parseFlags(options.flags));
+  const manifests = [...(await readManifests('crds', options.crds)), ...(await readManifests('manifests', options.manifests))];
+
+  const clock = new MovableClock(snapshot?.clockOffsetMs ?? 0);
+  const log = loggerFor(flags, options.log);
+  const injector = new Injector(clock);
+  const settings = JSON.stringify([options.flags, controllers]);
+  const initial = snapshot?.contents ?? seedFor(settings);
+  const stores = withStalls(await storesFor(flags, { clock, log }, initial), injector);
+  const running = await runServer({ flags, log, clock, stores, lastFilter: injector.filter }).catch(async (error) => {
+    // A server that could not take its port has not taken over the stores.
+    await Promise.all([stores.main, ...stores.overrides.values()].map((store) => store.close()));
+    throw error;
+  });
+  const server = handleOf(running, clock, injector, options);
+  try {
+    const { core } = running;
+    routeWebhooks(core, asList(options.webhooks));
+    await startControllers(core, controllers, credentials().rootCa);
+    if (!initial && !storageFlagIn(flags) && !flags['secure-port']) await keepSeed(settings, core);
+    addPlugins(core, options.admission);
+    await loadManifests(core, manifests);
+    return server;
+  } catch (error) {
+    await server.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,197 @@
+import { messageOf } from '../../base/errors.ts';
+import type { Clock } from '../../base/runtime/clock.ts';
+import { unlessGivenUp } from '../../http/grpc/giving-up.ts';
+import type { Fields } from '../../http/grpc/wire.ts';
+import type { Int64 } from '../../model/schema/schema.ts';
+import {
+  type Cancellable,
+  type CommitResult,
+  CompactedError,
+  type FeedListener,
+  type Range,
+  type RangeOptions,
+  type Store,
+  type StoredValue,
+  StoreError,
+  type Write,
+} from '../store.ts';
+import { type ClientOptions, EtcdClient } from './client.ts';
+import { compact, startCompacting } from './compactor.ts';
+import { Feed } from './feed.ts';
+import { KeyPrefix } from './keys.ts';
+import { Leases } from './leases.ts';
+import {
+  CallError,
+  databaseBytes,
+  deleteOperation,
+  hasRevision,
+  hasSucceeded,
+  type KeyValue,
+  keysUnder,
+  putOperation,
+  RANGE,
+  rangeRequest,
+  readRange,
+  revisionOf,
+  STATUS,
+  TXN,
+  txnRequest,
+} from './protocol.ts';
+
+/** etcd builds a whole response in memory, and no value is much over 1.5 MiB. */
+const MAX_PAGE_KEYS = 1000;
+/** How long `close` waits for commits in flight, which a stalled etcd would never finish. */
+const CLOSE_GRACE_MS = 1000;
+
+export interface EtcdStoreOptions extends ClientOptions {
+  readonly clock: Clock;
+  readonly prefix: string;
+  /** 0 leaves compaction to others. */
+  readonly compactionIntervalMs: number;
+  readonly leaseReuseSeconds: number;
+}
+
+/** It connects in the background, and calls wait for that. */
+export function openEtcdStore(options: EtcdStoreOptions): Store {
+  return new EtcdStore(options);
+}
+
+class EtcdStore implements Store {
+  readonly isShared = true;
+  readonly #clock: Clock;
+  readonly #prefix: KeyPrefix;
+  readonly #client: EtcdClient;
+  readonly #feed: Feed;
+  readonly #leases: Leases;
+  readonly #stopCompacting: (() => void) | undefined;
+  readonly #commits = new Set<Promise<unknown>>();
+
+  constructor(options: EtcdStoreOptions) {
+    const { clock, log, compactionIntervalMs } = options;
+    this.#clock = clock;
+    this.#prefix = new KeyPrefix(options.prefix);
+    this.#client = new EtcdClient(options, `${this.#prefix.root}health`);
+    this.#feed = new Feed(this.#client, this.#prefix, log);
+    this.#leases = new Leases(this.#client, options.leaseReuseSeconds);
+    this.#stopCompacting = compactionIntervalMs > 0 ? startCompacting(this.#client, clock, log, compactionIntervalMs) : undefined;
+  }
+
+  async commit(writes: readonly Write[], caller?: Cancellable): Promise<CommitResult> {
+    const committing = this.#commit(writes, caller);
+    this.#commits.add(committing);
+    try {
+      return await committing;
+    } finally {
+      this.#commits.delete(committing);
+    }
+  }
+
+  async #commit(writes: readonly Write[], caller: Cancellable | undefined): Promise<CommitResult> {
+    const response = await this.#transact(writes, caller);
+    const revision = revisionOf(response);
+    const delivery = this.#feed.reach(revision);
+    if (delivery) {
+      const late = (): StoreError => new StoreError('unknown', 'etcd took the write, but did not report it back in time');
+      await unlessGivenUp(delivery, caller, late).catch(() => Promise.reject(late()));
+    }
+    return hasSucceeded(response) ? { outcome: 'committed', revision } : { outcome: 'conflict' };
+  }
+
+  async #transact(writes: readonly Write[], caller: Cancellable | undefined, mayRetry = true): Promise<Fields> {
+    const conditions = [];
+    const operations = [];
+    for (const { key, value, expectedRevision, ttlSeconds } of writes) {
+      const etcdKey = this.#prefix.toEtcd(key);
+      const lease = value && ttlSeconds ? await this.#lease(ttlSeconds, caller) : undefined;
+      conditions.push(hasRevision(etcdKey, expectedRevision));
+      operations.push(value ? putOperation(etcdKey, value, lease) : deleteOperation(etcdKey));
+    }
+    try {
+      return await this.#client.write(TXN, txnRequest(conditions, operations), caller);
+    } catch (error) {
+      if (!(error instanceof CallError && error.isLeaseMissing && mayRetry)) throw writeFailure(error);
+      this.#leases.forget();
+      return this.#transact(writes, caller, false);
+    }
+  }
+
+  #lease(ttlSeconds: number, caller: Cancellable | undefined): Promise<Int64> {
+    const lease = this.#leases.take(ttlSeconds).catch((error) => Promise.reject(readFailure(error)));
+    return unlessGivenUp(lease, caller, () => new StoreError('unavailable', 'etcd did not grant a lease in time'));
+  }
+
+  async range(prefix: string, options: RangeOptions = {}): Promise<Range> {
+    const wanted = options.limit || Number.POSITIVE_INFINITY;
+    const etcdPrefix = this.#prefix.toEtcd(prefix);
+    let from = this.#prefix.toEtcd(options.from || prefix);
+    let { revision } = options;
+    const found: KeyValue[] = [];
+    try {
+      for (;;) {
+        const request = rangeRequest(keysUnder(etcdPrefix, from), Math.min(wanted - found.length, MAX_PAGE_KEYS), revision);
+        const response = await this.#client.read(RANGE, request, options.signal && { signal: options.signal });
+        const { values, hasMore } = readRange(response);
+        revision ??= revisionOf(response);
+        found.push(...values);
+        if (!hasMore || found.length >= wanted) return { revision, hasMore, values: await this.#toStored(found, options) };
+        from = `${found.at(-1)?.key}\0`;
+      }
+    } catch (error) {
+      throw readFailure(error);
+    }
+  }
+
+  async #toStored(found: readonly KeyValue[], { withExpiry }: RangeOptions): Promise<StoredValue[]> {
+    const deadlines = new Map<Int64, number>();
+    for (const { lease } of withExpiry ? found : []) {
+      if (lease === 0 || deadlines.has(lease)) continue;
+      deadlines.set(lease, this.#clock.now() + (await this.#leases.secondsLeft(lease)) * 1000);
+    }
+    return found.map(({ key, value, revision, lease }) => {
+      const stored = { key: this.#prefix.fromEtcd(key), value, revision };
+      return deadlines.has(lease) ? { ...stored, expiresAt: deadlines.get(lease) } : stored;
+    });
+  }
+
+  follow(after: number, listener: FeedListener): () => void {
+    return this.#feed.follow(after, listener);
+  }
+
+  catchUp(caller?: Cancellable): Promise<void> {
+    return this.#feed.catchUp(caller);
+  }
+
+  compact(revision: number): Promise<void> {
+    return compact(this.#client, revision).catch((error) => Promise.reject(readFailure(error)));
+  }
+
+  async sizeBytes(caller?: Cancellable): Promise<number> {
+    return databaseBytes(await this.#client.read(STATUS, {}, caller));
+  }
+
+  /** Healthy means that there is a quorum and that the feed keeps up with it. */
+  checkHealth(caller?: Cancellable): Promise<void> {
+    return this.#feed.catchUp(caller);
+  }
+
+  async close(): Promise<void> {
+    this.#stopCompacting?.();
+    const finished = Promise.allSettled(this.#commits);
+    await unlessGivenUp(finished, { signal: AbortSignal.timeout(CLOSE_GRACE_MS) }, () => new Error('late')).catch(() => {});
+    this.#client.close();
+    this.#feed.close();
+  }
+}
+
+function readFailure(error: unknown): unknown {
+  if (!(error instanceof CallError)) return error;
+  if (error.isCompacted) return new CompactedError(error.message);
+  return new StoreError(error.isOutOfSpace ? 'full' : 'unavailable', error.message, { cause: error });
+}
+
+function writeFailure(error: unknown): unknown {
+  if (!(error instanceof CallError)) return error;
+  if (error.isTooLarge) return new StoreError('too-large', 'etcdserver: request is too large', { cause: error });
+  // Even "database space exceeded" can be the answer to a write that etcd has applied.
+  return new StoreError('unknown', messageOf(error), { cause: error });
+}

@@ -1,0 +1,63 @@
+import { type Clock, every } from '../../base/runtime/clock.ts';
+import type { Journal, JournalRecord } from './journal.ts';
+
+/** About how many records of history one flush works through, so that commits never wait long behind compaction. */
+const PIECE_RECORDS = 1000;
+
+/** A period also ends early, after this many bytes of rewrites. That bounds history at any rate of writing. */
+const PERIOD_BYTES = 64 << 20;
+const RECORD_OVERHEAD_BYTES = 128;
+
+interface CompactionPiece {
+  readonly compacted: number;
+  /** The positions that no read from `compacted` on can need. */
+  readonly removed: readonly number[];
+  readonly deletions: readonly JournalRecord[];
+}
+
+/** The next piece of the work of moving the oldest readable revision towards `target`. */
+export function planCompaction(journal: Journal, from: number, target: number): CompactionPiece {
+  const removed: number[] = [];
+  const deletions: JournalRecord[] = [];
+  let compacted = from;
+  for (let position = from + 1; compacted < Math.min(target, from + PIECE_RECORDS); position++) {
+    const record = journal.read(position);
+    if (!record) throw new Error(`The store is damaged: record ${position} is missing`);
+    if (record.previous !== 0) removed.push(record.previous);
+    if (!record.value) {
+      removed.push(position);
+      deletions.push(record);
+    }
+    if (position === record.revision) compacted = position;
+  }
+  return { compacted, removed, deletions };
+}
+
+/** At the end of each period, asks to forget what came before its beginning. So history lasts one to two periods. */
+export class CompactionSchedule {
+  readonly #compact: (revision: number) => void;
+  readonly #isEnabled: boolean;
+  readonly stop: () => void;
+  #periodBegan: number;
+  #revision: number;
+  #rewrittenBytes = 0;
+
+  constructor(clock: Clock, intervalMs: number, revision: number, compact: (revision: number) => void) {
+    this.#compact = compact;
+    this.#periodBegan = this.#revision = revision;
+    this.#isEnabled = intervalMs > 0;
+    this.stop = this.#isEnabled ? every(clock, intervalMs, () => this.#endPeriod()) : (): void => {};
+  }
+
+  count({ key, value, previous, revision }: JournalRecord): void {
+    this.#revision = revision;
+    if (previous !== 0) this.#rewrittenBytes += RECORD_OVERHEAD_BYTES + key.length + (value?.length ?? 0);
+    if (this.#isEnabled && this.#rewrittenBytes > PERIOD_BYTES) this.#endPeriod();
+  }
+
+  #endPeriod(): void {
+    this.#compact(this.#periodBegan);
+    this.#periodBegan = this.#revision;
+    this.#rewrittenBytes = 0;
+  }
+}
