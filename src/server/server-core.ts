@@ -8,7 +8,6 @@ import type { Flags } from '../config/flags.ts';
 import { admissionChain } from '../features/admission/chain.ts';
 import { timedChain } from '../features/observe/metrics/admission.ts';
 import { Routes } from '../http/routes.ts';
-import { kindsOfRelease } from '../kinds/releases/index.ts';
 import { type MaybePromise, splitApiVersion } from '../model/object.ts';
 import type { AdmissionChain } from '../rest/admission.ts';
 import { Catalog } from '../rest/catalog.ts';
@@ -21,6 +20,7 @@ import { type Store, StoreError } from '../storage/store.ts';
 import { advertisedAddress } from './addresses.ts';
 import { joinCluster } from './cluster.ts';
 import { builtinKinds } from './kinds.ts';
+import { kindsOfRelease } from './releases/index.ts';
 
 const JSON_SWEEP_INTERVAL_MS = 5 * 60_000;
 

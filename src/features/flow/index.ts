@@ -3,7 +3,7 @@ import { ConfigurationError, messageOf } from '../../base/errors.ts';
 import { every } from '../../base/runtime/clock.ts';
 import type { Filter } from '../../http/exchange.ts';
 import type { Core } from '../../rest/core.ts';
-import { excuseIfUnreadable } from '../observe/readability.ts';
+import { excuseIfUnreadable } from '../../rest/readability.ts';
 import { updateConditions } from './dangling.ts';
 import { ensureDefaults } from './defaults.ts';
 import { Fairness } from './fairness.ts';

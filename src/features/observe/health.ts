@@ -3,7 +3,7 @@ import { messageOf, timedOut } from '../../base/errors.ts';
 import { metrics } from '../../base/metrics.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import type { Core } from '../../rest/core.ts';
-import { readabilityCheck } from './readability.ts';
+import { readabilityCheck } from '../../rest/readability.ts';
 
 /** Throws when it fails. */
 type Check = () => unknown;

@@ -1,8 +1,8 @@
 // Cluster IPs and node ports: services.ts hands them out from the pools, and the loops here keep the pools true.
 import { messageOf } from '../../base/errors.ts';
 import { every } from '../../base/runtime/clock.ts';
-import { excuseIfUnreadable } from '../../features/observe/readability.ts';
 import type { Core } from '../../rest/core.ts';
+import { excuseIfUnreadable } from '../../rest/readability.ts';
 import { SERVICE_CIDRS } from './address-pool.ts';
 import { ensureDefaultCidr } from './default-cidr.ts';
 import { pools, usesAddressObjects } from './pools.ts';

@@ -1,6 +1,7 @@
 // A DaemonSet runs one pod on each node that its template fits.
 
 import { EMPTY_SELECTOR } from '../../base/phrases/fields.ts';
+import { setAnnotation } from '../../model/annotate.ts';
 import { DecodeError } from '../../model/codec/decode-error.ts';
 import type {
   DaemonSet,
@@ -14,7 +15,6 @@ import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, immutable, nonNegative } from '../../model/validation/rules.ts';
 import { ageColumn, column, formatLabels, nameColumn } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
-import { setAnnotation } from '../annotate.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { dropGatedFields } from '../pod-spec/gated.ts';

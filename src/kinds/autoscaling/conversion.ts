@@ -1,5 +1,6 @@
 // Between the two versions of an autoscaler. Version 1 has a field for cpu alone, and carries the rest as JSON in annotations.
 import { isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { setAnnotation } from '../../model/annotate.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { parseJson, stringifyJson } from '../../model/codec/json.ts';
 import { namedSchema } from '../../model/schema/builtin.ts';
@@ -11,7 +12,6 @@ import type {
   HorizontalPodAutoscaler as V2,
 } from '../../model/schema/types/autoscaling-v2.ts';
 import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
-import { setAnnotation } from '../annotate.ts';
 import { flattenMetric, nestMetric } from './flat-metrics.ts';
 
 const METRICS = 'autoscaling.alpha.kubernetes.io/metrics';

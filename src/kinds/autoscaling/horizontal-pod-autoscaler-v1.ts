@@ -1,8 +1,9 @@
 // Version 1 of the HorizontalPodAutoscaler: a view of the stored version 2, whose rules apply.
+
+import { setAnnotation } from '../../model/annotate.ts';
 import type { HorizontalPodAutoscaler as V1 } from '../../model/schema/types/autoscaling-v1.ts';
 import type { HorizontalPodAutoscaler as V2 } from '../../model/schema/types/autoscaling-v2.ts';
 import { defineKind } from '../../rest/kind.ts';
-import { setAnnotation } from '../annotate.ts';
 import { CURRENT_METRICS, fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
 import { columns, defaultBehavior, defaultScaling, dropGated, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
 

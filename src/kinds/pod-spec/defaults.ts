@@ -1,6 +1,7 @@
 // What a pod spec gets for the fields that it leaves out, in a Pod and in a template alike.
+
+import { setAnnotation } from '../../model/annotate.ts';
 import type { Container, HTTPGetAction, PodSpec, PodTemplateSpec, Probe } from '../../model/schema/types/core-v1.ts';
-import { setAnnotation } from '../annotate.ts';
 import { defaultVolume } from '../volumes/defaults.ts';
 import { allContainers } from './container-lists.ts';
 import { followsLatest } from './image.ts';

@@ -1,6 +1,6 @@
 import { badRequest } from '../../base/errors.ts';
 import { BAD_INCLUDE } from '../../base/phrases/verbs.ts';
-import { setAnnotation } from '../../kinds/annotate.ts';
+import { setAnnotation } from '../../model/annotate.ts';
 import type { ApiObject } from '../../model/object.ts';
 import type { Column, Kind } from '../kind.ts';
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { kindsOfRelease } from '../../../src/kinds/releases/index.ts';
 import { unwrap } from '../../../src/model/codec/envelope.ts';
 import { builtinKinds } from '../../../src/server/kinds.ts';
+import { kindsOfRelease } from '../../../src/server/releases/index.ts';
 import { causes, ownServer, useServer } from '../../support/server.ts';
 
 const FLOW = 'flowcontrol.apiserver.k8s.io';

@@ -2,11 +2,11 @@
 import { hasReason } from '../../../../base/errors.ts';
 import { isEqual } from '../../../../base/json.ts';
 import { emulatedMinor } from '../../../../config/features.ts';
-import { excuseIfUnreadable } from '../../../../features/observe/readability.ts';
 import type { ApiObject } from '../../../../model/object.ts';
 import type { ObjectMeta } from '../../../../model/schema/types/meta-v1.ts';
 import type { ClusterRole, RoleBinding } from '../../../../model/schema/types/rbac-v1.ts';
 import type { Core } from '../../../../rest/core.ts';
+import { excuseIfUnreadable } from '../../../../rest/readability.ts';
 import { bindingsId, rolesId } from '../grants.ts';
 import { RBAC_GROUP, uncovered } from '../rules.ts';
 import { componentRoles } from './components.ts';

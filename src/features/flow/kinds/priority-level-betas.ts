@@ -1,11 +1,11 @@
 // The betas of PriorityLevelConfiguration. In both, zero shares mean the default, and v1beta2 has another name for them.
 
-import { ZERO_SHARES_ANNOTATION } from '../../features/flow/kinds/priority-level.ts';
-import type { PriorityLevelConfiguration as V1 } from '../../model/schema/types/flowcontrol-v1.ts';
-import type { PriorityLevelConfiguration as V1beta2 } from '../../model/schema/types/flowcontrol-v1beta2.ts';
-import type { PriorityLevelConfiguration as V1beta3 } from '../../model/schema/types/flowcontrol-v1beta3.ts';
-import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
-import type { Conversion } from './conversion.ts';
+import type { PriorityLevelConfiguration as V1 } from '../../../model/schema/types/flowcontrol-v1.ts';
+import type { PriorityLevelConfiguration as V1beta2 } from '../../../model/schema/types/flowcontrol-v1beta2.ts';
+import type { PriorityLevelConfiguration as V1beta3 } from '../../../model/schema/types/flowcontrol-v1beta3.ts';
+import type { ObjectMeta } from '../../../model/schema/types/meta-v1.ts';
+import type { Conversion } from '../../../rest/conversion.ts';
+import { ZERO_SHARES_ANNOTATION } from './priority-level.ts';
 
 function marked(metadata: ObjectMeta, keepsZero: boolean): ObjectMeta {
   const { [ZERO_SHARES_ANNOTATION]: _mark, ...annotations } = metadata.annotations ?? {};

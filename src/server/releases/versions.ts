@@ -1,13 +1,13 @@
 // Makes a kind for each version that a resource has had, from the one that is declared.
 import type { Json } from '../../base/json.ts';
+import { customResourceDefinitionBeta } from '../../features/crd/kinds/beta.ts';
+import { priorityLevelBeta2, priorityLevelBeta3 } from '../../features/flow/kinds/priority-level-betas.ts';
+import { endpointSliceBeta } from '../../kinds/discovery/beta.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { type ApiObject, joinApiVersion, splitApiVersion } from '../../model/object.ts';
 import { builtinSchema } from '../../model/schema/builtin.ts';
+import type { Conversion } from '../../rest/conversion.ts';
 import type { Kind, Write } from '../../rest/kind.ts';
-import type { Conversion } from './conversion.ts';
-import { customResourceDefinitionBeta } from './custom-resource-definition.ts';
-import { endpointSliceBeta } from './endpoint-slice.ts';
-import { priorityLevelBeta2, priorityLevelBeta3 } from './priority-level.ts';
 
 /** A version that is not listed has the same fields as the declared one. */
 const CONVERSIONS: Readonly<Record<string, Conversion>> = {

@@ -1,7 +1,7 @@
 // CustomResourceDefinition v1beta1, which every real release stores. What all of a CRD's versions share is kept once, in `spec`.
-import type { CustomResourceConversion, CustomResourceDefinition } from '../../model/schema/types/apiextensions-v1.ts';
-import type * as beta from '../../model/schema/types/apiextensions-v1beta1.ts';
-import type { Conversion } from './conversion.ts';
+import type { CustomResourceConversion, CustomResourceDefinition } from '../../../model/schema/types/apiextensions-v1.ts';
+import type * as beta from '../../../model/schema/types/apiextensions-v1beta1.ts';
+import type { Conversion } from '../../../rest/conversion.ts';
 
 function conversionOf(given: beta.CustomResourceConversion): CustomResourceConversion {
   const { strategy, webhookClientConfig: clientConfig, conversionReviewVersions } = given;

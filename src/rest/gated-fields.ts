@@ -1,10 +1,10 @@
 // Drops the fields whose feature is off in the emulated release, unless the stored object uses them already.
-import { isObject, type JsonObject } from '../../base/json.ts';
-import type { ApiObject } from '../../model/object.ts';
-import { DROPPED_WHEN_EMPTY, KEPT_SINCE, RESET_TO } from '../../model/release/gated-fields.ts';
-import { builtinSchema } from '../../model/schema/builtin.ts';
-import type { Schema } from '../../model/schema/schema.ts';
-import type { Kind, Write } from '../../rest/kind.ts';
+import { isObject, type JsonObject } from '../base/json.ts';
+import type { ApiObject } from '../model/object.ts';
+import { DROPPED_WHEN_EMPTY, KEPT_SINCE, RESET_TO } from '../model/release/gated-fields.ts';
+import { builtinSchema } from '../model/schema/builtin.ts';
+import type { Schema } from '../model/schema/schema.ts';
+import type { Kind, Write } from './kind.ts';
 
 /** A type that has gated fields, in itself or further in. */
 interface Place {

@@ -1,7 +1,7 @@
 // EndpointSlice v1beta1, which releases up to 1.30 store. It keeps an endpoint's zone and node among its topology labels.
 import type { Endpoint, EndpointSlice } from '../../model/schema/types/discovery-v1.ts';
 import type * as beta from '../../model/schema/types/discovery-v1beta1.ts';
-import type { Conversion } from './conversion.ts';
+import type { Conversion } from '../../rest/conversion.ts';
 
 const ZONE = 'topology.kubernetes.io/zone';
 const HOSTNAME = 'kubernetes.io/hostname';

@@ -1,6 +1,6 @@
 // A server that cannot read what is stored stays alive, and is not ready: a load balancer then sends clients elsewhere.
-import { messageOf } from '../../base/errors.ts';
-import type { Core } from '../../rest/core.ts';
+import { messageOf } from '../base/errors.ts';
+import type { Core } from './core.ts';
 
 const WAY_OUT =
   'Give the server the --encryption-provider-config that wrote them. Those that are lost for good can be removed ' +

@@ -11,8 +11,8 @@ import {
   type VersionHistory,
 } from '../../model/release/resources.ts';
 import { isInRelease, NEWEST_RELEASE, type Span } from '../../model/release/span.ts';
+import { withGatedFields } from '../../rest/gated-fields.ts';
 import type { Kind } from '../../rest/kind.ts';
-import { withGatedFields } from './gated-fields.ts';
 import { inVersion } from './versions.ts';
 
 interface ReleaseKinds {

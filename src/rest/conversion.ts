@@ -1,4 +1,4 @@
-import type { ApiObject } from '../../model/object.ts';
+import type { ApiObject } from '../model/object.ts';
 
 /** How an older version differs from the one that its kind declares. Neither direction changes its argument. */
 export interface Conversion<Old extends ApiObject = ApiObject, Declared extends ApiObject = ApiObject> {
