@@ -1,5 +1,5 @@
-import type { Trail } from '../features/why/trail.ts';
 import type { TimeSpent } from './time-spent.ts';
+import type { Trail } from './trail.ts';
 
 export interface User {
   readonly name: string;
@@ -26,4 +26,9 @@ export interface Caller {
   warn(text: string): void;
   /** Adds an annotation to the request's audit event. */
   annotate(key: string, value: string): void;
+}
+
+/** What a caller that may give up passes. Its signal is costly to make, so read it only when about to wait on a network. */
+export interface Cancellable {
+  readonly signal: AbortSignal;
 }

@@ -2,7 +2,6 @@
 //
 //   const calls = core.use(metrics).counter('thing_calls_total', 'Calls of the thing.', ['result']);
 //   calls.with('success').add();
-import type { Core } from '../rest/core.ts';
 
 /** Some label values come from users. Past this many series of one metric, new ones are counted together. */
 const MAX_SERIES = 10_000;
@@ -137,4 +136,5 @@ export class Registry {
   }
 }
 
-export const metrics = (_core: Core): Registry => new Registry();
+/** For `core.use`. */
+export const metrics = (): Registry => new Registry();

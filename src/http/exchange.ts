@@ -8,7 +8,7 @@ import type { Caller, User } from '../base/caller.ts';
 import { ApiError, tooLarge } from '../base/errors.ts';
 import { joinCohort } from '../base/runtime/cohort.ts';
 import type { TimeSpent } from '../base/time-spent.ts';
-import type { Trail } from '../features/why/trail.ts';
+import type { Trail } from '../base/trail.ts';
 import type { MaybePromise } from '../model/object.ts';
 import { Gathering } from './gathering.ts';
 import { type RequestInfo, requestInfoOf } from './request-info.ts';

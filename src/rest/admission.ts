@@ -1,6 +1,6 @@
 import type { Caller } from '../base/caller.ts';
 import type { Json, JsonObject } from '../base/json.ts';
-import type { Edit } from '../features/why/trail.ts';
+import type { Edit } from '../base/trail.ts';
 import type { ApiObject, MaybePromise, TypeName } from '../model/object.ts';
 import type { Resource } from './resource.ts';
 

@@ -1,4 +1,5 @@
 // The contract of every store: keys, bytes and revisions. Keys and values are kube-apiserver's own (`/registry/…`).
+import type { Cancellable } from '../base/caller.ts';
 
 export interface StoredValue {
   readonly key: string;
@@ -56,11 +57,6 @@ export interface FeedListener {
   onChanges(changes: readonly Change[], revision: number): void;
   /** The feed has ended because the changes that it needs were compacted, or the store was restored. Read everything again, and follow anew. */
   onLost(error: Error): void;
-}
-
-/** What a caller that may give up passes. Its signal is costly to make, so read it only when about to wait on a network. */
-export interface Cancellable {
-  readonly signal: AbortSignal;
 }
 
 export interface Store {

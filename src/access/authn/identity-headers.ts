@@ -1,6 +1,5 @@
 // Reading a user from request headers, as front proxies and impersonation send one.
 import { getMember, setMember } from '../../base/json.ts';
-import type { Flags } from '../../config/flags.ts';
 import type { Exchange } from '../../http/exchange.ts';
 
 /** Each occurrence of the header. Node reads header bytes as Latin-1, but clients send UTF-8. */
@@ -27,19 +26,4 @@ export function extraFromHeaders(exchange: Exchange, prefixes: readonly string[]
     }
   }
   return extra;
-}
-
-/** Whether a header, named in lower case, can tell a server who is calling. A proxy must not pass it on. */
-export function isIdentityHeader(flags: Flags, name: string): boolean {
-  const lowered = (names: readonly string[]): string[] => names.map((given) => given.trim().toLowerCase());
-  const exact = [
-    ...flags['requestheader-username-headers'],
-    ...flags['requestheader-uid-headers'],
-    ...flags['requestheader-group-headers'],
-  ];
-  const prefixes = ['impersonate-', 'x-remote-extra-', ...flags['requestheader-extra-headers-prefix']];
-  return (
-    lowered(['authorization', 'x-remote-user', 'x-remote-uid', 'x-remote-group', ...exact]).includes(name) ||
-    lowered(prefixes).some((prefix) => name.startsWith(prefix))
-  );
 }

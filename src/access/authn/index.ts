@@ -3,7 +3,7 @@
 import type { User } from '../../base/caller.ts';
 import { messageOf, unauthorized } from '../../base/errors.ts';
 import { metrics } from '../../base/metrics.ts';
-import { timed } from '../../features/why/trail.ts';
+import { timed } from '../../base/trail.ts';
 import type { Exchange, Filter } from '../../http/exchange.ts';
 import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Core } from '../../rest/core.ts';

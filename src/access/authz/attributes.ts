@@ -82,3 +82,11 @@ export function accessTo(user: User, access: ResourceAccess): Attributes {
 export function accessToPath(user: User, verb: string, path: string): Attributes {
   return { ...accessTo(user, { verb, resource: '' }), isResource: false, path };
 }
+
+declare module '../../base/trail.ts' {
+  interface Trail {
+    decision: Decision | undefined;
+    /** The right that the request lacked: that of its URL, or a further one such as `impersonate`. */
+    lacked: Attributes | undefined;
+  }
+}

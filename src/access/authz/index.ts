@@ -3,7 +3,7 @@
 import type { Caller, User } from '../../base/caller.ts';
 import { type ApiError, forbidden } from '../../base/errors.ts';
 import { metrics, type Value } from '../../base/metrics.ts';
-import { timed } from '../../features/why/trail.ts';
+import { timed } from '../../base/trail.ts';
 import type { Exchange, Filter } from '../../http/exchange.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import type { Core } from '../../rest/core.ts';

@@ -1,4 +1,3 @@
-import type { Flags } from '../../config/flags.ts';
 import { jsonLine, klogLine, type Severity } from './format.ts';
 import type { LogFields, Logger } from './logger.ts';
 
@@ -6,12 +5,21 @@ interface Output {
   write(line: string): unknown;
 }
 
-/** The logger that the logging flags ask for. */
-export function createLogger(flags: Flags, streams: { stdout: Output; stderr: Output } = process): Logger {
-  const isJson = flags['logging-format'] === 'json';
+export interface Streams {
+  readonly stdout: Output;
+  readonly stderr: Output;
+}
+
+export interface LogOptions {
+  /** One JSON object a line, in place of klog's text. */
+  readonly isJson: boolean;
+  /** Whether lines of information go to standard output, and only warnings and errors to standard error. */
+  readonly isSplit: boolean;
+  readonly verbosity: number;
+}
+
+export function streamLogger({ isJson, isSplit, verbosity }: LogOptions, streams: Streams): Logger {
   const format = isJson ? jsonLine : klogLine;
-  const isSplit = flags[isJson ? 'log-json-split-stream' : 'log-text-split-stream'];
-  let verbosity = flags.v;
 
   function writer(severity: Severity, output: Output): (message: string, fields?: LogFields) => void {
     return (message, fields = {}) => void output.write(format(severity, Date.now(), message, fields));

@@ -1,8 +1,9 @@
 // How plugins, webhooks and policies tell `pinnace why` what they did to a request.
+
+import type { Step } from '../../base/trail.ts';
 import { stringifyJson } from '../../model/codec/json.ts';
 import { type Change, diff } from '../../model/patch/diff.ts';
 import type { AdmissionRequest } from '../../rest/admission.ts';
-import type { Step } from '../why/trail.ts';
 
 /** A delete-collection passes through admission once for each object. */
 const MAX_STEPS = 100;

@@ -3,7 +3,7 @@ import type { Filter } from '../../http/exchange.ts';
 import type { Core } from '../../rest/core.ts';
 import { ACCESS_PATH, REQUESTS_PATH } from './protocol.ts';
 import { RecentRequests } from './recent.ts';
-import { Trail } from './trail.ts';
+import { RecordedTrail } from './trail.ts';
 
 /** Gives the filter that starts each request's trail, unless the record is turned off. */
 export function startWhy(core: Core): Filter | undefined {
@@ -15,7 +15,7 @@ export function startWhy(core: Core): Filter | undefined {
   if (!recent) return undefined;
 
   return (exchange) => {
-    const trail = new Trail(exchange.isConfidential);
+    const trail = new RecordedTrail(exchange.isConfidential);
     exchange.trail = trail;
     function record(): void {
       if (!exchange.trail) return;

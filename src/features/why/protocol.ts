@@ -1,7 +1,8 @@
 // What the server tells `pinnace why`. With `--output json` users get exactly this.
+
+import type { Flow, Outcome, Step } from '../../base/trail.ts';
 import type { Change } from '../../model/patch/diff.ts';
 import type { ClusterRole, PolicyRule, RoleBinding, Subject } from '../../model/schema/types/rbac-v1.ts';
-import type { Flow, Outcome, Step } from './trail.ts';
 
 export const ACCESS_PATH = '/debug/pinnace/why/access';
 export const REQUESTS_PATH = '/debug/pinnace/why/requests';

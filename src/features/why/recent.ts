@@ -3,11 +3,13 @@
 import type { User } from '../../base/caller.ts';
 import { withoutKeys } from '../../base/confidential.ts';
 import type { TimeSpent } from '../../base/time-spent.ts';
+import type { Step } from '../../base/trail.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import type { RequestInfo } from '../../http/request-info.ts';
 import { parseJson, stringifyJson } from '../../model/codec/json.ts';
+import type { Sent } from '../../rest/write/trail.ts';
 import { Spool } from './spool.ts';
-import type { Sent, Step, Trail } from './trail.ts';
+import type { RecordedTrail } from './trail.ts';
 
 const MIB = 1024 * 1024;
 const MAX_KEPT_BYTES = 128 * 1024;
@@ -45,7 +47,7 @@ export interface Recorded {
   /** Those that validation found fault with. */
   readonly fields: readonly string[] | undefined;
   readonly spent: TimeSpent;
-  readonly trail: Trail;
+  readonly trail: RecordedTrail;
   readonly bulk: Bulk;
   /** An estimate of the memory that it keeps alive, besides its bulk. */
   readonly bytes: number;
@@ -94,7 +96,7 @@ class Ring {
   }
 
   /** Moves the steps and the body out of the trail, and lets go of what must not be kept. */
-  store(trail: Trail): Bulk {
+  store(trail: RecordedTrail): Bulk {
     const spool = this.#spool;
     const { sent, steps, previous, stored } = trail;
     const from = steps ? spool.write(packed(steps)) : spool.end;
@@ -136,7 +138,7 @@ export class RecentRequests {
   readonly #others = new Ring(256, MIB);
   #count = 0;
 
-  add(exchange: Exchange, trail: Trail): void {
+  add(exchange: Exchange, trail: RecordedTrail): void {
     const { auditId, info, user, error } = exchange;
     const isQuotable = !trail.isConfidential || !exchange.isBodyRead;
     const message = error && isQuotable ? shortened(error.message) : undefined;

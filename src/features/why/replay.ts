@@ -2,6 +2,7 @@
 // No plugin or webhook runs again: what those did was noted as it happened.
 import type { Caller } from '../../base/caller.ts';
 import { clone, type Json, type JsonObject } from '../../base/json.ts';
+import type { Trail } from '../../base/trail.ts';
 import { JSON_TYPE, PROTOBUF_TYPE, YAML_TYPE } from '../../http/accept.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { parseJson } from '../../model/codec/json.ts';
@@ -14,8 +15,8 @@ import { Findings, parseBody } from '../../rest/write/body.ts';
 import { decodeValue, type Job } from '../../rest/write/job.ts';
 import { APPLY_PATCH, applyPatch, documentOf } from '../../rest/write/patch.ts';
 import { applyTo } from '../../rest/write/tracking.ts';
+import type { Sent } from '../../rest/write/trail.ts';
 import type { Entry } from '../../storage/cache/entry.ts';
-import type { Sent, Trail } from './trail.ts';
 
 /** Every write sets these, so they explain nothing. */
 const BOOKKEEPING =

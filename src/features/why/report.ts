@@ -1,5 +1,6 @@
 // Turns a recorded request into the account that is given of it.
 import type { Caller } from '../../base/caller.ts';
+import type { Step } from '../../base/trail.ts';
 import { parseJson } from '../../model/codec/json.ts';
 import { type Change, diff } from '../../model/patch/diff.ts';
 import type { Core } from '../../rest/core.ts';
@@ -8,7 +9,6 @@ import type { RequestReport, StepReport } from './protocol.ts';
 import { isWrite, type Recorded, type Unpacked } from './recent.ts';
 import { replay } from './replay.ts';
 import { identityOf, targetOf } from './targets.ts';
-import type { Step } from './trail.ts';
 
 /** Stands for changes that were not kept. */
 const UNKNOWN: Change = { op: 'replace', path: '' };

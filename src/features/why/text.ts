@@ -1,6 +1,7 @@
 // Reports as a person reads them in a terminal.
 import { qualifiedName } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
+import type { Flow } from '../../base/trail.ts';
 import { stringifyJson } from '../../model/codec/json.ts';
 import { stringifyYaml } from '../../model/codec/yaml.ts';
 import type { Change } from '../../model/patch/diff.ts';
@@ -15,7 +16,6 @@ import type {
   StepReport,
   Target,
 } from './protocol.ts';
-import type { Flow } from './trail.ts';
 
 const LABEL_WIDTH = 15;
 

@@ -1,9 +1,9 @@
 // gRPC on Node's own HTTP/2: a call costs half the CPU that it does through a gRPC library, and nothing has to be loaded.
+
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from 'node:http2';
 import { unescape as percentDecode } from 'node:querystring';
-import type { SecureContextOptions } from 'node:tls';
-import { CallError } from '../../storage/etcd/protocol.ts';
-import type { Cancellable } from '../../storage/store.ts';
+import type { ConnectionOptions } from 'node:tls';
+import type { Cancellable } from '../../base/caller.ts';
 import { whenGivenUp } from './giving-up.ts';
 import { encodeFrame, Fields, FRAME_HEADER_BYTES, type Message } from './wire.ts';
 
@@ -18,17 +18,27 @@ export interface Stream {
 
 interface StreamListener {
   onMessage(message: Fields): void;
-  /** Called once. The error is undefined when etcd reported success. */
-  onEnd(error: CallError | undefined): void;
+  /** Called once. The error is undefined when the server reported success. */
+  onEnd(error: Error | undefined): void;
 }
 
-/** One connection to one etcd member. It is never repaired: make another. */
+/** What is particular to one gRPC service. */
+export interface Service {
+  /** Sent with every call. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** Makes the error of a failed call. `code` is gRPC's status, and is missing when no answer came. */
+  failure(message: string, code?: number): Error;
+}
+
+/** One connection to one server. It is never repaired: make another. */
 export class Connection {
   readonly url: string;
+  readonly #service: Service;
   readonly #session: ClientHttp2Session;
   #failure = 'the connection was closed';
 
-  constructor(url: string, tls: SecureContextOptions) {
+  constructor(url: string, tls: ConnectionOptions, service: Service) {
+    this.#service = service;
     this.url = url;
     const settings = { initialWindowSize: WINDOW_BYTES, enablePush: false };
     this.#session = connect(url, { ...tls, settings, maxSessionMemory: SESSION_MEMORY_MB });
@@ -36,7 +46,7 @@ export class Connection {
     this.#session.on('error', (error) => {
       this.#failure = error.message.trim();
     });
-    // A member that is shutting down says so, and then waits for its streams to end.
+    // A server that is shutting down says so, and then waits for its streams to end.
     this.#session.on('goaway', () => setTimeout(() => this.destroy(), 1000).unref());
   }
 
@@ -48,22 +58,23 @@ export class Connection {
     this.#session.destroy();
   }
 
-  /** Rejects with a `CallError`, also when the caller gives up. */
+  /** Rejects with the service's failure, also when the caller gives up. */
   call(method: string, request: Message, caller: Cancellable): Promise<Fields> {
+    const { failure } = this.#service;
     return new Promise((resolve, reject) => {
       let response: Fields | undefined;
       const stream = this.#request(method, {
         onMessage(message: Fields): void {
           response = message;
         },
-        onEnd(error: CallError | undefined): void {
+        onEnd(error: Error | undefined): void {
           stopListening();
           if (response && !error) resolve(response);
-          else reject(error ?? new CallError('etcd sent no response'));
+          else reject(error ?? failure('the server sent no response'));
         },
       });
       const stopListening = whenGivenUp(caller, () => {
-        reject(new CallError(`${this.url} did not answer in time`));
+        reject(failure(`${this.url} did not answer in time`));
         stream.close(constants.NGHTTP2_CANCEL);
       });
       stream.end(encodeFrame(request));
@@ -74,9 +85,9 @@ export class Connection {
     let isCancelled = false;
     const stream = this.#request(method, {
       onMessage: (message: Fields) => isCancelled || listener.onMessage(message),
-      onEnd: (error: CallError | undefined) => isCancelled || listener.onEnd(error),
+      onEnd: (error: Error | undefined) => isCancelled || listener.onEnd(error),
     });
-    // etcd has ended its half, and the stream closes only when ours has ended too.
+    // The server has ended its half, and the stream closes only when ours has ended too.
     stream.on('end', () => stream.close());
     return {
       send: (message: Message) => stream.writable && stream.write(encodeFrame(message)),
@@ -88,9 +99,14 @@ export class Connection {
   }
 
   #request(method: string, { onMessage, onEnd }: StreamListener): ClientHttp2Stream {
-    if (!this.isOpen) throw new CallError(`${this.url}: ${this.#failure}`);
-    // `hasleader` makes a member that has lost its leader refuse calls and end watches, where it would leave them hanging.
-    const headers = { ':method': 'POST', ':path': method, 'content-type': 'application/grpc', te: 'trailers', hasleader: 'true' };
+    if (!this.isOpen) throw this.#service.failure(`${this.url}: ${this.#failure}`);
+    const headers = {
+      ':method': 'POST',
+      ':path': method,
+      'content-type': 'application/grpc',
+      te: 'trailers',
+      ...this.#service.metadata,
+    };
     const stream = this.#session.request(headers);
     const frames = new FrameReader();
     let status: IncomingHttpHeaders = {};
@@ -113,8 +129,8 @@ export class Connection {
     });
     stream.on('close', () => {
       const code = status['grpc-status'];
-      if (code === undefined) onEnd(new CallError(`${this.url}: ${failure ?? this.#failure}`));
-      else onEnd(code === '0' ? undefined : new CallError(percentDecode(String(status['grpc-message'])), Number(code)));
+      if (code === undefined) onEnd(this.#service.failure(`${this.url}: ${failure ?? this.#failure}`));
+      else onEnd(code === '0' ? undefined : this.#service.failure(percentDecode(String(status['grpc-message'])), Number(code)));
     });
     return stream;
   }

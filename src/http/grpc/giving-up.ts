@@ -1,4 +1,4 @@
-import type { Cancellable } from '../../storage/store.ts';
+import type { Cancellable } from '../../base/caller.ts';
 
 /** A caller's signal costs a tenth of a read to make and to listen to, so only a wait that lasts this long asks for it. */
 const LISTEN_AFTER_MS = 250;

@@ -1,4 +1,4 @@
-// etcd's messages by field number. There are too few of them to be worth a schema.
+// gRPC's messages by field number. There are too few of them to be worth a schema.
 import { Reader } from '../../model/codec/protobuf/reader.ts';
 import { DELIMITED, VARINT } from '../../model/codec/protobuf/tags.ts';
 import { type Writer, written } from '../../model/codec/protobuf/writer.ts';

@@ -1,4 +1,3 @@
-import { tokenRequest } from '../../access/kinds/authentication/token-request.ts';
 import type { ServiceAccount } from '../../model/schema/types/core-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
@@ -27,7 +26,6 @@ export const serviceAccount = defineKind<ServiceAccount>({
     return [`metadata.annotations[${ENFORCE_MOUNTABLE_SECRETS}]: deprecated in v1.32+; keep secrets apart with namespaces`];
   },
 
-  subresources: { token: tokenRequest },
   deletion: { answersWithObject: true },
   columns: [nameColumn, column('Secrets', 'How many Secrets it lists.', ({ secrets }) => secrets?.length ?? 0), ageColumn],
 });

@@ -1,10 +1,10 @@
 // Passes a client's request on to another server, and that server's reply back, upgrades included.
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Duplex, Readable } from 'node:stream';
-import { isIdentityHeader } from '../../access/authn/identity-headers.ts';
 import type { Flags } from '../../config/flags.ts';
 import type { OutgoingRequest, Reply } from '../../http/client/message.ts';
 import type { Exchange } from '../../http/exchange.ts';
+import { isIdentityHeader } from '../../http/identity-header.ts';
 import { offeredProtocols } from '../../http/websocket.ts';
 
 const HOP_BY_HOP = new Set([

@@ -2,9 +2,9 @@
 import { setImmediate as nextTask } from 'node:timers/promises';
 import { ConfigurationError } from '../../base/errors.ts';
 import { type Logger, silentLogger } from '../../base/log/logger.ts';
-import { createLogger } from '../../base/log/output.ts';
 import { nextTurn } from '../../base/runtime/scheduler.ts';
 import type { Flags } from '../../config/flags.ts';
+import { createLogger } from '../../config/logging.ts';
 import { startControllers } from '../../features/controllers/index.ts';
 import type { Core } from '../../rest/core.ts';
 import { queuesSettled } from '../../rest/reconciling/queue.ts';

@@ -1,10 +1,12 @@
 // Everything in one store, as bytes in memory. Only the store's change feed updates it.
+
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Cancellable } from '../../base/caller.ts';
 import { internalError, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { type Clock, every } from '../../base/runtime/clock.ts';
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
-import type { Cancellable, Change, CommitResult, Store, StoredValue, Write } from '../store.ts';
+import type { Change, CommitResult, Store, StoredValue, Write } from '../store.ts';
 import { Collection } from './collection.ts';
 import { Entry, type Memo } from './entry.ts';
 

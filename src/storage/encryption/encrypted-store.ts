@@ -1,5 +1,6 @@
+import type { Cancellable } from '../../base/caller.ts';
 import type { KeyPrefix } from '../etcd/keys.ts';
-import type { Cancellable, Change, CommitResult, FeedListener, Range, RangeOptions, Store, Write } from '../store.ts';
+import type { Change, CommitResult, FeedListener, Range, RangeOptions, Store, Write } from '../store.ts';
 import { type ProvidersOf, UNENCRYPTED } from './configuration.ts';
 import type { Provider } from './providers.ts';
 import { describeSealing } from './sealing.ts';

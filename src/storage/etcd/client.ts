@@ -1,14 +1,15 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SecureContextOptions } from 'node:tls';
+import type { Cancellable } from '../../base/caller.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { systemClock } from '../../base/runtime/clock.ts';
 import { Connection } from '../../http/grpc/connection.ts';
 import type { Fields, Message } from '../../http/grpc/wire.ts';
 import { StallMonitor } from '../stall-monitor.ts';
-import { type Cancellable, StoreError } from '../store.ts';
-import { CallError, countRequest, RANGE } from './protocol.ts';
+import { StoreError } from '../store.ts';
+import { CallError, countRequest, ETCD, RANGE } from './protocol.ts';
 
 const HEARTBEAT_MS = 1000;
 /** How long a member may keep silent before the others are tried. */
@@ -180,7 +181,7 @@ export class EtcdClient {
 
   #dial(url: string): Connection[] {
     try {
-      return [new Connection(url, this.#options.tls?.() ?? {})];
+      return [new Connection(url, this.#options.tls?.() ?? {}, ETCD)];
     } catch (error) {
       this.#lastProblem = messageOf(error);
       return [];

@@ -1,10 +1,10 @@
+import type { Cancellable } from '../../base/caller.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Clock } from '../../base/runtime/clock.ts';
 import { unlessGivenUp } from '../../http/grpc/giving-up.ts';
 import type { Fields } from '../../http/grpc/wire.ts';
 import type { Int64 } from '../../model/schema/schema.ts';
 import {
-  type Cancellable,
   type CommitResult,
   CompactedError,
   type FeedListener,

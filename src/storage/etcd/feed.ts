@@ -1,6 +1,7 @@
+import type { Cancellable } from '../../base/caller.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { unlessGivenUp } from '../../http/grpc/giving-up.ts';
-import { type Cancellable, type FeedListener, StoreError } from '../store.ts';
+import { type FeedListener, StoreError } from '../store.ts';
 import type { EtcdClient } from './client.ts';
 import type { KeyPrefix } from './keys.ts';
 import { revisionOf } from './protocol.ts';

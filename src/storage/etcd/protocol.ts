@@ -1,5 +1,6 @@
 // The methods, fields and errors of etcd's v3 API that the store uses. The numbers are those of its rpc.proto and kv.proto.
 
+import type { Service } from '../../http/grpc/connection.ts';
 import type { Fields, Message } from '../../http/grpc/wire.ts';
 import type { Int64 } from '../../model/schema/schema.ts';
 
@@ -153,3 +154,9 @@ export class CallError extends Error {
 
 /** gRPC's Cancelled, Unknown, DeadlineExceeded and Unavailable. */
 const PASSING_CODES = [1, 2, 4, 14];
+
+export const ETCD: Service = {
+  // This makes a member that has lost its leader refuse calls and end watches, where it would leave them hanging.
+  metadata: { hasleader: 'true' },
+  failure: (message, code) => new CallError(message, code),
+};

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { createLogger } from '../../../src/base/log/output.ts';
 import { resolveFlags } from '../../../src/config/flags.ts';
+import { createLogger } from '../../../src/config/logging.ts';
 
 function capture(flags) {
   const written = { stdout: [], stderr: [] };

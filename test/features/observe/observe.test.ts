@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLogger } from '../../../src/base/log/logger.ts';
-import { createLogger } from '../../../src/base/log/output.ts';
 import { resolveFlags } from '../../../src/config/flags.ts';
+import { createLogger } from '../../../src/config/logging.ts';
 import { ownServer, useServer } from '../../support/server.ts';
 
 const api = useServer({ flags: { 'disabled-metrics': ['apiserver_response_sizes'] } });

@@ -2,12 +2,12 @@
 
 import { WITHHELD } from '../../../base/confidential.ts';
 import { ApiError } from '../../../base/errors.ts';
+import type { Outcome } from '../../../base/trail.ts';
 import type {
   ValidatingAdmissionPolicy,
   ValidatingAdmissionPolicyBinding,
 } from '../../../model/schema/types/admissionregistration-v1.ts';
 import type { AdmissionRequest } from '../../../rest/admission.ts';
-import type { Outcome } from '../../why/trail.ts';
 import { refusal } from '../requests.ts';
 import { noteStep } from '../steps.ts';
 import type { Failure, Findings } from './judge.ts';

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { WITHHELD } from '../../../base/confidential.ts';
 import { badRequest, forbidden, internalError, messageOf } from '../../../base/errors.ts';
+import type { Outcome } from '../../../base/trail.ts';
 import type { ApiObject } from '../../../model/object.ts';
 import type { AdmissionResponse } from '../../../model/schema/types/admission-v1.ts';
 import type { MutatingWebhook } from '../../../model/schema/types/admissionregistration-v1.ts';
@@ -10,7 +11,6 @@ import { isQualifiedName } from '../../../model/validation/names.ts';
 import type { AdmissionRequest } from '../../../rest/admission.ts';
 import type { Core } from '../../../rest/core.ts';
 import { type CredentialsFor, WebhookClient, WebhookError } from '../../webhooks/client.ts';
-import type { Outcome } from '../../why/trail.ts';
 import type { Review } from '../review.ts';
 import { noteStep } from '../steps.ts';
 import { failureLog } from './failure-log.ts';

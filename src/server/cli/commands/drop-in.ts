@@ -1,9 +1,9 @@
 // `pinnace --flags…`: kube-apiserver's own command line.
 import manifest from '../../../../package.json' with { type: 'json' };
 import { ConfigurationError } from '../../../base/errors.ts';
-import { createLogger } from '../../../base/log/output.ts';
 import { systemClock } from '../../../base/runtime/clock.ts';
 import { type Flags, flagSections, resolveFlags, serverFlags } from '../../../config/flags.ts';
+import { createLogger } from '../../../config/logging.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';

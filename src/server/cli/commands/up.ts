@@ -1,9 +1,9 @@
 // `pinnace up`: a server on this machine that needs no flags.
 import { resolve } from 'node:path';
 import { ConfigurationError } from '../../../base/errors.ts';
-import { createLogger } from '../../../base/log/output.ts';
 import { systemClock } from '../../../base/runtime/clock.ts';
 import { type Flags, resolveFlags, serverFlags } from '../../../config/flags.ts';
+import { createLogger } from '../../../config/logging.ts';
 import { startControllers } from '../../../features/controllers/index.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
