@@ -195,8 +195,8 @@ export interface Storage<T> {
   readonly prefix?: string;
   /** Whether it is deleted after `--event-ttl`. */
   readonly expires?: boolean;
-  /** Whether kube-apiserver stores it as JSON, although it has protobuf. Tools that read etcd expect that. */
-  readonly isJsonOnEtcd?: boolean;
+  /** For a kind that kube-apiserver stores as JSON: what it writes, which tools that read etcd expect. */
+  toEtcdJson?(object: T): object;
   /** The version in which it is stored, when that is another. */
   readonly apiVersion?: string;
   /** Neither conversion may change its argument's members. Only a custom kind's may be asynchronous. */

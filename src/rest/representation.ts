@@ -188,8 +188,7 @@ export class Representation {
   #encodeStored(stored: ApiObject): Buffer {
     const { storageApiVersion: apiVersion, kind } = this.#resource;
     if (kind.custom) return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
-    if (kind.storage?.isJsonOnEtcd && this.#resource.cache.store.isShared)
-      return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
+    if (kind.storage?.toEtcdJson && this.#resource.cache.store.isShared) return encodeStoredJson(kind.storage.toEtcdJson(stored));
     const schema = this.#isStorageVersion ? this.#resource.schema : builtinSchema(apiVersion, kind.kind, this.#resource.release);
     return encodeEnveloped(apiVersion, kind.kind, schema, stored);
   }

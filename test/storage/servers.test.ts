@@ -67,7 +67,9 @@ describe.skipIf(!hasEtcd)('two servers on one etcd (needs etcd on the PATH, or E
     await vi.waitFor(async () => expect((await two.get('/apis/example.com/v1/oars')).status).toBe(200), PATIENCE_MS);
     // As kube-apiserver stores it.
     const { bytes } = two.core.objects.view('customresourcedefinitions.apiextensions.k8s.io').entry('', 'oars.example.com');
-    expect(JSON.parse(bytes)).toMatchObject({ kind: 'CustomResourceDefinition', spec: { versions } });
+    expect(JSON.parse(bytes)).toMatchObject({ apiVersion: 'apiextensions.k8s.io/v1beta1', spec: { validation: schema } });
+    const { body } = await two.get('/apis/apiextensions.k8s.io/v1/customresourcedefinitions/oars.example.com');
+    expect(body.spec).toEqual({ ...body.spec, versions, preserveUnknownFields: undefined });
   });
 
   test('both stand in the kubernetes Endpoints', async () => {

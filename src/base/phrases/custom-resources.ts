@@ -45,3 +45,11 @@ export const ONE_SCHEMA = 'items must be a schema object and not an array';
 
 /** Those tests also compare the description of a column that has none of its own. */
 export const COLUMN_AT = 'Custom resource definition column (in JSONPath format):';
+
+/** How the error of a webhook that answers with one of these statuses begins. Those tests assert the one for 422. */
+export const WEBHOOK_STATUS_PHRASES: Readonly<Record<number, string>> = {
+  400: 'the server rejected our request for an unknown reason',
+  404: 'the server could not find the requested resource',
+  422: 'the server rejected our request due to an error in our request',
+  503: 'the server is currently unable to handle the request',
+};

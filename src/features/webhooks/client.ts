@@ -3,6 +3,7 @@
 import type { Caller } from '../../base/caller.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
+import { WEBHOOK_STATUS_PHRASES } from '../../base/phrases/custom-resources.ts';
 import { every } from '../../base/runtime/clock.ts';
 import { runInTurns } from '../../base/runtime/scheduler.ts';
 import type { Credentials } from '../../config/kubeconfig.ts';
@@ -125,7 +126,8 @@ function describeFailure(error: unknown): string {
 /** Whatever its content type says, a reply that does not start with a brace is read as YAML. */
 async function readReply({ status, headers, body }: Answer): Promise<Json> {
   if (status < 200 || status > 206) {
-    throw new WebhookError(`it answered ${status}: ${JSON.stringify(body.toString('utf8', 0, SHOWN_REPLY_CHARACTERS))}`, status);
+    const answer = `it answered ${status}: ${JSON.stringify(body.toString('utf8', 0, SHOWN_REPLY_CHARACTERS))}`;
+    throw new WebhookError([WEBHOOK_STATUS_PHRASES[status], answer].filter(Boolean).join(': '), status);
   }
   const contentType = headers['content-type'];
   if (contentType && !MEDIA_TYPE.test(contentType))

@@ -201,3 +201,8 @@ test("a pod's deletion is reviewed with its grace period, and once more before t
     [0, 0],
   ]);
 });
+
+test("a webhook's HTTP error is named as Go's client names it", async () => {
+  await register('validating', { lost: { answer: () => 404 } });
+  expect((await offer()).body.message).toContain('the server could not find the requested resource');
+});

@@ -1,9 +1,11 @@
 // A CustomResourceDefinition adds a kind to the server. What it then serves is in extension/crd.
+
 import { formatTime } from '../../../model/codec/time.ts';
 import type { CustomResourceDefinition } from '../../../model/schema/types/apiextensions-v1.ts';
 import { dnsSubdomain } from '../../../model/validation/names.ts';
 import { immutable } from '../../../model/validation/rules.ts';
 import { defineKind } from '../../../rest/kind.ts';
+import { asStoredByKubernetes } from './beta.ts';
 import { CLEANUP_FINALIZER, condition, hasCondition, setCondition } from './conditions.ts';
 
 /** It needs the engine for patterns, which a server without definitions never loads. */
@@ -25,7 +27,7 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
   isNamespaced: false,
   name: dnsSubdomain,
   needsResourceVersion: true,
-  storage: { prefix: 'apiextensions.k8s.io/customresourcedefinitions', isJsonOnEtcd: true },
+  storage: { prefix: 'apiextensions.k8s.io/customresourcedefinitions', toEtcdJson: asStoredByKubernetes },
 
   defaults(definition) {
     const { spec, status } = definition;
