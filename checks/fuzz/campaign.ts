@@ -11,7 +11,7 @@ import { textAt } from './tree.ts';
 import { type Bench, replay, Trial } from './trial.ts';
 
 const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions';
-const BENCHES = 6;
+const BENCHES = 10;
 /** These kinds draw on one pool of addresses. */
 const SHARING_ADDRESSES = ['Service', 'ServiceCIDR', 'IPAddress'];
 

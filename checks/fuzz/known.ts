@@ -20,6 +20,18 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'a PUT to the status of a Service that does not exist': ({ step, product }) =>
     step.method === 'PUT' && /\/services\/.*\/status$/.test(step.path) && product.status === 404,
 
+  'raw JSON whose keys come in another order': ({ step, reference, product }) =>
+    /controllerrevisions|resourceclaim/.test(step.path) &&
+    says(reference, /(data|Raw|parameters).*field is immutable/) &&
+    !says(product, /field is immutable/),
+
+  'an unchanged atomic list that holds a quantity': (difference) =>
+    difference.step.type !== PATCH_TYPES.apply &&
+    isOnlyAbout(difference, /managedFields/) &&
+    /"(metrics|limits|devices|volumeClaimTemplates|currentMetrics)":\[.*"\d+(m|k|[KMG]i?)?"/.test(
+      JSON.stringify(difference.reference.body),
+    ),
+
   'a fraction of a second in a time of whole seconds': (difference) =>
     sends(difference, ':05.500000Z') &&
     (isOnlyAbout(difference, /managedFields|generation/) || says(difference.reference, /immutable/)),

@@ -68,9 +68,9 @@ export class Server {
     return this.send({ method: 'GET', path });
   }
 
-  /** Reads an object until it passes the test. Undefined if it has not within ten seconds. */
-  async await(path: string, test: (reply: Reply) => boolean): Promise<Reply | undefined> {
-    for (const deadline = Date.now() + 10_000; Date.now() < deadline; await sleep(20)) {
+  /** Reads an object until it passes the test. Undefined if it has not in time. */
+  async await(path: string, test: (reply: Reply) => boolean, ms = 10_000): Promise<Reply | undefined> {
+    for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(20)) {
       const reply = await this.get(path);
       if (test(reply)) return reply;
     }

@@ -8,21 +8,24 @@ export interface Finding extends Case {
   readonly difference: Difference;
 }
 
-const MAX_REPLAYS = 120;
+const MAX_REPLAYS = 150;
+const MAX_MS = 20_000;
+/** Without these a request could reach objects that are not the case's own, or never end. */
+const BOUNDS = ['fieldSelector', 'dryRun', 'timeoutSeconds'];
 
 function* plainerSteps(step: Step): Generator<Step> {
   if (step.accept) yield { ...step, accept: undefined };
   if (step.type === YAML_TYPE || step.type === PROTOBUF_TYPE) yield { ...step, type: undefined };
-  // Without these two, a request could reach objects that are not the case's own.
-  for (const name of Object.keys(step.query ?? {}).filter((key) => key !== 'fieldSelector' && key !== 'dryRun'))
+  for (const name of Object.keys(step.query ?? {}).filter((key) => !BOUNDS.includes(key)))
     yield { ...step, query: edited({ ...step.query }, [name], undefined) };
 }
 
 export async function shrink(bench: Bench, found: Finding): Promise<Finding> {
   let best = found;
   let replays = 0;
+  const deadline = Date.now() + MAX_MS;
   async function attempt(steps: readonly Step[]): Promise<boolean> {
-    if (replays++ >= MAX_REPLAYS) return false;
+    if (replays++ >= MAX_REPLAYS || Date.now() > deadline) return false;
     const { difference, steps: sent } = await replay(bench, { ...best, steps });
     if (difference?.signature !== found.difference.signature) return false;
     best = { ...best, steps: sent, difference };

@@ -4,7 +4,7 @@ import { acceptOf, deleteOptions, FIELD_SELECTORS, listQuery, streamQuery, write
 import { jsonPatch, mergePatch, strategicPatch } from './patches.ts';
 import type { Random } from './random.ts';
 import { type Shape, spoil } from './spoil.ts';
-import { CLUSTER_IP, NAME, PATCH_TYPES, PROTOBUF_TYPE, type Step, UID, VERSION, YAML_TYPE } from './step.ts';
+import { CLUSTER_IP, NAME, NAMESPACE, PATCH_TYPES, PROTOBUF_TYPE, type Step, UID, VERSION, YAML_TYPE } from './step.ts';
 import type { Subject } from './subjects.ts';
 import { edited, type Path, pathsIn, textAt, valueAt, withTexts } from './tree.ts';
 import type { Trial } from './trial.ts';
@@ -33,6 +33,7 @@ function portable(object: JsonObject): JsonObject {
   const clusterIp = textAt(object, 'spec', 'clusterIP');
   let result = withTexts(object, {
     [textAt(object, 'metadata', 'uid') ?? UID]: UID,
+    [textAt(object, 'metadata', 'namespace') ?? NAMESPACE]: NAMESPACE,
     ...(clusterIp?.includes('.') && !clusterIp.startsWith('10.96.0.') && { [`"${clusterIp}"`]: `"${CLUSTER_IP}"` }),
   });
   for (const name of ['managedFields', 'creationTimestamp', 'deletionTimestamp'])

@@ -23,6 +23,8 @@ const hasSettled = ({ body }: Reply): boolean =>
 
 /** One server's half of a trial. */
 export class Side {
+  /** Set when a controller has not got to a new object, as when the real one holds back its writes. */
+  isUnsettled = false;
   readonly #server: Server;
   readonly #setting: Setting;
   readonly #values: Record<string, string | undefined>;
@@ -47,7 +49,10 @@ export class Side {
       this.#values,
     );
     this.#created.add(path);
-    if (this.#setting.isRestless) this.#note((await this.#server.await(path, hasSettled))?.body);
+    if (!this.#setting.isRestless) return reply;
+    const settled = await this.#server.await(path, hasSettled, 3000);
+    this.isUnsettled = !settled;
+    this.#note(settled?.body);
     return reply;
   }
 
@@ -89,7 +94,7 @@ export class Trial {
     const hasPanicked = expected.status === 0 && actual.status !== 0;
     if (!hasPanicked)
       this.difference = compare(step, expected, actual, JSON.stringify(this.steps), this.#setting.isRestless ?? false);
-    this.isOver = hasPanicked || leavesThemApart(step, expected) || this.difference !== undefined;
+    this.isOver = hasPanicked || this.#reference.isUnsettled || leavesThemApart(step, expected) || this.difference !== undefined;
     return expected;
   }
 

@@ -39,8 +39,8 @@ export function timeSince(timestamp: string | null | undefined, now: number): st
 
 /** `a=1,b=2` in key order, or `<none>`. */
 export function formatLabels(labels: Readonly<Record<string, string>> | null | undefined): string {
-  const pairs = Object.entries(labels ?? {}).sort(([left], [right]) => compareText(left, right));
-  return pairs.map(([key, value]) => `${key}=${value}`).join(',') || '<none>';
+  const pairs = Object.entries(labels ?? {}).map(([key, value]) => `${key}=${value}`);
+  return pairs.sort(compareText).join(',') || '<none>';
 }
 
 /** The first few items and a count of the others: `a,b,c + 2 more...`. */

@@ -26,6 +26,11 @@ const COLUMNS: readonly Column<Scale>[] = [
   { name: 'Available', type: 'integer', description: 'How many replicas there are.', cell: ({ status }) => status.replicas },
 ];
 
+const CUSTOM_COLUMNS: readonly Column<Scale>[] = [
+  ...COLUMNS.map((column) => (column.name === 'Name' ? { ...column, format: 'name' } : column)),
+  { ...ageColumn, type: 'date' },
+];
+
 /** What a patch is shown when a custom resource has no count yet, so that one which sets none can be refused. */
 const UNSET_REPLICAS = -(2 ** 31);
 
@@ -96,7 +101,7 @@ export async function sendScale(exchange: Exchange, format: Format, resource: Re
     200,
     {
       ...SCALE,
-      columns: [...(COLUMNS as readonly Column<ApiObject>[]), resource.kind.custom ? { ...ageColumn, type: 'date' } : ageColumn],
+      columns: (resource.kind.custom ? CUSTOM_COLUMNS : [...COLUMNS, ageColumn]) as readonly Column<ApiObject>[],
     },
     scaleOf(resource, parent, false),
   );

@@ -16,7 +16,8 @@ interface BitmapOptions<Item> {
   readonly span: Span<Item>;
   /** What messages call an item. */
   readonly noun: string;
-  placeholder(position: number): Item;
+  /** What a dry run shows for a free item, given the one that the same write took before it. */
+  placeholder(previous: Item | undefined): Item;
   /** What Services hold, from which a missing record, or one of another range, is made again. */
   inUse(): Item[];
 }
@@ -53,10 +54,11 @@ export class BitmapPool<Item> implements Pool<Item> {
 
   rehearse(wanted: readonly (Item | undefined)[]): Item[] {
     const { bits } = this.#read();
-    let placeholders = 0;
-    return wanted.map((item, position) =>
-      item === undefined ? this.#options.placeholder(placeholders++) : this.#claim(bits, item, position),
-    );
+    let previous: Item | undefined;
+    return wanted.map((item, position) => {
+      previous = item === undefined ? this.#options.placeholder(previous) : this.#claim(bits, item, position);
+      return previous;
+    });
   }
 
   async release(items: readonly Item[]): Promise<void> {

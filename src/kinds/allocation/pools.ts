@@ -94,7 +94,7 @@ function portPool(core: Core): Pool<number> {
     range: `${first}-${last}`,
     span: portSpan(first, last),
     noun: 'port',
-    placeholder: (position) => FIRST_REHEARSED_PORT + position,
+    placeholder: (previous) => (previous === undefined ? FIRST_REHEARSED_PORT : previous + 1),
     inUse: () => inUse(core, portsHeldBy),
   });
 }

@@ -18,6 +18,7 @@ export function keepOnly(changes: Partial<PodSpec>, pod: Pod, old: Pod): void {
 
 export const ephemeralContainersPart: Part<Pod> = {
   hasNoTable: true,
+  checksNames: true,
   prepare: (pod, { old }) => keepOnly({ ephemeralContainers: pod.spec.ephemeralContainers }, pod, old),
   validate(pod, old) {
     if (isStatic(old)) return pod.absolute('[]').forbidden('a static pod cannot have ephemeral containers');

@@ -2,7 +2,7 @@
 
 import { ApiError, badRequest, conflict, forbidden, hasReason, invalid, notFound, unclassified } from '../../base/errors.ts';
 import { isEqual } from '../../base/json.ts';
-import { OVER_BUDGET, SEVERAL_BUDGETS } from '../../base/phrases/verbs.ts';
+import { OVER_BUDGET, RECREATED, SEVERAL_BUDGETS } from '../../base/phrases/verbs.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { Pod } from '../../model/schema/types/core-v1.ts';
 import type { DeleteOptions } from '../../model/schema/types/meta-v1.ts';
@@ -79,7 +79,7 @@ async function remove(options: DeleteOptions, operation: Operation, seenVersion?
         throw conflict(
           { group: '', resource: 'Pod' },
           name,
-          `the ${key === 'uid' ? 'UID' : 'ResourceVersion'} in the precondition (${expected[key]}) does not match the pod's (${pod.metadata[key]})`,
+          `the ${key === 'uid' ? 'UID' : 'ResourceVersion'} in the precondition (${expected[key]}) does not match the pod's (${pod.metadata[key]})${key === 'uid' ? `: it ${RECREATED}` : ''}`,
         );
     setCondition(pod.status, EVICTED, formatTime(core.clock.now()));
   };

@@ -91,6 +91,7 @@ function checkResize(pod: Field<Pod>, old: Pod): void {
 
 export const resizePart: Part<Pod> = {
   hasNoTable: true,
+  checksNames: true,
   prepare(pod, { old }) {
     if (!hasSameLists(pod.spec, old.spec)) return dropGatedFields(pod.spec, old.spec);
     const containers = resized(pod.spec.containers, old.spec.containers);

@@ -84,9 +84,11 @@ export const pod = defineKind<Pod>({
   },
   validate(pod, { old, core }) {
     // A spec that was accepted once is still valid, unless the server has stopped allowing privileged containers.
-    if (old && isEqual(pod.value.spec, old.spec) && (core.flags['allow-privileged'] || !isPrivileged(old)))
+    if (old && isEqual(pod.value.spec, old.spec) && (core.flags['allow-privileged'] || !isPrivileged(old))) {
       checkPodAnnotations(pod.at('metadata').at('annotations'), old.spec);
-    else checkPod(pod);
+      // A binding sets this without checking it.
+      pod.at('spec').at('nodeName').check(dnsSubdomain);
+    } else checkPod(pod);
     if (!old) checkNewPod(pod);
   },
   validateUpdate: checkPodUpdate,

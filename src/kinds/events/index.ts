@@ -79,6 +79,7 @@ const event = defineKind<Event>({
   shortNames: ['ev'],
   isNamespaced: true,
   name: dnsSubdomain,
+  checksNamesOnce: true,
   needsQualifiedFinalizers: true,
   createsOnUpdate: true,
   invalidGroup: '',

@@ -1,4 +1,5 @@
 // How a pod resolves names.
+import { longerThan, NOT_A_SUBDOMAIN } from '../../base/phrases/names.ts';
 import { releaseHas } from '../../model/release/behaviours.ts';
 import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../model/schema/types/core-v1.ts';
 import type { Rule } from '../../model/validation/field.ts';
@@ -13,7 +14,10 @@ function isSearchDomain(text: string): boolean {
   return text === '.' || (domain.length <= 253 && isDnsSubdomain(plain.join('.')));
 }
 
-const looseDomain: Rule<string> = satisfies(isSearchDomain, "must be '.', or a lowercase domain of at most 253 characters");
+const looseDomain: Rule<string> = satisfies(
+  isSearchDomain,
+  `${NOT_A_SUBDOMAIN}, '_', '-' or '.', and ${longerThan(253)}; '.' alone is allowed too`,
+);
 
 /** An update is spared, as a later release may have stored the domain. */
 const searchDomain: Rule<string> = (domain) => {

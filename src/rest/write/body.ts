@@ -15,6 +15,7 @@ import type { ApiObject, TypeName } from '../../model/object.ts';
 import { type BodyType, isLarge, withDefaults } from './job.ts';
 
 const MAX_FINDINGS = 100;
+const NO_KIND = "Object 'Kind' is missing";
 
 /** Collects unknown and duplicate fields, for `?fieldValidation` to decide on. */
 export class Findings {
@@ -63,7 +64,7 @@ export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<
 
 /** A custom kind's own validation reports a wrong kind, as the real server does. */
 export function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName>): void {
-  if (type.custom && !kind) throw new DecodeError("Object 'Kind' is missing");
+  if (type.custom && !kind) throw new DecodeError(NO_KIND);
   if (kind && kind !== type.kind && !type.custom) throw new DecodeError(`its kind is ${JSON.stringify(kind)}`);
   if (apiVersion ? apiVersion !== type.apiVersion && apiVersion !== type.formerApiVersion : type.custom) {
     throw badRequest(
@@ -86,8 +87,12 @@ export async function parseBody(bytes: Buffer, format: string, type: BodyType, f
   return type.custom.decode(value, findings.report);
 }
 
-/** The mistakes after which the kind of a body cannot be told. */
-const HIDES_TYPE = /^(kind: |apiVersion: |unexpected end of JSON|invalid character)/;
+function describeRefusal({ apiVersion, kind }: TypeName, why: string): string {
+  const unrecognized = `the object provided is unrecognized (must be of type ${kind})`;
+  if (/^(kind: |apiVersion: |unexpected end of JSON|invalid character)/.test(why)) return `${unrecognized}: ${NO_TYPE}: ${why}`;
+  if (why === NO_KIND) return `${unrecognized}: ${why}`;
+  return `${kind} in version "${apiVersion.split('/').at(-1)}" cannot be handled as a ${kind}: ${why}`;
+}
 
 /** The object of a create or update, with its defaults. */
 export async function decodeBody(
@@ -96,12 +101,7 @@ export async function decodeBody(
   type: BodyType,
   fieldValidation?: string,
 ): Promise<ApiObject> {
-  const refusal = (why: string): ApiError =>
-    badRequest(
-      HIDES_TYPE.test(why)
-        ? `the object provided is unrecognized (must be of type ${type.kind}): ${NO_TYPE}: ${why}`
-        : `${type.kind} in version "${type.apiVersion.split('/').at(-1)}" cannot be handled as a ${type.kind}: ${why}`,
-    );
+  const refusal = (why: string): ApiError => badRequest(describeRefusal(type, why));
   const findings = new Findings(fieldValidation);
   try {
     const object = await parseBody(bytes, bodyFormatOf(exchange, type), type, findings);

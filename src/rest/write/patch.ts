@@ -1,9 +1,10 @@
 // Turns each type of patch into a proposal for the update loop.
 
 import { ApiError, badRequest, conflict, internalError, invalid, unclassified } from '../../base/errors.ts';
-import { isObject, type Json, type JsonObject, withMember } from '../../base/json.ts';
+import { isEqual, isObject, type Json, type JsonObject, withMember } from '../../base/json.ts';
 import { NO_TYPE } from '../../base/phrases/verbs.ts';
 import type { Exchange } from '../../http/exchange.ts';
+import { withEntries } from '../../model/apply/tracking.ts';
 import { conform, DecodeError } from '../../model/codec/decode.ts';
 import type { Report } from '../../model/codec/decode-error.ts';
 import { mayHoldFractions } from '../../model/codec/json/fractions.ts';
@@ -50,12 +51,18 @@ export function documentOf({ type }: Job, current: ApiObject): JsonObject {
   return { kind: type.kind, apiVersion: type.apiVersion, ...current } as unknown as JsonObject;
 }
 
+function checkTypeIsReadable(patched: Json): void {
+  const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
+  if ([kind, apiVersion].some((given) => typeof (given ?? '') !== 'string'))
+    throw new DecodeError(`${NO_TYPE}: kind and apiVersion must be strings`);
+  if (String(apiVersion).split('/').length > 2) throw new DecodeError('apiVersion must be a version, or a group and a version');
+}
+
 /** For a custom kind this is left to validation. */
 export function checkPatchedType(type: TypeName, patched: Json, report?: Report, conclude?: () => void): void {
   const { kind, apiVersion } = isObject(patched) ? patched : ({} as JsonObject);
   const isOther = (given: Json | undefined, own: string): boolean => (given ?? '') !== '' && given !== own;
-  if ([kind, apiVersion].some((given) => typeof (given ?? '') !== 'string'))
-    throw new DecodeError(`${NO_TYPE}: kind and apiVersion must be strings`);
+  checkTypeIsReadable(patched);
   if (isOther(kind, type.kind) || isOther(apiVersion, type.apiVersion)) {
     throw new DecodeError('a patch cannot change kind or apiVersion');
   }
@@ -107,7 +114,8 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       await nextStep(job);
 
       const object = refusing(invalidPatch, () => {
-        if (type !== STRATEGIC_PATCH && !job.type.custom)
+        if (job.type.custom) checkTypeIsReadable(patched);
+        else if (type !== STRATEGIC_PATCH)
           checkPatchedType(job.type, patched, findings.report, () => findings.conclude(exchange, invalidPatch));
         return decodePatched(job, document, patched, findings);
       });
@@ -134,10 +142,15 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
       const isCustomScale = job.subresource === 'scale' && job.resource.kind.custom;
-      // As on the real server, only a conflict with someone who owns the count gets another answer.
-      if (isCustomScale && !current?.metadata.managedFields) throw unappliable();
+      // As on the real server, that fails unless someone owns the count, and then it may only conflict or change nothing.
+      const isOwned = Boolean(current?.metadata.managedFields);
+      if (isCustomScale && !isOwned && (configuration as JsonObject).apiVersion === job.type.apiVersion) throw unappliable();
       const merged = await applyTo(job, current && documentOf(job, current), configuration, options.force ?? false);
-      if (isCustomScale) throw unappliable();
+      if (
+        isCustomScale &&
+        !isEqual(withEntries(merged, undefined), withEntries(documentOf(job, current as ApiObject), undefined))
+      )
+        throw unappliable();
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged, undefined, 'nulls'));
       const { uid } = object.metadata;

@@ -3,6 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import { badRequest, conflict, invalid, unavailable } from '../../../base/errors.ts';
 import { SHORT_LIFETIME } from '../../../base/phrases/fields.ts';
+import { RECREATED } from '../../../base/phrases/verbs.ts';
 import { formatTime } from '../../../model/codec/time.ts';
 import type { ApiObject } from '../../../model/object.ts';
 import { releaseHas } from '../../../model/release/behaviours.ts';
@@ -46,7 +47,7 @@ function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectRefer
     throw badRequest(`cannot bind token for serviceaccount "${operation.name}" to a pod that runs as another service account`);
   }
   if (uid && uid !== object.metadata.uid) {
-    throw conflict({ group: '', resource: kind }, name, `its UID is not ${uid}: it may have been deleted and made again`);
+    throw conflict({ group: '', resource: kind }, name, `its UID is not ${uid}: it ${RECREATED}`);
   }
   const owner = { name, uid: object.metadata.uid };
   return kind === 'Pod' ? { node: nodeOf(core, object), pod: owner } : { [kind.toLowerCase()]: owner };
@@ -73,7 +74,11 @@ async function prepare(request: TokenRequest, { core, caller, namespace, name }:
   await core.objects.catchUp(caller);
   const { uid } = mustExist(core, 'serviceaccounts', namespace, name).metadata;
   if (metadata.uid && metadata.uid !== uid) {
-    throw conflict({ group: TYPE.group, resource: TYPE.kind }, name, `the service account's UID is not ${metadata.uid}`);
+    throw conflict(
+      { group: TYPE.group, resource: TYPE.kind },
+      name,
+      `the service account's UID is not ${metadata.uid}: it ${RECREATED}`,
+    );
   }
   const asked = spec.expirationSeconds ?? 0;
   if (asked < SHORTEST_SECONDS || asked > LONGEST_SECONDS) {

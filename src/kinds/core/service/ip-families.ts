@@ -3,7 +3,7 @@
 import { familyOf } from '../../../base/ip.ts';
 import { isEqual } from '../../../base/json.ts';
 import { SET_ONCE } from '../../../base/phrases/fields.ts';
-import type { ServiceSpec } from '../../../model/schema/types/core-v1.ts';
+import type { Service, ServiceSpec } from '../../../model/schema/types/core-v1.ts';
 import type { Field, Rule } from '../../../model/validation/field.ts';
 import { ipAddress } from '../../../model/validation/ip.ts';
 import { all, each, fields, isBlank, oneOf, unique } from '../../../model/validation/rules.ts';
@@ -27,7 +27,7 @@ const addressesSuitFamilies: Rule<ServiceSpec> = (spec) => {
   const addresses = list.items();
   for (const [position, address] of addresses.entries()) {
     if (position === 0 && address.value === 'None') list.invalid("'None' must be the only value");
-    else ipAddress(address);
+    else if (!(spec.scope.old as Service | undefined)?.spec.clusterIPs?.includes(address.value)) ipAddress(address);
   }
   if (addresses.length > 2) list.invalid('may hold at most two addresses');
   const families = addresses.map(({ value }) => familyOf(value));
