@@ -1,13 +1,15 @@
 // Scheduled snapshots. An old one is removed only after a new one has been written and read back.
-import { accessSync, constants, mkdirSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { ConfigurationError, messageOf } from '../base/errors.ts';
 import { metrics } from '../base/metrics.ts';
 import { pause } from '../base/runtime/clock.ts';
 import { fileError } from '../config/files.ts';
+import type { Flags } from '../config/flags.ts';
 import type { ApiObject } from '../model/object.ts';
 import type { Core } from '../rest/core.ts';
+import { STORE_FILE } from '../storage/embedded/format.ts';
 import { copyingLayout } from '../storage/etcd/layout.ts';
 import { etcdSource } from '../storage/transfer/etcd.ts';
 import { folderSource, untilNotOvertaken } from '../storage/transfer/folder.ts';
@@ -44,7 +46,7 @@ class Snapshots {
     });
   }
 
-  /** It outlasts restores and moves. A server that comes up empty by mistake has another, and so removes no snapshot of value. */
+  /** It outlasts restores and moves. A server that comes up on the wrong store has another, and so removes no snapshot of value. */
   get #cluster(): string {
     const uid = this.#core.objects.view<ApiObject>('namespaces').get('', 'kube-system')?.metadata.uid;
     if (!uid) throw new Error('the store holds no cluster');
@@ -131,6 +133,18 @@ class Snapshots {
   }
 }
 
+/** A data folder that is lost as a whole, as when its disk is not mounted, looks like a new one. Its snapshots know better. */
+function refuseLostFolder({ 'data-dir': data, 'snapshot-dir': folder }: Flags): void {
+  if (!data || existsSync(join(data, STORE_FILE))) return;
+  const saved = readdirSync(folder).filter((name) => NAME.test(name) && name.endsWith('.snapshot'));
+  if (saved.length === 0) return;
+  throw new ConfigurationError(
+    `--data-dir: ${data} holds no store, yet --snapshot-dir holds snapshots of a cluster. Put the store back, or run ` +
+      `"pinnace snapshot restore ${join(folder, saved.sort().at(-1) as string)} --data-dir ${data}". To begin an empty cluster, ` +
+      'move the snapshots away',
+  );
+}
+
 /** Checks the flags now. The returned function begins the schedule, once the cluster exists. */
 export function prepareSnapshots(core: Core): () => void {
   const { flags } = core;
@@ -143,6 +157,7 @@ export function prepareSnapshots(core: Core): () => void {
   } catch (error) {
     throw fileError('snapshot-dir', flags['snapshot-dir'], error);
   }
+  refuseLostFolder(flags);
   return () => {
     const running = new Snapshots(core).run();
     core.onStop(() => running);

@@ -48,7 +48,7 @@ test('snapshots are saved on schedule, the newest are kept, and they restore', a
   expect(await contentsOf(restored)).toHaveProperty(['/registry/configmaps/default/a']);
 });
 
-test('a restart goes on from the last good one, and a new cluster removes none of the old one', async () => {
+test('a restart goes on from the last good one, and a lost folder is noticed, and another cluster removes none', async () => {
   const [folder, snapshots] = [scratchFolder(), scratchFolder()];
   const first = await start({ 'data-dir': folder }, snapshots);
   await first.logged(SAVED);
@@ -63,7 +63,10 @@ test('a restart goes on from the last good one, and a new cluster removes none o
   const third = await start({ 'data-dir': folder }, snapshots, HOUR_MS / 2);
   await Promise.all(['A snapshot is damaged', SAVED].map(third.logged));
   const old = readdirSync(snapshots);
-  const empty = await start({ 'data-dir': scratchFolder() }, snapshots);
+  const other = scratchFolder();
+  await expect(start({ 'data-dir': other }, snapshots)).rejects.toThrow('holds no store, yet --snapshot-dir holds snapshots');
+  await contentsOf(other);
+  const empty = await start({ 'data-dir': other }, snapshots);
   await empty.logged(SAVED);
   for (const _ of [1, 2]) await empty.passHour();
   expect(readdirSync(snapshots)).toEqual(expect.arrayContaining(old));
