@@ -122,7 +122,7 @@ function productCommand(projectDir) {
   return [process.execPath, entry];
 }
 
-function writeKubeconfig(path, server, { cert, key }) {
+export function writeKubeconfig(path, server, { cert, key }) {
   const config = {
     apiVersion: 'v1',
     kind: 'Config',
@@ -155,7 +155,7 @@ export async function start(target, { release, store = 'embedded', flags = {}, p
   const allFlags = {
     ...commonFlags(pki, port),
     ...(server.etcd ? { 'etcd-servers': server.etcd.url } : { 'data-dir': join(dir, 'data') }),
-    ...(target === 'product' && release && { 'emulated-version': release }),
+    ...(target === 'product' && { 'emulated-version': release ?? '1.34' }),
     ...(typeof flags === 'function' ? flags({ dir, pki }) : flags),
   };
   const args = Object.entries(allFlags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));

@@ -260,7 +260,9 @@ export default {
 
   async 'a request that outlasts its ?timeout= gets 504'(t) {
     await stallCreations(t);
-    t.record('status', (await t.quietly.post(core(t, 'configmaps?timeout=1s'), named('slow'))).status);
+    // Now and then the real server resets the stream before it has answered.
+    const attempt = () => t.quietly.post(core(t, 'configmaps?timeout=1s'), named('slow')).catch(() => undefined);
+    t.record('status', (await t.eventually('an answer', attempt)).status);
   },
 
   async '?timeout= is a duration with a unit, and zero or a long one is accepted'(t) {
