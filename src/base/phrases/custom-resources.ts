@@ -53,3 +53,7 @@ export const WEBHOOK_STATUS_PHRASES: Readonly<Record<number, string>> = {
   422: 'the server rejected our request due to an error in our request',
   503: 'the server is currently unable to handle the request',
 };
+
+/** Those tests assert these of a conversion webhook's answer. */
+export const wrongCount = (returned: number, sent: unknown): string => `returned ${returned} objects, expected ${sent}`;
+export const mustKeep = (member: string): string => `must have the same ${member}`;

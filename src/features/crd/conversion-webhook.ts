@@ -1,8 +1,10 @@
 // Asks a definition's webhook to convert objects, and checks its answer. Any failure is a 500 that names the webhook.
+
 import { randomUUID } from 'node:crypto';
 import type { Caller } from '../../base/caller.ts';
 import { messageOf, unclassified } from '../../base/errors.ts';
 import { isEqual, isObject, type Json, type JsonObject } from '../../base/json.ts';
+import { mustKeep, wrongCount } from '../../base/phrases/custom-resources.ts';
 import { describeProblems, type Problem } from '../../base/problems.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { builtinSchema } from '../../model/schema/builtin.ts';
@@ -29,7 +31,7 @@ function convertedObjectsOf(reply: Json, sent: ConversionReview): Json[] {
   if (response.result.status !== 'Success') throw new Error(response.result.message ?? 'response.result.status is not "Success"');
   const objects = response.convertedObjects ?? [];
   if (objects.length !== sent.request?.objects?.length)
-    throw new Error(`it returned ${objects.length} objects for ${sent.request?.objects?.length}`);
+    throw new Error(wrongCount(objects.length, sent.request?.objects?.length));
   return objects;
 }
 
@@ -37,7 +39,8 @@ function convertedObjectsOf(reply: Json, sent: ConversionReview): Json[] {
 function restoreMetadata(core: Core, original: ObjectMeta, returned: Json | undefined): ObjectMeta {
   if (!isObject(returned)) throw new Error('a converted object has no metadata');
   for (const name of ['name', 'namespace', 'uid'] as const) {
-    if ((returned[name] ?? '') !== (original[name] ?? '')) throw new Error(`a converted object must keep its ${name}`);
+    if ((returned[name] ?? '') !== (original[name] ?? ''))
+      throw new Error(`a converted object ${mustKeep(name === 'uid' ? 'UID' : name)}`);
   }
   const sent = { labels: returned.labels, annotations: returned.annotations };
   if (Object.values(sent).some((map) => isObject(map) && Object.values(map).includes(null)))

@@ -95,3 +95,13 @@ test('each get asks the webhook anew', async () => {
   hook.tamper = (response) => Object.assign(response.convertedObjects[0].spec, { amount: 7 });
   expect((await api.get(v2.one)).body.spec).toEqual({ amount: 7 });
 });
+
+test.each([
+  [(response) => response.convertedObjects.pop(), 'returned 0 objects, expected 1'],
+  [(response) => Object.assign(response.convertedObjects[0].metadata, { uid: 'other' }), 'must have the same UID'],
+])('wrong answer %# has the phrase that other suites assert', async (tamper, phrase) => {
+  const { v1, v2, hook } = await installConverted();
+  await v1.create({ size: 1 });
+  hook.tamper = tamper;
+  expect((await api.get(v2.one)).body.message).toContain(phrase);
+});
