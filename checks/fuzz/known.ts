@@ -28,9 +28,8 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'an unchanged atomic list that holds a quantity': (difference) =>
     difference.step.type !== PATCH_TYPES.apply &&
     isOnlyAbout(difference, /managedFields/) &&
-    /"(metrics|limits|devices|volumeClaimTemplates|currentMetrics)":\[.*"\d+(m|k|[KMG]i?)?"/.test(
-      JSON.stringify(difference.reference.body),
-    ),
+    /horizontalpodautoscalers|limitranges|resourceslices|statefulsets/.test(difference.step.path) &&
+    difference.lines.some((line) => /f:(metrics|currentMetrics|limits|devices|volumeClaimTemplates)\b/.test(line)),
 
   'a fraction of a second in a time of whole seconds': (difference) =>
     sends(difference, ':05.500000Z') &&

@@ -41,6 +41,8 @@ function portable(object: JsonObject): JsonObject {
   for (const path of pathsIn(result)) {
     const value = valueAt(result, path);
     const isRecent = typeof value === 'string' && /^\d{4}-.*Z$/.test(value) && Math.abs(Date.parse(value) - Date.now()) < YEAR_MS;
+    // Each server's controllers have their own words.
+    if (path.at(-3) === 'conditions' && path.at(-1) === 'message') result = edited(result, path, 'a');
     if (isRecent) result = edited(result, path, '2020-01-02T03:04:05Z');
     if (/nodePort$/i.test(String(path.at(-1))) && Number(value) > 30_085) result = edited(result, path, undefined);
   }

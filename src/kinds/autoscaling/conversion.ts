@@ -2,7 +2,7 @@
 import { isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { setAnnotation } from '../../model/annotate.ts';
 import { conform } from '../../model/codec/decode.ts';
-import { parseJson, stringifyJson } from '../../model/codec/json.ts';
+import { parseJson, stringifyJson, withGoEscapes } from '../../model/codec/json.ts';
 import { namedSchema } from '../../model/schema/builtin.ts';
 import type { HorizontalPodAutoscaler as V1 } from '../../model/schema/types/autoscaling-v1.ts';
 import type {
@@ -65,7 +65,7 @@ export function toV1({ metadata: stored, spec, status }: V2): V1 {
     setAnnotation(
       metadata,
       key,
-      value === undefined || (Array.isArray(value) && value.length === 0) ? undefined : stringifyJson(value),
+      value === undefined || (Array.isArray(value) && value.length === 0) ? undefined : withGoEscapes(stringifyJson(value)),
     );
   carry(
     METRICS,

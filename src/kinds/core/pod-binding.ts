@@ -4,6 +4,8 @@ import { badRequest, conflict, unclassified } from '../../base/errors.ts';
 import { OTHER_OBJECT } from '../../base/phrases/verbs.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { Binding, Pod } from '../../model/schema/types/core-v1.ts';
+import { pathSegment } from '../../model/validation/names.ts';
+import { flawsBy } from '../../model/validation/rules.ts';
 import { defineAction, defineKind, type Operation } from '../../rest/kind.ts';
 import { setCondition } from './pod-status.ts';
 
@@ -24,6 +26,8 @@ async function bind({ metadata, target }: Binding, { core, caller, namespace, is
   if (!target.name) throw unclassified('target.name: Required value');
   if (!name) throw badRequest('metadata.name must name the pod to bind');
 
+  const [flaw] = flawsBy(pathSegment, name);
+  if (flaw) throw badRequest(`Name parameter invalid: ${JSON.stringify(name)}: ${flaw}`);
   const assign = (pod: Pod): void => {
     for (const key of ['uid', 'resourceVersion'] as const)
       if (metadata[key] && metadata[key] !== pod.metadata[key])

@@ -82,8 +82,10 @@ const request = fields<DeviceRequest>({ name: dnsLabel, exactly: demand, firstAv
 
 /** The rule for naming one of these requests, as `request` or `request/alternative`. */
 export function requestReference({ requests }: DeviceClaim): Rule<string> {
+  // Of two requests with one name, the last counts.
+  const distinct = new Map(requests?.map((request) => [request.name, request]));
   const names = new Set(
-    requests?.flatMap(({ name, firstAvailable = [] }) => [
+    [...distinct.values()].flatMap(({ name, firstAvailable = [] }) => [
       name,
       ...firstAvailable.map((alternative) => `${name}/${alternative.name}`),
     ]),

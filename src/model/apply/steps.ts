@@ -1,10 +1,11 @@
 // The keys of a field set. Each is one step of a path: `f:name` for a member, `k:{"name":"a"}` for an item of a keyed
 // list, `v:"a"` for an item of a set, and `i:0` for a position.
+
 import { compareText, getMember, isObject, type Json } from '../../base/json.ts';
+import { withGoEscapes } from '../codec/json.ts';
 import type { ListSchema, Schema } from '../schema/schema.ts';
 
 const STEP_TYPES = 'fkvi';
-const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
 const NEEDS_NO_ESCAPE = /^[\w ./:-]*$/;
 const ANYTHING: Schema = { type: 'any', isAtomic: false };
 
@@ -64,7 +65,7 @@ export function hasParts(schema: Schema, value: Json | undefined): boolean {
 export function canonicalJson(value: Json | undefined): string {
   if (typeof value === 'string') {
     if (NEEDS_NO_ESCAPE.test(value)) return `"${value}"`;
-    return JSON.stringify(value).replace(ESCAPED_BY_GO, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);
+    return withGoEscapes(JSON.stringify(value));
   }
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join(',')}]`;
   if (!isObject(value)) return String(value ?? null);

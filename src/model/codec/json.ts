@@ -43,3 +43,9 @@ export function stringifyJson(value: unknown, wantsIndent = false): string {
     return printExactly(value, indent);
   }
 }
+
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
+
+/** JSON text as Go would have written it, for where that text is itself a value. */
+export const withGoEscapes = (json: string): string =>
+  json.replace(ESCAPED_BY_GO, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);

@@ -176,6 +176,8 @@ function mergeObjects(schema: Schema, target: JsonObject, patch: JsonObject): Js
     if (change === undefined || key === '$retainKeys' || key.startsWith(ORDER) || ordered.has(key)) continue;
     if (key.startsWith(DELETE_VALUES)) {
       const name = targetOf(key, DELETE_VALUES);
+      // Throws for a list in a map, as any merge there does.
+      if (Array.isArray(change) && Array.isArray(getMember(merged, name))) fieldOf(schema, name);
       put(merged, name, deleteValues(getMember(merged, name), change));
     } else {
       put(merged, key, mergeMember(schema, key, getMember(merged, key), change));
