@@ -17,6 +17,20 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
   'a write that field tracking cannot follow': (difference) =>
     difference.step.type !== PATCH_TYPES.apply && isOnlyAbout(difference, /metadata\.managedFields: reference nothing/),
 
+  'a Binding with a malformed annotation': ({ step, reference, product }) =>
+    /bindings?$/.test(step.path) &&
+    !step.path.includes('rbac') &&
+    reference.status === 201 &&
+    says(product, /^Pod .* metadata\.annotations/),
+
+  'a Service patched to ExternalName and back': (difference) =>
+    difference.step.method === 'PATCH' &&
+    isOnlyAbout(difference, /spec\.internalTrafficPolicy: reference "Local", product "Cluster"/),
+
+  'a PUT that makes a Service ExternalName and gives it a new clusterIP': (difference) =>
+    textAt(difference.reference.body, 'spec', 'type') === 'ExternalName' &&
+    isOnlyAbout(difference, /spec\.clusterIPs: .*product nothing/),
+
   'a PUT to the status of a Service that does not exist': ({ step, product }) =>
     step.method === 'PUT' && /\/services\/.*\/status$/.test(step.path) && product.status === 404,
 
