@@ -112,6 +112,9 @@ export function chooseFamilies(spec: Spec, old: ServiceSpec | undefined, configu
 export function checkAddressChange(spec: Spec, old: ServiceSpec): void {
   const { value } = spec;
   if (isExternalName(value) || isExternalName(old) || (isHeadless(value) && isHeadless(old))) return;
+  // The real server has by now given such a Service its second address, beside 'None'.
+  if (isHeadless(value) && value.ipFamilies?.length === 2 && old.ipFamilies?.length === 1)
+    spec.at('clusterIPs').invalid("'None' must be the only value");
   const lists = isHeadless(value) || isHeadless(old) ? (['clusterIPs'] as const) : (['clusterIPs', 'ipFamilies'] as const);
   for (const name of lists) {
     const [now = [], before = []] = [value[name], old[name]];
