@@ -1,22 +1,19 @@
-// The flags that choose a release, its features and its API versions.
+// Reads the flags that choose a release, its gates and its API versions.
 import { ConfigurationError } from '../base/errors.ts';
-import { getMember } from '../base/json.ts';
-import { OF_OTHER_PROGRAMS, OFF, ON_SINCE } from './feature-gate-names.ts';
+import { type ApiName, Features, runtimeKeys } from '../model/release/features.ts';
+import { GATES, type Gate, OF_OTHER_PROGRAMS } from '../model/release/gates.ts';
+import { isInRelease, NEWEST_RELEASE, OLDEST_RELEASE, RELEASES } from '../model/release/history.ts';
 import { parseBoolean } from './flag.ts';
 import type { Flags } from './flags.ts';
 
-const OLDEST_MINOR = 28;
-const NEWEST_MINOR = 34;
-export const RELEASES = Array.from({ length: NEWEST_MINOR - OLDEST_MINOR + 1 }, (_, index) => OLDEST_MINOR + index);
-
-/** The minor number of the release to behave as: 28 for 1.28. A running server's flags always name it. */
-export function emulatedMinor(flags: Flags): number {
+/** The release that --emulated-version names: 28 for 1.28. */
+export function namedRelease(flags: Flags): number | undefined {
   const given = flags['emulated-version'];
-  if (given.length === 0) return NEWEST_MINOR;
-  const minor = Number(/^(?:kube=)?v?1\.(\d+)$/.exec(given.join())?.[1]);
-  if (minor >= OLDEST_MINOR && minor <= NEWEST_MINOR) return minor;
+  if (given.length === 0) return undefined;
+  const release = Number(/^(?:kube=)?v?1\.(\d+)$/.exec(given.join())?.[1]);
+  if (RELEASES.includes(release)) return release;
   throw new ConfigurationError(
-    `--emulated-version must be one release from 1.${OLDEST_MINOR} to 1.${NEWEST_MINOR}, not ${JSON.stringify(given.join())}`,
+    `--emulated-version must be one release from 1.${OLDEST_RELEASE} to 1.${NEWEST_RELEASE}, not ${JSON.stringify(given.join())}`,
   );
 }
 
@@ -28,69 +25,59 @@ function switchValue(flag: string, name: string, text: string): boolean {
   }
 }
 
-const lists = (names: string, name: string): boolean => names.trim().split(/\s+/).includes(name);
+const isGate = (name: string): name is Gate => Object.hasOwn(GATES, name);
 
-/** Features are those of the emulated release and cannot be switched, so a gate may be set only to what it is anyway. */
-export function checkFeatureGates(flags: Flags, minor: number): void {
+/** A gate may be set only to what it is anyway in the release. */
+function gatesOf(flags: Flags, release: number): Map<Gate, boolean> {
+  const gates = new Map<Gate, boolean>();
   for (const [key, text] of Object.entries(flags['feature-gates'])) {
     const name = key.replace(/^(kube)?:/, '');
     const wanted = switchValue('feature-gates', name, text);
-    if (lists(OF_OTHER_PROGRAMS, name)) continue;
-    if (name === 'AllBeta')
-      throw new ConfigurationError('--feature-gates: AllBeta is not supported: beta features keep their defaults');
-    const since = Object.entries(ON_SINCE).find(([, names]) => lists(names, name))?.[0];
-    if (!since && !lists(OFF, name)) throw new ConfigurationError(`--feature-gates: unrecognized feature gate: ${name}`);
-    if (wanted !== minor >= Number(since)) {
+    if (OF_OTHER_PROGRAMS.trim().split(/\s+/).includes(name) || (name === 'AllAlpha' && !wanted)) continue;
+    if (name === 'AllBeta' || name === 'AllAlpha')
+      throw new ConfigurationError(`--feature-gates: ${name} is not supported: name each gate that is to change`);
+    if (!isGate(name)) throw new ConfigurationError(`--feature-gates: unrecognized feature gate: ${name}`);
+    if (wanted !== isInRelease(GATES[name], release)) {
       throw new ConfigurationError(
-        `--feature-gates: ${name}=${wanted} is not supported: in 1.${minor} it is always ${wanted ? 'off' : 'on'} here`,
+        `--feature-gates: ${name}=${wanted} is not supported: in 1.${release} it is always ${wanted ? 'off' : 'on'} here`,
       );
     }
+    gates.set(name, wanted);
   }
+  return gates;
 }
 
-/** Without --emulated-version the store decides the release, so until then a gate need only fit some release. */
+/** Throws a ConfigurationError for a gate that the release cannot have so. */
+export function featuresOf(flags: Flags, release: number): Features {
+  const settings = Object.entries(flags['runtime-config']);
+  const apis = new Map(settings.map(([key, text]) => [key, switchValue('runtime-config', key, text || 'true')]));
+  return new Features(release, { gates: gatesOf(flags, release), apis });
+}
+
+/** Without --emulated-version the store decides the release, so until it is open the gates need only fit some release. */
 export function checkFeatureGatesEarly(flags: Flags): void {
-  function fits(minor: number): boolean {
+  function fits(release: number): boolean {
     try {
-      checkFeatureGates(flags, minor);
-      return true;
+      return Boolean(gatesOf(flags, release));
     } catch {
       return false;
     }
   }
-  if (flags['emulated-version'].length > 0 || !RELEASES.some(fits)) checkFeatureGates(flags, emulatedMinor(flags));
+  const named = namedRelease(flags);
+  if (named || !RELEASES.some(fits)) gatesOf(flags, named ?? NEWEST_RELEASE);
 }
 
-interface ApiName {
-  readonly group: string;
-  readonly version: string;
-  readonly resource: string;
-}
+const WILDCARDS = ['api/all', 'api/beta', 'api/alpha'];
 
-const WILDCARDS = ['api/all', 'api/ga', 'api/beta', 'api/alpha'];
-
-/** The keys of --runtime-config that can speak of a resource, the most specific first. */
-function runtimeKeys({ group, version, resource }: ApiName): string[] {
-  const versions = group ? [`${group}/${version}`] : ['v1', '/v1', 'api/v1', 'api/legacy'];
-  const stability = /alpha|beta/.exec(version)?.[0] ?? 'ga';
-  return [...versions.map((prefix) => `${prefix}/${resource}`), ...versions, `api/${stability}`, 'api/all'];
-}
-
-/** Leaves out the resources that --runtime-config turns off. Throws if it turns on something that is not among them. */
-export function applyRuntimeConfig<T>(flags: Flags, available: readonly T[], nameOf: (item: T) => ApiName): readonly T[] {
-  const settings = flags['runtime-config'];
-  if (Object.keys(settings).length === 0) return available;
-  const isOn = (key: string): boolean => switchValue('runtime-config', key, getMember(settings, key) || 'true');
-  const served = new Set(available.flatMap((item) => runtimeKeys(nameOf(item))));
-  for (const key of Object.keys(settings).filter(isOn)) {
-    if (!served.has(key) || (WILDCARDS.includes(key) && key !== 'api/ga')) {
+/** Throws if --runtime-config turns on something that is not among the resources that can be served. */
+export function checkRuntimeConfig({ apis }: Features, available: readonly ApiName[]): void {
+  if (apis.size === 0) return;
+  const known = new Set(available.flatMap(runtimeKeys));
+  for (const [key, isOn] of apis) {
+    if (isOn && (!known.has(key) || WILDCARDS.includes(key))) {
       throw new ConfigurationError(
         `--runtime-config: ${key} cannot be turned on: only the API versions that the release serves by default exist here`,
       );
     }
   }
-  return available.filter((item) => {
-    const key = runtimeKeys(nameOf(item)).find((candidate) => Object.hasOwn(settings, candidate));
-    return key === undefined || isOn(key);
-  });
 }

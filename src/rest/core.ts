@@ -1,5 +1,3 @@
-// What every feature of one server is given. Nothing in it is shared with another server.
-
 import type { Caller } from '../base/caller.ts';
 import type { Logger } from '../base/log/logger.ts';
 import type { Clock } from '../base/runtime/clock.ts';
@@ -7,6 +5,7 @@ import type { Flags } from '../config/flags.ts';
 import type { RequestInfo } from '../http/request-info.ts';
 import type { Routes } from '../http/routes.ts';
 import type { MaybePromise } from '../model/object.ts';
+import type { Features } from '../model/release/features.ts';
 import type { Cache } from '../storage/cache/cache.ts';
 import type { AdmissionChain } from './admission.ts';
 import type { Catalog } from './catalog.ts';
@@ -14,8 +13,19 @@ import type { Objects } from './objects.ts';
 
 type ResourceRequest = Pick<RequestInfo, 'verb' | 'group' | 'version' | 'resource' | 'namespace' | 'name'>;
 
+/**
+ * One server, as its parts see it. A part gets everything through this, and keeps no state in its module, so that many
+ * servers can run in one process.
+ *
+ * It is handed out only once the store is open and cached: `features`, `catalog` and `objects` work from the first
+ * call. The default namespaces, roles and other objects may not exist until the server is ready.
+ *
+ * Whatever a part starts, it ends in `onStop`. Timers come from `clock`, so that a test can move time.
+ */
 export interface Core {
+  /** As the operator gave them. Whether a feature is on is never read from these. */
   readonly flags: Flags;
+  readonly features: Features;
   readonly log: Logger;
   readonly clock: Clock;
   /** The resources that are served. */

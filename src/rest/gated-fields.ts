@@ -1,96 +1,137 @@
-// Drops the fields whose feature is off in the emulated release, unless the stored object uses them already.
+// Drops the fields whose gate is off, without a word, as the real server does. A field that the stored object uses already
+// is kept: another server may have written it with the gate on.
 import { isObject, type JsonObject } from '../base/json.ts';
 import type { ApiObject } from '../model/object.ts';
-import { DROPPED_WHEN_EMPTY, KEPT_SINCE, RESET_TO } from '../model/release/gated-fields.ts';
+import { Features } from '../model/release/features.ts';
+import type { Gate } from '../model/release/gates.ts';
+import { NEWEST_RELEASE } from '../model/release/history.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { Schema } from '../model/schema/schema.ts';
-import type { Kind, Write } from './kind.ts';
+import type { Kind, Part, Subresource, Write } from './kind.ts';
 
-/** A type that has gated fields, in itself or further in. */
+/** For a field that is not simply removed. The functions are given an object of the type that the field is declared in. */
+export interface FieldGate<Holder = never> {
+  readonly gate: Gate;
+  isUsedIn?(holder: Holder): unknown;
+  dropFrom?(holder: Holder): void;
+  /** Whether the holder goes too, once it is empty. */
+  readonly takesHolder?: boolean;
+}
+
+/** By `Type.field`, such as `PodSpec.hostUsers`. */
+export type GatedFields = Readonly<Record<string, Gate | FieldGate>>;
+
+interface Closed extends FieldGate<JsonObject> {
+  readonly field: string;
+}
+
+/** A type that has closed fields, in itself or further in. */
 interface Place {
-  readonly type: string;
-  readonly gated: readonly string[];
+  readonly closed: readonly Closed[];
   readonly inner: readonly (readonly [field: string, place: Place])[];
+  /** Whether one of them is on by default in the newest release, so that a kind's own hooks may set it. */
+  readonly isSetByHooks: boolean;
 }
 
-/** A gated field that an object has. */
 interface Use {
-  /** `Type.field`. */
-  readonly gate: string;
-  drop(): void;
+  readonly closed: Closed;
+  readonly holder: JsonObject;
+  readonly parent: readonly [object: JsonObject, field: string] | undefined;
 }
 
-function placeOf(given: Schema, release: number, above: readonly Schema[] = []): Place | undefined {
-  const schema = given.type === 'list' ? given.items : given;
-  if (schema.type !== 'object' || above.includes(schema)) return undefined;
-  const type = schema.name?.split('.').at(-1) ?? '';
-  const gated: string[] = [];
-  const inner: [string, Place][] = [];
-  for (const field of schema.fields.values()) {
-    const isGated = release < (KEPT_SINCE[type]?.[field.name] ?? 0);
-    const place = !isGated && placeOf(field.schema, release, [...above, schema]);
-    if (isGated) gated.push(field.name);
-    if (place) inner.push([field.name, place]);
-  }
-  return gated.length + inner.length > 0 ? { type, gated, inner } : undefined;
-}
+const NOWHERE: Place = { closed: [], inner: [], isSetByHooks: false };
+const NEWEST = new Features(NEWEST_RELEASE);
 
-function findUses(place: Place, holder: unknown, uses: Use[], parent?: JsonObject, name = ''): Use[] {
+function findUses(place: Place, holder: unknown, uses: Use[], above?: JsonObject, name = ''): Use[] {
   if (Array.isArray(holder)) for (const item of holder) findUses(place, item, uses);
   if (!isObject(holder)) return uses;
-  for (const field of place.gated) {
-    if (holder[field] === undefined) continue;
-    const gate = `${place.type}.${field}`;
-    const harmless = RESET_TO[gate];
-    if (holder[field] === harmless) continue;
-    const drop = (): void => {
-      if (harmless) holder[field] = harmless;
-      else delete holder[field];
-      if (parent && DROPPED_WHEN_EMPTY.includes(place.type) && Object.keys(holder).length === 0) delete parent[name];
-    };
-    uses.push({ gate, drop });
+  for (const closed of place.closed) {
+    const isUsed = closed.isUsedIn ? closed.isUsedIn(holder) : holder[closed.field] !== undefined;
+    if (isUsed) uses.push({ closed, holder, parent: above && [above, name] });
   }
-  for (const [field, inner] of place.inner) findUses(inner, holder[field], uses, holder, field);
+  for (const [field, inner] of place.inner) if (holder[field] !== undefined) findUses(inner, holder[field], uses, holder, field);
   return uses;
 }
 
-export function withGatedFields(kind: Kind, release: number): Kind {
-  let root: Place | undefined;
-
-  function usesIn(object: ApiObject | undefined): Use[] {
-    root ??= placeOf(builtinSchema(kind.apiVersion, kind.kind, release), release) ?? { type: '', gated: [], inner: [] };
-    return findUses(root, object, []);
+function dropUses(place: Place, object: ApiObject, keptIn: () => readonly Use[]): void {
+  const uses = findUses(place, object, []);
+  if (uses.length === 0) return;
+  const kept = new Set(keptIn().map(({ closed }) => closed));
+  for (const { closed, holder, parent } of uses) {
+    if (kept.has(closed)) continue;
+    if (closed.dropFrom) closed.dropFrom(holder);
+    else delete holder[closed.field];
+    if (closed.takesHolder && parent && Object.values(holder).every((value) => value === undefined)) delete parent[0][parent[1]];
   }
+}
 
-  const gatesIn = (object: ApiObject | undefined): Set<string> => new Set(usesIn(object).map(({ gate }) => gate));
+/** Where the closed fields are in each type. A type is looked at when a kind that has it is first written. */
+function placesOf(gated: GatedFields, features: Features): (schema: Schema) => Place {
+  const places = new Map<string, Place>();
+  return function placeOf(given: Schema): Place {
+    const schema = given.type === 'list' ? given.items : given;
+    if (schema.type !== 'object' || !schema.name) return NOWHERE;
+    const known = places.get(schema.name);
+    if (known) return known;
+    // A type may contain itself.
+    places.set(schema.name, NOWHERE);
+    const type = schema.name.slice(schema.name.lastIndexOf('.') + 1);
+    const closed: Closed[] = [];
+    const inner: [string, Place][] = [];
+    for (const { name: field, schema: ofField } of schema.fields.values()) {
+      const declared = gated[`${type}.${field}`];
+      const entry = typeof declared === 'string' ? { gate: declared } : (declared as FieldGate<JsonObject> | undefined);
+      if (entry && !features.has(entry.gate)) closed.push({ ...entry, field });
+      const further = placeOf(ofField);
+      if (further !== NOWHERE) inner.push([field, further]);
+    }
+    const isSetByHooks = closed.some(({ gate }) => NEWEST.has(gate)) || inner.some(([, place]) => place.isSetByHooks);
+    const place = closed.length + inner.length > 0 ? { closed, inner, isSetByHooks } : NOWHERE;
+    places.set(schema.name, place);
+    return place;
+  };
+}
 
-  function dropAllBut(kept: ReadonlySet<string>, object: ApiObject): void {
-    for (const { gate, drop } of usesIn(object)) if (!kept.has(gate)) drop();
-  }
+const isPart = (subresource: Subresource<ApiObject>): subresource is Part<ApiObject> =>
+  !('accepts' in subresource || 'connect' in subresource);
 
-  /** The kind's own `prepare` must not see those fields, and may set some. */
-  function around<W extends Write<ApiObject>>(
-    prepare?: (object: ApiObject, write: W) => void,
-  ): (object: ApiObject, write: W) => void {
-    return (object, write) => {
-      const kept = gatesIn(write.old);
-      dropAllBut(kept, object);
-      prepare?.(object, write);
-      dropAllBut(kept, object);
+/** Returns what makes a kind drop the fields that any of `kinds` has put behind a gate that is off. */
+export function fieldGating(kinds: readonly Kind[], features: Features): (kind: Kind) => Kind {
+  const placeOf = placesOf(Object.assign({}, ...kinds.map(({ gated }) => gated)), features);
+
+  return (kind) => {
+    let known: Place | undefined;
+    const root = (): Place => (known ??= placeOf(builtinSchema(kind.apiVersion, kind.kind, features.release)));
+
+    function guarded<W extends Write<ApiObject>>(prepare?: (object: ApiObject, write: W) => void) {
+      return (object: ApiObject, write: W): void => {
+        const place = root();
+        const stored = (): Use[] => findUses(place, write.old, []);
+        dropUses(place, object, stored);
+        prepare?.(object, write);
+        if (place.isSetByHooks) dropUses(place, object, stored);
+      };
+    }
+
+    /** Defaults are also applied to what is read, where no `prepare` follows. */
+    function defaults(object: ApiObject): void {
+      const place = root();
+      const before = place.isSetByHooks && findUses(place, object, []);
+      kind.defaults?.(object);
+      if (before) dropUses(place, object, () => before);
+    }
+
+    const guardedPart = <P extends Part<ApiObject>>(part: P): P => ({ ...part, prepare: guarded(part.prepare) });
+    const subresources = Object.entries(kind.subresources ?? {}).map(([name, sub]) => [
+      name,
+      isPart(sub) ? guardedPart(sub) : sub,
+    ]);
+    return {
+      ...kind,
+      defaults: kind.defaults && defaults,
+      prepare: guarded(kind.prepare),
+      status: kind.status && guardedPart(kind.status),
+      subresources: Object.fromEntries(subresources),
     };
-  }
-
-  /** Defaults are also applied to what is read, where no `prepare` follows. */
-  function defaults(object: ApiObject): void {
-    const kept = gatesIn(object);
-    kind.defaults?.(object);
-    dropAllBut(kept, object);
-  }
-
-  return {
-    ...kind,
-    defaults: kind.defaults && defaults,
-    prepare: around(kind.prepare),
-    status: kind.status && { ...kind.status, prepare: around(kind.status.prepare) },
   };
 }

@@ -1,13 +1,13 @@
-// What a kind declares. The verbs in rest/ do everything else, in this order:
-//
-//   decode → defaults → track fields → mutating admission → reserve → prepare → validate → validating admission → commit
 import type { Caller } from '../base/caller.ts';
 import type { Json } from '../base/json.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { ApiObject, MaybePromise, TypeName } from '../model/object.ts';
+import type { Conditional, Feature } from '../model/release/features.ts';
 import type { ObjectSchema } from '../model/schema/schema.ts';
 import type { Field, Rule } from '../model/validation/field.ts';
+import type { Conversion } from './conversion.ts';
 import type { Core } from './core.ts';
+import type { GatedFields } from './gated-fields.ts';
 
 /** The request for which a hook of a kind runs. */
 export interface Operation {
@@ -30,7 +30,19 @@ export interface Update<T> extends Write<T> {
 
 type Paths = readonly (readonly string[])[];
 
-export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
+/**
+ * What a kind declares: Kubernetes' strategy for it. The verbs in rest/ do everything else, and call its hooks in this order:
+ *
+ *   decode → defaults → track fields → mutating admission → authorize → reserve → prepare → validate → validating admission → commit
+ *
+ * A hook may change the new object, and never the stored one. When another write gets in between, the hooks run again
+ * on the newer object, so only `reserve` and `deletion.after` may have effects elsewhere. A hook refuses a write by
+ * adding a problem to its `Field` or by throwing an ApiError, and then nothing is stored.
+ *
+ * A kind is declared with every feature on. `needs`, `gated`, `without` and `versions` say what a server's Features take
+ * away, and are applied once, at its start.
+ */
+export interface Kind<T extends ApiObject = ApiObject> extends TypeName, Conditional {
   /** The plural name, such as `deployments`. */
   readonly resource: string;
   /** Defaults to the kind in lower case. */
@@ -44,6 +56,13 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   readonly isHidden?: boolean;
   /** A warning for every request to it. */
   readonly deprecation?: string;
+
+  /** The fields of its types that are behind a gate. They are dropped wherever those types occur, in other kinds too. */
+  readonly gated?: GatedFields;
+  /** What is different about it while a feature is off. */
+  readonly without?: { readonly [Name in Feature]?: Partial<Kind<T>> };
+  /** For a kind that has had several versions, the newest first. Any of them can be read from the store. */
+  readonly versions?: readonly KindVersion[];
 
   /** The rule for `metadata.name` and `generateName`. Every name must also be usable as a path segment. */
   readonly name?: Rule<string>;
@@ -107,8 +126,26 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName {
   compute?(operation: Operation): Promise<T[]>;
 }
 
+export interface KindVersion {
+  readonly version: string;
+  /** When it has a URL: `{}` for always. Left out for never. */
+  readonly served?: Conditional;
+  /** When objects are written in it. The first version for which this holds is used. */
+  readonly stored?: Conditional;
+  /** The releases that its warning names. */
+  readonly deprecated?: { readonly since: number; readonly goneIn: number };
+  /** Left out when it has the fields of the declared version. */
+  readonly conversion?: Conversion;
+}
+
+/** A new version is first stored a release after it is first served, so that a cluster can roll back. */
+export const afterBeta = (beta: string, storedAsV1: Feature, conversion?: Conversion): KindVersion[] => [
+  { version: 'v1', served: {}, stored: { needs: storedAsV1 } },
+  { version: beta, stored: {}, conversion },
+];
+
 /** A subresource that reads and writes the whole object under rules of its own, such as `status` or `resize`. */
-export interface Part<T> {
+export interface Part<T> extends Conditional {
   /** Defaults to get, patch and update. */
   readonly verbs?: readonly string[];
   /** Whether a request for a Table is refused, as the real server does for a few subresources. */
@@ -178,7 +215,7 @@ interface Deletion<T> {
   after?(object: T, operation: Operation): MaybePromise<void>;
 }
 
-export interface Column<T> {
+export interface Column<T> extends Conditional {
   /** Empty for a cell that the real server sends with no column. */
   readonly name: string;
   /** Defaults to `string`. */

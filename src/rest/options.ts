@@ -3,9 +3,8 @@
 import { badRequest, invalid, unclassified } from '../base/errors.ts';
 import { EXACT_ZERO, MATCH_WITH_CONTINUE, MATCH_WITHOUT_VERSION } from '../base/phrases/verbs.ts';
 import type { Problem } from '../base/problems.ts';
-import type { Flags } from '../config/flags.ts';
 import { isSet } from '../http/request-info.ts';
-import { releaseHas } from '../model/release/behaviours.ts';
+import type { Features } from '../model/release/features.ts';
 import type { DeleteOptions } from '../model/schema/types/meta-v1.ts';
 import { Field } from '../model/validation/field.ts';
 import { maxBytes, oneOf, satisfies, unlessBlank } from '../model/validation/rules.ts';
@@ -32,9 +31,9 @@ export interface ListOptions {
   readonly sendInitialEvents: boolean | undefined;
 }
 
-function refuseIfInvalid<T>(kind: string, options: T, flags: Flags, check: (options: Field<T>) => void): T {
+function refuseIfInvalid<T>(kind: string, options: T, features: Features, check: (options: Field<T>) => void): T {
   const problems: Problem[] = [];
-  check(new Field(options, { object: options, old: undefined, flags, problems }));
+  check(new Field(options, { object: options, old: undefined, features, problems }));
   if (problems.length > 0) throw invalid({ group: 'meta.k8s.io', kind }, '', problems);
   return options;
 }
@@ -69,7 +68,7 @@ export function managerOf(userAgent = ''): string {
   return product.replace(UNPRINTABLE, '').slice(0, MAX_MANAGER_BYTES);
 }
 
-export function writeOptionsOf(query: URLSearchParams, kind: string, flags: Flags, isApply = false): WriteOptions {
+export function writeOptionsOf(query: URLSearchParams, kind: string, features: Features, isApply = false): WriteOptions {
   if (query.size === 0 && !isApply) return {};
   const options = {
     dryRun: dryRunOf(query),
@@ -77,7 +76,7 @@ export function writeOptionsOf(query: URLSearchParams, kind: string, flags: Flag
     fieldValidation: query.get('fieldValidation') || undefined,
     force: kind === 'PatchOptions' ? booleanOf(query, 'force') : undefined,
   };
-  return refuseIfInvalid(kind, options, flags, (field) => {
+  return refuseIfInvalid(kind, options, features, (field) => {
     if (isApply && !options.fieldManager) field.at('fieldManager').required('is required for apply patch');
     if (!isApply && options.force !== undefined) field.at('force').forbidden('may not be specified for non-apply patch');
     const isPrintable = (name: string): boolean => name.search(UNPRINTABLE) < 0;
@@ -99,8 +98,8 @@ export function deleteOptionsOf(query: URLSearchParams): DeleteOptions {
   };
 }
 
-export function checkDeleteOptions(options: DeleteOptions, flags: Flags): DeleteOptions {
-  return refuseIfInvalid('DeleteOptions', options, flags, (field) => {
+export function checkDeleteOptions(options: DeleteOptions, features: Features): DeleteOptions {
+  return refuseIfInvalid('DeleteOptions', options, features, (field) => {
     const policy = field.at('propagationPolicy');
     if (policy.value !== undefined && options.orphanDependents !== undefined)
       policy.invalid('set this or orphanDependents, not both');
@@ -114,12 +113,12 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
   const match = field.at('resourceVersionMatch');
   if (match.value && field.value.continue) match.forbidden(MATCH_WITH_CONTINUE);
   if (isWatch) {
-    if (sendInitialEvents !== undefined && !releaseHas(field.scope.flags, 'initialEvents'))
+    if (sendInitialEvents !== undefined && !field.scope.features.has('initialEvents'))
       field.at('sendInitialEvents').forbidden('is not in this release: list, and then watch');
     if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan')
       match.forbidden('must be NotOlderThan with sendInitialEvents');
     const sendsState = !match.value && sendInitialEvents === undefined && (resourceVersion === '' || resourceVersion === '0');
-    if (field.value.continue && sendsState && releaseHas(field.scope.flags, 'initialEvents'))
+    if (field.value.continue && sendsState && field.scope.features.has('initialEvents'))
       match.forbidden('is NotOlderThan in a watch that starts with the present state, so continue may not be used');
     if (match.value && sendInitialEvents === undefined) match.forbidden('a watch takes it only with sendInitialEvents');
     match.check(unlessBlank(oneOf('NotOlderThan')));
@@ -131,7 +130,7 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
   if (sendInitialEvents !== undefined) field.at('sendInitialEvents').forbidden('is for watches only');
 }
 
-export function listOptionsOf(query: URLSearchParams, isWatch: boolean, flags: Flags): ListOptions {
+export function listOptionsOf(query: URLSearchParams, isWatch: boolean, features: Features): ListOptions {
   const options = {
     resourceVersion: query.get('resourceVersion') ?? '',
     resourceVersionMatch: query.get('resourceVersionMatch') ?? '',
@@ -141,7 +140,7 @@ export function listOptionsOf(query: URLSearchParams, isWatch: boolean, flags: F
     allowWatchBookmarks: isSet(query, 'allowWatchBookmarks'),
     sendInitialEvents: booleanOf(query, 'sendInitialEvents'),
   };
-  refuseIfInvalid('ListOptions', options, flags, (field) => checkListOptions(field, isWatch));
+  refuseIfInvalid('ListOptions', options, features, (field) => checkListOptions(field, isWatch));
   // A get or a watch answers 500 to the same mistake.
   if (!isWatch && options.resourceVersion && !REVISION.test(options.resourceVersion))
     throw badRequest(`invalid resource version: ${JSON.stringify(options.resourceVersion)} is not one that the server gave out`);

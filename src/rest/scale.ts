@@ -4,10 +4,10 @@ import { badRequest, conflict, internalError, invalid } from '../base/errors.ts'
 import { clone, getMember, isObject, type Json, type JsonObject, setMember } from '../base/json.ts';
 import { OTHER_OBJECT } from '../base/phrases/verbs.ts';
 import type { Problem } from '../base/problems.ts';
-import type { Flags } from '../config/flags.ts';
 import type { Exchange } from '../http/exchange.ts';
 import { managedFieldsOfParent, managedFieldsOfScale } from '../model/apply/index.ts';
 import type { ApiObject } from '../model/object.ts';
+import type { Features } from '../model/release/features.ts';
 import type { Scale } from '../model/schema/types/autoscaling-v1.ts';
 import { Field } from '../model/validation/field.ts';
 import { validateMetadata } from '../model/validation/metadata.ts';
@@ -54,9 +54,9 @@ export function scaleOf(resource: Resource, parent: ApiObject, hasManagers: bool
 }
 
 /** A copy of the parent with what a Scale asks for. */
-export function withScale(resource: Resource, parent: ApiObject, scale: Scale, flags: Flags): ApiObject {
+export function withScale(resource: Resource, parent: ApiObject, scale: Scale, features: Features): ApiObject {
   const problems: Problem[] = [];
-  const field = new Field(scale, { object: scale, old: undefined, flags, problems });
+  const field = new Field(scale, { object: scale, old: undefined, features, problems });
   validateMetadata(field.at('metadata'), { name: dnsSubdomain, isNamespaced: resource.kind.isNamespaced });
   field.at('spec').at('replicas').check(nonNegative);
   if (problems.length > 0 && !resource.kind.custom)

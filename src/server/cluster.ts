@@ -1,7 +1,9 @@
 // Which release a server behaves as. It never changes a cluster's release unless --emulated-version says so.
+
 import { ConfigurationError, messageOf } from '../base/errors.ts';
-import { checkFeatureGates, emulatedMinor, RELEASES } from '../config/features.ts';
-import { NEWEST_RELEASE } from '../model/release/span.ts';
+import { featuresOf, namedRelease } from '../config/features.ts';
+import type { Features } from '../model/release/features.ts';
+import { NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
 import type { Core } from '../rest/core.ts';
 import { type Cache, ROOT } from '../storage/cache/cache.ts';
 import { CLUSTER_KEY, type ClusterRecord, parseClusterRecord } from '../storage/cluster-record.ts';
@@ -20,8 +22,8 @@ function chooseRelease({ flags, log }: Joining, known: ClusterRecord | undefined
   // A kube-apiserver may have upgraded the cluster since Pinnace last served it.
   const isRecordCurrent = known && (traces?.newest ?? 0) <= known.newest;
   const found = isRecordCurrent ? known.release : traces?.release;
-  if (flags['emulated-version'].length > 0) {
-    const release = emulatedMinor(flags);
+  const release = namedRelease(flags);
+  if (release) {
     if (found !== undefined && found !== release) {
       const risk =
         release > found
@@ -45,7 +47,7 @@ export async function joinCluster(
   core: Joining,
   cacheOf: (id: string) => Cache,
   overrides: readonly string[],
-): Promise<{ release: number; record(): Promise<void> }> {
+): Promise<{ features: Features; record(): Promise<void> }> {
   const { flags, log, cache } = core;
   const stored = cache.record(CLUSTER_KEY);
   const known = parseClusterRecord(stored?.bytes);
@@ -53,7 +55,7 @@ export async function joinCluster(
   const mayBeOutdated = !known || (known.newest < NEWEST_RELEASE && flags['emulated-version'].length === 0);
   const traces = holdsCluster && mayBeOutdated ? (await import('./release-traces.ts')).readTraces(flags, cacheOf) : undefined;
   const release = chooseRelease(core, known, traces);
-  checkFeatureGates(flags, release);
+  const features = featuresOf(flags, release);
 
   const dropped = cache.store.isShared ? (known?.overrides.filter((id) => !overrides.includes(id)) ?? []) : [];
   if (dropped.length > 0) {
@@ -70,5 +72,5 @@ export async function joinCluster(
       .commit([{ key: CLUSTER_KEY, value, expectedRevision: stored?.revision ?? 0 }])
       .catch((error) => log.warn("The cluster's release cannot be recorded", { err: messageOf(error) }));
   }
-  return { release, record };
+  return { features, record };
 }

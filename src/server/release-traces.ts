@@ -1,15 +1,16 @@
 // Tells a cluster's release from what its servers left in the store. kube-apiserver records none, but each start of it
 // adds to the default roles, and replaces the APIServices of the built-in groups.
+
 import { allDefaultRoles, isProtected } from '../access/authz/rbac/defaults/index.ts';
-import { inRelease } from '../access/authz/rbac/defaults/notation.ts';
+import { present } from '../access/authz/rbac/defaults/notation.ts';
 import { covers, RBAC_GROUP, uncovered } from '../access/authz/rbac/rules.ts';
-import { RELEASES } from '../config/features.ts';
 import type { Flags } from '../config/flags.ts';
+import { flowControlVersions } from '../features/flow/kinds/versions.ts';
 import { decodeJson } from '../model/codec/decode.ts';
 import { unwrap } from '../model/codec/envelope.ts';
 import { decodeProtobuf } from '../model/codec/protobuf.ts';
-import { SERVED, VERSIONS } from '../model/release/resources.ts';
-import { isInRelease, NEWEST_RELEASE, type Span } from '../model/release/span.ts';
+import { type Conditional, Features } from '../model/release/features.ts';
+import { NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { ClusterRole, PolicyRule } from '../model/schema/types/rbac-v1.ts';
 import { type Cache, ROOT } from '../storage/cache/cache.ts';
@@ -27,12 +28,15 @@ export interface Traces {
 const FLOW_CONTROL = 'flowcontrol.apiserver.k8s.io';
 const NEWEST_API = 'v1.resource.k8s.io';
 /** The APIServices that only some releases have. */
-const TELLTALES = new Map<string, Span>([
-  ...(VERSIONS[FLOW_CONTROL] ?? []).map(({ version, served = {} }) => [`${version}.${FLOW_CONTROL}`, served] as const),
-  [NEWEST_API, SERVED['resource.k8s.io'] ?? {}],
+const TELLTALES = new Map<string, Conditional>([
+  ...flowControlVersions().map(({ version, served = {} }) => [`${version}.${FLOW_CONTROL}`, served] as const),
+  [NEWEST_API, { needs: 'DynamicResourceAllocation' }],
 ]);
 /** The right that the release after the newest adds to `system:aggregate-to-view`. */
 const LATER_RIGHT: PolicyRule = { verbs: ['list'], apiGroups: ['events.k8s.io'], resources: ['events'] };
+
+const DEFAULTS = new Map(RELEASES.map((release) => [release, new Features(release)]));
+const defaultsOf = (release: number): Features => DEFAULTS.get(release) as Features;
 
 const isJson = ({ bytes }: Entry): boolean => bytes.toString('latin1', 0, 1) === '{';
 const spell = (releases: readonly number[]): string => releases.map((minor) => `1.${minor}`).join(' or ') || 'no known release';
@@ -53,7 +57,8 @@ function judgeRoles(roleOf: (name: string) => ClusterRole | undefined): { reache
     const stored = role.namespace ? undefined : roleOf(role.name);
     // No server updates a protected role, so it tells nothing.
     if (role.namespace || (stored && isProtected(stored))) return [];
-    const rulesIn = (release: number): PolicyRule[] => (isInRelease(role, release) ? inRelease(release, role.rules ?? []) : []);
+    const rulesIn = (release: number): PolicyRule[] =>
+      defaultsOf(release).allows(role) ? present(defaultsOf(release), role.rules ?? []) : [];
     return { held: stored?.rules ?? [], rulesIn };
   });
   const reached = RELEASES.findLast((release) =>
@@ -76,8 +81,8 @@ export function readTraces(flags: Flags, cacheOf: (id: string) => Cache): Traces
   // These are of the server that started last. --runtime-config may be why one is absent.
   const mayBeAbsent = Object.keys(flags['runtime-config']).length > 0 || !apiService('v1.');
   const byApis = RELEASES.filter((release) =>
-    [...TELLTALES].every(([name, span]) =>
-      apiService(name) ? isInRelease(span, release) : mayBeAbsent || !isInRelease(span, release),
+    [...TELLTALES].every(([name, served]) =>
+      apiService(name) ? defaultsOf(release).allows(served) : mayBeAbsent || !defaultsOf(release).allows(served),
     ),
   );
   // These are of the newest that ever did.
@@ -98,9 +103,7 @@ export function readTraces(flags: Flags, cacheOf: (id: string) => Cache): Traces
     if (isLater || isEarlier) return undefined;
     if (reached && !hasMore && byApis.includes(reached)) return reached;
     const hasCidr = find('servicecidrs.networking.k8s.io', 'servicecidrs/kubernetes') !== undefined;
-    const fitting = byApis.filter(
-      (release) => hasRoles || hasCidr === isInRelease(SERVED['servicecidrs.networking.k8s.io'] ?? {}, release),
-    );
+    const fitting = byApis.filter((release) => hasRoles || hasCidr === defaultsOf(release).has('MultiCIDRServiceAllocator'));
     // Where the roles fit no release, the oldest APIs may be of one that is older still.
     const isTooOld = hasRoles && reached === undefined && fitting[0] === RELEASES[0];
     if (fitting.length === 1 && !isTooOld) return fitting[0];

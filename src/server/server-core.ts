@@ -3,12 +3,12 @@ import { demand } from '../access/authz/index.ts';
 import { ConfigurationError, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/log/logger.ts';
 import { type Clock, every } from '../base/runtime/clock.ts';
-import { applyRuntimeConfig, emulatedMinor } from '../config/features.ts';
 import type { Flags } from '../config/flags.ts';
 import { admissionChain } from '../features/admission/chain.ts';
 import { timedChain } from '../features/observe/metrics/admission.ts';
 import { Routes } from '../http/routes.ts';
-import { type MaybePromise, splitApiVersion } from '../model/object.ts';
+import type { MaybePromise } from '../model/object.ts';
+import type { Features } from '../model/release/features.ts';
 import type { AdmissionChain } from '../rest/admission.ts';
 import { Catalog } from '../rest/catalog.ts';
 import type { Core } from '../rest/core.ts';
@@ -20,21 +20,21 @@ import { type Store, StoreError } from '../storage/store.ts';
 import { advertisedAddress } from './addresses.ts';
 import { joinCluster } from './cluster.ts';
 import { builtinKinds } from './kinds.ts';
-import { kindsOfRelease } from './releases/index.ts';
+import { kindsFor } from './releases/index.ts';
 
 const JSON_SWEEP_INTERVAL_MS = 5 * 60_000;
 
 const measuredAdmission = (core: Core): AdmissionChain => timedChain(core, core.use(admissionChain));
 
 export class ServerCore implements Core {
-  /** `open` fills in the release, when the store decides it. */
-  flags: Flags;
+  readonly flags: Flags;
   readonly log: Logger;
   readonly clock: Clock;
   readonly routes = new Routes();
   readonly objects = new Objects(this);
   readonly advertised: { address: string; port: number };
-  // Both are set by `open`, before any feature is given the core.
+  // These are set by `open`, before any part is given the core.
+  features!: Features;
   catalog!: Catalog;
   cache!: Cache;
   /** Notes in the store how the cluster is served. To be called before anything else is written. */
@@ -89,18 +89,13 @@ export class ServerCore implements Core {
     const cacheOf = (id: string): Cache => caches.get(overrides.get(id) ?? main) as Cache;
     this.cache = caches.get(main) as Cache;
     const cluster = await joinCluster(this, cacheOf, [...overrides.keys()]);
-    this.flags = { ...this.flags, 'emulated-version': [`1.${cluster.release}`] };
+    this.features = cluster.features;
     this.recordCluster = cluster.record;
 
     const jsonBudget = new JsonBudget();
     this.onStop(every(this.clock, JSON_SWEEP_INTERVAL_MS, () => jsonBudget.sweep()));
-    const release = emulatedMinor(this.flags);
-    const kinds = kindsOfRelease(builtinKinds, release);
-    const served = applyRuntimeConfig(this.flags, kinds.served, ({ apiVersion, resource }) => ({
-      ...splitApiVersion(apiVersion),
-      resource,
-    }));
-    this.catalog = new Catalog(served, kinds.declared, { cacheOf, jsonBudget, release });
+    const { served, declared } = kindsFor(builtinKinds, this.features);
+    this.catalog = new Catalog(served, declared, { cacheOf, jsonBudget, release: this.features.release });
   }
 
   beginStopping(): void {

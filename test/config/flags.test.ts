@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatDuration, parseDuration } from '../../src/base/go-duration.ts';
-import { applyRuntimeConfig, emulatedMinor } from '../../src/config/features.ts';
+import { checkRuntimeConfig, featuresOf, namedRelease } from '../../src/config/features.ts';
 import { flagNotes, resolveFlags } from '../../src/config/flags.ts';
 
 test('AlwaysAllow is the default, and turns anonymous access off', () => {
@@ -28,7 +28,7 @@ test.each([
 test("accepts a gate at its default, another program's gate, and a refused flag at its default", () => {
   const gates = { 'kube:WatchList': 'true', ImageVolume: 'false', KubeletInUserNamespace: 'true' };
   expect(resolveFlags({ 'feature-gates': gates, 'enable-logs-handler': false })['feature-gates']).toEqual(gates);
-  expect(emulatedMinor(resolveFlags({ 'emulated-version': ['kube=1.30'] }))).toBe(30);
+  expect(namedRelease(resolveFlags({ 'emulated-version': ['kube=1.30'] }))).toBe(30);
 });
 
 test('a flag without effect is noted only when it is given', () => {
@@ -42,8 +42,11 @@ test('--runtime-config: the most specific setting wins, and what is not served c
     { group: 'batch', version: 'v1', resource: 'jobs' },
     { group: 'batch', version: 'v1', resource: 'cronjobs' },
   ];
-  const served = (settings) =>
-    applyRuntimeConfig(resolveFlags({ 'runtime-config': settings }), available, (name) => name).map(({ resource }) => resource);
+  function served(settings) {
+    const features = featuresOf(resolveFlags({ 'runtime-config': settings }), 34);
+    checkRuntimeConfig(features, available);
+    return available.filter((name) => features.switchOf(name) !== false).map(({ resource }) => resource);
+  }
   expect(served({ 'batch/v1': 'false', 'batch/v1/jobs': '' })).toEqual(['pods', 'jobs']);
   expect(served({ 'api/all': 'false', v1: 'true' })).toEqual(['pods']);
   expect(served({ 'api/alpha': 'false', 'gone/v1beta1': 'false' })).toHaveLength(3);

@@ -6,11 +6,10 @@ import type { DetailedPeerCertificate, TLSSocket } from 'node:tls';
 import type { User } from '../../base/caller.ts';
 import { messageOf } from '../../base/errors.ts';
 import { watchFiles } from '../../config/files.ts';
-import type { Flags } from '../../config/flags.ts';
 import { readCertificates } from '../../config/pem.ts';
 import { itemsOf, readDer, TAG } from '../../config/pki/der-reader.ts';
 import { readSubject } from '../../config/pki/subject.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
+import type { Features } from '../../model/release/features.ts';
 import type { Core } from '../../rest/core.ts';
 import { CredentialError } from './credentials.ts';
 import { asAuthenticated, CREDENTIAL_ID } from './users.ts';
@@ -42,25 +41,25 @@ function chainTo(roots: readonly X509Certificate[], peer: DetailedPeerCertificat
 }
 
 /** Throws an Error that says why the certificate names no user. */
-function userOf({ raw, fingerprint256 }: DetailedPeerCertificate, flags: Flags): User {
+function userOf({ raw, fingerprint256 }: DetailedPeerCertificate, features: Features): User {
   const fields = itemsOf(itemsOf(readDer(raw))[0]);
   // The version comes first, where there is one.
   const { commonName: name, organizations: groups, uids } = readSubject(fields[fields[0]?.tag === TAG.integer ? 4 : 5]);
-  const uid = releaseHas(flags, 'certificateUids') ? uids : [];
+  const uid = features.has('AllowParsingUserUIDFromCertAuth') ? uids : [];
   if (!name) throw new Error('it has no common name');
   if (uid.length > 1 || uid[0] === '') throw new Error('its UID is empty or repeated');
   const extra = { [CREDENTIAL_ID]: [`X509SHA256=${fingerprint256.replaceAll(':', '').toLowerCase()}`] };
-  return asAuthenticated({ name, uid: uid[0], groups, ...(releaseHas(flags, 'certificateIds') && { extra }) });
+  return asAuthenticated({ name, uid: uid[0], groups, ...(features.has('certificateIds') && { extra }) });
 }
 
-function examine(socket: TLSSocket, roots: readonly X509Certificate[], flags: Flags): Finding {
+function examine(socket: TLSSocket, roots: readonly X509Certificate[], features: Features): Finding {
   const peer = socket.getPeerCertificate(true);
   // A resumed session with no certificate counts as authorized, so the certificate itself must be there.
   if (!peer?.raw) return { roots, expiresAt: Infinity };
   try {
     const chain = socket.authorized ? chainTo(roots, peer) : undefined;
     if (!chain) throw new Error(String(socket.authorizationError ?? 'it is signed by another authority'));
-    return { roots, user: userOf(peer, flags), expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
+    return { roots, user: userOf(peer, features), expiresAt: Math.min(...chain.map(({ validTo }) => Date.parse(validTo))) };
   } catch (error) {
     const refusal = new CredentialError(`the client certificate is not trusted: ${messageOf(error)}`);
     return { roots, refusal, expiresAt: Infinity };
@@ -84,7 +83,7 @@ export function certificateVerifier(
   return (socket) => {
     let finding = findings.get(socket);
     if (finding?.roots !== roots) {
-      finding = examine(socket, roots, core.flags);
+      finding = examine(socket, roots, core.features);
       findings.set(socket, finding);
     }
     if (finding.refusal) throw finding.refusal;

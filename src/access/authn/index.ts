@@ -5,7 +5,6 @@ import { messageOf, unauthorized } from '../../base/errors.ts';
 import { metrics } from '../../base/metrics.ts';
 import { timed } from '../../base/trail.ts';
 import type { Exchange, Filter } from '../../http/exchange.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Core } from '../../rest/core.ts';
 import { takeBearerToken } from './bearer.ts';
 import { certificateVerifier } from './certificates.ts';
@@ -48,7 +47,7 @@ export async function startAuthentication(core: Core): Promise<{ authenticate: F
 
   /** A stranger pays for a handshake with each turn of requests, and so cannot open and cancel streams for free. */
   function dismiss(exchange: Exchange): void {
-    if (exchange.isHttp2 && releaseHas(flags, 'strangersDismissed')) exchange.closeConnection();
+    if (exchange.isHttp2 && core.features.has('UnauthenticatedHTTP2DOSMitigation')) exchange.closeConnection();
   }
 
   function accept(exchange: Exchange, user: User | undefined): void {

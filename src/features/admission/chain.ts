@@ -1,8 +1,6 @@
 // Runs the enabled admission plugins in their fixed order.
 
 import { ConfigurationError } from '../../base/errors.ts';
-import { emulatedMinor } from '../../config/features.ts';
-import type { Flags } from '../../config/flags.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import type { AdmissionChain, AdmissionPlugin, AdmissionRequest } from '../../rest/admission.ts';
 import type { Core } from '../../rest/core.ts';
@@ -70,10 +68,10 @@ class Chain implements AdmissionChain {
 
 export const admissionChain = (): Chain => new Chain();
 
-function enabledPlugins(flags: Flags): BuiltInPlugin[] {
+function enabledPlugins({ flags, features }: Core): BuiltInPlugin[] {
   const enabled = flags['enable-admission-plugins'];
   const disabled = flags['disable-admission-plugins'];
-  const known = PLUGIN_ORDER.filter(({ since = 0 }) => since <= emulatedMinor(flags));
+  const known = PLUGIN_ORDER.filter((plugin) => features.allows(plugin));
   for (const name of [...enabled, ...disabled]) {
     const flag = enabled.includes(name) ? '--enable-admission-plugins' : '--disable-admission-plugins';
     if (enabled.includes(name) && disabled.includes(name)) throw new ConfigurationError(`${flag}: ${name} is also disabled`);
@@ -88,7 +86,7 @@ function enabledPlugins(flags: Flags): BuiltInPlugin[] {
 
 export async function startAdmission(core: Core): Promise<void> {
   const chain = core.use(admissionChain);
-  for (const { name, make } of enabledPlugins(core.flags)) {
+  for (const { name, make } of enabledPlugins(core)) {
     chain.append(name, timedPlugin(core, name, await core.use(make)), true);
   }
   await warnOfUnusedSettings(core, [...chain.namesIn('mutate'), ...chain.namesIn('validate')]);

@@ -1,6 +1,7 @@
 // The built-in plugins, in the order in which they run. Every mutating step comes before any validating one.
 
 import type { MaybePromise } from '../../model/object.ts';
+import type { Conditional } from '../../model/release/features.ts';
 import type { AdmissionPlugin } from '../../rest/admission.ts';
 import type { Core } from '../../rest/core.ts';
 import { alwaysPullImages } from './plugins/always-pull-images.ts';
@@ -22,13 +23,11 @@ import { taintNodesByCondition } from './plugins/taint-nodes-by-condition.ts';
 import { validatingPolicies } from './policy/index.ts';
 import { mutatingWebhooks, validatingWebhooks } from './webhook/index.ts';
 
-export interface BuiltInPlugin {
+export interface BuiltInPlugin extends Conditional {
   readonly name: string;
   readonly make: (core: Core) => MaybePromise<AdmissionPlugin>;
   /** Whether it runs only when --enable-admission-plugins names it. */
   readonly isOptIn?: boolean;
-  /** The first release that has it. */
-  readonly since?: number;
 }
 
 /** The real server lists these plugins, but they serve features that are off, so there too they do nothing. */
@@ -54,8 +53,8 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
   { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
   { name: 'DefaultIngressClass', make: defaultIngressClass },
-  { name: 'PodTopologyLabels', make: dormant('mutate'), since: 33 },
-  { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), since: 32 },
+  { name: 'PodTopologyLabels', make: dormant('mutate'), needs: 'topologyLabelsPlugin' },
+  { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), needs: 'mutatingPolicyPlugin' },
 
   { name: 'MutatingAdmissionWebhook', make: mutatingWebhooks },
   { name: 'ValidatingAdmissionPolicy', make: validatingPolicies },

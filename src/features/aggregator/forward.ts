@@ -6,7 +6,6 @@ import type { Destination } from '../../http/client/destination.ts';
 import { isRedirect, type Reply } from '../../http/client/message.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { hostOf, relay, requestFor } from '../../kinds/proxy/forward.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Core } from '../../rest/core.ts';
 import { type Connection, identityHeaders } from './connection.ts';
 
@@ -16,7 +15,7 @@ export function sendPlainError(exchange: Exchange, status: number, text: string)
   exchange.send(status, 'text/plain; charset=utf-8', `${text}\n`);
 }
 
-export async function forward({ flags, log }: Core, connection: Connection, exchange: Exchange): Promise<void> {
+export async function forward({ flags, features, log }: Core, connection: Connection, exchange: Exchange): Promise<void> {
   let destination: Destination;
   try {
     destination = connection.destination();
@@ -28,7 +27,7 @@ export async function forward({ flags, log }: Core, connection: Connection, exch
   // The path and query go as they were authorized, whichever way the client spelled them.
   const { path, query, user, auditId } = exchange;
   const request = requestFor(exchange, flags, escapePath(path) + (query.size > 0 ? `?${query}` : ''));
-  Object.assign(request.headers, identityHeaders(releaseHas(flags, 'forwardedUid') ? user : { ...user, uid: undefined }), {
+  Object.assign(request.headers, identityHeaders(features.has('RemoteRequestHeaderUID') ? user : { ...user, uid: undefined }), {
     'audit-id': auditId,
     'x-forwarded-host': hostOf(exchange),
     'x-forwarded-proto': 'https',

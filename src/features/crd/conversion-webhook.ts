@@ -47,7 +47,12 @@ function restoreMetadata(core: Core, original: ObjectMeta, returned: Json | unde
     throw new Error('a label or an annotation of a converted object is null');
   const { labels, annotations } = conform<ObjectMeta>(builtinSchema('meta.k8s.io/v1', 'ObjectMeta'), sent);
   const problems: Problem[] = [];
-  const metadata = new Field(undefined, { object: returned, old: original, flags: core.flags, problems }, undefined, 'metadata');
+  const metadata = new Field(
+    undefined,
+    { object: returned, old: original, features: core.features, problems },
+    undefined,
+    'metadata',
+  );
   if (!isEqual(labels, original.labels)) metadata.child('labels', labels).check(rules.labels);
   if (!isEqual(annotations, original.annotations)) metadata.child('annotations', annotations).check(rules.annotations);
   if (problems.length > 0) throw new Error(describeProblems(problems));

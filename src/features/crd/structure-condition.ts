@@ -13,9 +13,9 @@ import { amendStatus } from './status.ts';
 
 const MAX_SHOWN_PROBLEMS = 100;
 
-async function judge({ flags }: Core, crd: CustomResourceDefinition): Promise<Condition | undefined> {
+async function judge({ features }: Core, crd: CustomResourceDefinition): Promise<Condition | undefined> {
   const problems: Problem[] = [];
-  const spec = new Field(crd, { object: crd, old: undefined, flags, problems }).at('spec');
+  const spec = new Field(crd, { object: crd, old: undefined, features, problems }).at('spec');
   if (crd.spec.preserveUnknownFields) spec.at('preserveUnknownFields').invalid('must be false');
   for (const version of spec.at('versions').items()) {
     const schema = version.value.schema?.openAPIV3Schema;

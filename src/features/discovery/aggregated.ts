@@ -5,7 +5,7 @@ import type { Exchange } from '../../http/exchange.ts';
 import { ALL_TYPES, sendBytes } from '../../http/reply.ts';
 import { encodeEnveloped } from '../../model/codec/envelope.ts';
 import { stringifyJson } from '../../model/codec/json.ts';
-import { isInRelease, type Span } from '../../model/release/span.ts';
+import type { Conditional, Features } from '../../model/release/features.ts';
 import { builtinSchema } from '../../model/schema/builtin.ts';
 import type { Listing, ServedGroup } from './directory.ts';
 import { aggregatedList } from './documents.ts';
@@ -13,9 +13,9 @@ import { answerIfUnchanged, digestOf } from './etag.ts';
 
 const GROUP = 'apidiscovery.k8s.io';
 const KIND = 'APIGroupDiscoveryList';
-const VERSIONS: ReadonlyMap<string, Span> = new Map([
-  ['v2', { since: 30 }],
-  ['v2beta1', { until: 32 }],
+const VERSIONS: ReadonlyMap<string, Conditional> = new Map([
+  ['v2', { needs: 'discoveryV2' }],
+  ['v2beta1', { unless: 'AggregatedDiscoveryRemoveBetaType' }],
 ]);
 
 interface AggregatedFormat {
@@ -29,13 +29,13 @@ interface Encoded {
 }
 
 /** The aggregated form that the client prefers, unless it would rather have the legacy one. */
-export function aggregatedFormat(exchange: Exchange, release: number): AggregatedFormat | undefined {
+export function aggregatedFormat(exchange: Exchange, features: Features): AggregatedFormat | undefined {
   for (const offer of parseAccept(exchange.header('accept'))) {
     const type = ALL_TYPES.find((candidate) => covers(offer, candidate));
     const { g: group, v: version = '', as: kind } = offer.parameters;
     if (type && !kind) return undefined;
-    const span = VERSIONS.get(version);
-    if (type && group === GROUP && kind === KIND && span && isInRelease(span, release)) return { type, version };
+    const served = VERSIONS.get(version);
+    if (type && group === GROUP && kind === KIND && served && features.allows(served)) return { type, version };
   }
   return undefined;
 }
@@ -63,8 +63,8 @@ function encoded(listing: Listing, isCore: boolean, format: AggregatedFormat): P
 }
 
 /** Makes the document that kubectl and the controllers ask for, so that the first of them does not wait for it. */
-export async function prepareAggregated(listing: Listing, release: number): Promise<void> {
-  const [version = ''] = [...VERSIONS].find(([, span]) => isInRelease(span, release)) ?? [];
+export async function prepareAggregated(listing: Listing, features: Features): Promise<void> {
+  const [version = ''] = [...VERSIONS].find(([, served]) => features.allows(served)) ?? [];
   await encoded(listing, false, { type: JSON_TYPE, version });
 }
 

@@ -1,6 +1,5 @@
 // What the server says about itself: its version, its paths, and the groups and resources that it serves.
 import { methodNotAllowed, noSuchPath } from '../../base/errors.ts';
-import { emulatedMinor } from '../../config/features.ts';
 import { JSON_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { ALL_TYPES, requireExactOffer, sendObject } from '../../http/reply.ts';
@@ -40,11 +39,11 @@ function allPaths({ routes }: Core, { groups }: Listing): string[] {
 
 export function serveDiscovery(core: Core): void {
   const directory = core.use(apiDirectory);
-  const release = emulatedMinor(core.flags);
+  const { features } = core;
 
   function serveRoot(exchange: Exchange, isCore: boolean): MaybePromise<void> {
     const listing = directory.current();
-    const format = aggregatedFormat(exchange, release);
+    const format = aggregatedFormat(exchange, features);
     if (format) return sendAggregated(exchange, listing, isCore, format);
     return sendObject(exchange, 200, isCore ? coreVersions(core) : groupList(listing.groups.filter(({ name }) => name)));
   }
@@ -73,13 +72,13 @@ export function serveDiscovery(core: Core): void {
   function serveVersion(exchange: Exchange): void {
     if (!/^\/version\/*$/.test(exchange.path)) throw noSuchPath();
     requireGet(exchange, [JSON_TYPE]);
-    sendIndented(exchange, versionInfo(release));
+    sendIndented(exchange, versionInfo(features.release));
   }
 
   let cancelPreparing = (): void => {};
   core.catalog.onChange(() => {
     cancelPreparing();
-    cancelPreparing = core.clock.after(SETTLE_MS, () => void prepareAggregated(directory.current(), release));
+    cancelPreparing = core.clock.after(SETTLE_MS, () => void prepareAggregated(directory.current(), features));
   });
   core.onStop(() => cancelPreparing());
 

@@ -1,7 +1,6 @@
 // Keeps the built-in flow schemas and priority levels in the store.
 import { hasReason } from '../../base/errors.ts';
 import { clone, getMember, isEqual } from '../../base/json.ts';
-import { emulatedMinor } from '../../config/features.ts';
 import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
 import type { Core } from '../../rest/core.ts';
 import { MANDATORY_LEVELS, MANDATORY_SCHEMAS, type Specs, SUGGESTED_LEVELS, suggestedSchemas } from './kinds/built-in.ts';
@@ -62,7 +61,7 @@ function writesFor({ objects }: Core, resource: string, mandatory: Specs<object>
 export async function ensureDefaults(core: Core): Promise<void> {
   const writes = [
     ...writesFor(core, LEVELS, MANDATORY_LEVELS, SUGGESTED_LEVELS),
-    ...writesFor(core, SCHEMAS, MANDATORY_SCHEMAS, suggestedSchemas(emulatedMinor(core.flags))),
+    ...writesFor(core, SCHEMAS, MANDATORY_SCHEMAS, suggestedSchemas(core.features)),
   ];
   await Promise.all(writes.map((write) => write.catch(ignoreRace)));
 }

@@ -1,19 +1,19 @@
 // The parameters that operations take.
-import type { Span } from '../../model/release/span.ts';
+import type { Conditional, Feature } from '../../model/release/features.ts';
 
-export interface Parameter extends Span {
+export interface Parameter extends Conditional {
   readonly name: string;
   readonly in: 'query' | 'path';
   readonly type: 'string' | 'integer' | 'boolean';
   readonly description: string;
 }
 
-const query = (name: string, type: Parameter['type'], description: string, since?: number): Parameter => ({
+const query = (name: string, type: Parameter['type'], description: string, needs?: Feature): Parameter => ({
   name,
   in: 'query',
   type,
   description,
-  since,
+  needs,
 });
 const inPath = (name: string, description: string): Parameter => ({ name, in: 'path', type: 'string', description });
 
@@ -64,7 +64,7 @@ export const DELETING: readonly Parameter[] = [
     'ignoreStoreReadErrorWithClusterBreakingPotential',
     'boolean',
     'An alpha option for unreadable objects, which is off.',
-    32,
+    'unsafeDeletionOption',
   ),
   query('orphanDependents', 'boolean', 'Deprecated in favour of `propagationPolicy`.'),
   query('propagationPolicy', 'string', 'What happens to dependents: `Orphan`, `Background` or `Foreground`.'),
@@ -93,7 +93,7 @@ export const CONNECTING: Readonly<Record<string, readonly Parameter[]>> = {
     query('limitBytes', 'integer', 'Stops after about this many bytes.'),
     query('previous', 'boolean', "Reads the log of the container's previous run."),
     query('sinceSeconds', 'integer', 'Starts this many seconds ago.'),
-    query('stream', 'string', 'Which output to read: `All`, `Stdout` or `Stderr`.', 32),
+    query('stream', 'string', 'Which output to read: `All`, `Stdout` or `Stderr`.', 'logStreamOption'),
     query('tailLines', 'integer', 'Starts this many lines before the end.'),
     query('timestamps', 'boolean', 'Puts the time before each line.'),
   ],

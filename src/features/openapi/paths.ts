@@ -1,7 +1,7 @@
 // Prints operations as the `paths` of an OpenAPI document.
 import { compareText, type JsonObject } from '../../base/json.ts';
 import { splitApiVersion } from '../../model/object.ts';
-import { isInRelease } from '../../model/release/span.ts';
+import type { Features } from '../../model/release/features.ts';
 import { type Dialect, META, referenceTo } from './dialect.ts';
 import type { Operation } from './operations.ts';
 import * as known from './parameters.ts';
@@ -19,16 +19,16 @@ function parameterObject({ name, in: place, type, description }: known.Parameter
 }
 
 /** The `parameters` of the OpenAPI 2 document, which its paths refer to. */
-export function sharedParameters(release: number): JsonObject {
+export function sharedParameters(features: Features): JsonObject {
   const groups = [known.LISTING, known.PATCHING, known.DELETING, ...Object.values(known.CONNECTING)];
   const all = [known.NAMESPACE, known.REST_OF_PATH, ...groups.flat()];
-  const shared = all.filter((parameter) => !NEVER_SHARED.includes(parameter.name) && isInRelease(parameter, release));
+  const shared = all.filter((parameter) => !NEVER_SHARED.includes(parameter.name) && features.allows(parameter));
   return Object.fromEntries(shared.map((parameter) => [sharedName(parameter), parameterObject(parameter, 'v2')]));
 }
 
-function parameterList(parameters: readonly known.Parameter[], dialect: Dialect, release: number): JsonObject[] {
+function parameterList(parameters: readonly known.Parameter[], dialect: Dialect, features: Features): JsonObject[] {
   return [...new Set(parameters)]
-    .filter((parameter) => isInRelease(parameter, release))
+    .filter((parameter) => features.allows(parameter))
     .sort((left, right) => compareText(left.name, right.name))
     .map((parameter) =>
       dialect === 'v2' && !NEVER_SHARED.includes(parameter.name)
@@ -65,19 +65,19 @@ function operationObject(operation: Operation, parameters: JsonObject[], dialect
 }
 
 /** The parameters that all of a path's operations take are listed once, beside them. */
-function pathItem(operations: readonly Operation[], dialect: Dialect, release: number): JsonObject {
+function pathItem(operations: readonly Operation[], dialect: Dialect, features: Features): JsonObject {
   const isCommon = (parameter: known.Parameter): boolean => operations.every(({ parameters }) => parameters.includes(parameter));
   const item: JsonObject = {};
   for (const operation of operations) {
     const own = operation.parameters.filter((parameter) => !isCommon(parameter));
-    item[operation.method] = operationObject(operation, parameterList(own, dialect, release), dialect);
+    item[operation.method] = operationObject(operation, parameterList(own, dialect, features), dialect);
   }
-  const common = parameterList(operations[0]?.parameters.filter(isCommon) ?? [], dialect, release);
+  const common = parameterList(operations[0]?.parameters.filter(isCommon) ?? [], dialect, features);
   return common.length > 0 ? { ...item, parameters: common } : item;
 }
 
-export function printPaths(operations: readonly Operation[], dialect: Dialect, release: number): JsonObject {
+export function printPaths(operations: readonly Operation[], dialect: Dialect, features: Features): JsonObject {
   const paths = [...new Set(operations.map(({ path }) => path))].sort();
   const operationsAt = (wanted: string): Operation[] => operations.filter(({ path }) => path === wanted);
-  return Object.fromEntries(paths.map((path) => [path, pathItem(operationsAt(path), dialect, release)]));
+  return Object.fromEntries(paths.map((path) => [path, pathItem(operationsAt(path), dialect, features)]));
 }

@@ -1,8 +1,9 @@
 // What one server's OpenAPI documents are made from.
+
 import type { JsonObject } from '../../base/json.ts';
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
-import { emulatedMinor } from '../../config/features.ts';
 import { splitApiVersion } from '../../model/object.ts';
+import type { Features } from '../../model/release/features.ts';
 import { gitVersion } from '../../model/release/version.ts';
 import type { CustomResourceDefinition } from '../../model/schema/types/apiextensions-v1.ts';
 import type { Core } from '../../rest/core.ts';
@@ -30,7 +31,7 @@ const builtinApiVersions = ({ versions }: Listing): string[] =>
     .map(({ apiVersion }) => apiVersion);
 
 export class Sources {
-  readonly release: number;
+  readonly features: Features;
   private readonly core: Core;
   /** The catalog replaces a custom resource whenever its definition changes. */
   private readonly fingerprints = new WeakMap<Resource, string>();
@@ -38,16 +39,16 @@ export class Sources {
 
   constructor(core: Core) {
     this.core = core;
-    this.release = emulatedMinor(core.flags);
+    this.features = core.features;
   }
 
   get info(): JsonObject {
-    return { title: 'Kubernetes', version: `1.${this.release}` };
+    return { title: 'Kubernetes', version: `1.${this.features.release}` };
   }
 
   /** Identifies a document by what it would be made from, so that it need not be made. All servers of a cluster agree on it. */
   async hash(resources: readonly Resource[], others: readonly string[]): Promise<string> {
-    const fingerprints = [gitVersion(this.release), ...others];
+    const fingerprints = [gitVersion(this.features.release), ...others];
     for (const resource of resources) {
       if (shouldYield()) await nextTurn();
       fingerprints.push(this.fingerprint(resource));
@@ -59,7 +60,7 @@ export class Sources {
   async resourcePart(resource: Resource, dialect: Dialect): Promise<Part> {
     const definition = this.definitionOf(resource)?.read();
     if (resource.kind.custom && !definition) return { paths: {}, definitions: {} };
-    const paths = printPaths(resourceOperations(resource), dialect, this.release);
+    const paths = printPaths(resourceOperations(resource), dialect, this.features);
     if (!definition) return { paths, definitions: {} };
     this.standardTexts ??= loadDescriptions().then((describe) => describe('io.k8s.api.core.v1.Binding')?.fields ?? {});
     return { paths, definitions: customDefinitions(resource, definition, dialect, await this.standardTexts) };
@@ -73,7 +74,12 @@ export class Sources {
     listing: Listing,
   ): Promise<JsonObject> {
     const describe = await loadDescriptions();
-    const wanted = new Definitions({ dialect, release: this.release, describe, apiVersions: builtinApiVersions(listing) });
+    const wanted = new Definitions({
+      dialect,
+      release: this.features.release,
+      describe,
+      apiVersions: builtinApiVersions(listing),
+    });
     for (const { reply } of others) if (reply) wanted.want(reply);
     for (const resource of resources) {
       if (shouldYield()) await nextTurn();

@@ -83,7 +83,7 @@ class Edition {
       this.customFragments.set(resource, fragment);
       fragments.push(fragment);
     }
-    let parameters = sharedParameters(this.sources.release);
+    let parameters = sharedParameters(this.sources.features);
     const defined = new Set(this.builtin.names);
     for (const version of listing.versions.values()) {
       const remote = version.remote?.openApiV2?.document;
@@ -110,7 +110,7 @@ class Edition {
     const { sources, format } = this;
     const resources = localResources(listing).filter(({ kind }) => !kind.custom);
     const discovery = discoveryPaths(listing).map(discoveryOperation);
-    const fragments = [format.encode({ paths: printPaths(discovery, 'v2', sources.release), definitions: {} })];
+    const fragments = [format.encode({ paths: printPaths(discovery, 'v2', sources.features), definitions: {} })];
     for (const resource of resources) {
       if (shouldYield()) await nextTurn();
       fragments.push(format.encode(await sources.resourcePart(resource, 'v2')));

@@ -44,7 +44,7 @@ const linkTo = (path: string, hash: string): string => `${ROOT}/${path}?hash=${e
 async function build(path: string, { resources, isBuiltin, older }: Entry, listing: Listing, sources: Sources): Promise<Buffer> {
   if (older) return Buffer.from(stringifyJson(upgradeDocument(older.document)));
   const discovery = isBuiltin ? [discoveryOperation(path)] : [];
-  const paths = [membersOf(printPaths(discovery, 'v3', sources.release))];
+  const paths = [membersOf(printPaths(discovery, 'v3', sources.features))];
   const schemas = [membersOf(await sources.builtinDefinitions(resources, discovery, 'v3', listing))];
   for (const resource of resources) {
     if (shouldYield()) await nextTurn();

@@ -2,8 +2,6 @@
 
 import { ConfigurationError } from '../../base/errors.ts';
 import { type Cidr, formatCidr, formatIp, type IpFamily, parseIp, sizeOf } from '../../base/ip.ts';
-import { emulatedMinor } from '../../config/features.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Service, ServiceSpec } from '../../model/schema/types/core-v1.ts';
 import type { Core } from '../../rest/core.ts';
 import { mayHaveNodePorts, nodePortsOf } from '../core/service/traits.ts';
@@ -29,8 +27,8 @@ interface Pools {
 const FIRST_REHEARSED_PORT = 32_769;
 const MOST_IN_BITMAP = { IPv4: 2 ** 20, IPv6: 2 ** 16 };
 
-export function usesAddressObjects({ flags, catalog }: Core): boolean {
-  return releaseHas(flags, 'addressObjects') && [IP_ADDRESSES, SERVICE_CIDRS].every((id) => catalog.byId(id));
+export function usesAddressObjects({ features, catalog }: Core): boolean {
+  return features.has('MultiCIDRServiceAllocator') && [IP_ADDRESSES, SERVICE_CIDRS].every((id) => catalog.byId(id));
 }
 
 function portsHeldBy(spec: ServiceSpec): number[] {
@@ -80,7 +78,7 @@ function mirrored(objects: Pool<string>, bitmap: BitmapPool<string>): Pool<strin
 function addressPool(core: Core, range: Cidr, isPrimary: boolean): Pool<string> {
   if (usesAddressObjects(core)) {
     const objects = new AddressPool(core, range.family);
-    return emulatedMinor(core.flags) === 33 ? mirrored(objects, addressBitmap(core, range, isPrimary)) : objects;
+    return core.features.has('DisableAllocatorDualWrite') ? objects : mirrored(objects, addressBitmap(core, range, isPrimary));
   }
   if (sizeOf(range) > MOST_IN_BITMAP.IPv4)
     throw new ConfigurationError('--service-cluster-ip-range may have at most 20 host bits (/12 or /108) without ServiceCIDRs');

@@ -20,7 +20,7 @@ const refusal = ({ metadata }: Service, problems: Problem[]): ApiError =>
   invalid({ group: '', kind: 'Service' }, metadata.name ?? '', problems);
 
 function settleFamilies(service: Service, { core, old }: Write<Service>): void {
-  const scope = { object: service, old, flags: core.flags, problems: [] };
+  const scope = { object: service, old, features: core.features, problems: [] };
   if (old) keepAllocations(service.spec, old.spec);
   alignClusterIps(service.spec, old?.spec);
   chooseFamilies(new Field(service, scope).at('spec'), old?.spec, [...core.use(pools).addresses.keys()]);

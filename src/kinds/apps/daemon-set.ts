@@ -17,7 +17,6 @@ import { ageColumn, column, formatLabels, nameColumn } from '../../rest/columns.
 import { defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { podWarnings } from '../pod-spec/warnings.ts';
 import {
   amountOf,
@@ -101,7 +100,6 @@ export const daemonSet = defineKind<DaemonSet>({
     setTemplateGeneration(object, templateGeneration(object));
   },
   prepare(object, { old }) {
-    dropGatedFields(object.spec.template.spec, old?.spec.template.spec);
     if (old) {
       const isSame = isEquivalent('PodTemplateSpec', object.spec.template, old.spec.template);
       setTemplateGeneration(object, templateGeneration(old) + (isSame ? 0n : 1n));

@@ -14,7 +14,6 @@ import { fields, immutable, nonNegative } from '../../model/validation/rules.ts'
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
 import {
   amountOf,
@@ -66,6 +65,7 @@ export const deployment = defineKind<Deployment>({
   shortNames: ['deploy'],
   categories: ['all'],
   isNamespaced: true,
+  gated: { 'DeploymentStatus.terminatingReplicas': 'DeploymentReplicaSetTerminatingReplicas' },
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,
@@ -82,7 +82,6 @@ export const deployment = defineKind<Deployment>({
     }
     defaultTemplate(spec.template);
   },
-  prepare: ({ spec }, { old }) => dropGatedFields(spec.template.spec, old?.spec.template.spec),
   validate: fields<Deployment>({ spec }),
   validateUpdate: (object, old) => immutable(object.at('spec'), old.spec, 'selector'),
   warnings(object, { old }) {
@@ -93,9 +92,8 @@ export const deployment = defineKind<Deployment>({
 
   status: {
     ignored: [['spec'], ['metadata', 'labels']],
-    prepare({ metadata, status }, { old }) {
+    prepare({ metadata }, { old }) {
       metadata.labels = old.metadata.labels;
-      status.terminatingReplicas = undefined; // Its feature gate is off.
     },
     validate(object, old) {
       const status = object.at('status');

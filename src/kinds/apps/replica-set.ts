@@ -6,7 +6,6 @@ import { fields, immutable, nonNegative } from '../../model/validation/rules.ts'
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { type Column, defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings } from '../pod-spec/warnings.ts';
 import { checkCounts, INTEGER, scaling, selectedTemplate, templateColumns, templateWarnings } from '../pod-spec/workload.ts';
 
@@ -39,6 +38,7 @@ export const replicaSet = defineKind<ReplicaSet>({
   shortNames: ['rs'],
   categories: ['all'],
   isNamespaced: true,
+  gated: { 'ReplicaSetStatus.terminatingReplicas': 'DeploymentReplicaSetTerminatingReplicas' },
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,
@@ -47,16 +47,12 @@ export const replicaSet = defineKind<ReplicaSet>({
     spec.replicas ??= 1;
     defaultTemplate(spec.template);
   },
-  prepare: ({ spec }, { old }) => dropGatedFields(spec.template.spec, old?.spec.template.spec),
   validate: fields<ReplicaSet>({ spec }),
   validateUpdate: (object, old) => immutable(object.at('spec'), old.spec, 'selector'),
   warnings: (object, write) => [...(write.old ? [] : hostnameWarnings(object.metadata)), ...templateWarnings(object, write)],
   generation: ({ spec }) => spec,
 
   status: {
-    prepare({ status }) {
-      status.terminatingReplicas = undefined; // Its feature gate is off.
-    },
     validate: checkReplicaCounts,
   },
   scale: scaling,

@@ -2,7 +2,6 @@
 
 import { isEqual } from '../../base/json.ts';
 import { FIXED_IN_STATEFUL_SET } from '../../base/phrases/fields.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type {
   StatefulSetPersistentVolumeClaimRetentionPolicy as RetentionPolicy,
   RollingUpdateStatefulSetStrategy,
@@ -20,7 +19,6 @@ import { defineKind, type Write } from '../../rest/kind.ts';
 import { defaultClaim } from '../core/persistent-volume-claim.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
-import { drop, dropGatedFields } from '../pod-spec/gated.ts';
 import { podTemplate } from '../pod-spec/spec.ts';
 import {
   checkCollisionCount,
@@ -68,7 +66,7 @@ const spec = fields<StatefulSetSpec>({
 /** These cannot change, so they are judged once. */
 const fixedAtCreation = fields<StatefulSetSpec>({
   serviceName: unlessBlank((name) => {
-    if (releaseHas(name.scope.flags, 'checkedServiceName')) dnsLabel(name);
+    if (name.scope.features.has('checkedServiceName')) dnsLabel(name);
   }),
   volumeClaimTemplates: each(fields<PersistentVolumeClaim>({ spec: claimSpec })),
 });
@@ -110,6 +108,7 @@ export const statefulSet = defineKind<StatefulSet>({
   shortNames: ['sts'],
   categories: ['all'],
   isNamespaced: true,
+  gated: { 'RollingUpdateStatefulSetStrategy.maxUnavailable': 'MaxUnavailableStatefulSet' },
   name: dnsLabel,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,
@@ -129,12 +128,6 @@ export const statefulSet = defineKind<StatefulSet>({
     spec.persistentVolumeClaimRetentionPolicy.whenScaled ||= 'Retain';
     spec.volumeClaimTemplates?.forEach(defaultClaim);
     defaultTemplate(spec.template);
-  },
-  prepare({ spec }, { old }) {
-    // Its feature gate is off.
-    if (old?.spec.updateStrategy.rollingUpdate?.maxUnavailable === undefined)
-      drop(spec.updateStrategy.rollingUpdate, 'maxUnavailable');
-    dropGatedFields(spec.template.spec, old?.spec.template.spec);
   },
   validate,
   validateUpdate(object, old) {

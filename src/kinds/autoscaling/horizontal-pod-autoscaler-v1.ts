@@ -5,13 +5,14 @@ import type { HorizontalPodAutoscaler as V1 } from '../../model/schema/types/aut
 import type { HorizontalPodAutoscaler as V2 } from '../../model/schema/types/autoscaling-v2.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { CURRENT_METRICS, fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
-import { columns, defaultBehavior, defaultScaling, dropGated, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
+import { columns, defaultBehavior, defaultScaling, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
 
 /** A behavior in an annotation is judged as it was sent, and gets its defaults afterwards. */
 function toV2(object: V1): V2 {
   const converted = fromV1(object);
   defaultScaling(converted);
-  dropGated(converted);
+  // HPAConfigurableTolerance is off in every release that is served, and an annotation is no way round it.
+  for (const rules of Object.values(converted.spec.behavior ?? {})) delete rules?.tolerance;
   return converted;
 }
 

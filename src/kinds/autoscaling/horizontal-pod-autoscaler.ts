@@ -12,7 +12,6 @@ import { dnsSubdomain } from '../../model/validation/names.ts';
 import { atLeast, between, each, fields, nonNegative, oneOf, required } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { type Column, defineKind } from '../../rest/kind.ts';
-import { drop } from '../pod-spec/gated.ts';
 import { cpuMetric, dropCarriedAnnotations } from './conversion.ts';
 import { formatMetrics, metricSpec, objectReference } from './metrics.ts';
 
@@ -65,12 +64,6 @@ export function defaultBehavior({ spec }: HorizontalPodAutoscaler): void {
   };
 }
 
-/** The feature gate for `tolerance` is off. */
-export function dropGated({ spec }: HorizontalPodAutoscaler): void {
-  drop(spec.behavior?.scaleUp, 'tolerance');
-  drop(spec.behavior?.scaleDown, 'tolerance');
-}
-
 /** What both versions declare alike. */
 export const names = {
   kind: 'HorizontalPodAutoscaler',
@@ -101,7 +94,7 @@ export const horizontalPodAutoscaler = defineKind<HorizontalPodAutoscaler>({
     defaultScaling(object);
     defaultBehavior(object);
   },
-  prepare: dropGated,
+  gated: { 'HPAScalingRules.tolerance': 'HPAConfigurableTolerance' },
   validate: specRule,
   status: { validate: statusRule },
   columns,

@@ -3,14 +3,12 @@
 import { isEqual } from '../../base/json.ts';
 import { UNKNOWN_ZONE, ZONE_IN_SCHEDULE } from '../../base/phrases/fields.ts';
 import { longerThan } from '../../base/phrases/names.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { CronJob, CronJobSpec, JobSpec, JobTemplateSpec } from '../../model/schema/types/batch-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, nonNegative, oneOf } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn, timeSince } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings } from '../pod-spec/warnings.ts';
 import { containerColumns, INTEGER, selectorColumn } from '../pod-spec/workload.ts';
 import { defaultJobTemplate, jobSpec, jobWarnings } from './job-spec.ts';
@@ -43,7 +41,7 @@ function checkSchedule(field: Field<CronJobSpec>, old: CronJobSpec | undefined):
   const problem = scheduleProblem(schedule.value.replace(/^(?:CRON_)?TZ=\S* +/, ''));
   if (schedule.value === '') schedule.required();
   else if (problem) schedule.invalid(problem);
-  const mayHaveZone = old?.schedule.includes('TZ') || !releaseHas(field.scope.flags, 'noZoneInSchedule');
+  const mayHaveZone = old?.schedule.includes('TZ') || !field.scope.features.has('noZoneInSchedule');
   if (schedule.value.includes('TZ') && (!mayHaveZone || field.value.timeZone !== undefined))
     schedule.invalid(`${ZONE_IN_SCHEDULE}: set the timeZone field`);
 }
@@ -66,7 +64,6 @@ export const cronJob = defineKind<CronJob>({
     spec.failedJobsHistoryLimit ??= 1;
     defaultJobTemplate(spec.jobTemplate.spec);
   },
-  prepare: ({ spec }, { old }) => dropGatedFields(spec.jobTemplate.spec.template.spec, old?.spec.jobTemplate.spec.template.spec),
   validate(object, { old }) {
     const field = object.at('spec');
     const name = object.at('metadata').at('name');
@@ -86,7 +83,9 @@ export const cronJob = defineKind<CronJob>({
   columns: [
     nameColumn,
     column('Schedule', 'When it makes a Job.', ({ spec }) => spec.schedule),
-    column('Timezone', 'The zone in which the schedule is read.', ({ spec }) => spec.timeZone ?? '<none>'),
+    column('Timezone', 'The zone in which the schedule is read.', ({ spec }) => spec.timeZone ?? '<none>', {
+      needs: 'batchStateColumns',
+    }),
     column('Suspend', 'Whether it makes no Jobs for now.', ({ spec }) => (spec.suspend ? 'True' : 'False'), { type: 'boolean' }),
     column('Active', 'The number of its Jobs that are running.', ({ status }) => status.active?.length ?? 0, INTEGER),
     column('Last Schedule', 'How long ago it last made a Job.', ({ status }, now) =>

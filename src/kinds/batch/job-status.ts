@@ -2,7 +2,6 @@
 
 import { isEqual } from '../../base/json.ts';
 import { IMMUTABLE } from '../../base/phrases/fields.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Job, JobStatus, UncountedTerminatedPods } from '../../model/schema/types/batch-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { fields, nonNegative } from '../../model/validation/rules.ts';
@@ -96,7 +95,7 @@ export function checkJobStatus(job: Field<Job>, old: Job): void {
   const status = job.at('status');
   const { startTime, completionTime } = status.value;
   counts(status);
-  if (!releaseHas(job.scope.flags, 'jobLifecycle')) return;
+  if (!job.scope.features.has('JobManagedBy')) return;
   checkConsistent(job, old);
   checkHistory(status, old);
   if (has(status.value, 'Complete') && !completionTime) status.at('completionTime').required('a complete job must have it');

@@ -11,7 +11,6 @@ import { ageColumn, column, humanDuration, nameColumn } from '../../rest/columns
 import { defineKind } from '../../rest/kind.ts';
 import { withNodeAffinityOf } from '../core/pod-update.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings } from '../pod-spec/warnings.ts';
 import { templateColumns } from '../pod-spec/workload.ts';
 import { checkGeneratedSelector, checkSelector, generateSelector } from './job-selector.ts';
@@ -93,13 +92,19 @@ export const job = defineKind<Job>({
   resource: 'jobs',
   categories: ['all'],
   isNamespaced: true,
+  gated: {
+    'JobSpec.backoffLimitPerIndex': 'JobBackoffLimitPerIndex',
+    'JobSpec.maxFailedIndexes': 'JobBackoffLimitPerIndex',
+    'JobSpec.podReplacementPolicy': 'JobPodReplacementPolicy',
+    'JobSpec.successPolicy': 'JobSuccessPolicy',
+    'JobSpec.managedBy': 'JobManagedBy',
+  },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
   defaults,
   prepare(job, { old }) {
     if (!old && !job.spec.manualSelector) generateSelector(job);
-    dropGatedFields(job.spec.template.spec, old?.spec.template.spec);
   },
   validate(job, { old }) {
     jobSpec(job.at('spec'));
@@ -124,7 +129,7 @@ export const job = defineKind<Job>({
   selectable: { 'status.successful': ({ status }) => String(status.succeeded ?? 0) },
   columns: [
     nameColumn,
-    column('Status', 'The state of the job, in a word.', summary),
+    column('Status', 'The state of the job, in a word.', summary, { needs: 'batchStateColumns' }),
     column('Completions', 'The pods that have succeeded, of those that must.', progress),
     column('Duration', 'How long it has run.', duration),
     ageColumn,

@@ -9,16 +9,14 @@ const lease = defineKind<Lease>({
   kind: 'Lease',
   resource: 'leases',
   isNamespaced: true,
+  gated: {
+    'LeaseSpec.strategy': 'CoordinatedLeaderElection',
+    'LeaseSpec.preferredHolder': 'CoordinatedLeaderElection',
+  },
   name: dnsSubdomain,
   checksNamesOnce: true,
   createsOnUpdate: true,
   needsResourceVersion: true,
-
-  // Coordinated leader election is off.
-  prepare({ spec }, { old }) {
-    if (!old?.spec.strategy) spec.strategy = undefined;
-    if (!old?.spec.preferredHolder) spec.preferredHolder = undefined;
-  },
 
   validate: fields<Lease>({ spec: fields<LeaseSpec>({ leaseDurationSeconds: atLeast(1), leaseTransitions: nonNegative }) }),
 

@@ -58,6 +58,7 @@ export const endpoints = defineKind<Endpoints>({
   shortNames: ['ep'],
   isNamespaced: true,
   deprecation: 'v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice',
+  without: { endpointsDeprecated: { deprecation: undefined } },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
   createsOnUpdate: true,

@@ -55,6 +55,10 @@ export const node = defineKind<Node>({
   resource: 'nodes',
   shortNames: ['no'],
   isNamespaced: false,
+  gated: {
+    'NodeStatus.runtimeHandlers': 'RecursiveReadOnlyMounts',
+    'NodeStatus.features': 'SupplementalGroupsPolicy',
+  },
   subresources: { proxy: nodeProxy },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,

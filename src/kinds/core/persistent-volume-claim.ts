@@ -2,7 +2,6 @@
 
 import { FIXED_CLAIM, IMMUTABLE, NO_SHRINKING } from '../../base/phrases/fields.ts';
 import type { ApiObject } from '../../model/object.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type {
   PersistentVolumeClaim,
   PersistentVolumeClaimSpec,
@@ -54,8 +53,6 @@ const isClaimOrSnapshot = ({ apiGroup, kind }: TypedLocalObjectReference): boole
 
 /** `dataSource` and `dataSourceRef` say the same. The older one alone can only name a claim or a snapshot. */
 function alignDataSources(spec: PersistentVolumeClaimSpec, old: PersistentVolumeClaimSpec | undefined): void {
-  // A source in another namespace needs a feature gate that is off.
-  if (spec.dataSourceRef?.namespace && !old?.dataSourceRef) spec.dataSourceRef = undefined;
   const isInUse = old?.dataSource ?? old?.dataSourceRef ?? spec.dataSourceRef;
   if (spec.dataSource && !isInUse && !isClaimOrSnapshot(spec.dataSource)) spec.dataSource = undefined;
   const source = spec.dataSource ?? spec.dataSourceRef;
@@ -96,7 +93,7 @@ function validateUpdate(object: Field<PersistentVolumeClaim>, old: PersistentVol
   checkSpecChanges(object, old);
   if (compareAmounts(request, requestOf(old)) < 0) {
     const storage = spec.at('resources').at('requests').child('storage');
-    if (!releaseHas(object.scope.flags, 'claimShrinking')) storage.forbidden(`${NO_SHRINKING} previous value`);
+    if (!object.scope.features.has('RecoverVolumeExpansionFailure')) storage.forbidden(`${NO_SHRINKING} previous value`);
     else if (compareAmounts(request, old.status.capacity?.storage ?? '0') <= 0)
       storage.forbidden(`${NO_SHRINKING} status.capacity, nor equal to it once lowered`);
   }
@@ -138,12 +135,21 @@ export const persistentVolumeClaim = defineKind<PersistentVolumeClaim>({
   resource: 'persistentvolumeclaims',
   shortNames: ['pvc'],
   isNamespaced: true,
+  gated: {
+    'PersistentVolumeClaimSpec.volumeAttributesClassName': 'VolumeAttributesClass',
+    'PersistentVolumeClaimStatus.allocatedResources': 'RecoverVolumeExpansionFailure',
+    'PersistentVolumeClaimStatus.allocatedResourceStatuses': 'RecoverVolumeExpansionFailure',
+    'PersistentVolumeClaimStatus.currentVolumeAttributesClassName': 'VolumeAttributesClass',
+    'PersistentVolumeClaimStatus.modifyVolumeStatus': 'VolumeAttributesClass',
+  },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
   defaults: defaultClaim,
-  prepare(claim, { old }) {
+  prepare(claim, { old, core }) {
     if (!old) claim.status = { phase: 'Pending' };
+    const isCrossing = claim.spec.dataSourceRef?.namespace && !old?.spec.dataSourceRef;
+    if (isCrossing && !core.features.has('CrossNamespaceVolumeDataSource')) claim.spec.dataSourceRef = undefined;
     alignDataSources(claim.spec, old?.spec);
   },
   validate: fields<PersistentVolumeClaim>({ spec: claimSpec }),

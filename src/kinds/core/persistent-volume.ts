@@ -90,6 +90,10 @@ export const persistentVolume = defineKind<PersistentVolume>({
   resource: 'persistentvolumes',
   shortNames: ['pv'],
   isNamespaced: false,
+  gated: {
+    'PersistentVolumeSpec.volumeAttributesClassName': 'VolumeAttributesClass',
+    'PersistentVolumeStatus.lastPhaseTransitionTime': 'PersistentVolumeLastPhaseTransitionTime',
+  },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

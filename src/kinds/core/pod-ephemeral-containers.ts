@@ -5,7 +5,6 @@ import type { Pod, PodSpec } from '../../model/schema/types/core-v1.ts';
 import type { Part } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { checkPod, isStatic } from './pod-rules.ts';
 
 /** Makes `pod` the stored one again, but for `changes` to its spec and the record of who made them. */
@@ -13,7 +12,6 @@ export function keepOnly(changes: Partial<PodSpec>, pod: Pod, old: Pod): void {
   keepMetadata(pod, { old });
   pod.spec = { ...clone(old.spec), ...changes };
   pod.status = old.status;
-  dropGatedFields(pod.spec, old.spec);
 }
 
 export const ephemeralContainersPart: Part<Pod> = {

@@ -122,7 +122,7 @@ export const evictionAction = defineAction<Eviction>({
       const problem = { reason: 'FieldValueInvalid', field, value: true, explanation: 'does not apply to an eviction' } as const;
       throw invalid({ group: 'policy', kind: 'Eviction' }, operation.name, [problem]);
     }
-    checkDeleteOptions(deleteOptions, operation.core.flags);
+    checkDeleteOptions(deleteOptions, operation.core.features);
     const isDryRun = operation.isDryRun || deleteOptions.dryRun !== undefined;
     await evict(deleteOptions, { ...operation, isDryRun });
     return CREATED;

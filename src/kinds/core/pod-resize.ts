@@ -5,7 +5,6 @@ import type { Field } from '../../model/validation/field.ts';
 import type { Part } from '../../rest/kind.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { qosClassOf } from '../pod-spec/pod-resources.ts';
 import { isCpuOrMemory, type ResourceList } from '../pod-spec/resources.ts';
 import { keepOnly } from './pod-ephemeral-containers.ts';
@@ -90,10 +89,11 @@ function checkResize(pod: Field<Pod>, old: Pod): void {
 }
 
 export const resizePart: Part<Pod> = {
+  needs: 'InPlacePodVerticalScaling',
   hasNoTable: true,
   checksNames: true,
   prepare(pod, { old }) {
-    if (!hasSameLists(pod.spec, old.spec)) return dropGatedFields(pod.spec, old.spec);
+    if (!hasSameLists(pod.spec, old.spec)) return;
     const containers = resized(pod.spec.containers, old.spec.containers);
     keepOnly({ containers, initContainers: resized(pod.spec.initContainers, old.spec.initContainers) }, pod, old);
   },

@@ -2,7 +2,6 @@
 
 import { familyOf } from '../../base/ip.ts';
 import { isEqual } from '../../base/json.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus } from '../../model/schema/types/core-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { ipAddress, ipWarnings } from '../../model/validation/ip.ts';
@@ -11,7 +10,6 @@ import { each, fields, immutable, nonNegative } from '../../model/validation/rul
 import type { Part } from '../../rest/kind.ts';
 import { checkFixedAnnotations, checkPodAnnotations } from '../pod-spec/annotations.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
-import { dropGatedStatusFields } from '../pod-spec/gated.ts';
 import { claimNames } from '../pod-spec/pod-resources.ts';
 import { roundRequirements, roundResources } from '../pod-spec/resources.ts';
 import { unixId } from '../pod-spec/security.ts';
@@ -146,7 +144,6 @@ export const podStatusPart: Part<Pod> = {
     metadata.deletionTimestamp = old.metadata.deletionTimestamp;
     status.qosClass ??= old.status.qosClass;
     keepObservedGenerations(status, old.status);
-    dropGatedStatusFields(status);
   },
   validate(pod, old) {
     const field = pod.at('status');
@@ -156,7 +153,7 @@ export const podStatusPart: Part<Pod> = {
       checkPodAnnotations(annotations, old.spec);
     }
     status(field);
-    if (releaseHas(pod.scope.flags, 'fixedQosClass')) immutable(field, old.status, 'qosClass');
+    if (pod.scope.features.has('fixedQosClass')) immutable(field, old.status, 'qosClass');
     checkContainerStatuses(field, old);
     checkClaimStatuses(field, old);
   },

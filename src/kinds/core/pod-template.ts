@@ -6,7 +6,6 @@ import { fields } from '../../model/validation/rules.ts';
 import { column, formatLabels, nameColumn } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { podTemplate } from '../pod-spec/spec.ts';
 import { podWarnings } from '../pod-spec/warnings.ts';
 import { containerColumns } from '../pod-spec/workload.ts';
@@ -21,7 +20,6 @@ export const podTemplateKind = defineKind<PodTemplate>({
   needsQualifiedFinalizers: true,
 
   defaults: ({ template }) => defaultTemplate(template),
-  prepare: ({ template }, { old }) => dropGatedFields(template.spec, old?.template.spec),
   validate: fields<PodTemplate>({ template: podTemplate }),
   warnings: ({ template }, { old }) => (isEqual(template, old?.template) ? [] : podWarnings(template, 'template.')),
   generation: ({ template }) => template,

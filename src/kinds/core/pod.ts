@@ -2,7 +2,6 @@
 
 import { isEqual } from '../../base/json.ts';
 import { formatTime } from '../../model/codec/time.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Pod, PodStatus } from '../../model/schema/types/core-v1.ts';
 import type { Field } from '../../model/validation/field.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
@@ -10,7 +9,7 @@ import { defineKind } from '../../rest/kind.ts';
 import { checkPodAnnotations, checkProfilesAgree, copyAppArmorAnnotations } from '../pod-spec/annotations.ts';
 import { CONTAINER_LISTS, startedContainers } from '../pod-spec/container-lists.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
+import { gatedInPods } from '../pod-spec/gated.ts';
 import { mergeLabelKeys } from '../pod-spec/label-keys.ts';
 import { defaultRequests, qosClassOf } from '../pod-spec/pod-resources.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
@@ -69,18 +68,19 @@ export const pod = defineKind<Pod>({
   shortNames: ['po'],
   categories: ['all'],
   isNamespaced: true,
+  without: { podGeneration: { generation: undefined } },
+  gated: gatedInPods,
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
   defaults,
   prepare(pod, { old, core, caller }) {
-    dropGatedFields(pod.spec, old?.spec);
     // Several rules ask whether the spec has changed, and of one and the same object that is quickly told.
     if (old && isEqual(pod.spec, old.spec)) pod.spec = old.spec;
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());
     mergeLabelKeys(pod);
-    if (pod.metadata.annotations && releaseHas(core.flags, 'appArmorFields')) copyAppArmorAnnotations(pod, caller);
+    if (pod.metadata.annotations && core.features.has('appArmorFields')) copyAppArmorAnnotations(pod, caller);
   },
   validate(pod, { old, core }) {
     // A spec that was accepted once is still valid, unless the server has stopped allowing privileged containers.

@@ -9,7 +9,6 @@ import { ageColumn, nameColumn } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { checkReplicaCounts, replicaColumns } from '../apps/replica-set.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
-import { dropGatedFields } from '../pod-spec/gated.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
 import { containerColumns, lastingTemplate, selectorColumn, selectsOwnPods } from '../pod-spec/workload.ts';
 
@@ -42,9 +41,6 @@ export const replicationController = defineKind<ReplicationController>({
     if (!labels) return;
     spec.selector ??= { ...labels };
     metadata.labels ??= { ...labels };
-  },
-  prepare({ spec }, { old }) {
-    if (spec.template) dropGatedFields(spec.template.spec, old?.spec.template?.spec);
   },
   validate: fields<ReplicationController>({ spec }),
   warnings({ metadata, spec }, { old }) {

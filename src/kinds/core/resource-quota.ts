@@ -110,8 +110,9 @@ export const resourceQuota = defineKind<ResourceQuota>({
 
   columns: [
     nameColumn,
+    { ...ageColumn, unless: 'quotaAgeColumnLast' },
     column('Request', 'How much is used of each quota on requests and counts.', (object) => formatUsage(object, false)),
     column('Limit', 'How much is used of each quota on limits.', (object) => formatUsage(object, true)),
-    ageColumn,
+    { ...ageColumn, needs: 'quotaAgeColumnLast' },
   ],
 });

@@ -39,6 +39,11 @@ export const service = defineKind<Service>({
   shortNames: ['svc'],
   categories: ['all'],
   isNamespaced: true,
+  without: { serviceFieldSelectors: { selectable: undefined } },
+  gated: {
+    'LoadBalancerIngress.ipMode': 'LoadBalancerIPMode',
+    'ServiceSpec.trafficDistribution': 'ServiceTrafficDistribution',
+  },
   checksNamesOnce: true,
   subresources: { proxy: serviceProxy },
   name: dns1035Label,

@@ -14,8 +14,9 @@ import {
 } from '../../model/validation/names.ts';
 import { all, each, fields, immutable, oneOf, required, unlessBlank } from '../../model/validation/rules.ts';
 import { ageColumn, column, formatSome, nameColumn } from '../../rest/columns.ts';
-import { defineKind, type Kind } from '../../rest/kind.ts';
+import { afterBeta, defineKind, type Kind } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
+import { endpointSliceBeta } from './beta.ts';
 
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];
 const HOSTNAME_LABEL = 'kubernetes.io/hostname';
@@ -77,6 +78,8 @@ const endpointSlice = defineKind<EndpointSlice>({
   kind: 'EndpointSlice',
   resource: 'endpointslices',
   isNamespaced: true,
+  gated: { 'EndpointHints.forNodes': 'PreferSameTrafficDistribution' },
+  versions: afterBeta('v1beta1', 'endpointSlicesStoredAsV1', endpointSliceBeta),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

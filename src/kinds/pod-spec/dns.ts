@@ -1,6 +1,5 @@
 // How a pod resolves names.
 import { longerThan, NOT_A_SUBDOMAIN } from '../../base/phrases/names.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../model/schema/types/core-v1.ts';
 import type { Rule } from '../../model/validation/field.ts';
 import { ipAddress } from '../../model/validation/ip.ts';
@@ -21,7 +20,7 @@ const looseDomain: Rule<string> = satisfies(
 
 /** An update is spared, as a later release may have stored the domain. */
 const searchDomain: Rule<string> = (domain) => {
-  if (domain.scope.old || releaseHas(domain.scope.flags, 'looseSearchDomains')) looseDomain(domain);
+  if (domain.scope.old || domain.scope.features.has('RelaxedDNSSearchValidation')) looseDomain(domain);
   else dnsSubdomain(domain.with(domain.value.replace(/\.$/, '')));
 };
 

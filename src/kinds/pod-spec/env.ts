@@ -1,5 +1,4 @@
 // The environment of a container.
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { ConfigMapKeySelector, EnvFromSource, EnvVar, EnvVarSource } from '../../model/schema/types/core-v1.ts';
 import type { Rule } from '../../model/validation/field.ts';
 import { configKey, dnsSubdomain } from '../../model/validation/names.ts';
@@ -18,7 +17,7 @@ const plainName: Rule<string> = satisfies(
 
 /** An update is spared, as a later release may have stored the name. */
 const variableName: Rule<string> = (name) =>
-  (name.scope.old || releaseHas(name.scope.flags, 'looseVariableNames') ? looseName : plainName)(name);
+  (name.scope.old || name.scope.features.has('RelaxedEnvironmentVariableValidation') ? looseName : plainName)(name);
 
 const keyRef = fields<ConfigMapKeySelector>({ name: orZero('', dnsSubdomain), key: required(configKey) });
 

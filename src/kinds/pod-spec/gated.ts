@@ -1,24 +1,11 @@
-// Fields of a pod whose feature gates are off in this release. They are dropped without a word, as the real server drops them,
-// unless the stored object has them already: another server may have written it with the gate on.
-import type { PodSpec, PodStatus } from '../../model/schema/types/core-v1.ts';
+// The fields of a pod that are behind a feature gate. They are gated in every pod template too.
+import type { PodSpec, SecurityContext } from '../../model/schema/types/core-v1.ts';
+import type { FieldGate, GatedFields } from '../../rest/gated-fields.ts';
 import { allContainers, isSidecar } from './container-lists.ts';
 
-interface Gate {
-  isUsedIn(spec: PodSpec): boolean | undefined;
-  dropFrom(spec: PodSpec): void;
-}
-
-export function drop<T extends object>(holder: T | undefined, name: keyof T): void {
-  if (holder?.[name] !== undefined) delete holder[name];
-}
-
-const hostnameOverride: Gate = {
-  isUsedIn: (spec) => spec.hostnameOverride !== undefined,
-  dropFrom: (spec) => drop(spec, 'hostnameOverride'),
-};
-
 /** All of a container's own restart policy, but for the `Always` that makes an init container a sidecar. */
-const restartRules: Gate = {
+const restartRules: FieldGate<PodSpec> = {
+  gate: 'ContainerRestartRules',
   isUsedIn: (spec) =>
     allContainers(spec).some(
       (container, position) =>
@@ -28,27 +15,9 @@ const restartRules: Gate = {
   dropFrom(spec) {
     const sidecars = new Set(spec.initContainers?.filter(isSidecar));
     for (const container of allContainers(spec)) {
-      drop(container, 'restartPolicyRules');
-      if (!sidecars.has(container)) drop(container, 'restartPolicy');
+      delete container.restartPolicyRules;
+      if (!sidecars.has(container)) delete container.restartPolicy;
     }
-  },
-};
-
-const stopSignals: Gate = {
-  isUsedIn: (spec) => allContainers(spec).some(({ lifecycle }) => lifecycle?.stopSignal !== undefined),
-  dropFrom(spec) {
-    for (const container of allContainers(spec)) {
-      const { lifecycle } = container;
-      if (lifecycle?.stopSignal !== undefined && !lifecycle.postStart && !lifecycle.preStop) drop(container, 'lifecycle');
-      drop(lifecycle, 'stopSignal');
-    }
-  },
-};
-
-const envFiles: Gate = {
-  isUsedIn: (spec) => allContainers(spec).some(({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef)),
-  dropFrom(spec) {
-    for (const { env = [] } of allContainers(spec)) for (const { valueFrom } of env) drop(valueFrom, 'fileKeyRef');
   },
 };
 
@@ -58,7 +27,8 @@ function without<T>(list: T[] | undefined, isUnwanted: (item: T) => unknown): T[
 }
 
 /** The whole volume goes, and its mounts with it. */
-const imageVolumes: Gate = {
+const imageVolumes: FieldGate<PodSpec> = {
+  gate: 'ImageVolume',
   isUsedIn: (spec) => spec.volumes?.some(({ image }) => image),
   dropFrom(spec) {
     const names = new Set(spec.volumes?.filter(({ image }) => image).map(({ name }) => name));
@@ -68,31 +38,45 @@ const imageVolumes: Gate = {
   },
 };
 
-function projection(name: 'clusterTrustBundle' | 'podCertificate'): Gate {
-  return {
-    isUsedIn: (spec) => spec.volumes?.some(({ projected }) => projected?.sources?.some((source) => source[name])),
-    dropFrom(spec) {
-      for (const { projected } of spec.volumes ?? []) for (const source of projected?.sources ?? []) drop(source, name);
-    },
-  };
-}
+const procMount: FieldGate<SecurityContext> = {
+  gate: 'ProcMountType',
+  isUsedIn: (context) => context.procMount !== undefined && context.procMount !== 'Default',
+  dropFrom(context) {
+    context.procMount = 'Default';
+  },
+};
 
-const GATES = [
-  hostnameOverride,
-  restartRules,
-  stopSignals,
-  envFiles,
-  imageVolumes,
-  projection('clusterTrustBundle'),
-  projection('podCertificate'),
-];
+export const gatedInPods: GatedFields = {
+  'Container.resizePolicy': 'InPlacePodVerticalScaling',
+  'Container.restartPolicy': 'SidecarContainers',
+  'EnvVarSource.fileKeyRef': 'EnvFiles',
+  'Lifecycle.stopSignal': { gate: 'ContainerStopSignals', takesHolder: true },
+  'LifecycleHandler.sleep': { gate: 'PodLifecycleSleepAction', takesHolder: true },
+  'PodAffinityTerm.matchLabelKeys': 'MatchLabelKeysInPodAffinity',
+  'PodAffinityTerm.mismatchLabelKeys': 'MatchLabelKeysInPodAffinity',
+  'PodSecurityContext.seLinuxChangePolicy': 'SELinuxChangePolicy',
+  'PodSecurityContext.supplementalGroupsPolicy': 'SupplementalGroupsPolicy',
+  'PodSpec.containers': restartRules,
+  'PodSpec.hostnameOverride': 'HostnameOverride',
+  'PodSpec.hostUsers': 'UserNamespacesSupport',
+  'PodSpec.resourceClaims': 'DynamicResourceAllocation',
+  'PodSpec.resources': 'PodLevelResources',
+  'PodSpec.volumes': imageVolumes,
+  'ResourceRequirements.claims': 'DynamicResourceAllocation',
+  'SecurityContext.procMount': procMount,
+  'VolumeMount.recursiveReadOnly': 'RecursiveReadOnlyMounts',
+  'VolumeProjection.clusterTrustBundle': 'ClusterTrustBundleProjection',
+  'VolumeProjection.podCertificate': 'PodCertificateRequest',
 
-export function dropGatedFields(spec: PodSpec, old: PodSpec | undefined): void {
-  for (const gate of GATES) if (gate.isUsedIn(spec) && !(old && gate.isUsedIn(old))) gate.dropFrom(spec);
-}
-
-export function dropGatedStatusFields(status: PodStatus): void {
-  drop(status, 'extendedResourceClaimStatus');
-  for (const list of [status.initContainerStatuses, status.containerStatuses, status.ephemeralContainerStatuses])
-    for (const container of list ?? []) drop(container, 'allocatedResourcesStatus');
-}
+  'ContainerStatus.allocatedResources': 'InPlacePodVerticalScaling',
+  'ContainerStatus.allocatedResourcesStatus': 'ResourceHealthStatus',
+  'ContainerStatus.resources': 'InPlacePodVerticalScaling',
+  'ContainerStatus.user': 'SupplementalGroupsPolicy',
+  'ContainerStatus.volumeMounts': 'RecursiveReadOnlyMounts',
+  'PodCondition.observedGeneration': 'PodObservedGenerationTracking',
+  'PodStatus.extendedResourceClaimStatus': 'DRAExtendedResource',
+  'PodStatus.hostIPs': 'PodHostIPs',
+  'PodStatus.observedGeneration': 'PodObservedGenerationTracking',
+  'PodStatus.resize': 'InPlacePodVerticalScaling',
+  'PodStatus.resourceClaimStatuses': 'DynamicResourceAllocation',
+};

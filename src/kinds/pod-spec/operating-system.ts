@@ -38,7 +38,7 @@ export const hostProcesses: Rule<PodSpec> = (spec) => {
   if (count === 0) return;
   if (count < containers.length) spec.with('').invalid('either every container is a host process, or none is');
   if (!spec.value.hostNetwork) spec.child('hostNetwork', false).invalid('must be true for host process containers');
-  if (!spec.scope.flags['allow-privileged'])
+  if (!spec.scope.allowsPrivileged)
     spec.forbidden('host process containers are disallowed by cluster policy: the server runs without --allow-privileged');
 };
 

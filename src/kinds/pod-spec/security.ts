@@ -54,10 +54,10 @@ const sysctls: Rule<readonly Sysctl[]> = (list) => {
   }
 };
 
-/** MountOption needs the SELinuxMount gate, which is off. The real server waives that for an object that has a policy already. */
+/** The real server waives the gate for an object that has a policy already. */
 const seLinuxChangePolicy: Rule<string> = (policy) => {
   const hadOne = storedPodSpec(policy.scope)?.securityContext?.seLinuxChangePolicy !== undefined;
-  policy.check(hadOne ? oneOf('MountOption', 'Recursive') : oneOf('Recursive'));
+  policy.check(hadOne || policy.scope.features.has('SELinuxMount') ? oneOf('MountOption', 'Recursive') : oneOf('Recursive'));
 };
 
 export const podSecurityContext: Rule<PodSecurityContext> = fields<PodSecurityContext>({
@@ -75,7 +75,7 @@ export const podSecurityContext: Rule<PodSecurityContext> = fields<PodSecurityCo
 });
 
 const privileged: Rule<boolean> = (field) => {
-  if (field.value && !field.scope.flags['allow-privileged'])
+  if (field.value && !field.scope.allowsPrivileged)
     field.forbidden('disallowed by cluster policy: the server runs without --allow-privileged');
 };
 

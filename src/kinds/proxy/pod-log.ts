@@ -32,7 +32,7 @@ const REASONS: Record<number, string> = {
 function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSearchParams {
   const forwarded = new URLSearchParams();
   const problems: Problem[] = [];
-  const options = new Field({}, { object: {}, old: undefined, flags: core.flags, problems });
+  const options = new Field({}, { object: {}, old: undefined, features: core.features, problems });
   for (const option of ['follow', 'previous', 'timestamps']) if (isSet(query, option)) forwarded.set(option, 'true');
   for (const [option, minimum] of Object.entries(MINIMUMS)) {
     const value = integerOf(query, option);

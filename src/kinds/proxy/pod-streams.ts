@@ -8,7 +8,6 @@ import { type Reply, readStart } from '../../http/client/message.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { isSet } from '../../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../../http/websocket.ts';
-import { releaseHas } from '../../model/release/behaviours.ts';
 import type { Pod, PodExecOptions, PodPortForwardOptions } from '../../model/schema/types/core-v1.ts';
 import type { Connector, Operation } from '../../rest/kind.ts';
 import { join, relay, requestFor } from './forward.ts';
@@ -71,7 +70,7 @@ function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['conn
     const forwarded = new URLSearchParams(options.command?.map((word): [string, string] => ['command', word]));
     for (const [stream, name] of Object.entries(KUBELET_NAMES)) if (options[stream as keyof Streams]) forwarded.set(name, '1');
     const path = kubeletPath(action, operation, container, forwarded);
-    const translates = releaseHas(operation.core.flags, 'translatedCommands');
+    const translates = operation.core.features.has('TranslateStreamCloseWebsocketRequests');
     if (!translates || !asksForWebSocket(exchange) || !offeredProtocols(exchange).includes(V5)) {
       return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
     }
@@ -101,7 +100,7 @@ export const portForward: Connector['connect'] = async (exchange, operation, adm
   );
 
   const tunnelled =
-    asksForWebSocket(exchange) && releaseHas(operation.core.flags, 'tunnelledPorts')
+    asksForWebSocket(exchange) && operation.core.features.has('PortForwardWebsockets')
       ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX))
       : [];
   const request = requestFor(exchange, operation.core.flags, path);

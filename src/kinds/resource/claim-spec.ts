@@ -44,12 +44,6 @@ export function defaultClaimSpec(spec: ResourceClaimSpec): void {
   }
 }
 
-/** Consumable capacity is off. A spec cannot change, so one that a peer stored with it keeps it. */
-export function dropDisabledFields(spec: ResourceClaimSpec, old: ResourceClaimSpec | undefined): void {
-  if (old && demandsOf(old).some(({ capacity }) => capacity)) return;
-  for (const demand of demandsOf(spec)) demand.capacity = undefined;
-}
-
 const toleration = fields<DeviceToleration>(
   { key: qualifiedName, operator: oneOf('Equal', 'Exists'), effect: oneOf('NoExecute', 'NoSchedule') },
   (field) => {

@@ -2,6 +2,7 @@
 
 import { isEqual } from '../../base/json.ts';
 import { IMMUTABLE } from '../../base/phrases/fields.ts';
+import type { Features } from '../../model/release/features.ts';
 import type {
   AllocatedDeviceStatus,
   AllocationResult,
@@ -92,14 +93,17 @@ function validate(claim: Field<ResourceClaim>, old: ResourceClaim, write: Update
   claim.at('status').at('devices').check(each(deviceStatus, isAllocated), distinct<AllocatedDeviceStatus>(deviceId, 'deviceID'));
 }
 
-/** Binding conditions and consumable capacity are off, but an allocation that a peer stored with them keeps them. */
-function dropDisabledFields({ status }: ResourceClaim, old: ResourceClaim): void {
-  if (!resultsOf(old).some(({ bindingConditions }) => bindingConditions)) {
+/** The fields of one gate go or stay together: an allocation that was stored with any of them keeps them all. */
+function dropDisabledFields({ status }: ResourceClaim, old: ResourceClaim, features: Features): void {
+  if (!features.has('DRADeviceBindingConditions') && !resultsOf(old).some(({ bindingConditions }) => bindingConditions)) {
     if (status.allocation && !old.status.allocation?.allocationTimestamp) status.allocation.allocationTimestamp = undefined;
     for (const result of status.allocation?.devices.results ?? [])
       result.bindingConditions = result.bindingFailureConditions = undefined;
   }
-  if (!resultsOf(old).some(({ shareID, consumedCapacity }) => shareID ?? consumedCapacity)) {
+  if (
+    !features.has('DRAConsumableCapacity') &&
+    !resultsOf(old).some(({ shareID, consumedCapacity }) => shareID ?? consumedCapacity)
+  ) {
     for (const result of status.allocation?.devices.results ?? []) result.shareID = result.consumedCapacity = undefined;
     for (const device of status.devices ?? []) device.shareID = undefined;
   }
@@ -118,7 +122,7 @@ export const claimStatus: Part<ResourceClaim> = {
   prepare(claim, write) {
     keepMetadata(claim, write);
     dropDeallocated(claim, write.old);
-    dropDisabledFields(claim, write.old);
+    dropDisabledFields(claim, write.old, write.core.features);
   },
   validate,
 };

@@ -3,7 +3,7 @@ import type { DeviceClass } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { each } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
-import { defineKind } from '../../rest/kind.ts';
+import { afterBeta, defineKind } from '../../rest/kind.ts';
 import { configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 
@@ -12,13 +12,11 @@ export const deviceClass = defineKind<DeviceClass>({
   kind: 'DeviceClass',
   resource: 'deviceclasses',
   isNamespaced: false,
+  gated: { 'DeviceClassSpec.extendedResourceName': 'DRAExtendedResource' },
+  needs: 'DynamicResourceAllocation',
+  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
-
-  // Devices as extended resources are off.
-  prepare({ spec }, { old }) {
-    if (old?.spec.extendedResourceName === undefined) spec.extendedResourceName = undefined;
-  },
 
   validate(object, { old }) {
     const spec = object.at('spec');

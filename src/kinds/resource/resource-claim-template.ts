@@ -5,8 +5,8 @@ import { annotations, labels } from '../../model/validation/labels.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, immutable } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
-import { defineKind } from '../../rest/kind.ts';
-import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, dropDisabledFields, firstAdminRequest } from './claim-spec.ts';
+import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, firstAdminRequest } from './claim-spec.ts';
 
 const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => {
   for (const [name, value] of Object.entries(metadata.value)) {
@@ -23,11 +23,12 @@ export const resourceClaimTemplate = defineKind<ResourceClaimTemplate>({
   kind: 'ResourceClaimTemplate',
   resource: 'resourceclaimtemplates',
   isNamespaced: true,
+  needs: 'DynamicResourceAllocation',
+  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
   defaults: ({ spec }) => defaultClaimSpec(spec.spec),
-  prepare: ({ spec }, { old }) => dropDisabledFields(spec.spec, old?.spec.spec),
 
   validate(template, write) {
     const claim = template.at('spec');

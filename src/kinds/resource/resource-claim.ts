@@ -2,15 +2,8 @@ import type { ResourceClaim } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { immutable } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { defineKind } from '../../rest/kind.ts';
-import {
-  checkAdminAccess,
-  checkClaimSpec,
-  defaultClaimSpec,
-  defaultTolerations,
-  dropDisabledFields,
-  firstAdminRequest,
-} from './claim-spec.ts';
+import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, defaultTolerations, firstAdminRequest } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
 
 function formatState({ metadata, status }: ResourceClaim): string {
@@ -23,6 +16,12 @@ export const resourceClaim = defineKind<ResourceClaim>({
   kind: 'ResourceClaim',
   resource: 'resourceclaims',
   isNamespaced: true,
+  gated: {
+    'ExactDeviceRequest.capacity': 'DRAConsumableCapacity',
+    'DeviceSubRequest.capacity': 'DRAConsumableCapacity',
+  },
+  needs: 'DynamicResourceAllocation',
+  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
@@ -30,7 +29,6 @@ export const resourceClaim = defineKind<ResourceClaim>({
     defaultClaimSpec(spec);
     status.allocation?.devices.results?.forEach(defaultTolerations);
   },
-  prepare: ({ spec }, { old }) => dropDisabledFields(spec, old?.spec),
 
   validate(claim, write) {
     if (!write.old) checkAdminAccess(firstAdminRequest(claim, claim.value.spec), write);

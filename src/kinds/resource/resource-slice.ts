@@ -1,5 +1,7 @@
 // A driver's list of the devices in one pool.
+
 import { isEqual } from '../../base/json.ts';
+import type { Features } from '../../model/release/features.ts';
 import type {
   Device,
   DeviceAttribute,
@@ -12,7 +14,7 @@ import { distinctBy } from '../../model/validation/lists.ts';
 import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
 import { all, atLeast, each, fields, immutable, maxBytes, nonNegative, satisfies } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { defineKind } from '../../rest/kind.ts';
+import { afterBeta, defineKind } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { attributeName, poolName, upTo } from './common.ts';
@@ -21,17 +23,16 @@ const MAX_PROPERTIES = 32;
 const ONE_WAY = 'needs exactly one of `nodeName`, `nodeSelector` and `allNodes`';
 const SEMANTIC_VERSION = /^(?:0|[1-9]\d*)\.(?:0|[1-9]\d*)\.(?:0|[1-9]\d*)(?:-([-\dA-Za-z.]+))?(?:\+([-\dA-Za-z.]+))?$/;
 
-/** Members of features that are off: device taints, partitions, binding conditions and consumable capacity. */
-const DISABLED_IN_DEVICE = [
-  'taints',
-  'consumesCounters',
-  'nodeName',
-  'nodeSelector',
-  'allNodes',
-  'bindsToNode',
-  'bindingConditions',
-  'bindingFailureConditions',
-  'allowMultipleAllocations',
+const GATED_IN_DEVICE = [
+  ['taints', 'DRADeviceTaints'],
+  ['consumesCounters', 'DRAPartitionableDevices'],
+  ['nodeName', 'DRAPartitionableDevices'],
+  ['nodeSelector', 'DRAPartitionableDevices'],
+  ['allNodes', 'DRAPartitionableDevices'],
+  ['bindsToNode', 'DRADeviceBindingConditions'],
+  ['bindingConditions', 'DRADeviceBindingConditions'],
+  ['bindingFailureConditions', 'DRADeviceBindingConditions'],
+  ['allowMultipleAllocations', 'DRAConsumableCapacity'],
 ] as const;
 
 function isSemanticVersion(text: string): boolean {
@@ -85,15 +86,18 @@ const spec = fields<ResourceSliceSpec>(
   oneWayToNodes,
 );
 
-/** A member stays only while the stored slice, which a peer may have written, uses it. */
-function dropDisabledFields(now: ResourceSliceSpec, old: ResourceSliceSpec | undefined): void {
+/** Not left to the kind's `gated`, which drops before `prepare`: a slice's generation counts what is then dropped. */
+function dropDisabledFields(now: ResourceSliceSpec, old: ResourceSliceSpec | undefined, features: Features): void {
   const [devices, stored] = [now.devices ?? [], old?.devices ?? []];
-  if (!old?.perDeviceNodeSelection) now.perDeviceNodeSelection = undefined;
-  if (!old?.sharedCounters) now.sharedCounters = undefined;
-  for (const name of DISABLED_IN_DEVICE) {
-    if (stored.every((device) => device[name] === undefined)) for (const device of devices) device[name] = undefined;
+  if (!features.has('DRAPartitionableDevices')) {
+    if (!old?.perDeviceNodeSelection) now.perDeviceNodeSelection = undefined;
+    if (!old?.sharedCounters) now.sharedCounters = undefined;
   }
-  if (stored.some(({ allowMultipleAllocations }) => allowMultipleAllocations)) return;
+  for (const [name, gate] of GATED_IN_DEVICE) {
+    if (features.has(gate) || stored.some((device) => device[name] !== undefined)) continue;
+    for (const device of devices) device[name] = undefined;
+  }
+  if (features.has('DRAConsumableCapacity') || stored.some(({ allowMultipleAllocations }) => allowMultipleAllocations)) return;
   for (const { capacity = {} } of devices) for (const amount of Object.values(capacity)) amount.requestPolicy = undefined;
 }
 
@@ -102,14 +106,15 @@ export const resourceSlice = defineKind<ResourceSlice>({
   kind: 'ResourceSlice',
   resource: 'resourceslices',
   isNamespaced: false,
+  needs: 'DynamicResourceAllocation',
+  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,
 
-  prepare(slice, { old }) {
-    // A change counts even when all of it is then dropped.
+  prepare(slice, { old, core }) {
     if (old && !isEqual(slice.spec, old.spec)) countChange(slice, old);
-    dropDisabledFields(slice.spec, old?.spec);
+    dropDisabledFields(slice.spec, old?.spec, core.features);
   },
 
   validate: fields<ResourceSlice>({ spec }),

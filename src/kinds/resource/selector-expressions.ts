@@ -1,5 +1,4 @@
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
-import { emulatedMinor } from '../../config/features.ts';
 import {
   BOOL,
   CompileError,
@@ -32,7 +31,7 @@ const device = objectOf('kubernetes.DRADevice', {
 });
 
 function checkExpression(expression: Field<string>, isStored: boolean): void {
-  const minor = isStored ? undefined : minorForNewExpressions(emulatedMinor(expression.scope.flags));
+  const minor = isStored ? undefined : minorForNewExpressions(expression.scope.features.release);
   try {
     const program = compile(expression.value, { variables: { device }, minor, hasBind: true });
     const result = describeType(program.type);

@@ -67,7 +67,9 @@ const priorityClass = defineKind<PriorityClass>({
       type: 'boolean',
     }),
     ageColumn,
-    column('PreemptionPolicy', 'Whether its pods may evict lower ones.', ({ preemptionPolicy }) => preemptionPolicy ?? ''),
+    column('PreemptionPolicy', 'Whether its pods may evict lower ones.', ({ preemptionPolicy }) => preemptionPolicy ?? '', {
+      needs: 'preemptionPolicyColumn',
+    }),
   ],
 });
 

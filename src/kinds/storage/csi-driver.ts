@@ -38,6 +38,7 @@ export const csiDriver = defineKind<CSIDriver>({
   kind: 'CSIDriver',
   resource: 'csidrivers',
   isNamespaced: false,
+  gated: { 'CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds': 'MutableCSINodeAllocatableCount' },
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,
@@ -54,8 +55,6 @@ export const csiDriver = defineKind<CSIDriver>({
   },
 
   prepare(driver, { old }) {
-    // Changing a node's allocatable count is off.
-    if (old?.spec.nodeAllocatableUpdatePeriodSeconds === undefined) driver.spec.nodeAllocatableUpdatePeriodSeconds = undefined;
     // Its generation counts changes, but does not start at 1.
     if (old && !isEqual(driver.spec, old.spec)) countChange(driver, old);
   },

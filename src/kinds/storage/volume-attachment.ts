@@ -44,6 +44,7 @@ export const volumeAttachment = defineKind<VolumeAttachment>({
   kind: 'VolumeAttachment',
   resource: 'volumeattachments',
   isNamespaced: false,
+  gated: { 'VolumeError.errorCode': 'MutableCSINodeAllocatableCount' },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
   needsResourceVersion: true,
@@ -61,12 +62,7 @@ export const volumeAttachment = defineKind<VolumeAttachment>({
   status: {
     checksNames: true,
     ignored: [['metadata'], ['spec']],
-    prepare(object, write) {
-      keepMetadata(object, write);
-      // Error codes are off.
-      if ([write.old.status.attachError, write.old.status.detachError].some((error) => error?.errorCode !== undefined)) return;
-      for (const error of [object.status.attachError, object.status.detachError]) if (error) error.errorCode = undefined;
-    },
+    prepare: keepMetadata,
     validate: (object) => statusRules(object.at('status')),
   },
   deletion: { answersWithObject: true },

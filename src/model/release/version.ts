@@ -1,5 +1,5 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import { NEWEST_RELEASE } from './span.ts';
+import { NEWEST_RELEASE } from './history.ts';
 
 /** The patch release whose behaviour each is modelled on. */
 const PATCHES: Readonly<Record<number, number>> = { 28: 13, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3 };

@@ -1,5 +1,5 @@
 // The schemas of built-in types, made from the generated facts when first asked for.
-import { NEWEST_RELEASE } from '../release/span.ts';
+import { NEWEST_RELEASE } from '../release/history.ts';
 import { type FieldFacts, type FlatField, flatFields, kindTypeName, resolveTypeName, typeFacts } from './facts.ts';
 import type { AnySchema, FieldSchema, ListSchema, ObjectSchema, ScalarSchema, Schema } from './schema.ts';
 

@@ -1,6 +1,6 @@
 // The form of the generated files in ./data: what Kubernetes' built-in types look like in JSON, protobuf and OpenAPI.
 import type { Json } from '../../base/json.ts';
-import { isInRelease } from '../release/span.ts';
+import { isInRelease } from '../release/history.ts';
 import { PACKAGES } from './data/index.ts';
 
 export interface PackageFacts {

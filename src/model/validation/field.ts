@@ -1,6 +1,6 @@
 // A cursor over an object under validation. It knows its path, and collects every problem that rules find.
 import type { Problem, ProblemReason } from '../../base/problems.ts';
-import type { Flags } from '../../config/flags.ts';
+import type { Features } from '../release/features.ts';
 
 /** Past this many, a reply gains nothing and a hostile body would cost memory. */
 const MAX_PROBLEMS = 10_000;
@@ -10,7 +10,9 @@ export interface Scope {
   readonly object: unknown;
   /** The stored object, on an update. */
   readonly old: unknown;
-  readonly flags: Flags;
+  readonly features: Features;
+  /** Whether --allow-privileged is set. */
+  readonly allowsPrivileged?: boolean;
   readonly problems: Problem[];
 }
 

@@ -51,7 +51,7 @@ export function get(request: Request): MaybePromise<void> {
 export async function list(request: Request): Promise<void> {
   const { core, exchange, resource, namespace } = request;
   checkSelectorSyntax(exchange.query);
-  const options = listOptionsOf(exchange.query, false, core.flags);
+  const options = listOptionsOf(exchange.query, false, core.features);
   const format = negotiateFor(request);
   const selection = new Selection(resource, namespace, exchange.query);
   const page = resource.isStored

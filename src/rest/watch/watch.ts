@@ -41,7 +41,7 @@ export async function watch(request: Request): Promise<void> {
   const { core, exchange, resource, namespace, name } = request;
   const { cache, collection } = resource;
   const format = negotiate(exchange, !resource.kind.custom);
-  const options = listOptionsOf(exchange.query, true, core.flags);
+  const options = listOptionsOf(exchange.query, true, core.features);
   const selection = new Selection(resource, namespace, exchange.query, name);
   const framer = new Framer(resource, format, exchange.query, core.clock);
   const asked = parseRevision(options.resourceVersion);

@@ -85,7 +85,8 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
 
   await nextStep(job);
   const problems: Problem[] = [];
-  const field = new Field(object, { object, old, flags: job.core.flags, problems });
+  const { features, flags } = job.core;
+  const field = new Field(object, { object, old, features, allowsPrivileged: flags['allow-privileged'], problems });
   const metadata = field.at('metadata');
   const isMetadataLast = kind.checksMetadataLast && !old;
   if (!isMetadataLast) checkMetadata(metadata, kind, part);

@@ -104,7 +104,7 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   const proposed = await proposal.make(shownOld);
   if (!proposed) return entry;
   const shown = await mutate(job, proposed, shownOld);
-  const object = isScale ? withScale(resource, old, shown as Scale, core.flags) : shown;
+  const object = isScale ? withScale(resource, old, shown as Scale, core.features) : shown;
   const write = writeOf(job, old);
   if (resource.kind.authorize && !job.part) await resource.kind.authorize(object, write);
   checkRevision(job, object, entry);

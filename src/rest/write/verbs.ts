@@ -90,7 +90,7 @@ export async function create(request: Request): Promise<void> {
   const { core, exchange, resource, endpoint } = request;
   const format = negotiateFor(request);
   const bytes = await exchange.readBody();
-  const options = writeOptionsOf(exchange.query, 'CreateOptions', core.flags);
+  const options = writeOptionsOf(exchange.query, 'CreateOptions', core.features);
   const job = jobOf(request, options);
   const object = await readObject(request, job, bytes, options);
   if (endpoint || !resource.isStored) return answer(request, format, job, object);
@@ -112,7 +112,7 @@ export async function update(request: Request): Promise<void> {
   const { core, exchange, resource } = request;
   const format = negotiateFor(request);
   const bytes = await exchange.readBody();
-  const options = writeOptionsOf(exchange.query, 'UpdateOptions', core.flags);
+  const options = writeOptionsOf(exchange.query, 'UpdateOptions', core.features);
   const job = jobOf(request, options);
   let unused: ApiObject | undefined = await readObject(request, job, bytes, options);
   checkIdentity(job, unused);
@@ -135,7 +135,7 @@ export async function patch(request: Request): Promise<void> {
   const isApply = type === APPLY_PATCH;
   const format = negotiateFor(request);
   const bytes = await exchange.readBody();
-  const options = writeOptionsOf(exchange.query, 'PatchOptions', core.flags, isApply);
+  const options = writeOptionsOf(exchange.query, 'PatchOptions', core.features, isApply);
   const job = jobOf(request, options);
   noteSize(job, bytes);
   await nextStep(job);
@@ -149,7 +149,7 @@ export async function patch(request: Request): Promise<void> {
 /** The options in the body, or without one those in the query. */
 async function parseDeleteOptions({ core, exchange }: Request): Promise<DeleteOptions> {
   const bytes = await exchange.readBody();
-  if (bytes.length === 0) return checkDeleteOptions(deleteOptionsOf(exchange.query), core.flags);
+  if (bytes.length === 0) return checkDeleteOptions(deleteOptionsOf(exchange.query), core.features);
   const type = { apiVersion: 'meta.k8s.io/v1', kind: 'DeleteOptions', schema: builtinSchema('meta.k8s.io/v1', 'DeleteOptions') };
   const {
     kind,
@@ -160,7 +160,7 @@ async function parseDeleteOptions({ core, exchange }: Request): Promise<DeleteOp
   });
   if (kind && kind !== type.kind) throw unclassified(`the body of a delete must be DeleteOptions, not ${kind}`);
   exchange.recorder?.request({ kind: type.kind, apiVersion: type.apiVersion, ...options });
-  return checkDeleteOptions(options as DeleteOptions, core.flags);
+  return checkDeleteOptions(options as DeleteOptions, core.features);
 }
 
 async function readDeleteOptions(request: Request): Promise<DeleteOptions> {
@@ -185,7 +185,7 @@ export async function deleteOne(request: Request): Promise<void> {
 export async function deleteCollection(request: Request): Promise<void> {
   const { core, exchange, resource, namespace } = request;
   checkSelectorSyntax(exchange.query);
-  const listOptions = listOptionsOf(exchange.query, false, core.flags);
+  const listOptions = listOptionsOf(exchange.query, false, core.features);
   const format = negotiateFor(request);
   const selection = new Selection(resource, namespace, exchange.query);
   const options = await readDeleteOptions(request);

@@ -1,81 +1,62 @@
-// Kinds are declared as the newest release has them. This applies the data in release/ to give those of any release.
-import { qualifiedName } from '../../base/errors.ts';
+// Kinds are declared with every feature on. This gives them as one server has them.
+import { checkRuntimeConfig } from '../../config/features.ts';
 import { splitApiVersion } from '../../model/object.ts';
-import { EARLIER_COLUMNS } from '../../model/release/columns.ts';
-import {
-  DEPRECATED_SINCE,
-  GENERATION_SINCE,
-  SELECTABLE_SINCE,
-  SERVED,
-  VERSIONS,
-  type VersionHistory,
-} from '../../model/release/resources.ts';
-import { isInRelease, NEWEST_RELEASE, type Span } from '../../model/release/span.ts';
-import { withGatedFields } from '../../rest/gated-fields.ts';
-import type { Kind } from '../../rest/kind.ts';
+import type { ApiName, Conditional, Feature, Features } from '../../model/release/features.ts';
+import { fieldGating } from '../../rest/gated-fields.ts';
+import type { Kind, KindVersion } from '../../rest/kind.ts';
 import { inVersion } from './versions.ts';
 
-interface ReleaseKinds {
+interface ServerKinds {
   readonly served: Kind[];
   /** Those, and the versions in which objects may only be stored. */
   readonly declared: Kind[];
 }
 
-function lookUp<T>(table: Readonly<Record<string, T>>, kind: Kind): T | undefined {
-  const { group } = splitApiVersion(kind.apiVersion);
-  return table[qualifiedName({ group, resource: kind.resource })] ?? table[group];
-}
+const apiNameOf = ({ apiVersion, resource }: Kind): ApiName => ({ ...splitApiVersion(apiVersion), resource });
 
-function columnsOf({ kind, columns }: Kind, release: number): Kind['columns'] {
-  const earlier = EARLIER_COLUMNS[kind];
-  if (!earlier || !isInRelease(earlier, release)) return columns;
-  return earlier.names.flatMap((name) => columns?.find((column) => column.name === name) ?? []);
-}
-
-function asReleased(kind: Kind, release: number): Kind {
-  if (release === NEWEST_RELEASE) return kind;
-  const subresources = Object.entries(kind.subresources ?? {}).filter(([name]) =>
-    isInRelease(SERVED[`${kind.resource}/${name}`] ?? {}, release),
-  );
-  const has = (since: Readonly<Record<string, number>>): boolean => release >= (lookUp(since, kind) ?? 0);
-  const released = {
+function withoutAbsentParts(declared: Kind, features: Features): Kind {
+  const differences = Object.entries(declared.without ?? {}).filter(([feature]) => !features.has(feature as Feature));
+  const kind: Kind = Object.assign({ ...declared }, ...differences.map(([, members]) => members));
+  const subresources = Object.entries(kind.subresources ?? {}).filter(([, part]) => features.allows(part as Conditional));
+  return {
     ...kind,
     subresources: Object.fromEntries(subresources),
-    columns: columnsOf(kind, release),
-    deprecation: has(DEPRECATED_SINCE) ? kind.deprecation : undefined,
-    generation: has(GENERATION_SINCE) ? kind.generation : undefined,
-    selectable: has(SELECTABLE_SINCE) ? kind.selectable : undefined,
+    columns: kind.columns?.filter((column) => features.allows(column)),
   };
-  return withGatedFields(released, release);
 }
 
-function deprecationOf({ apiVersion, kind }: Kind, { served, deprecatedSince }: VersionHistory, successor: string): string {
-  const gone = (served?.until ?? NEWEST_RELEASE) + 1;
-  const { group } = splitApiVersion(apiVersion);
-  return `${apiVersion} ${kind} is deprecated in v1.${deprecatedSince}+, unavailable in v1.${gone}+; use ${group}/${successor} ${kind}`;
+function withWarning(kind: Kind, { deprecated }: KindVersion, successor: string, release: number): Kind {
+  if (!deprecated || release < deprecated.since) return kind;
+  const { group } = splitApiVersion(kind.apiVersion);
+  const when = `deprecated in v1.${deprecated.since}+, unavailable in v1.${deprecated.goneIn}+`;
+  return { ...kind, deprecation: `${kind.apiVersion} ${kind.kind} is ${when}; use ${group}/${successor} ${kind.kind}` };
 }
 
-export function kindsOfRelease(kinds: readonly Kind[], release: number): ReleaseKinds {
-  const result: ReleaseKinds = { served: [], declared: [] };
-  const isNow = (span: Span | undefined): boolean => span !== undefined && isInRelease(span, release);
+/** Throws a ConfigurationError if --runtime-config asks for a resource that there is not. */
+export function kindsFor(kinds: readonly Kind[], features: Features): ServerKinds {
+  const available: Kind[] = [];
+  const declared: Kind[] = [];
+  const holds = (condition: Conditional | undefined): boolean => condition !== undefined && features.allows(condition);
+  const withGatedFields = fieldGating(kinds, features);
 
-  for (const newest of kinds.filter((kind) => isNow(lookUp(SERVED, kind) ?? {}))) {
-    const kind = asReleased(newest, release);
-    const history = lookUp(VERSIONS, kind);
-    if (!history) {
-      result.served.push(kind);
-      result.declared.push(kind);
+  for (const whole of kinds.filter(holds)) {
+    const kind = withGatedFields(withoutAbsentParts(whole, features));
+    const { versions } = kind;
+    if (!versions) {
+      available.push(kind);
+      declared.push(kind);
       continue;
     }
-    const preferred = history.find(({ served }) => isNow(served))?.version ?? 'v1';
-    const storageVersion = history.find(({ stored }) => isNow(stored))?.version ?? preferred;
-    for (const entry of history) {
-      const versioned = inVersion(kind, entry.version, storageVersion, release, isNow(entry.served));
-      const isDeprecated = release >= (entry.deprecatedSince ?? Number.POSITIVE_INFINITY);
-      const declared = isDeprecated ? { ...versioned, deprecation: deprecationOf(versioned, entry, preferred) } : versioned;
-      result.declared.push(declared);
-      if (isNow(entry.served)) result.served.push(declared);
+    const preferred = versions.find(({ served }) => holds(served))?.version ?? 'v1';
+    const stored = versions.find((version) => holds(version.stored)) as KindVersion;
+    for (const version of versions) {
+      const isServed = holds(version.served);
+      const versioned = inVersion(kind, version, stored, features.release, isServed);
+      const warned = withWarning(versioned, version, preferred, features.release);
+      declared.push(warned);
+      if (isServed) available.push(warned);
     }
   }
-  return result;
+  checkRuntimeConfig(features, available.map(apiNameOf));
+  return { declared, served: available.filter((kind) => features.switchOf(apiNameOf(kind)) !== false) };
 }

@@ -1,21 +1,9 @@
 // Makes a kind for each version that a resource has had, from the one that is declared.
 import type { Json } from '../../base/json.ts';
-import { customResourceDefinitionBeta } from '../../features/crd/kinds/beta.ts';
-import { priorityLevelBeta2, priorityLevelBeta3 } from '../../features/flow/kinds/priority-level-betas.ts';
-import { endpointSliceBeta } from '../../kinds/discovery/beta.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { type ApiObject, joinApiVersion, splitApiVersion } from '../../model/object.ts';
 import { builtinSchema } from '../../model/schema/builtin.ts';
-import type { Conversion } from '../../rest/conversion.ts';
-import type { Kind, Write } from '../../rest/kind.ts';
-
-/** A version that is not listed has the same fields as the declared one. */
-const CONVERSIONS: Readonly<Record<string, Conversion>> = {
-  'CustomResourceDefinition v1beta1': customResourceDefinitionBeta,
-  'EndpointSlice v1beta1': endpointSliceBeta,
-  'PriorityLevelConfiguration v1beta2': priorityLevelBeta2,
-  'PriorityLevelConfiguration v1beta3': priorityLevelBeta3,
-};
+import type { Kind, KindVersion, Write } from '../../rest/kind.ts';
 
 interface Version {
   readonly apiVersion: string;
@@ -24,9 +12,8 @@ interface Version {
   fromDeclared(object: ApiObject): ApiObject;
 }
 
-function versionOf(kind: Kind, version: string, release: number): Version {
+function versionOf(kind: Kind, { version, conversion }: KindVersion, release: number): Version {
   const apiVersion = joinApiVersion(splitApiVersion(kind.apiVersion).group, version);
-  const conversion = CONVERSIONS[`${kind.kind} ${version}`];
   if (!conversion) return { apiVersion, isSameShape: true, toDeclared: (object) => object, fromDeclared: (object) => object };
   const canonical = (object: ApiObject, as: string): ApiObject =>
     conform(builtinSchema(as, kind.kind, release), object as unknown as Json);
@@ -56,7 +43,13 @@ function convertedRules(kind: Kind, { toDeclared, fromDeclared }: Version): Part
 }
 
 /** A kind in one of its versions, on a server that stores it in another, or in the same. */
-export function inVersion(kind: Kind, version: string, storageVersion: string, release: number, isServed: boolean): Kind {
+export function inVersion(
+  kind: Kind,
+  version: KindVersion,
+  storageVersion: KindVersion,
+  release: number,
+  isServed: boolean,
+): Kind {
   const own = versionOf(kind, version, release);
   const stored = versionOf(kind, storageVersion, release);
   const storage = version !== storageVersion && {

@@ -3,13 +3,13 @@
 import { qualifiedName } from '../../../base/errors.ts';
 import { getMember } from '../../../base/json.ts';
 import { NO_OBJECT_NAME } from '../../../base/phrases/access.ts';
-import { emulatedMinor } from '../../../config/features.ts';
+import type { Features } from '../../../model/release/features.ts';
 import type { PolicyRule } from '../../../model/schema/types/rbac-v1.ts';
 import type { Core } from '../../../rest/core.ts';
 import { nodeNameOf } from '../../authn/users.ts';
 import { type Attributes, type Authorizer, allowed, noOpinion } from '../attributes.ts';
 import { componentRoles } from '../rbac/defaults/components.ts';
-import { inRelease } from '../rbac/defaults/notation.ts';
+import { present } from '../rbac/defaults/notation.ts';
 import { rulesAllow } from '../rbac/rules.ts';
 import { type NodeGraph, nodeGraph } from './graph.ts';
 
@@ -52,13 +52,13 @@ function inLeaseNamespace(condition: Condition): Condition {
 const on = (verbs: string, condition: Condition): Conditions =>
   Object.fromEntries(verbs.split(' ').map((verb) => [verb, condition]));
 
-function conditionsByResource(release: number): Map<string, Conditions> {
+function conditionsByResource(features: Features): Map<string, Conditions> {
   const conditions: Record<string, Conditions> = {
     secrets: on('get list watch', related),
     configmaps: on('get list watch', related),
     persistentvolumeclaims: on('get status:update status:patch', related),
     persistentvolumes: on('get', related),
-    serviceaccounts: on(release >= 34 ? 'get token:create' : 'token:create', related),
+    serviceaccounts: on(features.has('kubeletsReadServiceAccounts') ? 'get token:create' : 'token:create', related),
     'resourceclaims.resource.k8s.io': on('get', related),
     'volumeattachments.storage.k8s.io': on('get', related),
     'csinodes.storage.k8s.io': { create: always, ...on('get update patch delete', namesake) },
@@ -72,8 +72,8 @@ function conditionsByResource(release: number): Map<string, Conditions> {
       ...on('list watch deletecollection', selected),
     },
   };
-  // Before 1.32 a kubelet could read every node and pod.
-  if (release >= 32) {
+  // Otherwise a kubelet can read every node and pod.
+  if (features.has('AuthorizeNodeWithSelectors')) {
     conditions.nodes = { ...on('create update patch status:update status:patch', always), ...on('get list watch', namesake) };
     conditions.pods = {
       get: related,
@@ -85,14 +85,13 @@ function conditionsByResource(release: number): Map<string, Conditions> {
 }
 
 /** For every other resource, a node has the rules that the default role system:node starts with. */
-function commonRules(release: number): PolicyRule[] {
-  return inRelease(release, componentRoles().find(({ name }) => name === 'system:node')?.rules ?? []);
+function commonRules(features: Features): PolicyRule[] {
+  return present(features, componentRoles().find(({ name }) => name === 'system:node')?.rules ?? []);
 }
 
 export function nodeAuthorizer(core: Core): Authorizer {
-  const release = emulatedMinor(core.flags);
-  const byResource = conditionsByResource(release);
-  const rules = commonRules(release);
+  const byResource = conditionsByResource(core.features);
+  const rules = commonRules(core.features);
   return {
     authorize(access) {
       const node = nodeNameOf(access.user);

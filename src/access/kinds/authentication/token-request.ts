@@ -6,7 +6,6 @@ import { SHORT_LIFETIME } from '../../../base/phrases/fields.ts';
 import { RECREATED } from '../../../base/phrases/verbs.ts';
 import { formatTime } from '../../../model/codec/time.ts';
 import type { ApiObject } from '../../../model/object.ts';
-import { releaseHas } from '../../../model/release/behaviours.ts';
 import type { BoundObjectReference, TokenRequest } from '../../../model/schema/types/authentication-v1.ts';
 import type { Pod } from '../../../model/schema/types/core-v1.ts';
 import type { Core } from '../../../rest/core.ts';
@@ -29,13 +28,13 @@ function refuse(name: string, field: string, value: unknown, explanation: string
 }
 
 function nodeOf(core: Core, { spec: { nodeName } }: Pod): Owner | undefined {
-  if (!nodeName || !releaseHas(core.flags, 'tokenIdentity')) return undefined;
+  if (!nodeName || !core.features.has('ServiceAccountTokenPodNodeInfo')) return undefined;
   return { name: nodeName, uid: core.objects.view<ApiObject>('nodes').entry('', nodeName)?.read().metadata.uid };
 }
 
 function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectReference, operation: Operation): Partial<Binding> {
   const { core, namespace } = operation;
-  const kinds = releaseHas(core.flags, 'nodeBoundTokens') ? ['Pod', 'Secret', 'Node'] : ['Pod', 'Secret'];
+  const kinds = core.features.has('ServiceAccountTokenNodeBinding') ? ['Pod', 'Secret', 'Node'] : ['Pod', 'Secret'];
   if (apiVersion.indexOf('/') > 0 || !kinds.includes(kind)) {
     throw badRequest(
       `cannot bind token to object of type ${JSON.stringify(`${apiVersion} ${kind}`)}: only to a ${kinds.join(' or ')}`,
@@ -85,7 +84,7 @@ async function prepare(request: TokenRequest, { core, caller, namespace, name }:
     refuse('', 'spec.expirationSeconds', asked, asked < SHORTEST_SECONDS ? SHORT_LIFETIME : 'must be at most 2^32 seconds');
   }
   metadata.name = name;
-  if (releaseHas(core.flags, 'tokenRequestUid')) metadata.uid = uid;
+  if (core.features.has('TokenRequestServiceAccountUIDValidation')) metadata.uid = uid;
   metadata.creationTimestamp = formatTime(core.clock.now());
   if (!spec.audiences?.length) spec.audiences = [...core.flags['api-audiences']];
   request.status = { token: '', expirationTimestamp: null };
@@ -110,7 +109,7 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
     audiences.every((audience) => flags['api-audiences'].includes(audience));
 
   const now = Math.floor(core.clock.now() / 1000);
-  const id = releaseHas(flags, 'tokenIdentity') ? randomUUID() : undefined;
+  const id = core.features.has('ServiceAccountTokenJTI') ? randomUUID() : undefined;
   const token = await sign(core, {
     aud: audiences,
     exp: now + (isStretched ? YEAR_SECONDS : seconds),

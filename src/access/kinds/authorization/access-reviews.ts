@@ -100,7 +100,7 @@ function ignoredSelectors({ resourceAttributes }: SubjectAccessReviewSpec, acces
 }
 
 async function judge(review: Review, user: User, { core }: Operation, ...rules: Rule<Review>[]): Promise<Review> {
-  const field = new Field(review, { object: review, old: undefined, flags: core.flags, problems: [] });
+  const field = new Field(review, { object: review, old: undefined, features: core.features, problems: [] });
   field.check(fields<Review>({ metadata: emptyMetadata, spec: question }), ...rules);
   if (field.scope.problems.length > 0) throw invalid({ group: 'authorization.k8s.io', kind: '' }, '', field.scope.problems);
 

@@ -18,7 +18,7 @@ import type { Field, Rule } from '../../../model/validation/field.ts';
 import { dns1035Label, dnsSubdomain, qualifiedName } from '../../../model/validation/names.ts';
 import { all, each, fields, isBlank, oneOf, required, satisfies } from '../../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
-import { defineKind, type Write } from '../../../rest/kind.ts';
+import { afterBeta, defineKind, type Write } from '../../../rest/kind.ts';
 import {
   API_VERSION,
   defaultMatching,
@@ -115,6 +115,8 @@ export const validatingAdmissionPolicy = defineKind<Policy>({
   resource: 'validatingadmissionpolicies',
   categories: ['api-extensions'],
   isNamespaced: false,
+  needs: 'ValidatingAdmissionPolicy',
+  versions: afterBeta('v1beta1', 'admissionPoliciesStoredAsV1'),
   name: dnsSubdomain,
   needsResourceVersion: true,
   defaults({ spec }) {

@@ -55,6 +55,8 @@ const apiService = defineKind<APIService>({
   resource: 'apiservices',
   categories: ['api-extensions'],
   isNamespaced: false,
+  // The real server writes v1beta1, and reads v1 as well.
+  versions: [{ version: 'v1', served: {}, stored: {} }, { version: 'v1beta1' }],
   needsResourceVersion: true,
   storage: { prefix: 'apiregistration.k8s.io/apiservices' },
   defaults({ spec }) {

@@ -5,7 +5,7 @@ import type { CustomResourceDefinition } from '../../../model/schema/types/apiex
 import { dnsSubdomain } from '../../../model/validation/names.ts';
 import { immutable } from '../../../model/validation/rules.ts';
 import { defineKind } from '../../../rest/kind.ts';
-import { asStoredByKubernetes } from './beta.ts';
+import { asStoredByKubernetes, customResourceDefinitionBeta } from './beta.ts';
 import { CLEANUP_FINALIZER, condition, hasCondition, setCondition } from './conditions.ts';
 
 /** It needs the engine for patterns, which a server without definitions never loads. */
@@ -25,6 +25,12 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
   shortNames: ['crd', 'crds'],
   categories: ['api-extensions'],
   isNamespaced: false,
+  // The real server writes v1beta1, and reads v1 as well.
+  versions: [
+    { version: 'v1', served: {}, stored: {} },
+    { version: 'v1beta1', conversion: customResourceDefinitionBeta },
+  ],
+  gated: { 'CustomResourceDefinitionVersion.selectableFields': 'CustomResourceFieldSelectors' },
   name: dnsSubdomain,
   needsResourceVersion: true,
   storage: { prefix: 'apiextensions.k8s.io/customresourcedefinitions', toEtcdJson: asStoredByKubernetes },

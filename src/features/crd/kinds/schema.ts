@@ -3,7 +3,6 @@
 import type { Caller } from '../../../base/caller.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import { nextTurn, shouldYield } from '../../../base/runtime/scheduler.ts';
-import { emulatedMinor } from '../../../config/features.ts';
 import { formatTest } from '../../../model/custom-schema/formats.ts';
 import type { JSONSchemaProps } from '../../../model/schema/types/apiextensions-v1.ts';
 import type { Tolerates } from './flaws.ts';
@@ -75,7 +74,7 @@ export async function checkSchema(
     caller,
     isStored,
     extent: !isStructural ? ('forms' as const) : problems.length > beforeDefaults ? ('defaults' as const) : undefined,
-    minor: emulatedMinor(root.scope.flags),
+    minor: root.scope.features.release,
     flawed: problems.slice(atStart).map(({ field }) => field),
   };
   for (const problem of await checkRules(root.value as JsonObject, root.path, options)) problems.push(problem);

@@ -1,4 +1,5 @@
 // The flow schemas and priority levels that every cluster has. The mandatory ones cannot be changed; the suggested ones can.
+import type { Features } from '../../../model/release/features.ts';
 import type {
   FlowSchemaSpec,
   PolicyRulesWithSubjects,
@@ -78,11 +79,11 @@ export const MANDATORY_SCHEMAS: Specs<FlowSchemaSpec> = {
   'catch-all': schema('catch-all', 10_000, 'ByUser', EVERYONE),
 };
 
-/** Before 1.34, Endpoints and ConfigMaps still counted as locks for leader election. */
-function electionSchemas(minor: number): Specs<FlowSchemaSpec> {
+function electionSchemas(features: Features): Specs<FlowSchemaSpec> {
   const leaders = [CONTROLLER_MANAGER, SCHEDULER, systemAccount('*')];
   const system = schema('leader-election', 100, 'ByUser', leaders, { resourceRules: [LEASE_LOCKS] });
-  if (minor >= 34) return { 'system-leader-election': system };
+  if (features.has('leaseOnlyElections')) return { 'system-leader-election': system };
+  // Endpoints and ConfigMaps count as locks too.
   const locks = { resourceRules: [inAnyNamespace(LOCKING, '', 'endpoints', 'configmaps'), LEASE_LOCKS] };
   const endpointWriters = [
     CONTROLLER_MANAGER,
@@ -98,7 +99,7 @@ function electionSchemas(minor: number): Specs<FlowSchemaSpec> {
   };
 }
 
-export function suggestedSchemas(minor: number): Specs<FlowSchemaSpec> {
+export function suggestedSchemas(features: Features): Specs<FlowSchemaSpec> {
   const probes = { nonResourceRules: [{ verbs: ['get'], nonResourceURLs: ['/healthz', '/readyz', '/livez'] }] };
   const heartbeats = {
     resourceRules: [
@@ -108,7 +109,7 @@ export function suggestedSchemas(minor: number): Specs<FlowSchemaSpec> {
   };
   return {
     probes: schema('exempt', 2, undefined, EVERYONE, probes),
-    ...electionSchemas(minor),
+    ...electionSchemas(features),
     'system-node-high': schema('node-high', 400, 'ByUser', [NODES], heartbeats),
     'system-nodes': schema('system', 500, 'ByUser', [NODES]),
     'kube-controller-manager': schema('workload-high', 800, 'ByNamespace', [CONTROLLER_MANAGER]),

@@ -15,6 +15,7 @@ import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
 import { defineKind } from '../../../rest/kind.ts';
 import { MANDATORY_SCHEMAS } from './built-in.ts';
 import { API_VERSION, statusPart, tagged } from './common.ts';
+import { flowControlVersions } from './versions.ts';
 
 const VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'proxy', 'update', 'watch'];
 
@@ -92,6 +93,7 @@ export const flowSchema = defineKind<FlowSchema>({
   kind: 'FlowSchema',
   resource: 'flowschemas',
   isNamespaced: false,
+  versions: flowControlVersions(),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
   defaults({ spec }) {

@@ -5,7 +5,9 @@ import type { PriorityLevelConfiguration as V1beta2 } from '../../../model/schem
 import type { PriorityLevelConfiguration as V1beta3 } from '../../../model/schema/types/flowcontrol-v1beta3.ts';
 import type { ObjectMeta } from '../../../model/schema/types/meta-v1.ts';
 import type { Conversion } from '../../../rest/conversion.ts';
-import { ZERO_SHARES_ANNOTATION } from './priority-level.ts';
+
+/** How v1beta3 says that zero really is meant. */
+export const ZERO_SHARES_ANNOTATION = 'flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares';
 
 function marked(metadata: ObjectMeta, keepsZero: boolean): ObjectMeta {
   const { [ZERO_SHARES_ANNOTATION]: _mark, ...annotations } = metadata.annotations ?? {};

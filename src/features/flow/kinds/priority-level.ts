@@ -14,11 +14,11 @@ import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
 import { type Column, defineKind } from '../../../rest/kind.ts';
 import { MANDATORY_LEVELS } from './built-in.ts';
 import { API_VERSION, statusPart, tagged } from './common.ts';
+import { priorityLevelBeta2, priorityLevelBeta3, ZERO_SHARES_ANNOTATION } from './priority-level-betas.ts';
+import { flowControlVersions } from './versions.ts';
 
 /** A hand of queues is dealt from one hash, which has only so many bits. */
 const MAX_HAND_BITS = 60;
-/** How v1beta3 says that zero really is meant. */
-export const ZERO_SHARES_ANNOTATION = 'flowcontrol.k8s.io/v1beta3-preserve-zero-concurrency-shares';
 
 function checkHandSize(queuing: Field<QueuingConfiguration>): void {
   const { queues, handSize } = queuing.value;
@@ -84,6 +84,7 @@ export const priorityLevel = defineKind<PriorityLevelConfiguration>({
   kind: 'PriorityLevelConfiguration',
   resource: 'prioritylevelconfigurations',
   isNamespaced: false,
+  versions: flowControlVersions(priorityLevelBeta3, priorityLevelBeta2),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
   defaults,

@@ -2,7 +2,6 @@
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { metrics, type Registry } from '../../../base/metrics.ts';
 import { nextTurn, shouldYield } from '../../../base/runtime/scheduler.ts';
-import { emulatedMinor } from '../../../config/features.ts';
 import type { Exchange } from '../../../http/exchange.ts';
 import { sendBytes } from '../../../http/reply.ts';
 import { gitVersion } from '../../../model/release/version.ts';
@@ -77,7 +76,7 @@ function measureLoopDelay(core: Core, registry: Registry): void {
 
 function scrapedRegistry(core: Core): Registry {
   const registry = core.use(metrics);
-  const minor = emulatedMinor(core.flags);
+  const minor = core.features.release;
   registry
     .gauge('kubernetes_build_info', 'The release that is served.', ['git_version', 'major', 'minor', 'platform'])
     .with(gitVersion(minor), '1', String(minor), `${process.platform}/${process.arch.replace('x64', 'amd64')}`)

@@ -1,5 +1,5 @@
 // The roles of the cluster's components, and of common add-ons.
-import { account, allow, allowPaths, type DefaultRole, group, since, until, user } from './notation.ts';
+import { account, allow, allowPaths, type DefaultRole, group, needs, unless, user } from './notation.ts';
 
 export const componentRoles = (): DefaultRole[] => [
   {
@@ -65,9 +65,12 @@ export const componentRoles = (): DefaultRole[] => [
     rules: [
       allow('create patch update', 'core events.k8s.io', 'events'),
       allow('create', 'coordination.k8s.io', 'leases'),
-      until(30, allow('get update', 'coordination.k8s.io', 'leases', 'kube-scheduler')),
-      since(31, allow('get list update watch', 'coordination.k8s.io', 'leases', 'kube-scheduler')),
-      since(31, allow('create delete deletecollection get list patch update watch', 'coordination.k8s.io', 'leasecandidates')),
+      unless('leaderElectionRoles', allow('get update', 'coordination.k8s.io', 'leases', 'kube-scheduler')),
+      needs('leaderElectionRoles', allow('get list update watch', 'coordination.k8s.io', 'leases', 'kube-scheduler')),
+      needs(
+        'leaderElectionRoles',
+        allow('create delete deletecollection get list patch update watch', 'coordination.k8s.io', 'leasecandidates'),
+      ),
       allow('get list watch', 'core', 'nodes'),
       allow('delete get list watch', 'core', 'pods'),
       allow('create', 'core', 'bindings pods/binding'),
@@ -80,15 +83,15 @@ export const componentRoles = (): DefaultRole[] => [
       allow('create', 'authentication.k8s.io', 'tokenreviews'),
       allow('create', 'authorization.k8s.io', 'subjectaccessreviews'),
       allow('get list watch', 'storage.k8s.io', 'csinodes'),
-      since(32, allow('get list watch', 'storage.k8s.io', 'volumeattachments')),
+      needs('schedulerReadsAttachments', allow('get list watch', 'storage.k8s.io', 'volumeattachments')),
       allow('get list watch', 'core', 'namespaces'),
       allow('get list watch', 'storage.k8s.io', 'csidrivers'),
       allow('get list watch', 'storage.k8s.io', 'csistoragecapacities'),
-      since(34, allow('get list watch', 'resource.k8s.io', 'deviceclasses')),
-      since(34, allow('get list patch update watch', 'resource.k8s.io', 'resourceclaims')),
-      since(34, allow('get list patch update watch', 'resource.k8s.io', 'resourceclaims/status')),
-      since(34, allow('update', 'core', 'pods/finalizers')),
-      since(34, allow('get list watch', 'resource.k8s.io', 'resourceslices')),
+      needs('DynamicResourceAllocation', allow('get list watch', 'resource.k8s.io', 'deviceclasses')),
+      needs('DynamicResourceAllocation', allow('get list patch update watch', 'resource.k8s.io', 'resourceclaims')),
+      needs('DynamicResourceAllocation', allow('get list patch update watch', 'resource.k8s.io', 'resourceclaims/status')),
+      needs('DynamicResourceAllocation', allow('update', 'core', 'pods/finalizers')),
+      needs('DynamicResourceAllocation', allow('get list watch', 'resource.k8s.io', 'resourceslices')),
     ],
   },
   {
@@ -97,7 +100,7 @@ export const componentRoles = (): DefaultRole[] => [
       allow('get list watch', 'core', 'nodes'),
       allow('proxy', 'core', 'nodes'),
       allow('*', 'core', 'nodes/log nodes/metrics nodes/proxy nodes/stats'),
-      since(33, allow('*', 'core', 'nodes/configz nodes/healthz nodes/pods')),
+      needs('kubeletAdminPaths', allow('*', 'core', 'nodes/configz nodes/healthz nodes/pods')),
     ],
   },
   {
@@ -105,7 +108,7 @@ export const componentRoles = (): DefaultRole[] => [
     boundTo: [group('system:monitoring')],
     rules: [
       allowPaths('get', '/healthz /healthz/* /livez /livez/* /metrics /metrics/slis /readyz /readyz/*'),
-      since(34, allow('get', 'core', 'nodes/metrics')),
+      needs('monitoringReadsNodeMetrics', allow('get', 'core', 'nodes/metrics')),
     ],
   },
   {
@@ -134,9 +137,9 @@ export const componentRoles = (): DefaultRole[] => [
       allow('get list watch', 'storage.k8s.io', 'csidrivers'),
       allow('create delete get patch update', 'storage.k8s.io', 'csinodes'),
       allow('get list watch', 'node.k8s.io', 'runtimeclasses'),
-      since(34, allow('get', 'resource.k8s.io', 'resourceclaims')),
-      since(34, allow('deletecollection', 'resource.k8s.io', 'resourceslices')),
-      since(34, allow('get', 'core', 'serviceaccounts')),
+      needs('DynamicResourceAllocation', allow('get', 'resource.k8s.io', 'resourceclaims')),
+      needs('DynamicResourceAllocation', allow('deletecollection', 'resource.k8s.io', 'resourceslices')),
+      needs('kubeletsReadServiceAccounts', allow('get', 'core', 'serviceaccounts')),
     ],
   },
   {
@@ -158,7 +161,7 @@ export const componentRoles = (): DefaultRole[] => [
       allow('list watch', 'core', 'endpoints services'),
       allow('get list watch', 'core', 'nodes'),
       allow('create patch update', 'core events.k8s.io', 'events'),
-      since(33, allow('list watch', 'networking.k8s.io', 'servicecidrs')),
+      needs('MultiCIDRServiceAllocator', allow('list watch', 'networking.k8s.io', 'servicecidrs')),
       allow('list watch', 'discovery.k8s.io', 'endpointslices'),
     ],
   },

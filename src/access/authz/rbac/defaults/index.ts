@@ -1,8 +1,9 @@
 // Makes the default roles and bindings at start. What an administrator added to one stays, and what was removed comes back.
+
 import { hasReason } from '../../../../base/errors.ts';
 import { isEqual } from '../../../../base/json.ts';
-import { emulatedMinor } from '../../../../config/features.ts';
 import type { ApiObject } from '../../../../model/object.ts';
+import type { Features } from '../../../../model/release/features.ts';
 import type { ObjectMeta } from '../../../../model/schema/types/meta-v1.ts';
 import type { ClusterRole, RoleBinding } from '../../../../model/schema/types/rbac-v1.ts';
 import type { Core } from '../../../../rest/core.ts';
@@ -12,7 +13,7 @@ import { RBAC_GROUP, uncovered } from '../rules.ts';
 import { componentRoles } from './components.ts';
 import { controllerRoles } from './controllers.ts';
 import { namespacedRoles } from './namespaced.ts';
-import { type DefaultRole, inRelease } from './notation.ts';
+import { type DefaultRole, present } from './notation.ts';
 import { peopleRoles } from './people.ts';
 
 const AUTOUPDATE = 'rbac.authorization.kubernetes.io/autoupdate';
@@ -29,18 +30,18 @@ function metadataFor(name: string, namespace: string | undefined, labels?: Recor
   };
 }
 
-function roleOf({ name, namespace, aggregatesTo, isAggregate, rules }: DefaultRole, release: number): ClusterRole {
+function roleOf({ name, namespace, aggregatesTo, isAggregate, rules }: DefaultRole, features: Features): ClusterRole {
   return {
     metadata: metadataFor(name, namespace, aggregatesTo ? aggregationLabel(aggregatesTo) : undefined),
-    ...(rules && { rules: inRelease(release, rules) }),
+    ...(rules && { rules: present(features, rules) }),
     ...(isAggregate && { aggregationRule: { clusterRoleSelectors: [{ matchLabels: aggregationLabel(name) }] } }),
   };
 }
 
-function bindingOf({ name, namespace, bindingName = name, boundTo = [] }: DefaultRole, release: number): RoleBinding {
+function bindingOf({ name, namespace, bindingName = name, boundTo = [] }: DefaultRole, features: Features): RoleBinding {
   return {
     metadata: metadataFor(bindingName, namespace),
-    ...(boundTo.length > 0 && { subjects: inRelease(release, boundTo) }),
+    ...(boundTo.length > 0 && { subjects: present(features, boundTo) }),
     roleRef: { apiGroup: RBAC_GROUP, kind: namespace ? 'Role' : 'ClusterRole', name },
   };
 }
@@ -63,12 +64,12 @@ function mendBinding(binding: RoleBinding, wanted: RoleBinding): void {
 
 export const isProtected = (object: ApiObject): boolean => object.metadata.annotations?.[AUTOUPDATE] === 'false';
 
-/** For which release a stored value was found to need nothing. Servers of one process often start from the same bytes. */
-const inOrderFor = new WeakMap<Buffer, number>();
+/** For which features a stored value was found to need nothing. Servers of one process often start from the same bytes. */
+const inOrderFor = new WeakMap<Buffer, string>();
 
 function isKnownInOrder(core: Core, id: string, namespace = '', name = ''): boolean {
   const stored = core.objects.view(id).entry(namespace, name);
-  return stored !== undefined && inOrderFor.get(stored.bytes) === emulatedMinor(core.flags);
+  return stored !== undefined && inOrderFor.get(stored.bytes) === core.features.fingerprint;
 }
 
 async function reconcile<T extends ApiObject>(
@@ -89,7 +90,7 @@ async function reconcile<T extends ApiObject>(
   }
   const mended = stored.read();
   change(mended);
-  if (isEqual(mended, stored.read())) inOrderFor.set(stored.bytes, emulatedMinor(core.flags));
+  if (isEqual(mended, stored.read())) inOrderFor.set(stored.bytes, core.features.fingerprint);
   else await core.objects.update(id, namespace, name, change, OWN_WRITE);
 }
 
@@ -121,15 +122,15 @@ export const allDefaultRoles = (): DefaultRole[] => [
 ];
 
 export async function reconcileDefaultRoles(core: Core): Promise<void> {
-  const release = emulatedMinor(core.flags);
-  const roles = inRelease(release, allDefaultRoles());
+  const { features } = core;
+  const roles = present(features, allDefaultRoles());
   const doubtful = roles.filter(({ namespace = '', name }) => !isKnownInOrder(core, rolesId(namespace), namespace, name));
   const doubtfullyBound = roles.filter(
     ({ namespace = '', name, bindingName = name, boundTo }) =>
       boundTo && !isKnownInOrder(core, bindingsId(namespace), namespace, bindingName),
   );
   await Promise.all([
-    ...doubtful.map((role) => reconcile(core, rolesId(role.namespace ?? ''), roleOf(role, release), mendRole)),
-    ...doubtfullyBound.map((role) => reconcileBinding(core, bindingOf(role, release))),
+    ...doubtful.map((role) => reconcile(core, rolesId(role.namespace ?? ''), roleOf(role, features), mendRole)),
+    ...doubtfullyBound.map((role) => reconcileBinding(core, bindingOf(role, features))),
   ]).catch((error) => excuseIfUnreadable(core, error));
 }

@@ -1,5 +1,5 @@
 // The roles in kube-system and kube-public.
-import { account, allow, type DefaultRole, since, user } from './notation.ts';
+import { account, allow, type DefaultRole, needs, user } from './notation.ts';
 
 export const namespacedRoles = (): DefaultRole[] => [
   {
@@ -25,13 +25,13 @@ export const namespacedRoles = (): DefaultRole[] => [
     boundTo: [
       user('system:kube-controller-manager'),
       account('kube-controller-manager'),
-      since(31, account('leader-election-controller')),
+      needs('leaderElectionRoles', account('leader-election-controller')),
     ],
     rules: [
       allow('watch', 'core', 'configmaps'),
       allow('get update', 'core', 'configmaps', 'kube-controller-manager'),
-      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leases')),
-      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
+      needs('leaderElectionRoles', allow('create get list update watch', 'coordination.k8s.io', 'leases')),
+      needs('leaderElectionRoles', allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
     ],
   },
   {
@@ -41,8 +41,8 @@ export const namespacedRoles = (): DefaultRole[] => [
     rules: [
       allow('watch', 'core', 'configmaps'),
       allow('get update', 'core', 'configmaps', 'kube-scheduler'),
-      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leases')),
-      since(31, allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
+      needs('leaderElectionRoles', allow('create get list update watch', 'coordination.k8s.io', 'leases')),
+      needs('leaderElectionRoles', allow('create get list update watch', 'coordination.k8s.io', 'leasecandidates')),
     ],
   },
   {

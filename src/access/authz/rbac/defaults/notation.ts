@@ -1,13 +1,9 @@
-// How the default roles are written down. Releases are minor versions: 34 is 1.34.
+// How the default roles are written down.
+import type { Conditional, Feature, Features } from '../../../../model/release/features.ts';
 import type { PolicyRule, Subject } from '../../../../model/schema/types/rbac-v1.ts';
 import { RBAC_GROUP } from '../rules.ts';
 
-interface Releases {
-  readonly since?: number;
-  readonly until?: number;
-}
-
-export interface DefaultRole extends Releases {
+export interface DefaultRole extends Conditional {
   readonly name: string;
   /** Left out for a ClusterRole. */
   readonly namespace?: string;
@@ -18,8 +14,8 @@ export interface DefaultRole extends Releases {
   /** Defaults to the role's name. */
   readonly bindingName?: string;
   /** Left out for a role that comes with no binding. */
-  readonly boundTo?: readonly (Subject & Releases)[];
-  readonly rules?: readonly (PolicyRule & Releases)[];
+  readonly boundTo?: readonly (Subject & Conditional)[];
+  readonly rules?: readonly (PolicyRule & Conditional)[];
 }
 
 /** Each argument is a list of words. `core` stands for the API group that has no name. */
@@ -41,12 +37,10 @@ export const user = (name: string): Subject => ({ kind: 'User', apiGroup: RBAC_G
 export const group = (name: string): Subject => ({ kind: 'Group', apiGroup: RBAC_GROUP, name });
 export const account = (name: string): Subject => ({ kind: 'ServiceAccount', name, namespace: 'kube-system' });
 
-export const since = <T>(release: number, item: T): T & Releases => ({ ...item, since: release });
-export const until = <T>(release: number, item: T): T & Releases => ({ ...item, until: release });
+export const needs = <T>(feature: Feature, item: T): T & Conditional => ({ ...item, needs: feature });
+export const unless = <T>(feature: Feature, item: T): T & Conditional => ({ ...item, unless: feature });
 
-/** The items that a release has, without their marks. */
-export function inRelease<T extends Releases>(release: number, items: readonly T[]): Omit<T, keyof Releases>[] {
-  return items.flatMap(({ since: first = release, until: last = release, ...item }) =>
-    first <= release && release <= last ? [item] : [],
-  );
+/** The items that a server has, without their marks. */
+export function present<T extends Conditional>(features: Features, items: readonly T[]): Omit<T, keyof Conditional>[] {
+  return items.filter((item) => features.allows(item)).map(({ needs: _needs, unless: _unless, ...item }) => item);
 }

@@ -1,5 +1,5 @@
 // The roles that are meant for people, and those that every caller has.
-import { allow, allowPaths, type DefaultRole, group, since } from './notation.ts';
+import { allow, allowPaths, type DefaultRole, group, needs } from './notation.ts';
 
 export const peopleRoles = (): DefaultRole[] => [
   { name: 'admin', isAggregate: true },
@@ -42,7 +42,10 @@ export const peopleRoles = (): DefaultRole[] => [
       allow('create delete deletecollection patch update', 'policy', 'poddisruptionbudgets'),
       allow('create delete deletecollection patch update', 'networking.k8s.io', 'ingresses networkpolicies'),
       allow('create delete deletecollection get list patch update watch', 'coordination.k8s.io', 'leases'),
-      since(34, allow('create delete deletecollection patch update', 'resource.k8s.io', 'resourceclaims resourceclaimtemplates')),
+      needs(
+        'DynamicResourceAllocation',
+        allow('create delete deletecollection patch update', 'resource.k8s.io', 'resourceclaims resourceclaimtemplates'),
+      ),
     ],
   },
   {
@@ -75,7 +78,10 @@ export const peopleRoles = (): DefaultRole[] => [
       ),
       allow('get list watch', 'policy', 'poddisruptionbudgets poddisruptionbudgets/status'),
       allow('get list watch', 'networking.k8s.io', 'ingresses ingresses/status networkpolicies'),
-      since(34, allow('get list watch', 'resource.k8s.io', 'resourceclaims resourceclaims/status resourceclaimtemplates')),
+      needs(
+        'DynamicResourceAllocation',
+        allow('get list watch', 'resource.k8s.io', 'resourceclaims resourceclaims/status resourceclaimtemplates'),
+      ),
     ],
   },
   {

@@ -3,7 +3,6 @@
 import { nodeNameOf } from '../../../../access/authn/users.ts';
 import { isEqual } from '../../../../base/json.ts';
 import type { ApiObject } from '../../../../model/object.ts';
-import { releaseHas } from '../../../../model/release/behaviours.ts';
 import type { CertificateSigningRequest } from '../../../../model/schema/types/certificates-v1.ts';
 import type { PersistentVolumeClaim } from '../../../../model/schema/types/core-v1.ts';
 import type { ResourceSlice } from '../../../../model/schema/types/resource-v1.ts';
@@ -50,7 +49,7 @@ const certificateObjection: Restriction = (request, node, core) => {
   if (
     !signingRequest ||
     !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) ||
-    !releaseHas(core.flags, 'ownKubeletCertificates')
+    !core.features.has('ownKubeletCertificates')
   )
     return undefined;
   const { commonName } = subjectOf(request, signingRequest);

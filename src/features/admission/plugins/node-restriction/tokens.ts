@@ -1,7 +1,6 @@
 // A kubelet gets only the tokens that its own pods are to be given.
 import { may } from '../../../../access/authz/index.ts';
 import { volumeClaimsOf } from '../../../../access/authz/node/pod-references.ts';
-import { releaseHas } from '../../../../model/release/behaviours.ts';
 import type { TokenRequest } from '../../../../model/schema/types/authentication-v1.ts';
 import type { PersistentVolume, PersistentVolumeClaim, Pod } from '../../../../model/schema/types/core-v1.ts';
 import type { CSIDriver } from '../../../../model/schema/types/storage-v1.ts';
@@ -41,7 +40,7 @@ export const tokenObjection: Restriction = async ({ subresource, namespace, name
   const pod = lookUp<Pod>(core, 'pod', namespace, bound.name);
   if (pod.metadata.uid !== bound.uid) return 'named a pod that has another UID: it may have been deleted and made again';
   if (pod.spec.nodeName !== node) return 'requested a token bound to a pod on another node';
-  if (!releaseHas(core.flags, 'limitedKubeletAudiences')) return undefined;
+  if (!core.features.has('ServiceAccountNodeAudienceRestriction')) return undefined;
 
   const [audience = '', ...more] = audiences ?? [];
   if (more.length > 0) return 'may request a token for only one audience';

@@ -1,6 +1,5 @@
 // Which standards a namespace asks for, by its labels and the server's defaults.
 import type { Problem } from '../../../../base/problems.ts';
-import { emulatedMinor } from '../../../../config/features.ts';
 import { listOf, needed, record, type Shape, text, word } from '../../../../config/shape.ts';
 import type { Labels } from '../../../../model/selectors.ts';
 import type { Core } from '../../../../rest/core.ts';
@@ -58,7 +57,7 @@ const configuration = record({
 
 export async function readSettings(core: Core): Promise<Settings> {
   const { defaults, exemptions } = (await pluginSettings(core, 'PodSecurity', configuration)) ?? {};
-  const newest = emulatedMinor(core.flags);
+  const newest = core.features.release;
 
   function policyOf(labels: Labels = {}): Policy {
     const problems: Problem[] = [];

@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { unwrap } from '../../../src/model/codec/envelope.ts';
+import { Features } from '../../../src/model/release/features.ts';
 import { builtinKinds } from '../../../src/server/kinds.ts';
-import { kindsOfRelease } from '../../../src/server/releases/index.ts';
+import { kindsFor } from '../../../src/server/releases/index.ts';
 import { causes, ownServer, useServer } from '../../support/server.ts';
 
 const FLOW = 'flowcontrol.apiserver.k8s.io';
@@ -131,7 +132,7 @@ describe('1.30', () => {
 });
 
 test('a field whose feature is off stays while the stored object has it', () => {
-  const pod = kindsOfRelease(builtinKinds, 29).served.find(({ kind }) => kind === 'PodTemplate');
+  const pod = kindsFor(builtinKinds, new Features(29)).served.find(({ kind }) => kind === 'PodTemplate');
   const template = () => ({
     metadata: {},
     template: { metadata: {}, spec: { containers: [{ resources: {}, lifecycle: { preStop: { sleep: {} } } }] } },

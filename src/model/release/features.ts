@@ -1,0 +1,73 @@
+import { CHANGES, type Change } from './changes.ts';
+import { GATES, type Gate } from './gates.ts';
+import { type History, isInRelease } from './history.ts';
+
+export type Feature = Gate | Change;
+
+/** Marks a resource, column, role or plugin that exists only while one feature is on, and another is off. */
+export interface Conditional {
+  readonly needs?: Feature;
+  readonly unless?: Feature;
+}
+
+export interface ApiName {
+  readonly group: string;
+  readonly version: string;
+  readonly resource: string;
+}
+
+/** What an operator has changed from a release's defaults. */
+export interface Switches {
+  readonly gates?: ReadonlyMap<Gate, boolean>;
+  /** By the keys of --runtime-config. */
+  readonly apis?: ReadonlyMap<string, boolean>;
+}
+
+const HISTORIES = Object.entries({ ...GATES, ...CHANGES }) as [Feature, History][];
+
+/** The keys of --runtime-config that can speak of a resource, the most specific first. */
+export function runtimeKeys({ group, version, resource }: ApiName): string[] {
+  const versions = group ? [`${group}/${version}`] : ['v1', '/v1', 'api/v1', 'api/legacy'];
+  const stability = /alpha|beta/.exec(version)?.[0] ?? 'ga';
+  return [...versions.map((prefix) => `${prefix}/${resource}`), ...versions, `api/${stability}`, 'api/all'];
+}
+
+/**
+ * What one server has: its release, with the gates and API versions that its operator switched. It is the only thing
+ * that says whether a feature is on.
+ *
+ * It is made once, when the store has told the cluster's release, and never changes. So an answer may be kept for the
+ * life of a server, but not shared with another server in the same process.
+ *
+ * Code asks by name, and never compares `release` with a number. `release` is for data that upstream itself indexes by
+ * release: schemas, CEL's libraries, and the versions of Pod Security.
+ */
+export class Features {
+  readonly release: number;
+  readonly apis: ReadonlyMap<string, boolean>;
+  /** Equal for two values that answer `has` alike. */
+  readonly fingerprint: string;
+  readonly #on: ReadonlySet<Feature>;
+
+  constructor(release: number, { gates = new Map(), apis = new Map() }: Switches = {}) {
+    this.release = release;
+    this.apis = apis;
+    this.fingerprint = [release, ...gates].join();
+    const isOn = ([name, history]: [Feature, History]): boolean => gates.get(name as Gate) ?? isInRelease(history, release);
+    this.#on = new Set(HISTORIES.filter(isOn).map(([name]) => name));
+  }
+
+  has(feature: Feature): boolean {
+    return this.#on.has(feature);
+  }
+
+  allows({ needs, unless }: Conditional): boolean {
+    return (!needs || this.has(needs)) && !(unless && this.has(unless));
+  }
+
+  /** What --runtime-config says of a resource. Undefined when it leaves the release's default. */
+  switchOf(api: ApiName): boolean | undefined {
+    if (this.apis.size === 0) return undefined;
+    return this.apis.get(runtimeKeys(api).find((key) => this.apis.has(key)) ?? '');
+  }
+}
