@@ -68,7 +68,10 @@ export class Stored<T> {
     } catch (error) {
       this.#isUnreadable = true;
       const { unreadable } = this.#resource.collection;
-      if (this.#entry.isCurrent && !unreadable.has(this.#entry.id)) unreadable.set(this.#entry.id, 'it cannot be decoded');
+      const isKnown = unreadable.has(this.#entry.id);
+      if (this.#entry.isCurrent && !isKnown) unreadable.set(this.#entry.id, 'it cannot be decoded');
+      // A missing key makes hundreds unreadable at once, and the readiness check says that in one line.
+      if (isKnown && unreadable.size > 1) return undefined;
       this.#resource.cache.log.error('A stored object has no effect until it can be read', { err: messageOf(error) });
       return undefined;
     }

@@ -26,10 +26,20 @@ export class StallMonitor {
   asked(): void {
     if (this.#waitingSince !== undefined) return;
     this.#waitingSince = this.#clock.now();
-    this.#cancelTimer = this.#clock.after(STALL_MS, () => {
-      this.#isStalled = true;
-      this.#log.warn('Storage has stalled: writes wait until it answers', { storage: this.#storage, waitedMs: STALL_MS });
-    });
+    this.#cancelTimer ??= this.#clock.after(STALL_MS, () => this.#look());
+  }
+
+  /** One timer serves many questions, since making and ending one for each flush is a part of a write's cost that shows. */
+  #look(): void {
+    this.#cancelTimer = undefined;
+    if (this.#waitingSince === undefined) return;
+    const leftMs = Math.min(STALL_MS, this.#waitingSince + STALL_MS - this.#clock.now());
+    if (leftMs > 0) {
+      this.#cancelTimer = this.#clock.after(leftMs, () => this.#look());
+      return;
+    }
+    this.#isStalled = true;
+    this.#log.warn('Storage has stalled: writes wait until it answers', { storage: this.#storage, waitedMs: STALL_MS });
   }
 
   answered(): void {
@@ -37,11 +47,13 @@ export class StallMonitor {
     if (this.#isStalled) {
       this.#log.info('Storage answers again', { storage: this.#storage, stalledMs: this.#clock.now() - this.#waitingSince });
     }
-    this.stop();
+    this.#waitingSince = undefined;
+    this.#isStalled = false;
   }
 
   stop(): void {
     this.#cancelTimer?.();
+    this.#cancelTimer = undefined;
     this.#waitingSince = undefined;
     this.#isStalled = false;
   }

@@ -15,9 +15,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { PageFile } from '../../src/storage/embedded/pages.ts';
 import { Overtaken } from '../../src/storage/embedded/reader.ts';
+import { StoreWriter } from '../../src/storage/embedded/writer.ts';
 import { folderSource } from '../../src/storage/transfer/folder.ts';
 import { scratchFolder, useFolder } from '../support/files.ts';
 import { CONFIG_MAPS } from '../support/paths.ts';
@@ -192,6 +193,19 @@ describe('under a running server', () => {
     spoil(folder);
     await expect(put(store, '/registry/b', 'x')).rejects.toThrow(message);
     await expect(store.checkHealth()).rejects.toThrow(message);
+  });
+
+  test('a write is not acknowledged when an old copy is written over the store during its flush', async () => {
+    const folder = copyOf();
+    const store = closedAfterTest(await open(folder));
+    for (const key of ['/registry/a', '/registry/b']) await put(store, key, 'x');
+    const { write } = StoreWriter.prototype;
+    const writing = vi.spyOn(StoreWriter.prototype, 'write').mockImplementation(async function (update) {
+      await write.call(this, update);
+      writeFileSync(storeIn(folder), readFileSync(storeIn(intact)), { flag: 'r+' });
+    });
+    onTestFinished(() => writing.mockRestore());
+    await expect(put(store, '/registry/c', 'x')).rejects.toThrow('another program wrote');
   });
 
   test('a record is checked each time that it is read', async () => {

@@ -8,7 +8,6 @@ import { StallMonitor } from '../stall-monitor.ts';
 import { StoreError } from '../store.ts';
 import { Damage, decodeRecord, FRAME_BYTES, HEADER_POSITION, previousOf, type Seal, STORE_FILE } from './format.ts';
 import { type Marker, OpenMarker } from './marker.ts';
-import type { Meta } from './pages.ts';
 import { StoreReader } from './reader.ts';
 import { Cursor } from './tree.ts';
 import { StoreWriter } from './writer.ts';
@@ -39,12 +38,15 @@ export class DiskJournal implements Journal {
   readonly #marker: OpenMarker;
   /** Each key's newest record at opening, until its first read: the cache then fills without seeking all over the file. */
   readonly #preloaded = new Map<number, JournalRecord>();
-  /** Of the last commit, whose pages LMDB leaves alone while it writes the next. */
-  #meta: Meta;
+  /** LMDB's number for the last commit. */
+  #transaction: number;
+  /** Reads the last commit, whose pages LMDB leaves alone while it writes the next. */
   #cursor: Cursor | undefined;
   /** The file as the last commit left it. */
   #left: Stats;
   #isWriting = false;
+  /** Records up to here may be gone. It moves before a commit, which a read can see before it is confirmed. */
+  #compacted: number;
   /** Once set, nothing more is written. */
   #damage: StoreError | undefined;
   #lastFailure: StoreError | undefined;
@@ -56,10 +58,11 @@ export class DiskJournal implements Journal {
     this.#stalls = new StallMonitor(clock, log, this.#path);
     this.#reader = reader;
     this.bounds = reader.summary;
+    this.#compacted = reader.summary.compacted;
     this.#writer = new StoreWriter(this.#path, reader.summary.seal as Seal);
     this.#writer.lastChecksum = reader.checksumAt(reader.summary.revision);
     this.#left = fstatSync(reader.file.descriptor);
-    [this.#meta] = reader.file.metas();
+    this.#transaction = reader.file.metas()[0].transaction;
     const keep = blockCopier();
     for (const group of reader.records()) {
       for (const { position, bytes, isNewest } of group) {
@@ -80,9 +83,9 @@ export class DiskJournal implements Journal {
     const preloaded = this.#preloaded.get(position);
     if (this.#preloaded.delete(position)) return preloaded;
     try {
-      this.#cursor ??= new Cursor(this.#reader.file, this.#meta);
+      this.#cursor ??= new Cursor(this.#reader.file, this.#reader.file.metas()[0]);
       const bytes = this.#cursor.get(position);
-      if (!bytes && position > this.#writer.seal.compacted) throw new Damage(`record ${position} is missing`);
+      if (!bytes && position > this.#compacted) throw new Damage(`record ${position} is missing`);
       return bytes && this.#reader.decode({ position, bytes: Buffer.from(bytes) });
     } catch (error) {
       throw error instanceof Damage ? this.#condemn(error.message) : error;
@@ -95,6 +98,7 @@ export class DiskJournal implements Journal {
       if (this.#writer.isDueForRest) await this.#writer.rest();
       if (this.#isTouched()) this.#requireUnchanged();
       this.#isWriting = true;
+      this.#compacted = update.compacted;
       await this.#writer.write(update);
       this.#confirm();
       for (const position of update.removed) this.#preloaded.delete(position);
@@ -114,14 +118,8 @@ export class DiskJournal implements Journal {
   #confirm(): void {
     const { file } = this.#reader;
     const now = fstatSync(file.descriptor);
-    try {
-      const meta = file.metas()[0];
-      if (now.size < this.#left.size || meta.transaction !== this.#meta.transaction + 1)
-        throw new Damage('another program wrote to it');
-      this.#meta = meta;
-    } catch (error) {
-      throw error instanceof Damage ? this.#condemn(error.message) : error;
-    }
+    if (now.size < this.#left.size || !file.hasMetaOf(this.#transaction)) throw this.#condemn('another program wrote to it');
+    this.#transaction++;
     this.#left = now;
     this.#cursor = undefined;
     this.#updateMarker();
@@ -170,7 +168,7 @@ export class DiskJournal implements Journal {
       reader = new StoreReader(this.#path);
       for (const _ of reader.records());
       const isSame = JSON.stringify(reader.summary.seal) === JSON.stringify(this.#writer.seal);
-      if (reader.flaw || !isSame || reader.file.metas()[0].transaction !== this.#meta.transaction) {
+      if (reader.flaw || !isSame || reader.file.metas()[0].transaction !== this.#transaction) {
         throw new Damage(reader.flaw ?? 'another program wrote to it');
       }
       this.#left = left;
@@ -217,6 +215,7 @@ export class DiskJournal implements Journal {
 
   async close(): Promise<void> {
     this.#preloaded.clear();
+    this.#stalls.stop();
     await this.#writer.rest();
     // Only a folder that still holds this store gets its marker back.
     if (statSync(this.#path, { throwIfNoEntry: false })?.ino === this.#left.ino) this.#mendMarker();

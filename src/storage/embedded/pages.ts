@@ -190,6 +190,13 @@ export class PageFile {
     }
   }
 
+  /** Whether a transaction's meta page is still its own, as it is until the second commit after it. */
+  hasMetaOf(transaction: number): boolean {
+    const bytes = this.#metaBytes;
+    const length = readSync(this.descriptor, bytes, 0, META_END, (transaction % 2) * this.pageSize);
+    return length === META_END && readWord(bytes, META_TRANSACTION) === transaction;
+  }
+
   /** The meta pages that can be read, for a salvage. */
   looseMetas(): Meta[] {
     const bytes = Buffer.alloc(this.#metaBytes.length);

@@ -35,7 +35,7 @@ export class StoreWriter {
   readonly #path: string;
   readonly #salt: number;
   /** The `previous` of the latest records, by position modulo the distance. */
-  #previous = new Float64Array(ECHO_DISTANCE);
+  #previous = new Array<number>(ECHO_DISTANCE).fill(0);
   #database: Database | undefined;
   #trafficBytes = 0;
 
