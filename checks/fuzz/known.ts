@@ -3,7 +3,7 @@
 import type { Difference } from './compare.ts';
 import type { Reply } from './server.ts';
 import { PATCH_TYPES, type Step } from './step.ts';
-import { textAt } from './tree.ts';
+import { textAt, valueAt } from './tree.ts';
 
 const sends = ({ step }: Difference, text: string): boolean => JSON.stringify(step.body ?? '').includes(text);
 const isOnlyAbout = ({ lines }: Difference, pattern: RegExp): boolean => lines.every((line) => pattern.test(line));
@@ -31,8 +31,25 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
     textAt(difference.reference.body, 'spec', 'type') === 'ExternalName' &&
     isOnlyAbout(difference, /spec\.clusterIPs: .*product nothing/),
 
-  'a PUT to the status of a Service that does not exist': ({ step, product }) =>
-    step.method === 'PUT' && /\/services\/.*\/status$/.test(step.path) && product.status === 404,
+  'an Eviction with invalid options': ({ step, product }) =>
+    step.path.endsWith('/eviction') && says(product, /^DeleteOptions.* is invalid/),
+
+  'a dry run of a DELETE that takes off the last finalizer': ({ step, reference, product }) =>
+    step.method === 'DELETE' &&
+    JSON.stringify(step).includes('dryRun') &&
+    reference.status === 200 &&
+    product.status === 200 &&
+    textAt(reference.body, 'kind') !== 'Status' &&
+    !textAt(reference.body, 'metadata', 'name') &&
+    !valueAt(reference.body, ['items']),
+
+  'an apply to a list that repeats a key, in another version than its manager wrote': ({ reference }) =>
+    reference.status === 500 && says(reference, /^\.\S+ duplicate entries for key/),
+
+  'a PUT or an apply to the status of a Service that does not exist': ({ step, product }) =>
+    (step.method === 'PUT' || step.type === PATCH_TYPES.apply) &&
+    /\/services\/.*\/status$/.test(step.path) &&
+    product.status === 404,
 
   'raw JSON whose keys come in another order': ({ step, reference, product }) =>
     /controllerrevisions|resourceclaim/.test(step.path) &&

@@ -19,7 +19,9 @@ function checkConfiguration(configuration: Json, { schema, apiVersion }: Trackin
   if (configuration.apiVersion !== apiVersion) {
     throw badRequest(`Incorrect version specified in apply patch: this endpoint takes apiVersion ${apiVersion}`);
   }
-  if (Array.isArray(entriesOf(configuration))) throw badRequest('metadata.managedFields must be nil: the server keeps it');
+  const entries = entriesOf(configuration);
+  if (Array.isArray(entries) && entries.every(isObject))
+    throw badRequest('metadata.managedFields must be nil: the server keeps it');
   const misfit = findMisfit(schema, configuration);
   if (misfit) throw unclassified(`${MISFIT} (${apiVersion}, Kind=${configuration.kind}): ${misfit}`);
 }

@@ -23,7 +23,15 @@ class Members {
   readonly #others: Schema | undefined;
 
   constructor(schema: Schema) {
-    this.#others = schema.type === 'object' ? schema.others : schema.type === 'map' ? schema.values : ANYTHING;
+    // OpenAPI cannot tell a built-in type without fields from an object that takes any.
+    const isBare = schema.type === 'object' && schema.name !== undefined && schema.fields.size === 0;
+    this.#others = isBare
+      ? ANYTHING
+      : schema.type === 'object'
+        ? schema.others
+        : schema.type === 'map'
+          ? schema.values
+          : ANYTHING;
     if (schema.type !== 'object') return;
     for (const [name, field] of schema.fields)
       this.#declared.set(name, { step: `f:${name}`, schema: field.schema, isDeclared: true });

@@ -15,7 +15,9 @@ import { difference, union } from './field-set.ts';
 import { Change, emptyObject, fitEntries, identityOf, ownable, type Tracking, withEntries } from './tracking.ts';
 
 /** A client may rewrite the entries, or clear them with an empty list or one empty entry. Malformed ones are ignored. */
-function startingEntries(stored: Entries, sent: Entries | undefined): Entries {
+function startingEntries(stored: Entries, sent: Entries | undefined, isCustom: boolean): Entries {
+  // The real server has dropped a custom object's empty list before it looks.
+  if (isCustom && sent?.length === 0) return stored;
   if (sent === undefined || isEqual(sent, stored)) return stored;
   if (sent.length === 0 || isEqual(sent, [{}])) return [];
   return readEntries(sent) ?? stored;
@@ -43,7 +45,7 @@ export function trackUpdate(
 ): ManagedFieldsEntry[] | undefined {
   const stored = entriesOf(live);
   const sent = entriesOf(next);
-  const entries = startingEntries(stored ?? [], tracking.subresource ? undefined : sent);
+  const entries = startingEntries(stored ?? [], tracking.subresource ? undefined : sent, !tracking.schema.name);
   // An object whose entries were cleared stays untracked until it is applied.
   if (live && entries.length === 0) return undefined;
   const before = live ? withEntries(live, undefined) : emptyObject(tracking.schema);

@@ -122,7 +122,9 @@ class Judgement implements Verdict {
   proceed(): boolean {
     for (let next = this.agenda[this.position]; next && !this.isStopped; next = this.agenda[this.position]) {
       const rules = rulesOf(next.node);
-      this.apply(rules[this.ruleIndex++] as CompiledRule, next);
+      const rule = rules[this.ruleIndex++] as CompiledRule;
+      // A blank rule is met only among the defaults of a definition, which is refused for it.
+      if (rule.source.rule.trim()) this.apply(rule, next);
       if (this.ruleIndex === rules.length) {
         this.ruleIndex = 0;
         this.position++;
