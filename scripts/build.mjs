@@ -19,6 +19,8 @@ await Promise.all([
     entryPoints: ['src/server/cli/main.ts'],
     outfile: 'dist/command.js',
     format: 'cjs',
+    // Every start needs it, so it belongs in the bytecode.
+    alias: { 'csv-parse/sync': './node_modules/csv-parse/lib/sync.js' },
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'moduleUrl' },
     banner: { js: '(function (require, moduleUrl) {' },

@@ -219,3 +219,7 @@ test("a client's names are read as Go reads them", async () => {
     groups: ['dev', 'a,b', 'system:authenticated'],
   });
 });
+
+test('characters that are not base64 are not passed over, as Node would', async () => {
+  expect(await submit(HARMLESS.replace('-----\n', '-----\n****'))).toBe(422);
+});

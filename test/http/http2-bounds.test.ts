@@ -85,6 +85,7 @@ test.each([
   ['a header that is cut short', headers(`${GET}\0${string('a')}\x05b`), closed(CODE.compression)],
   ['the end-of-string code', headers(`${GET}\0${string('a')}\x84\xff\xff\xff\xff`), closed(CODE.compression)],
   ['a whole byte of padding', headers(`${GET}\0${string('a')}\x82\x1f\xff`), closed(CODE.compression)],
+  ['nothing but a byte of padding', headers(`${GET}\0${string('a')}\x81\xff`), closed(CODE.compression)],
   ['padding with zeros', headers(`${GET}\0${string('a')}\x81\x18`), closed(CODE.compression)],
   ['2,100 headers', headerFrames(1, GET + block(Array.from({ length: 2100 }, (_, n) => [`b-${n}`, 'x']))), undefined],
   [

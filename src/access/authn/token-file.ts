@@ -1,16 +1,18 @@
 // The fixed bearer tokens of --token-auth-file.
+import { parse as parseCsv } from 'csv-parse/sync';
 import type { User } from '../../base/caller.ts';
 import { parseFile } from '../../config/files.ts';
 import type { Core } from '../../rest/core.ts';
 import { sharedAudiences, type TokenAuthenticator } from './credentials.ts';
 import { asAuthenticated } from './users.ts';
 
-const CSV_CELL = /(?:"((?:[^"]|"")*)"|([^",]*)),/gy;
-
+/** Undefined for a line that is not CSV. The parser's own message would quote a token. */
 function cellsOf(line: string): string[] | undefined {
-  const cells = [...`${line},`.matchAll(CSV_CELL)];
-  const isWhole = cells.map(([cell]) => cell).join('') === `${line},`;
-  return isWhole ? cells.map(([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare ?? '') : undefined;
+  try {
+    return parseCsv(line)[0];
+  } catch {
+    return undefined;
+  }
 }
 
 function parseTokens(text: string, { log }: Core): Map<string, User> {

@@ -160,6 +160,7 @@ test('nothing is recorded of reads, tokens under review, or a malformed ConfigMa
   await expectUnrecorded();
   await api.post('/api/v1/namespaces/default/configmaps', { metadata: { name: 'a' }, data: { [`${MARK} `]: '' } });
   await api.post('/api/v1/namespaces/default/pods', `{"spec":${MARK}}`);
+  await api.post('/api/v1/namespaces/default/pods', { metadata: { name: 'a', creationTimestamp: MARK } });
   await api.get('/livez');
   expect(readFileSync(files.path('audit.log'), 'utf8')).not.toContain(MARK);
 });

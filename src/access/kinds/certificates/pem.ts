@@ -40,7 +40,6 @@ function blocksIn(base64: string): (Block | undefined)[] {
 /** Throws an Error that says why, unless this is a well-formed request that is signed with its own key. */
 export function parseRequest(base64: string | null | undefined): Names {
   // A damaged first block is refused, not passed over: the signer might be able to read it.
-  // A damaged first block is refused, not passed over: the signer might be able to read it.
   const [block] = blocksIn(base64 ?? '');
   if (block?.label !== 'CERTIFICATE REQUEST') throw new Error(`${NOT_A_REQUEST}, and that block must come first`);
   try {

@@ -1,4 +1,5 @@
 // Prints JSON values as the YAML that Kubernetes prints: sorted keys, unindented lists, long text folded near column 80.
+// No library does: `yaml` and `js-yaml` quote and fold differently, and replies are compared with the real server's line by line.
 import { isObject, type JsonObject } from '../../../base/json.ts';
 import { isFitToIndent } from '../indentation.ts';
 import { stringifyJson } from '../json.ts';
