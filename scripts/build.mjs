@@ -6,8 +6,9 @@ import { LICENSE_FILE, readDescriptions } from './descriptions.mjs';
 
 rmSync('dist', { recursive: true, force: true });
 const common = { bundle: true, format: 'esm', platform: 'node', target: 'node20.20', packages: 'external', logLevel: 'warning' };
+const mapped = { sourcemap: true, sourcesContent: false };
 await Promise.all([
-  build({ ...common, entryPoints: { index: 'src/server/index.ts' }, outdir: 'dist', splitting: true }),
+  build({ ...common, entryPoints: { index: 'src/server/index.ts' }, outdir: 'dist', splitting: true, ...mapped }),
   build({
     ...common,
     entryPoints: { pinnace: 'src/server/cli/launch.ts', 'save-bytecode': 'scripts/save-bytecode.ts' },
@@ -19,6 +20,7 @@ await Promise.all([
     entryPoints: ['src/server/cli/main.ts'],
     outfile: 'dist/command.js',
     format: 'cjs',
+    ...mapped,
     // Every start needs it, so it belongs in the bytecode.
     alias: { 'csv-parse/sync': './node_modules/csv-parse/lib/sync.js' },
     supported: { 'dynamic-import': false },

@@ -39,4 +39,5 @@ for (let report = 1; report <= REPORTS; report++) {
 }
 await store.close();
 rmSync(directory, { recursive: true });
-if (sizes[REPORTS - 1] > 1.1 * sizes[REPORTS / 2 - 1]) throw new Error('The file was still growing in the second half');
+if (Math.max(...sizes) > 1.1 * Math.max(...sizes.slice(0, REPORTS / 2)))
+  throw new Error('The file was still growing in the second half');

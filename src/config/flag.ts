@@ -1,6 +1,7 @@
 // What a flag is: its type, default, help, and how its text is read. The syntax is that of Go's pflag.
-import { parse as parseCsv } from 'csv-parse/sync';
+
 import { isIP } from 'node:net';
+import { parse as parseCsv } from 'csv-parse/sync';
 import { parseDuration } from '../base/go-duration.ts';
 
 export interface Flag<T> {

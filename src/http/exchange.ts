@@ -1,5 +1,3 @@
-// One request and its reply, the same over HTTP/2 and HTTP/1.1.
-
 import { randomUUID } from 'node:crypto';
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
 import type { Duplex, Readable, Writable } from 'node:stream';
@@ -15,7 +13,7 @@ import { type RequestInfo, requestInfoOf } from './request-info.ts';
 import { readTarget } from './target.ts';
 import { warningHeaders } from './warnings.ts';
 
-export const MAX_BODY_BYTES = 3 * 1024 * 1024;
+const MAX_BODY_BYTES = 3 * 1024 * 1024;
 export const MAX_HEADER_BYTES = 1024 * 1024;
 
 const NOBODY: User = { name: '', groups: [] };
@@ -63,6 +61,16 @@ export interface Transport {
   closeConnection(headers: OutgoingHttpHeaders): void;
 }
 
+/**
+ * One request and its reply, the same over HTTP/2 and HTTP/1.1.
+ *
+ * The method and target are read once, into `info`. Authorization and routing both use that, and nothing reads the path
+ * again, so what is authorized is what is served. The body is not taken until a handler asks for it, and can be taken once.
+ *
+ * It is answered at most once: by `send`, `open` or `takeSocket`. It ends exactly once, when the reply is complete or the
+ * client has gone, which may be before it is answered. Then `signal` aborts and the `onEnd` listeners run, so whatever
+ * is held for a request is given back there. An end does not undo a write that was already handed to the store.
+ */
 export class Exchange implements Caller {
   readonly method: string;
   /** The path and query as they were sent. */
@@ -84,9 +92,9 @@ export class Exchange implements Caller {
   /** From when the body is asked for, an error may quote it. */
   isBodyRead = false;
   trail: Trail | undefined;
-  /** Set by whoever wants them. */
+  /** The audit annotations. Undefined while nothing records them, and `annotate` then does nothing. */
   annotations: Map<string, string> | undefined;
-  /** Set by whoever wants to see the objects that come in and go out. */
+  /** Set by the audit filter, to be shown the objects that come in and go out. */
   recorder: Recorder | undefined;
   /** 0 until the reply's headers have gone out. */
   status = 0;

@@ -17,7 +17,7 @@ export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   readonly name: string;
   /** Whether a DELETE is one of those of a whole collection, whose reviews have no name. */
   readonly isOfCollection?: boolean | undefined;
-  /** A mutating plugin changes or replaces it. It has no kind and apiVersion unless it is custom. Undefined on DELETE. */
+  /** A mutating plugin changes or replaces it. Only a custom object has its kind and apiVersion set. Undefined on DELETE. */
   object: T | undefined;
   /** Must not be changed. */
   readonly old: T | undefined;
@@ -33,7 +33,18 @@ export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   decode(value: Json): T;
 }
 
-/** A plugin refuses a request by throwing an `ApiError`. It returns a promise only when it really waits. */
+/**
+ * Judges creates, updates, deletes and connections, after authorization. Reads never come here.
+ *
+ * Every plugin's `mutate` runs before the kind's validation, and every `validate` after it, on the object that will be
+ * stored. So a promise about the stored object is kept in `validate`: a later plugin can undo a mutation.
+ *
+ * A plugin refuses by throwing an `ApiError`. No later plugin runs then, and nothing is stored. Passing promises nothing:
+ * a later plugin or the store may still refuse. One request can come several times, after a conflict or a webhook's
+ * change, so a mutation must be safe to repeat. A plugin has no effect elsewhere when `isDryRun` is set.
+ *
+ * It returns a promise only when it really waits, since each one costs the write a turn of the loop.
+ */
 export interface AdmissionPlugin {
   /** The ids of the resources that it looks at; all when left out. */
   readonly resources?: readonly string[];

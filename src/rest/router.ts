@@ -23,7 +23,7 @@ const ACROSS_NAMESPACES = new Set(['list', 'watch']);
 const COLLECTION_VERBS = new Set(['list', 'create', 'deletecollection']);
 
 /** The real server answers in Status for the groups that its main part serves, and in plain text for all others. */
-export function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
+function refuseUnknownPath({ catalog }: Core, exchange: Exchange): void {
   const { group, version, isRoutable } = exchange.info;
   const isMainGroup = (): boolean => catalog.resources().some((resource) => resource.group === group && !resource.kind.custom);
   if (isRoutable && (group || version) && isMainGroup()) throw noSuchPath();

@@ -148,9 +148,11 @@ test('a broken escape in a path is refused', async () => {
   expect((await guarded.get('/version/%zz')).status).toBe(400);
 });
 
-test.each(['//api/v1/pods', '/apis//v1/pods', '/api/v1/namespaces/default/nodes', '/api/v1/namespaces/default/namespaces/default'])(
-  '%s is not served',
-  async (path) => {
-    expect((await guarded.get(path)).status).toBe(404);
-  },
-);
+test.each([
+  '//api/v1/pods',
+  '/apis//v1/pods',
+  '/api/v1/namespaces/default/nodes',
+  '/api/v1/namespaces/default/namespaces/default',
+])('%s is not served', async (path) => {
+  expect((await guarded.get(path)).status).toBe(404);
+});

@@ -3,7 +3,7 @@ import { Duplex } from 'node:stream';
 import { Connection } from '../../src/http/h2/connection.ts';
 import { FLAG, FRAME, frame } from '../../src/http/h2/frames.ts';
 
-export const PREFACE = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
+const PREFACE = 'PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n';
 export const WHOLE = FLAG.endHeaders | FLAG.endStream;
 export const turn = () => new Promise(setImmediate);
 
@@ -21,7 +21,7 @@ export const block = (fields) => fields.map(([name, value]) => `\0${string(name)
 export const head = (method, path, ...more) => block([[':method', method], [':scheme', 'https'], [':path', path], ...more]);
 
 /** The whole frames at the start of the bytes. */
-export function framesIn(bytes) {
+function framesIn(bytes) {
   const frames = [];
   for (
     let at = 0;

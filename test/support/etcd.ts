@@ -80,7 +80,7 @@ export class EtcdMember extends Program {
       body: '{}',
       signal: AbortSignal.timeout(2000),
     });
-    const status = await reply.json();
+    const status = (await reply.json()) as { leader: string; header: { member_id: string } };
     return status.leader === status.header.member_id;
   }
 }

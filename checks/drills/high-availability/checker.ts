@@ -73,7 +73,7 @@ function versionsOf(events: readonly WatchEvent[], operations: readonly Operatio
         ({ verb, value, outcome }) =>
           verb === VERBS[event.type] && (isDeletion || value === event.value) && (outcome === 'ok' || outcome === 'unknown'),
       )
-      .filter((operation) => outcomeOn(before, operation) === 'ok')
+      .filter((operation) => outcomeOn(before as Version, operation) === 'ok')
       .sort((a, b) => a.began - b.began);
     const cause = candidates.find(({ outcome }) => outcome === 'ok') ?? candidates[0];
     promise(cause, 'every change is a write that was allowed', event);

@@ -1,35 +1,57 @@
 // Three etcd members and two Pinnace servers on loopback.
-import { randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { Agent, request } from 'node:https';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createAuthority, createSigningKey, issueCertificate } from '../../../src/config/pki/certificates.ts';
-import { freePorts, Program, startEtcd } from '../../../test/support/etcd.ts';
+import { type EtcdMember, startEtcd } from '../../../test/support/etcd.ts';
+import { start } from '../../harness/servers.mjs';
 
-const COMMAND = join(import.meta.dirname, '../../../dist/pinnace.js');
 const CLIENT_TIMEOUT_MS = 2000;
 
-export class Server extends Program {
-  readonly #agent = new Agent({ keepAlive: true });
+/** What the drill needs of a server from the harness. */
+interface Started {
+  readonly port: number;
+  readonly pki: { readonly ca: { readonly cert: string } };
+  readonly process: { readonly pid: number; readonly logFile: string; stop(): Promise<unknown> };
+  boot(): Promise<void>;
+  stop(): Promise<void>;
+}
 
-  constructor(
-    readonly ca: string,
-    readonly port: number,
-    readonly token: string,
-    flags: string[],
-  ) {
-    super(process.execPath, [COMMAND, '--bind-address=127.0.0.1', `--secure-port=${port}`, ...flags]);
+export class Server {
+  readonly started: Started;
+  readonly #agent: Agent;
+
+  constructor(started: Started) {
+    this.started = started;
+    this.#agent = new Agent({ keepAlive: true, ca: readFileSync(started.pki.ca.cert) });
+  }
+
+  get log(): string {
+    return readFileSync(this.started.process.logFile, 'utf8').slice(-4000);
+  }
+
+  start(): Promise<void> {
+    return this.started.boot();
+  }
+
+  async stop(): Promise<void> {
+    await this.started.process.stop();
+  }
+
+  pause(): void {
+    process.kill(this.started.process.pid, 'SIGSTOP');
+  }
+
+  resume(): void {
+    process.kill(this.started.process.pid, 'SIGCONT');
   }
 
   open(method: string, path: string, signal: AbortSignal, body?: object): Promise<IncomingMessage> {
     const text = body ? JSON.stringify(body) : '';
-    const headers = { authorization: `Bearer ${this.token}`, 'content-type': 'application/json', 'content-length': text.length };
+    const headers = { authorization: 'Bearer admin-token', 'content-type': 'application/json', 'content-length': text.length };
     return new Promise((resolve, reject) => {
-      request({ host: '127.0.0.1', port: this.port, method, path, headers, ca: this.ca, signal, agent: this.#agent }, resolve)
+      request({ host: '127.0.0.1', port: this.started.port, method, path, headers, signal, agent: this.#agent }, resolve)
         .on('error', reject)
         .end(text);
     });
@@ -46,41 +68,27 @@ export class Server extends Program {
   }
 }
 
+export interface Cluster {
+  readonly members: readonly EtcdMember[];
+  readonly servers: readonly [Server, Server];
+  stop(): Promise<void>;
+}
+
 export async function until(what: string, isSo: () => boolean | Promise<boolean>): Promise<void> {
   for (const deadline = Date.now() + 60_000; !(await isSo()); await sleep(50)) {
     if (Date.now() > deadline) throw new Error(`gave up waiting until ${what}`);
   }
 }
 
-export async function startCluster() {
-  const folder = mkdtempSync(join(tmpdir(), 'pinnace-drill-'));
-  const token = randomUUID();
-  const ca = createAuthority('drill');
-  const serving = issueCertificate(ca, { commonName: 'pinnace', hosts: ['127.0.0.1'] });
-  const signingKey = createSigningKey();
-  const files = {
-    'token-auth-file': `${token},drill,drill,system:masters\n`,
-    'tls-cert-file': serving.cert,
-    'tls-private-key-file': serving.key,
-    'service-account-key-file': signingKey,
-    'service-account-signing-key-file': signingKey,
-  };
-  for (const [flag, text] of Object.entries(files)) writeFileSync(join(folder, flag), text);
+export async function startCluster(): Promise<Cluster> {
   const etcd = await startEtcd({ size: 3 });
-  const flags = [
-    `--etcd-servers=${etcd.urls}`,
-    '--service-account-issuer=https://kubernetes.default.svc',
-    ...Object.keys(files).map((flag) => `--${flag}=${join(folder, flag)}`),
-  ];
-  const servers = (await freePorts(2)).map(
-    (port, at) => new Server(ca.cert, port, token, [...flags, `--advertise-address=192.0.2.${at + 1}`]),
-  );
-  for (const server of servers) server.start();
+  async function startServer(address: string): Promise<Server> {
+    const flags = { 'data-dir': undefined, 'etcd-servers': etcd.urls.join(), 'advertise-address': address };
+    return new Server((await start('product', { flags })) as unknown as Started);
+  }
+  const servers = await Promise.all([startServer('192.0.2.1'), startServer('192.0.2.2')]);
   async function stop(): Promise<void> {
-    await Promise.all([etcd.stop(), ...servers.map((server) => server.stop())]);
-    rmSync(folder, { recursive: true, force: true });
+    await Promise.all([etcd.stop(), ...servers.map(({ started }) => started.stop())]);
   }
   return { members: etcd.members, servers, stop };
 }
-
-export type Cluster = Awaited<ReturnType<typeof startCluster>>;

@@ -1,18 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { EtcdMember, Program } from '../../../test/support/etcd.ts';
-import { type Cluster, until } from './cluster.ts';
+import type { EtcdMember } from '../../../test/support/etcd.ts';
+import { type Cluster, type Server, until } from './cluster.ts';
 
 /** Longer than a server waits for a silent member, and than a client waits for a server. */
 const PAUSE_MS = 3500;
 const DOWN_MS = 1500;
 
-async function kill(victims: readonly Program[]): Promise<void> {
+async function kill(victims: readonly (EtcdMember | Server)[]): Promise<void> {
   await Promise.all(victims.map((victim) => victim.stop()));
   await sleep(DOWN_MS);
-  for (const victim of victims) victim.start();
+  await Promise.all(victims.map((victim) => victim.start()));
 }
 
-async function pause(victims: readonly Program[]): Promise<void> {
+async function pause(victims: readonly (EtcdMember | Server)[]): Promise<void> {
   for (const victim of victims) victim.pause();
   await sleep(PAUSE_MS);
   for (const victim of victims) victim.resume();

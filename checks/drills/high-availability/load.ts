@@ -14,7 +14,7 @@ export interface ConfigMap {
   data?: { value: string };
 }
 
-const pick = <T>(choices: readonly T[]): T => choices[Math.floor(Math.random() * choices.length)];
+const pick = <T>(choices: readonly T[]): T => choices[Math.floor(Math.random() * choices.length)] as T;
 const revisionOf = (object: ConfigMap | undefined): number | undefined => Number(object?.metadata?.resourceVersion) || undefined;
 
 async function perform(

@@ -12,7 +12,7 @@ const WRITES_BETWEEN_FAULTS = 100;
 
 async function record(cluster: Cluster): Promise<History> {
   const { servers } = cluster;
-  const list = (index: number) => servers[index].call<ConfigMap>('GET', COLLECTION);
+  const list = (index: 0 | 1) => servers[index].call<ConfigMap>('GET', COLLECTION);
   const bothServe = () =>
     until('both servers answer', async () => (await list(0)).status === 200 && (await list(1)).status === 200);
   await bothServe();
@@ -71,11 +71,14 @@ try {
   if (broken) throw new Error(`a promise broke: ${broken}`);
   const unknown = history.operations.filter(({ outcome }) => outcome === 'unknown').length;
   console.log(
-    `Held: ${history.operations.length} operations (${unknown} unanswered), ${history.watchers[0].length} events at each watcher.`,
+    `Held: ${history.operations.length} operations (${unknown} unanswered), ${history.watchers[0]?.length} events at each watcher.`,
   );
   console.log(`The checker caught all ${proveCheckerCanFail(history)} spoiled copies of this history.`);
 } catch (error) {
-  console.error(...cluster.servers.map(({ port, output }) => `The log of the server on port ${port} ends:\n${output}\n`), error);
+  console.error(
+    ...cluster.servers.map(({ started, log }) => `The log of the server on port ${started.port} ends:\n${log}\n`),
+    error,
+  );
   process.exitCode = 1;
 }
 await cluster.stop();

@@ -4,7 +4,7 @@ import type { History, Operation, WatchEvent } from './history.ts';
 
 const withFirstWatcher = (history: History, spoil: (events: readonly WatchEvent[]) => WatchEvent[]): History => ({
   ...history,
-  watchers: history.watchers.with(0, spoil(history.watchers[0])),
+  watchers: history.watchers.with(0, spoil(history.watchers[0] ?? [])),
 });
 
 const withExtra = (history: History, extra: Operation): History => ({ ...history, operations: [...history.operations, extra] });
@@ -13,13 +13,13 @@ function tamperings(history: History): [promise: string, spoiled: History][] {
   const { operations } = history;
   const update = operations.find(({ verb, outcome }) => verb === 'update' && outcome === 'ok');
   if (!update) throw new Error('the history has no successful update to tamper with');
-  const replaced = history.watchers[0].find(({ revision }) => revision === update.expected);
+  const replaced = history.watchers[0]?.find(({ revision }) => revision === update.expected);
   const afterAll = operations.reduce((latest, { ended }) => Math.max(latest, ended), 0) + 1;
   const late = { began: afterAll, ended: afterAll + 1 };
   const read = { verb: 'get', key: update.key, outcome: 'ok' } as const;
   return [
-    ['watches have no duplicates', withFirstWatcher(history, (events) => [events[0], ...events])],
-    ['watches are ordered', withFirstWatcher(history, ([first, second, ...rest]) => [second, first, ...rest])],
+    ['watches have no duplicates', withFirstWatcher(history, (events) => [...events.slice(0, 1), ...events])],
+    ['watches are ordered', withFirstWatcher(history, (events) => [...events.slice(0, 2).reverse(), ...events.slice(2)])],
     ['watches are complete', withFirstWatcher(history, (events) => events.toSpliced(1, 1))],
     ['a reply is never stale', withExtra(history, { ...read, ...late, value: replaced?.value, revision: replaced?.revision })],
     [

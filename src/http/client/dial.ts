@@ -17,7 +17,7 @@ export interface Route {
   readonly timeoutMs: number;
 }
 
-export const credentialsIn = ({ username, password }: URL): string[] => [username, password].map((part) => percentDecode(part));
+const credentialsIn = ({ username, password }: URL): string[] => [username, password].map((part) => percentDecode(part));
 
 export function proxyAuthorization(proxy: URL): http.OutgoingHttpHeaders {
   return proxy.username

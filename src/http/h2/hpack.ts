@@ -122,7 +122,7 @@ function withLength(text: string): string {
   return prefix + String.fromCharCode(rest) + text;
 }
 
-/** A value stays one value, whatever a user put in it. Joining gives flat text, which is quick to copy again and again. */
+/** Its length goes first, so no text in a value can start another header. `join` makes one flat string, which copies quickly. */
 const literal = (name: string, value: string | number): string =>
   ['\0', withLength(name), withLength(typeof value === 'number' ? String(value) : value.replace(UNFIT_IN_VALUE, '?'))].join('');
 

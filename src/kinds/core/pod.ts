@@ -75,7 +75,7 @@ export const pod = defineKind<Pod>({
 
   defaults,
   prepare(pod, { old, core, caller }) {
-    // Several rules ask whether the spec has changed, and of one and the same object that is quickly told.
+    // Reuse the old spec when it is equal, so that later comparisons succeed by identity.
     if (old && isEqual(pod.spec, old.spec)) pod.spec = old.spec;
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());

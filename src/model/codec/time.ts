@@ -61,7 +61,7 @@ export function parseInstant(text: string, precision: TimePrecision): Instant {
 }
 
 const TWO_DIGITS = Array.from({ length: 60 }, (_, value) => String(value).padStart(2, '0'));
-/** Printing a date is slow, and the times of a cluster fall on few days. */
+/** Caches each day's text: printing a date is slow, and most times in a cluster fall on a few days. */
 const recentDays = Array.from({ length: 64 }, () => ({ day: 0, text: '1970-01-01T' }));
 
 function formatSeconds(seconds: number): string {

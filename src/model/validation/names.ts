@@ -24,7 +24,7 @@ const URL_PATH = /^[-\w/.~%!$&'()*+,;=:]+$/;
 
 export const isDnsLabel = (text: string): boolean => text.length <= 63 && DNS_LABEL.test(text);
 export const isDnsSubdomain = (text: string): boolean => text.length <= 253 && DNS_SUBDOMAIN.test(text);
-export const isDns1035Label = (text: string): boolean => isDnsLabel(text) && text >= 'a';
+const isDns1035Label = (text: string): boolean => isDnsLabel(text) && text >= 'a';
 export const isLabelValue = (text: string): boolean => text === '' || isNamePart(text);
 export const isPathSegment = (text: string): boolean => text !== '.' && text !== '..' && !/[/%]/.test(text);
 
@@ -48,7 +48,7 @@ const ENDS = 'beginning and ending with a letter or digit';
 
 type Flaw = string | false;
 
-/** A rule with a cause for each flaw of a name. They are sought only once the quick test has failed. */
+/** Gives a cause for each flaw of a name. Valid names pass one quick test, and skip the search for flaws. */
 function shape(isValid: (text: string) => boolean, flawsOf: (text: string) => Flaw[]): Rule<string> {
   return (field) => {
     if (isValid(field.value)) return;

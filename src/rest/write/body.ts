@@ -63,7 +63,7 @@ export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<
 }
 
 /** A custom kind's own validation reports a wrong kind, as the real server does. */
-export function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName>): void {
+function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName>): void {
   if (apiVersion && apiVersion.split('/').length > 2)
     throw new DecodeError('apiVersion: give a version, or a group and a version');
   if (type.custom && !kind) throw new DecodeError(NO_KIND);

@@ -1,5 +1,7 @@
 // The `pinnace` command. With a subcommand it runs that; with flags alone it is kube-apiserver.
+import { inspect } from 'node:util';
 import { ConfigurationError } from '../../base/errors.ts';
+import { withSourceNames } from './source-names.ts';
 
 interface Command {
   /** Prints its own help for `--help`. Throws a ConfigurationError for what the user can put right. */
@@ -23,6 +25,6 @@ async function main(args: readonly string[]): Promise<void> {
 }
 
 main(process.argv.slice(2)).catch((error: unknown) => {
-  console.error(error instanceof ConfigurationError ? `Error: ${error.message}` : error);
+  console.error(error instanceof ConfigurationError ? `Error: ${error.message}` : withSourceNames(inspect(error)));
   process.exit(1);
 });

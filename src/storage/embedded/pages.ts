@@ -18,7 +18,7 @@ const FREE_TREE_FLAGS = 0x4008;
 const PAGE_SIZES = [4096, 8192, 16384, 32768, 65536];
 export const FIRST_DATA_PAGE = 2;
 
-export interface Tree {
+interface Tree {
   /** Undefined for an empty tree. */
   readonly root: number | undefined;
   readonly depth: number;

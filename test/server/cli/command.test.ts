@@ -98,3 +98,11 @@ test('the signals of log rotation open no debugger, and stop nothing', async () 
   expect(await server.stop('SIGTERM')).toEqual([0, null]);
   expect((await said).join('')).not.toContain('Debugger');
 });
+
+test('a stack trace names the source', async () => {
+  const breakPrinting = '--import=data:text/javascript,console.log=()=>{throw new Error()}';
+  const stderr = await new Promise((resolve) =>
+    execFile(process.execPath, [breakPrinting, COMMAND, 'up', '--help'], (_error, _stdout, text) => resolve(text)),
+  );
+  expect(stderr).toMatch(/\(src\/server\/cli\/commands\/up\.ts:\d+:\d+\)/);
+});

@@ -1,13 +1,14 @@
 // `pinnace --flags…`: kube-apiserver's own command line.
+
 import manifest from '../../../../package.json' with { type: 'json' };
 import { ConfigurationError } from '../../../base/errors.ts';
 import { systemClock } from '../../../base/runtime/clock.ts';
 import { type Flags, flagSections, resolveFlags, serverFlags } from '../../../config/flags.ts';
-import { createLogger } from '../../../config/logging.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
 import { runUntilSignalled } from '../lifetime.ts';
+import { commandLogger } from '../source-names.ts';
 
 const USAGE = `Pinnace is a Kubernetes API server.
 
@@ -54,6 +55,6 @@ export async function run(args: readonly string[]): Promise<void> {
     );
   const flags = resolveFlags(given);
   checkRequired(flags);
-  const log = createLogger(flags);
+  const log = commandLogger(flags);
   await runUntilSignalled(log, () => runServer({ flags, log, clock: systemClock }));
 }

@@ -1,9 +1,9 @@
 // `pinnace up`: a server on this machine that needs no flags.
+
 import { resolve } from 'node:path';
 import { ConfigurationError } from '../../../base/errors.ts';
 import { systemClock } from '../../../base/runtime/clock.ts';
 import { type Flags, resolveFlags, serverFlags } from '../../../config/flags.ts';
-import { createLogger } from '../../../config/logging.ts';
 import { startControllers } from '../../../features/controllers/index.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
@@ -12,6 +12,7 @@ import { wantsHelp } from '../help.ts';
 import { runUntilSignalled } from '../lifetime.ts';
 import { LocalCredentials } from '../local-credentials.ts';
 import { defaultFolder } from '../local-folder.ts';
+import { commandLogger } from '../source-names.ts';
 
 const HELP = `Usage: pinnace up [flags]
 
@@ -37,7 +38,7 @@ export async function run(args: readonly string[]): Promise<void> {
   const folder = resolve(given['data-dir'] || defaultFolder());
   const credentials = new LocalCredentials(folder, given, systemClock);
   const flags = resolveFlags({ ...credentials.flags, 'data-dir': given['etcd-servers'] ? '' : folder });
-  const log = createLogger(flags);
+  const log = commandLogger(flags);
   for (const name of (['tls-cert-file', 'client-ca-file'] as const).filter((name) => given[name])) {
     log.warn(`admin.kubeconfig relies on pki/ca.crt, and may not work with this --${name}`);
   }
