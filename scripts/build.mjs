@@ -21,8 +21,6 @@ await Promise.all([
     outfile: 'dist/command.js',
     format: 'cjs',
     ...mapped,
-    // Every start needs it, so it belongs in the bytecode.
-    alias: { 'csv-parse/sync': './node_modules/csv-parse/lib/sync.js' },
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'moduleUrl' },
     banner: { js: '(function (require, moduleUrl) {' },

@@ -1,7 +1,5 @@
 // What a flag is: its type, default, help, and how its text is read. The syntax is that of Go's pflag.
-
 import { isIP } from 'node:net';
-import { parse as parseCsv } from 'csv-parse/sync';
 import { parseDuration } from '../base/go-duration.ts';
 
 export interface Flag<T> {
@@ -31,11 +29,10 @@ export function parseBoolean(text: string): boolean {
 
 /** Splits at commas. As in CSV, an item in double quotes may hold commas. */
 function splitList(text: string): string[] {
-  try {
-    return parseCsv(text).flat();
-  } catch {
-    throw new Error('a double quote must enclose a whole item');
-  }
+  if (text === '') return [];
+  const items = [...`${text},`.matchAll(/(?:"((?:[^"]|"")*)"|([^",]*)),/gy)];
+  if (items.map(([whole]) => whole).join('') !== `${text},`) throw new Error('a double quote must enclose a whole item');
+  return items.map(([, quoted, bare]) => quoted?.replaceAll('""', '"') ?? bare ?? '');
 }
 
 function splitPair(text: string): [string, string] {
