@@ -4,7 +4,6 @@ import { bootstrapTokens } from './bootstrap-tokens.ts';
 import { CredentialError, firstOf, type TokenAuthenticator } from './credentials.ts';
 import { serviceAccountTokens } from './service-accounts/authenticator.ts';
 import { accountKeys } from './service-accounts/keys.ts';
-import { tokenFile } from './token-file.ts';
 
 const refuseTheRest: TokenAuthenticator = () => {
   throw new CredentialError('invalid bearer token');
@@ -14,7 +13,7 @@ const refuseTheRest: TokenAuthenticator = () => {
 export async function tokenAuthenticator(core: Core): Promise<TokenAuthenticator | undefined> {
   const { flags } = core;
   const sorts: TokenAuthenticator[] = [];
-  if (flags['token-auth-file']) sorts.push(tokenFile(core));
+  if (flags['token-auth-file']) sorts.push((await import('./token-file.ts')).tokenFile(core));
   if (core.use(accountKeys).accepted.length > 0) sorts.push(serviceAccountTokens(core));
   if (flags['enable-bootstrap-token-auth']) sorts.push(bootstrapTokens(core));
   if (flags['oidc-issuer-url'] || flags['authentication-config'])
