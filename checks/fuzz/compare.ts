@@ -72,6 +72,10 @@ export function view(reply: Reply, sent: string, hasOwnMessages: boolean): JsonO
   const seen = observe({ ...reply, body: steady(reply.body, hasOwnMessages) ?? '' }, options as object) as JsonObject;
   // What the real server warns of before it gives up on a body follows from how far it got.
   if (reply.status === 400) seen.warnings = undefined;
+  // A name that the server made up from generateName.
+  const name = textAt(seen, 'body', 'details', 'name');
+  if (name && sent.includes('generateName') && !sent.includes(JSON.stringify(name)))
+    seen.body = edited(seen.body, ['details', 'name'], '<generated>');
   const causes = ['body', 'details', 'causes'];
   const { says, ...rest } = edited(seen, causes, undefined);
   // In the order in which one difference explains the next.

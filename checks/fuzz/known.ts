@@ -31,6 +31,9 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
     textAt(difference.reference.body, 'spec', 'type') === 'ExternalName' &&
     isOnlyAbout(difference, /spec\.clusterIPs: .*product nothing/),
 
+  'a TokenReview of a token that begins with a space': ({ step, reference }) =>
+    step.path.endsWith('/tokenreviews') && textAt(reference.body, 'status', 'user', 'username') === 'system:anonymous',
+
   'an Eviction with invalid options': ({ step, product }) =>
     step.path.endsWith('/eviction') && says(product, /^DeleteOptions.* is invalid/),
 

@@ -200,10 +200,10 @@ export class Story {
     return this.#write('PATCH', path, body, { type: PATCH_TYPES.apply, query });
   }
 
-  /** Outside the case's own namespace, a request for a collection is kept to the case's own object. */
+  /** Where others' objects may be, as outside a namespace or among the server's events, a request is kept to the case's own. */
   #selection(): Record<string, string> {
     const terms = [
-      ...(this.#subject.isNamespaced ? [] : [`metadata.name=${this.#name}`]),
+      ...(this.#subject.isNamespaced && this.#subject.kind !== 'Event' ? [] : [`metadata.name=${this.#name}`]),
       ...this.#random.some(FIELD_SELECTORS, 3),
     ];
     return { ...listQuery(this.#random), ...(terms.length > 0 && { fieldSelector: terms.join() }) };

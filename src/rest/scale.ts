@@ -20,14 +20,28 @@ import type { Format } from './output/format.ts';
 import { sendObjectAs } from './output/single.ts';
 import { type Resource, SCALE } from './resource.ts';
 
-const COLUMNS: readonly Column<Scale>[] = [
-  { name: 'Name', description: 'The name of the scaled object.', cell: ({ metadata }) => metadata.name ?? '' },
-  { name: 'Desired', type: 'integer', description: 'How many replicas are wanted.', cell: ({ spec }) => spec.replicas ?? 0 },
-  { name: 'Available', type: 'integer', description: 'How many replicas there are.', cell: ({ status }) => status.replicas },
-];
+const NAME: Column<Scale> = {
+  name: 'Name',
+  description: 'The name of the scaled object.',
+  cell: ({ metadata }) => metadata.name ?? '',
+};
+const DESIRED: Column<Scale> = {
+  name: 'Desired',
+  type: 'integer',
+  description: 'How many replicas are wanted.',
+  cell: ({ spec }) => spec.replicas ?? 0,
+};
+const AVAILABLE: Column<Scale> = {
+  name: 'Available',
+  type: 'integer',
+  description: 'How many replicas there are.',
+  cell: ({ status }) => status.replicas,
+};
 
 const CUSTOM_COLUMNS: readonly Column<Scale>[] = [
-  ...COLUMNS.map((column) => (column.name === 'Name' ? { ...column, format: 'name' } : column)),
+  { ...NAME, format: 'name' },
+  { ...DESIRED, cell: ({ spec }) => spec.replicas ?? null },
+  AVAILABLE,
   { ...ageColumn, type: 'date' },
 ];
 
@@ -57,7 +71,11 @@ export function scaleOf(resource: Resource, parent: ApiObject, hasManagers: bool
 export function withScale(resource: Resource, parent: ApiObject, scale: Scale, features: Features): ApiObject {
   const problems: Problem[] = [];
   const field = new Field(scale, { object: scale, old: undefined, features, problems });
-  validateMetadata(field.at('metadata'), { name: dnsSubdomain, isNamespaced: resource.kind.isNamespaced });
+  validateMetadata(field.at('metadata'), {
+    name: dnsSubdomain,
+    needsQualifiedFinalizers: true,
+    isNamespaced: resource.kind.isNamespaced,
+  });
   field.at('spec').at('replicas').check(nonNegative);
   if (problems.length > 0 && !resource.kind.custom)
     throw invalid({ group: 'autoscaling', kind: 'Scale' }, scale.metadata.name ?? '', problems);
@@ -101,7 +119,7 @@ export async function sendScale(exchange: Exchange, format: Format, resource: Re
     200,
     {
       ...SCALE,
-      columns: (resource.kind.custom ? CUSTOM_COLUMNS : [...COLUMNS, ageColumn]) as readonly Column<ApiObject>[],
+      columns: (resource.kind.custom ? CUSTOM_COLUMNS : [NAME, DESIRED, AVAILABLE, ageColumn]) as readonly Column<ApiObject>[],
     },
     scaleOf(resource, parent, false),
   );

@@ -45,7 +45,7 @@ function* flaws({ spec, status }: Job): Generator<[keyof JobStatus, string]> {
   if (has(status, 'Failed') && !has(status, 'FailureTarget')) yield ['conditions', 'Failed needs FailureTarget to be True'];
   if (has(status, 'Complete') && !has(status, 'SuccessCriteriaMet'))
     yield ['conditions', 'Complete needs SuccessCriteriaMet to be True'];
-  if (completionTime && !has(status, 'Complete')) yield ['completionTime', 'can only be set when Complete is True'];
+  if (completionTime !== undefined && !has(status, 'Complete')) yield ['completionTime', 'can only be set when Complete is True'];
   if (completionTime && startTime && completionTime < startTime) yield ['completionTime', 'cannot be before startTime'];
   if (status.ready !== undefined && ready > active) yield ['ready', 'cannot be greater than active'];
   if (isFinished(status)) {

@@ -47,7 +47,7 @@ function following(updated: VolumeNodeAffinity | undefined, old: VolumeNodeAffin
     ...term,
     matchExpressions: term.matchExpressions?.map((expression, index) => {
       const key = updated?.required?.nodeSelectorTerms?.[position]?.matchExpressions?.[index]?.key;
-      return key !== undefined && key === successorOf(expression.key) ? { ...expression, key } : expression;
+      return key !== undefined && key === (successorOf(expression.key) ?? '') ? { ...expression, key } : expression;
     }),
   }));
   return { required: { nodeSelectorTerms } };

@@ -44,7 +44,11 @@ function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSear
   if (sinceTime) {
     const since = parseTime(sinceTime);
     if (since === undefined) throw badRequest('sinceTime must be a time such as 2025-01-31T12:00:00Z');
-    if (forwarded.has('sinceSeconds')) options.index('').forbidden('give sinceTime or sinceSeconds, not both');
+    if (forwarded.has('sinceSeconds')) {
+      // The real server then says nothing more about either.
+      problems.splice(0, problems.length, ...problems.filter(({ field }) => field !== 'sinceSeconds'));
+      options.index('').forbidden('give sinceTime or sinceSeconds, not both');
+    }
     forwarded.set('sinceTime', formatTime(since));
   }
   if (problems.length > 0) throw invalid({ group: '', kind: 'PodLogOptions' }, name, problems);

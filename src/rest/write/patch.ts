@@ -120,8 +120,8 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
         return decodePatched(job, document, patched, findings);
       });
       findings.conclude(exchange, invalidPatch);
-      if (job.type.custom && !object.apiVersion) throw internalError("Object 'apiVersion' is missing: a patch cannot remove it");
       checkIdentity(job, object);
+      if (job.type.custom && !object.apiVersion) throw internalError("Object 'apiVersion' is missing: a patch cannot remove it");
       await nextStep(job);
       return track(job, current, object);
     },

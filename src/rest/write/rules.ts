@@ -40,6 +40,8 @@ function prepareUpdate({ resource: { kind }, subresource, part }: Job, object: A
   if (kind.generation && subresource !== 'status' && !isEqual(kind.generation(object), kind.generation(old))) {
     metadata.generation = Number(old.metadata.generation ?? 0) + 1;
   }
+  // In a custom object Go's zero time counts as none.
+  if (kind.custom && metadata.deletionTimestamp === null) metadata.deletionTimestamp = undefined;
   metadata.uid ||= old.metadata.uid;
   metadata.creationTimestamp = old.metadata.creationTimestamp;
   if (old.metadata.deletionTimestamp) metadata.deletionTimestamp = old.metadata.deletionTimestamp;

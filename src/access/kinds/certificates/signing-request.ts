@@ -1,7 +1,7 @@
 import { messageOf } from '../../../base/errors.ts';
 import type { CertificateSigningRequest, CertificateSigningRequestSpec } from '../../../model/schema/types/certificates-v1.ts';
 import type { Rule } from '../../../model/validation/field.ts';
-import { isDnsLabel, isDnsSubdomain } from '../../../model/validation/names.ts';
+import { dnsLabel, dnsSubdomain } from '../../../model/validation/names.ts';
 import { atLeast, each, fields, maxBytes, oneOf, required, satisfies, unique } from '../../../model/validation/rules.ts';
 import { ageColumn, column, humanDuration, nameColumn } from '../../../rest/columns.ts';
 import { defineKind } from '../../../rest/kind.ts';
@@ -20,8 +20,9 @@ const signerName: Rule<string> = (field) => {
   if (path === undefined || more.length > 0) return field.invalid('must be a domain and a path, such as example.com/signer-name');
   const labels = domain.split('.');
   field.with(domain).check(maxBytes(253));
-  if (labels.length < 2 || !labels.every(isDnsLabel)) field.invalid('must begin with a lowercase domain of two labels or more');
-  if (!path.split('.').every(isDnsSubdomain)) field.invalid('must end with lowercase letters, digits, "-" and "."');
+  for (const label of labels) dnsLabel(field.with(label));
+  if (labels.length < 2) field.invalid('must begin with a lowercase domain of two labels or more');
+  for (const part of path.split('.')) dnsSubdomain(field.with(part));
   field.check(maxBytes(571));
 };
 
