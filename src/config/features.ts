@@ -1,8 +1,10 @@
 // Reads the flags that choose a release, its gates and its API versions.
+
 import { ConfigurationError } from '../base/errors.ts';
 import { type ApiName, Features, runtimeKeys } from '../model/release/features.ts';
+import { NOT_SWITCHABLE, WITHOUT_EFFECT } from '../model/release/gate-support.ts';
 import { GATES, type Gate, OF_OTHER_PROGRAMS } from '../model/release/gates.ts';
-import { isInRelease, NEWEST_RELEASE, OLDEST_RELEASE, RELEASES } from '../model/release/history.ts';
+import { NEWEST_RELEASE, OLDEST_RELEASE, RELEASES, stateIn } from '../model/release/history.ts';
 import { parseBoolean } from './flag.ts';
 import type { Flags } from './flags.ts';
 
@@ -27,24 +29,52 @@ function switchValue(flag: string, name: string, text: string): boolean {
 
 const isGate = (name: string): name is Gate => Object.hasOwn(GATES, name);
 
-/** A gate may be set only to what it is anyway in the release. */
-function gatesOf(flags: Flags, release: number): Map<Gate, boolean> {
-  const gates = new Map<Gate, boolean>();
+const WHOLE_STAGES: Readonly<Record<string, string>> = { AllAlpha: 'ALPHA', AllBeta: 'BETA' };
+
+/** What --feature-gates asks of each gate. A gate that is named wins over AllAlpha and AllBeta. */
+function wishesOf(flags: Flags, release: number): Map<Gate, boolean> {
+  const wishes = new Map<Gate, boolean>();
   for (const [key, text] of Object.entries(flags['feature-gates'])) {
     const name = key.replace(/^(kube)?:/, '');
     const wanted = switchValue('feature-gates', name, text);
-    if (OF_OTHER_PROGRAMS.trim().split(/\s+/).includes(name) || (name === 'AllAlpha' && !wanted)) continue;
-    if (name === 'AllBeta' || name === 'AllAlpha')
-      throw new ConfigurationError(`--feature-gates: ${name} is not supported: name each gate that is to change`);
-    if (!isGate(name)) throw new ConfigurationError(`--feature-gates: unrecognized feature gate: ${name}`);
-    if (wanted !== isInRelease(GATES[name], release)) {
-      throw new ConfigurationError(
-        `--feature-gates: ${name}=${wanted} is not supported: in 1.${release} it is always ${wanted ? 'off' : 'on'} here`,
-      );
-    }
-    gates.set(name, wanted);
+    if (Object.hasOwn(WHOLE_STAGES, name)) {
+      for (const gate of Object.keys(GATES).filter(isGate)) {
+        if (stateIn(GATES[gate], release).stage === WHOLE_STAGES[name] && !wishes.has(gate)) wishes.set(gate, wanted);
+      }
+    } else if (isGate(name)) wishes.set(name, wanted);
+    else if (!OF_OTHER_PROGRAMS.trim().split(/\s+/).includes(name))
+      throw new ConfigurationError(`--feature-gates: unrecognized feature gate: ${name}`);
   }
-  return gates;
+  return wishes;
+}
+
+/** The gates that are to differ from the release's defaults. */
+function gatesOf(flags: Flags, release: number): Map<Gate, boolean> {
+  const switched = new Map<Gate, boolean>();
+  for (const [name, wanted] of wishesOf(flags, release)) {
+    const { stage, isOn, isLocked } = stateIn(GATES[name], release);
+    const refusal = (why: string): ConfigurationError => new ConfigurationError(`--feature-gates: ${why}`);
+    if (stage === undefined) throw refusal(`unrecognized feature gate: ${name}. 1.${release} does not have it, so leave it out`);
+    if (wanted === isOn) continue;
+    if (isLocked) throw refusal(`cannot set feature gate ${name} to ${wanted}, feature is locked to ${isOn} in 1.${release}`);
+    if (NOT_SWITCHABLE.includes(name))
+      throw refusal(`${name}=${wanted} is not supported: in 1.${release} it is always ${isOn ? 'on' : 'off'} here`);
+    switched.set(name, wanted);
+  }
+  return switched;
+}
+
+/** A line for each switch that was accepted, and does less than it would on kube-apiserver. */
+export function featureNotes({ switched, apis }: Features): string[] {
+  const idle = [...switched.keys()].filter((name) => WITHOUT_EFFECT.includes(name));
+  return [
+    ...idle.map(
+      (name) => `--feature-gates: ${name} has no effect: it concerns the insides of kube-apiserver, or another program`,
+    ),
+    ...(apis.get('api/all')
+      ? ['--runtime-config: api/all turns on the stable and beta versions. There are no alpha versions here']
+      : []),
+  ];
 }
 
 /** Throws a ConfigurationError for a gate that the release cannot have so. */
@@ -67,16 +97,14 @@ export function checkFeatureGatesEarly(flags: Flags): void {
   if (named || !RELEASES.some(fits)) gatesOf(flags, named ?? NEWEST_RELEASE);
 }
 
-const WILDCARDS = ['api/all', 'api/beta', 'api/alpha'];
-
 /** Throws if --runtime-config turns on something that is not among the resources that can be served. */
 export function checkRuntimeConfig({ apis }: Features, available: readonly ApiName[]): void {
   if (apis.size === 0) return;
   const known = new Set(available.flatMap(runtimeKeys));
   for (const [key, isOn] of apis) {
-    if (isOn && (!known.has(key) || WILDCARDS.includes(key))) {
+    if (isOn && !known.has(key) && key !== 'api/beta') {
       throw new ConfigurationError(
-        `--runtime-config: ${key} cannot be turned on: only the API versions that the release serves by default exist here`,
+        `--runtime-config: ${key} cannot be turned on: the release has no such stable or beta API, and there are no alpha versions here`,
       );
     }
   }

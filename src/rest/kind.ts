@@ -3,6 +3,7 @@ import type { Json } from '../base/json.ts';
 import type { Exchange } from '../http/exchange.ts';
 import type { ApiObject, MaybePromise, TypeName } from '../model/object.ts';
 import type { Conditional, Feature } from '../model/release/features.ts';
+import type { History } from '../model/release/history.ts';
 import type { ObjectSchema } from '../model/schema/schema.ts';
 import type { Field, Rule } from '../model/validation/field.ts';
 import type { Conversion } from './conversion.ts';
@@ -128,10 +129,12 @@ export interface Kind<T extends ApiObject = ApiObject> extends TypeName, Conditi
 
 export interface KindVersion {
   readonly version: string;
-  /** When it has a URL: `{}` for always. Left out for never. */
-  readonly served?: Conditional;
-  /** When objects are written in it. The first version for which this holds is used. */
-  readonly stored?: Conditional;
+  /** The releases that serve it by default: `{}` for all. */
+  readonly served?: History;
+  /** Those in which --runtime-config can turn it on. */
+  readonly optional?: History;
+  /** Those that write objects in it. The first version for which this holds is used. */
+  readonly stored?: History;
   /** The releases that its warning names. */
   readonly deprecated?: { readonly since: number; readonly goneIn: number };
   /** Left out when it has the fields of the declared version. */
@@ -139,10 +142,20 @@ export interface KindVersion {
 }
 
 /** A new version is first stored a release after it is first served, so that a cluster can roll back. */
-export const afterBeta = (beta: string, storedAsV1: Feature, conversion?: Conversion): KindVersion[] => [
-  { version: 'v1', served: {}, stored: { needs: storedAsV1 } },
-  { version: beta, stored: {}, conversion },
-];
+export const stable = (since: number, storedSince = since + 1): KindVersion => ({
+  version: 'v1',
+  served: { since },
+  stored: { since: storedSince },
+});
+
+/** A beta is off by default. It is deprecated three releases after its first, and gone after six. */
+export const beta = (version: string, since: number, more?: Partial<KindVersion>): KindVersion => ({
+  version,
+  optional: { since, until: since + 5 },
+  stored: {},
+  deprecated: { since: since + 3, goneIn: since + 6 },
+  ...more,
+});
 
 /** A subresource that reads and writes the whole object under rules of its own, such as `status` or `resize`. */
 export interface Part<T> extends Conditional {

@@ -113,12 +113,12 @@ function checkListOptions(field: Field<ListOptions>, isWatch: boolean): void {
   const match = field.at('resourceVersionMatch');
   if (match.value && field.value.continue) match.forbidden(MATCH_WITH_CONTINUE);
   if (isWatch) {
-    if (sendInitialEvents !== undefined && !field.scope.features.has('initialEvents'))
+    if (sendInitialEvents !== undefined && !field.scope.features.has('WatchList'))
       field.at('sendInitialEvents').forbidden('is not in this release: list, and then watch');
     if (sendInitialEvents !== undefined && match.value !== 'NotOlderThan')
       match.forbidden('must be NotOlderThan with sendInitialEvents');
     const sendsState = !match.value && sendInitialEvents === undefined && (resourceVersion === '' || resourceVersion === '0');
-    if (field.value.continue && sendsState && field.scope.features.has('initialEvents'))
+    if (field.value.continue && sendsState && field.scope.features.has('WatchList'))
       match.forbidden('is NotOlderThan in a watch that starts with the present state, so continue may not be used');
     if (match.value && sendInitialEvents === undefined) match.forbidden('a watch takes it only with sendInitialEvents');
     match.check(unlessBlank(oneOf('NotOlderThan')));

@@ -1,7 +1,7 @@
 // Which release a server behaves as. It never changes a cluster's release unless --emulated-version says so.
 
 import { ConfigurationError, messageOf } from '../base/errors.ts';
-import { featuresOf, namedRelease } from '../config/features.ts';
+import { featureNotes, featuresOf, namedRelease } from '../config/features.ts';
 import type { Features } from '../model/release/features.ts';
 import { NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
 import type { Core } from '../rest/core.ts';
@@ -56,6 +56,7 @@ export async function joinCluster(
   const traces = holdsCluster && mayBeOutdated ? (await import('./release-traces.ts')).readTraces(flags, cacheOf) : undefined;
   const release = chooseRelease(core, known, traces);
   const features = featuresOf(flags, release);
+  for (const note of featureNotes(features)) log.info(note);
 
   const dropped = cache.store.isShared ? (known?.overrides.filter((id) => !overrides.includes(id)) ?? []) : [];
   if (dropped.length > 0) {

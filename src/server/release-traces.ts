@@ -9,8 +9,8 @@ import { flowControlVersions } from '../features/flow/kinds/versions.ts';
 import { decodeJson } from '../model/codec/decode.ts';
 import { unwrap } from '../model/codec/envelope.ts';
 import { decodeProtobuf } from '../model/codec/protobuf.ts';
-import { type Conditional, Features } from '../model/release/features.ts';
-import { NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
+import { Features } from '../model/release/features.ts';
+import { type History, isInRelease, NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { ClusterRole, PolicyRule } from '../model/schema/types/rbac-v1.ts';
 import { type Cache, ROOT } from '../storage/cache/cache.ts';
@@ -28,9 +28,9 @@ export interface Traces {
 const FLOW_CONTROL = 'flowcontrol.apiserver.k8s.io';
 const NEWEST_API = 'v1.resource.k8s.io';
 /** The APIServices that only some releases have. */
-const TELLTALES = new Map<string, Conditional>([
+const TELLTALES = new Map<string, History>([
   ...flowControlVersions().map(({ version, served = {} }) => [`${version}.${FLOW_CONTROL}`, served] as const),
-  [NEWEST_API, { needs: 'DynamicResourceAllocation' }],
+  [NEWEST_API, { since: 34 }],
 ]);
 /** The right that the release after the newest adds to `system:aggregate-to-view`. */
 const LATER_RIGHT: PolicyRule = { verbs: ['list'], apiGroups: ['events.k8s.io'], resources: ['events'] };
@@ -82,7 +82,7 @@ export function readTraces(flags: Flags, cacheOf: (id: string) => Cache): Traces
   const mayBeAbsent = Object.keys(flags['runtime-config']).length > 0 || !apiService('v1.');
   const byApis = RELEASES.filter((release) =>
     [...TELLTALES].every(([name, served]) =>
-      apiService(name) ? defaultsOf(release).allows(served) : mayBeAbsent || !defaultsOf(release).allows(served),
+      apiService(name) ? isInRelease(served, release) : mayBeAbsent || !isInRelease(served, release),
     ),
   );
   // These are of the newest that ever did.

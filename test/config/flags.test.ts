@@ -19,8 +19,8 @@ test.each([
   [{ 'enable-logs-handler': true }, /not supported: /],
   [{ 'emulated-version': ['1.27'] }, /from 1.28 to 1.34/],
   [{ 'feature-gates': { Nope: 'true' } }, /unrecognized feature gate: Nope/],
-  [{ 'feature-gates': { MutatingAdmissionPolicy: 'true' } }, /MutatingAdmissionPolicy=true is not supported/],
-  [{ 'feature-gates': { SidecarContainers: 'true' }, 'emulated-version': ['1.28'] }, /in 1.28 it is always off/],
+  [{ 'feature-gates': { CBORServingAndStorage: 'true' } }, /CBORServingAndStorage=true is not supported/],
+  [{ 'feature-gates': { SidecarContainers: 'false' }, 'emulated-version': ['1.33'] }, /locked to true in 1.33/],
 ])('refuses %j', (given, message) => {
   expect(() => resolveFlags(given)).toThrow(message);
 });
@@ -50,7 +50,7 @@ test('--runtime-config: the most specific setting wins, and what is not served c
   expect(served({ 'batch/v1': 'false', 'batch/v1/jobs': '' })).toEqual(['pods', 'jobs']);
   expect(served({ 'api/all': 'false', v1: 'true' })).toEqual(['pods']);
   expect(served({ 'api/alpha': 'false', 'gone/v1beta1': 'false' })).toHaveLength(3);
-  expect(() => served({ 'api/all': 'true' })).toThrow(/api\/all cannot be turned on/);
+  expect(() => served({ 'api/alpha': 'true' })).toThrow(/api\/alpha cannot be turned on/);
   expect(() => served({ 'batch/v1beta1': 'true' })).toThrow(/batch\/v1beta1 cannot/);
 });
 

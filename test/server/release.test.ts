@@ -139,6 +139,6 @@ test.each([[{}], [NO_ROLES], [{ ...NO_ROLES, 'runtime-config': { 'resource.k8s.i
 test("feature gates are held to the cluster's release", async () => {
   const { serve, expectRefusal } = cluster();
   await serve(as(28));
-  await expectRefusal('in 1.28 it is always off', { 'feature-gates': { SidecarContainers: 'true' } });
+  await expectRefusal('1.28 does not have it', { 'feature-gates': { EnvFiles: 'true' } });
   expect((await serve({ 'feature-gates': { SidecarContainers: 'false' } })).result).toBe('28');
 });

@@ -80,7 +80,7 @@ export const pod = defineKind<Pod>({
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());
     mergeLabelKeys(pod);
-    if (pod.metadata.annotations && core.features.has('appArmorFields')) copyAppArmorAnnotations(pod, caller);
+    if (pod.metadata.annotations && core.features.has('AppArmorFields')) copyAppArmorAnnotations(pod, caller);
   },
   validate(pod, { old, core }) {
     // A spec that was accepted once is still valid, unless the server has stopped allowing privileged containers.

@@ -14,7 +14,7 @@ import {
 } from '../../model/validation/names.ts';
 import { all, each, fields, immutable, oneOf, required, unlessBlank } from '../../model/validation/rules.ts';
 import { ageColumn, column, formatSome, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind, type Kind } from '../../rest/kind.ts';
+import { defineKind, type Kind, stable } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
 import { endpointSliceBeta } from './beta.ts';
 
@@ -79,7 +79,7 @@ const endpointSlice = defineKind<EndpointSlice>({
   resource: 'endpointslices',
   isNamespaced: true,
   gated: { 'EndpointHints.forNodes': 'PreferSameTrafficDistribution' },
-  versions: afterBeta('v1beta1', 'endpointSlicesStoredAsV1', endpointSliceBeta),
+  versions: [stable(28, 31), { version: 'v1beta1', stored: {}, conversion: endpointSliceBeta }],
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

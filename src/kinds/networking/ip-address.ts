@@ -4,7 +4,7 @@ import { canonicalIp } from '../../model/validation/ip.ts';
 import { dnsSubdomain, pathSegment } from '../../model/validation/names.ts';
 import { fields, immutable, required } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { beta, defineKind, stable } from '../../rest/kind.ts';
 
 const parentRef = fields<ParentReference>({
   group: dnsSubdomain,
@@ -24,8 +24,7 @@ export const ipAddress = defineKind<IPAddress>({
   resource: 'ipaddresses',
   shortNames: ['ip'],
   isNamespaced: false,
-  needs: 'MultiCIDRServiceAllocator',
-  versions: afterBeta('v1beta1', 'addressesStoredAsV1'),
+  versions: [stable(33), beta('v1beta1', 31)],
   name: canonicalIp,
   needsQualifiedFinalizers: true,
 

@@ -9,7 +9,7 @@ import { canonicalCidr, oneRangePerFamily } from '../../model/validation/ip.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { each, required } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind, type Part } from '../../rest/kind.ts';
+import { beta, defineKind, type Part, stable } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 
 const ranges: Rule<readonly string[]> = (list) => {
@@ -39,8 +39,7 @@ export const serviceCidr = defineKind<ServiceCIDR>({
   kind: 'ServiceCIDR',
   resource: 'servicecidrs',
   isNamespaced: false,
-  needs: 'MultiCIDRServiceAllocator',
-  versions: afterBeta('v1beta1', 'addressesStoredAsV1'),
+  versions: [stable(33), beta('v1beta1', 31)],
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,

@@ -3,7 +3,7 @@ import type { DeviceClass } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { each } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { beta, defineKind, stable } from '../../rest/kind.ts';
 import { configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 
@@ -13,8 +13,7 @@ export const deviceClass = defineKind<DeviceClass>({
   resource: 'deviceclasses',
   isNamespaced: false,
   gated: { 'DeviceClassSpec.extendedResourceName': 'DRAExtendedResource' },
-  needs: 'DynamicResourceAllocation',
-  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
+  versions: [stable(34), beta('v1beta2', 33)],
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

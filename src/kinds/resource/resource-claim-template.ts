@@ -5,7 +5,7 @@ import { annotations, labels } from '../../model/validation/labels.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, immutable } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { beta, defineKind, stable } from '../../rest/kind.ts';
 import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, firstAdminRequest } from './claim-spec.ts';
 
 const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => {
@@ -23,8 +23,7 @@ export const resourceClaimTemplate = defineKind<ResourceClaimTemplate>({
   kind: 'ResourceClaimTemplate',
   resource: 'resourceclaimtemplates',
   isNamespaced: true,
-  needs: 'DynamicResourceAllocation',
-  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
+  versions: [stable(34), beta('v1beta2', 33)],
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

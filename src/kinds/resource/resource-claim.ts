@@ -2,7 +2,7 @@ import type { ResourceClaim } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { immutable } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { beta, defineKind, stable } from '../../rest/kind.ts';
 import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, defaultTolerations, firstAdminRequest } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
 
@@ -20,8 +20,7 @@ export const resourceClaim = defineKind<ResourceClaim>({
     'ExactDeviceRequest.capacity': 'DRAConsumableCapacity',
     'DeviceSubRequest.capacity': 'DRAConsumableCapacity',
   },
-  needs: 'DynamicResourceAllocation',
-  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
+  versions: [stable(34), beta('v1beta2', 33)],
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

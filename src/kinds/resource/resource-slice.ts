@@ -14,7 +14,7 @@ import { distinctBy } from '../../model/validation/lists.ts';
 import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
 import { all, atLeast, each, fields, immutable, maxBytes, nonNegative, satisfies } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { beta, defineKind, stable } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { attributeName, poolName, upTo } from './common.ts';
@@ -106,8 +106,7 @@ export const resourceSlice = defineKind<ResourceSlice>({
   kind: 'ResourceSlice',
   resource: 'resourceslices',
   isNamespaced: false,
-  needs: 'DynamicResourceAllocation',
-  versions: afterBeta('v1beta2', 'devicesStoredAsV1'),
+  versions: [stable(34), beta('v1beta2', 33)],
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,

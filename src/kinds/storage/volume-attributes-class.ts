@@ -2,7 +2,7 @@ import type { VolumeAttributesClass } from '../../model/schema/types/storage-v1.
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, required } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { afterBeta, defineKind } from '../../rest/kind.ts';
+import { beta, defineKind, stable } from '../../rest/kind.ts';
 import { forbidChanges, parameters, provisionerName } from './parameters.ts';
 
 export const volumeAttributesClass = defineKind<VolumeAttributesClass>({
@@ -11,8 +11,7 @@ export const volumeAttributesClass = defineKind<VolumeAttributesClass>({
   resource: 'volumeattributesclasses',
   shortNames: ['vac'],
   isNamespaced: false,
-  needs: 'VolumeAttributesClass',
-  versions: afterBeta('v1beta1', 'attributesClassesStoredAsV1'),
+  versions: [stable(34, 36), beta('v1beta1', 31)],
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

@@ -1,6 +1,6 @@
 import { CHANGES, type Change } from './changes.ts';
 import { GATES, type Gate } from './gates.ts';
-import { type History, isInRelease } from './history.ts';
+import { isInRelease, stateIn } from './history.ts';
 
 export type Feature = Gate | Change;
 
@@ -23,8 +23,6 @@ export interface Switches {
   readonly apis?: ReadonlyMap<string, boolean>;
 }
 
-const HISTORIES = Object.entries({ ...GATES, ...CHANGES }) as [Feature, History][];
-
 /** The keys of --runtime-config that can speak of a resource, the most specific first. */
 export function runtimeKeys({ group, version, resource }: ApiName): string[] {
   const versions = group ? [`${group}/${version}`] : ['v1', '/v1', 'api/v1', 'api/legacy'];
@@ -40,11 +38,13 @@ export function runtimeKeys({ group, version, resource }: ApiName): string[] {
  * life of a server, but not shared with another server in the same process.
  *
  * Code asks by name, and never compares `release` with a number. `release` is for data that upstream itself indexes by
- * release: schemas, CEL's libraries, and the versions of Pod Security.
+ * release: schemas, API versions, CEL's libraries, and the versions of Pod Security.
  */
 export class Features {
   readonly release: number;
   readonly apis: ReadonlyMap<string, boolean>;
+  /** The gates that are not at the release's default. */
+  readonly switched: ReadonlyMap<Gate, boolean>;
   /** Equal for two values that answer `has` alike. */
   readonly fingerprint: string;
   readonly #on: ReadonlySet<Feature>;
@@ -53,8 +53,10 @@ export class Features {
     this.release = release;
     this.apis = apis;
     this.fingerprint = [release, ...gates].join();
-    const isOn = ([name, history]: [Feature, History]): boolean => gates.get(name as Gate) ?? isInRelease(history, release);
-    this.#on = new Set(HISTORIES.filter(isOn).map(([name]) => name));
+    this.switched = gates;
+    const changes = Object.entries(CHANGES).filter(([, history]) => isInRelease(history, release));
+    const on = Object.entries(GATES).filter(([name, history]) => gates.get(name as Gate) ?? stateIn(history, release).isOn);
+    this.#on = new Set([...changes, ...on].map(([name]) => name as Feature));
   }
 
   has(feature: Feature): boolean {

@@ -58,7 +58,10 @@ function conditionsByResource(features: Features): Map<string, Conditions> {
     configmaps: on('get list watch', related),
     persistentvolumeclaims: on('get status:update status:patch', related),
     persistentvolumes: on('get', related),
-    serviceaccounts: on(features.has('kubeletsReadServiceAccounts') ? 'get token:create' : 'token:create', related),
+    serviceaccounts: on(
+      features.has('KubeletServiceAccountTokenForCredentialProviders') ? 'get token:create' : 'token:create',
+      related,
+    ),
     'resourceclaims.resource.k8s.io': on('get', related),
     'volumeattachments.storage.k8s.io': on('get', related),
     'csinodes.storage.k8s.io': { create: always, ...on('get update patch delete', namesake) },

@@ -11,7 +11,7 @@ import { labelSelector } from '../../../model/validation/labels.ts';
 import { dnsSubdomain, pathSegment } from '../../../model/validation/names.ts';
 import { each, fields, oneOf, required, satisfies, unique } from '../../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
-import { afterBeta, defineKind, type Write } from '../../../rest/kind.ts';
+import { beta, defineKind, stable, type Write } from '../../../rest/kind.ts';
 import { POLICIES } from '../policy/resources.ts';
 import { API_VERSION, defaultMatching, matchResources } from './matching.ts';
 import { checkParameterAccess } from './parameter-access.ts';
@@ -62,8 +62,7 @@ export const validatingAdmissionPolicyBinding = defineKind<Binding>({
   resource: 'validatingadmissionpolicybindings',
   categories: ['api-extensions'],
   isNamespaced: false,
-  needs: 'ValidatingAdmissionPolicy',
-  versions: afterBeta('v1beta1', 'admissionPoliciesStoredAsV1'),
+  versions: [stable(30), beta('v1beta1', 28)],
   name: dnsSubdomain,
   needsResourceVersion: true,
   defaults({ spec }) {

@@ -18,7 +18,7 @@ import type { Field, Rule } from '../../../model/validation/field.ts';
 import { dns1035Label, dnsSubdomain, qualifiedName } from '../../../model/validation/names.ts';
 import { all, each, fields, isBlank, oneOf, required, satisfies } from '../../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
-import { afterBeta, defineKind, type Write } from '../../../rest/kind.ts';
+import { beta, defineKind, stable, type Write } from '../../../rest/kind.ts';
 import {
   API_VERSION,
   defaultMatching,
@@ -115,8 +115,7 @@ export const validatingAdmissionPolicy = defineKind<Policy>({
   resource: 'validatingadmissionpolicies',
   categories: ['api-extensions'],
   isNamespaced: false,
-  needs: 'ValidatingAdmissionPolicy',
-  versions: afterBeta('v1beta1', 'admissionPoliciesStoredAsV1'),
+  versions: [stable(30), beta('v1beta1', 28)],
   name: dnsSubdomain,
   needsResourceVersion: true,
   defaults({ spec }) {

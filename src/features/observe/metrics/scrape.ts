@@ -1,9 +1,12 @@
 // /metrics and /metrics/slis, with the gauges that are read only when somebody asks. Loaded at the first scrape.
+
 import { monitorEventLoopDelay } from 'node:perf_hooks';
 import { metrics, type Registry } from '../../../base/metrics.ts';
 import { nextTurn, shouldYield } from '../../../base/runtime/scheduler.ts';
 import type { Exchange } from '../../../http/exchange.ts';
 import { sendBytes } from '../../../http/reply.ts';
+import { GATES, type Gate } from '../../../model/release/gates.ts';
+import { stateIn } from '../../../model/release/history.ts';
 import { gitVersion } from '../../../model/release/version.ts';
 import type { Core } from '../../../rest/core.ts';
 import { reportApiServices } from './api-services.ts';
@@ -74,6 +77,14 @@ function measureLoopDelay(core: Core, registry: Registry): void {
   });
 }
 
+function reportGates({ features }: Core, registry: Registry): void {
+  const enabled = registry.gauge('kubernetes_feature_enabled', 'Whether a feature gate is on.', ['name', 'stage']);
+  for (const [name, history] of Object.entries(GATES)) {
+    const { stage } = stateIn(history, features.release);
+    if (stage !== undefined) enabled.with(name, stage).set(Number(features.has(name as Gate)));
+  }
+}
+
 function scrapedRegistry(core: Core): Registry {
   const registry = core.use(metrics);
   const minor = core.features.release;
@@ -85,6 +96,7 @@ function scrapedRegistry(core: Core): Registry {
   registry.onScrape(() => collectObjectCounts(core, registry));
   registry.onScrape(storeSizeCollector(core, registry));
   reportApiServices(core, registry);
+  reportGates(core, registry);
   measureLoopDelay(core, registry);
   return registry;
 }

@@ -100,7 +100,7 @@ export const componentRoles = (): DefaultRole[] => [
       allow('get list watch', 'core', 'nodes'),
       allow('proxy', 'core', 'nodes'),
       allow('*', 'core', 'nodes/log nodes/metrics nodes/proxy nodes/stats'),
-      needs('kubeletAdminPaths', allow('*', 'core', 'nodes/configz nodes/healthz nodes/pods')),
+      needs('KubeletFineGrainedAuthz', allow('*', 'core', 'nodes/configz nodes/healthz nodes/pods')),
     ],
   },
   {
@@ -139,7 +139,7 @@ export const componentRoles = (): DefaultRole[] => [
       allow('get list watch', 'node.k8s.io', 'runtimeclasses'),
       needs('DynamicResourceAllocation', allow('get', 'resource.k8s.io', 'resourceclaims')),
       needs('DynamicResourceAllocation', allow('deletecollection', 'resource.k8s.io', 'resourceslices')),
-      needs('kubeletsReadServiceAccounts', allow('get', 'core', 'serviceaccounts')),
+      needs('KubeletServiceAccountTokenForCredentialProviders', allow('get', 'core', 'serviceaccounts')),
     ],
   },
   {
