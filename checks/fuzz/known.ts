@@ -63,7 +63,8 @@ const KNOWN: Readonly<Record<string, (difference: Difference) => boolean>> = {
     difference.step.type !== PATCH_TYPES.apply &&
     isOnlyAbout(difference, /managedFields/) &&
     /horizontalpodautoscalers|limitranges|resourceslices|statefulsets/.test(difference.step.path) &&
-    difference.lines.some((line) => /f:(metrics|currentMetrics|limits|devices|volumeClaimTemplates)\b/.test(line)),
+    (difference.lines.some((line) => /f:(metrics|currentMetrics|limits|devices|volumeClaimTemplates)\b/.test(line)) ||
+      JSON.stringify(difference.reference.body).includes('{"f:spec":{"f:metrics":{}}}')),
 
   'a fraction of a second in a time of whole seconds': (difference) =>
     sends(difference, ':05.500000Z') &&

@@ -89,8 +89,7 @@ function validationOf(family: Family, version: Version, isStatusWrite: boolean):
     if (!old) refuseWhileTerminating(family, object.value.metadata.name);
     const mistyped = (['kind', 'apiVersion'] as const).filter((name) => object.value[name] !== type[name]);
     for (const name of mistyped) object.at(name).invalid(`must be ${type[name]}`);
-    if (mistyped.length > 0) return;
-    if (scale) checkScale(object, scale, isStatusWrite);
+    if (scale && mistyped.length === 0) checkScale(object, scale, isStatusWrite);
     const schema = family.schemas.of(type.apiVersion);
     const run = (validate: Validator): MaybePromise<void> =>
       validate(object as Field<unknown> as Field<JsonObject>, old as unknown as JsonObject, isStatusWrite, caller);

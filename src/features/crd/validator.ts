@@ -55,10 +55,12 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
 
   return (object, old, isStatusWrite, caller) => {
     const { value } = object;
+    // The schema does not apply to an object of another type. The checks after it still do.
+    const isMistyped = object.scope.problems.some(({ field }) => field === 'kind' || field === 'apiVersion');
     if (!isStatusWrite) {
-      reportAll(object, validateValue(root, value, old, ''));
+      if (!isMistyped) reportAll(object, validateValue(root, value, old, ''));
       resources?.(object);
-    } else if (status && value.status !== undefined) {
+    } else if (status && value.status !== undefined && !isMistyped) {
       reportAll(object, validateValue(status, value.status, old?.status, 'status'));
     }
     if (lists) checkLists(lists, object, old);
