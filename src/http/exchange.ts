@@ -5,6 +5,7 @@ import type { TLSSocket } from 'node:tls';
 import type { Caller, User } from '../base/caller.ts';
 import { ApiError, tooLarge } from '../base/errors.ts';
 import { joinCohort } from '../base/runtime/cohort.ts';
+import type { Share } from '../base/runtime/share.ts';
 import type { TimeSpent } from '../base/time-spent.ts';
 import type { Trail } from '../base/trail.ts';
 import type { MaybePromise } from '../model/object.ts';
@@ -14,6 +15,8 @@ import { readTarget } from './target.ts';
 import { warningHeaders } from './warnings.ts';
 
 const MAX_BODY_BYTES = 3 * 1024 * 1024;
+/** This much of a body is taken without asking for room. */
+const UNGATED_BODY_BYTES = 64 * 1024;
 export const MAX_HEADER_BYTES = 1024 * 1024;
 
 const NOBODY: User = { name: '', groups: [] };
@@ -28,7 +31,8 @@ export interface Upgrade {
 }
 
 export interface BodyReceiver {
-  onData(chunk: Buffer): void;
+  /** After it has given a promise, the client is kept from sending more until that resolves. */
+  onData(chunk: Buffer): Promise<unknown> | undefined;
   /** Not called for a body that is broken off. */
   onEnd(): void;
 }
@@ -87,6 +91,10 @@ export class Exchange implements Caller {
   /** By `performance.now()`. */
   readonly startedAt = performance.now();
   readonly spent: TimeSpent = { queue: 0, admission: 0, storage: 0 };
+  /** That of its priority level. These three are as in `Tenant`. */
+  share: Share | undefined;
+  loopMs = 0;
+  isBulky = false;
   user: User = NOBODY;
   isAuthorized = false;
   /** From when the body is asked for, an error may quote it. */
@@ -209,24 +217,33 @@ export class Exchange implements Caller {
     if (this.annotations?.has(key) === false) this.annotations.set(key, value);
   }
 
-  /** Rejects with 413 as soon as the body is past the limit. */
-  readBody(): Promise<Buffer> {
+  /** Rejects with 413 as soon as the body is past the limit. A long body waits for `gate`, which is told how long it may be. */
+  readBody(gate?: (exchange: Exchange, bytes: number) => Promise<unknown>): Promise<Buffer> {
     this.isBodyRead = true;
     return new Promise((resolve, reject) => {
       let body: Gathering | undefined = new Gathering();
+      let admitted: Promise<unknown> | undefined;
       this.#transport.receive({
-        onData(chunk: Buffer): void {
+        onData: (chunk) => {
           body?.add(chunk);
-          if (!body || body.length <= MAX_BODY_BYTES) return;
-          body = undefined;
-          reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+          if (!body || body.length <= UNGATED_BODY_BYTES) return undefined;
+          const refuse = (error: unknown): undefined => {
+            body = undefined;
+            reject(error);
+          };
+          if (body.length > MAX_BODY_BYTES) return refuse(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+          if (admitted) return undefined;
+          admitted = gate?.(this, Math.min(Number(this.header('content-length')) || MAX_BODY_BYTES, MAX_BODY_BYTES)).catch(
+            refuse,
+          );
+          return admitted;
         },
         onEnd: () => {
           // A request that has been answered meanwhile, as after its time ran out, must not go on.
           if (!body || this.isAnswered) return;
           const bytes = body.joined();
           body = undefined;
-          void joinCohort().then(() => resolve(bytes));
+          void (admitted?.then(joinCohort) ?? joinCohort()).then(() => resolve(bytes));
         },
       });
       if (body) this.onEnd(() => body && reject(this.signal.reason));

@@ -161,7 +161,6 @@ export class Objects {
       type: bodyTypeOf(resource),
       manager: manager === false ? undefined : manager,
       isDryRun,
-      isLarge: false,
       skipsAdmission: options.skipAdmission ?? false,
       options: isDryRun ? { dryRun: ['All'] } : {},
     };

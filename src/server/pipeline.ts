@@ -2,6 +2,7 @@
 import { framesOf } from '../base/confidential.ts';
 import { ApiError, badRequest, internalError, messageOf, stackOf, timedOut, tooManyRequests } from '../base/errors.ts';
 import { LONGEST_TIMER_MS } from '../base/runtime/clock.ts';
+import { isOverdue, nextTurn } from '../base/runtime/scheduler.ts';
 import type { Exchange, Filter } from '../http/exchange.ts';
 import { sendError } from '../http/reply.ts';
 import { timeoutOf } from '../http/timeout.ts';
@@ -51,10 +52,11 @@ export class Pipeline {
   }
 
   /** Stays synchronous for as long as the filters do, which for a get is all the way. */
-  #continueFrom(first: number, exchange: Exchange): MaybePromise<void> {
+  #continueFrom(first: number, exchange: Exchange, mayPause = true): MaybePromise<void> {
     for (let position = first; !exchange.isAnswered && !exchange.isEnded; position++) {
       const filter = this.#filters[position];
       if (!filter) {
+        if (mayPause && isOverdue()) return nextTurn(exchange).then(() => this.#continueFrom(position, exchange, false));
         if (!this.isTurningAway || PROBE.test(exchange.path)) return route(this.#core, exchange);
         exchange.closeConnection();
         throw tooManyRequests('The server is shutting down, please try again later.', 5);

@@ -1,48 +1,132 @@
-// Long work shares about 5 ms per turn of the event loop, so that a lease renewal never waits behind it.
-// The budget belongs to the loop, which is why all servers of a process share this one queue.
+// Shares the event loop by the time that work takes, so that a lease renewal never waits long, whatever else is asked.
+// The time belongs to the loop, which is why all servers of a process share this one scheduler.
 //
-//   for (const item of many) {
-//     if (shouldYield()) await nextTurn(request);
-//     …
-//   }
+// A loop over many items asks `shouldYield`. A request asks `isOverdue` right before each step that may be long, with no
+// `await` in between, since other requests run at each. Either then waits:
+//
+//   if (shouldYield()) await nextTurn(request);
+//
+// Each turn resumes short work first, and then long work. Work is long once it has been seen to take a slice.
+import { Lineup, type Waiter } from './lineup.ts';
+import { type Tenant, UNCLASSIFIED } from './share.ts';
 
+/** What all long work together gets of a turn, and what all short work that had to wait gets. */
 const SLICE_MS = 5;
+const SHORT_SLICE_MS = 15;
+/** What requests get that have never waited. It lets an ordinary cohort of writes finish in step. */
+const BURST_MS = 30;
+/** Watching for the end of a turn costs an allocation, which quick requests need not each pay. */
+const UNWATCHED_MS = 2;
+/** A user's long work is finished in the order of arrival, so that little is half done. After each of these it drops back. */
+const STINT_MS = 250;
+const DROP_BACK_MS = 2000;
 
-const waiting: (() => void)[] = [];
-/** When this turn's budget runs out; 0 until long work has asked in this turn. */
-let sliceEnd = 0;
-
-function beginSlice(): void {
-  sliceEnd = performance.now() + SLICE_MS;
-  setImmediate(() => {
-    sliceEnd = 0;
-    if (waiting.length === 0) return;
-    beginSlice();
-    resumeWhileTimeRemains();
-  });
+interface Paused extends Waiter {
+  readonly tenant: Tenant | undefined;
+  readonly since: number;
+  resume(): void;
 }
 
-function resumeWhileTimeRemains(): void {
-  waiting.shift()?.();
+const short = new Lineup<Paused>();
+const long = new Lineup<Paused>();
+let isTurnWatched = false;
+let unwatchedUntil = 0;
+/** When this turn's time runs out; 0 until someone has asked in this turn. */
+let sliceEnd = 0;
+let burstEnd = 0;
+/** Whether the code that runs now was resumed from here. */
+let isResuming = false;
+let resumed: Tenant | undefined;
+let resumedAt = 0;
+
+function watchTurn(): void {
+  if (isTurnWatched) return;
+  isTurnWatched = true;
+  setImmediate(beginTurn);
+}
+
+function beginTurn(): void {
+  const now = performance.now();
+  isTurnWatched = false;
+  sliceEnd = burstEnd = 0;
+  unwatchedUntil = now + UNWATCHED_MS;
+  if (short.size + long.size === 0) return;
+  watchTurn();
+  sliceEnd = now + SHORT_SLICE_MS;
+  resumeFrom(short, now);
+}
+
+/** Resumes one waiter after another, while the slice lasts. */
+function resumeFrom(lineup: Lineup<Paused>, began: number): void {
+  const paused = began < sliceEnd ? lineup.take() : undefined;
+  isResuming = paused !== undefined;
+  if (!paused) {
+    if (lineup === long) return;
+    sliceEnd = began + SLICE_MS;
+    resumeFrom(long, began);
+    return;
+  }
+  const { share, tenant } = paused;
+  share.waiting--;
+  share.waitedMs += began - paused.since;
+  resumedAt = began;
+  resumed = tenant;
+  paused.resume();
   // The tick runs once the resumed work has yielded again or ended.
   queueMicrotask(() =>
     process.nextTick(() => {
-      if (waiting.length > 0 && performance.now() < sliceEnd) resumeWhileTimeRemains();
+      const now = performance.now();
+      lineup.charge(paused, now - began);
+      share.ranMs += now - began;
+      if (tenant?.loopMs !== undefined) tenant.loopMs += now - began;
+      resumed = undefined;
+      resumeFrom(lineup, now);
     }),
   );
 }
 
-/** Whether long work has used up this turn's budget. */
+/** Whether long work has used up this turn's time. */
 export function shouldYield(): boolean {
-  if (sliceEnd === 0) beginSlice();
-  return performance.now() >= sliceEnd;
+  const now = performance.now();
+  if (sliceEnd === 0) {
+    sliceEnd = now + SLICE_MS;
+    watchTurn();
+  }
+  return now >= sliceEnd;
 }
 
-/** Waits for a share of a later turn. Rejects with the caller's reason if it has given up by then. */
-export async function nextTurn(caller?: { readonly signal: AbortSignal }): Promise<void> {
-  if (sliceEnd === 0) beginSlice();
-  await new Promise<void>((resume) => waiting.push(resume));
-  caller?.signal.throwIfAborted();
+/** Whether requests have held the loop for so long that the next step of one must wait. */
+export function isOverdue(): boolean {
+  const now = performance.now();
+  if (isResuming) return now >= sliceEnd;
+  if (burstEnd !== 0) return now >= burstEnd;
+  if (now < unwatchedUntil) return false;
+  burstEnd = now + BURST_MS;
+  watchTurn();
+  return false;
+}
+
+/** Waits for a share of a later turn. Rejects with the tenant's reason if it has given up by then. */
+export function nextTurn(tenant?: Tenant): Promise<void> {
+  const since = performance.now();
+  const share = tenant?.share ?? UNCLASSIFIED;
+  const usedMs = (tenant?.loopMs ?? 0) + (tenant && tenant === resumed ? since - resumedAt : 0);
+  const isShort = tenant?.loopMs !== undefined && usedMs < SLICE_MS && !tenant.isBulky;
+  const rank = (tenant?.startedAt ?? since) + Math.floor(usedMs / STINT_MS) * DROP_BACK_MS;
+  watchTurn();
+  share.waiting++;
+  return new Promise((resolve, reject) => {
+    function resume(): void {
+      try {
+        if (tenant?.throwIfAborted) tenant.throwIfAborted();
+        else tenant?.signal.throwIfAborted();
+        resolve();
+      } catch (error) {
+        reject(error);
+      }
+    }
+    (isShort ? short : long).add({ share, user: tenant?.user?.name ?? '', rank, tenant, since, resume });
+  });
 }
 
 /** Work that may be paused at each `yield`. */
@@ -55,13 +139,21 @@ export function runAtOnce<T>(steps: Steps<T>): T {
   }
 }
 
-/** Pauses only once the steps themselves have taken a slice, so that short work never queues behind long work. */
-export async function runInTurns<T>(steps: Steps<T>, caller?: { readonly signal: AbortSignal }): Promise<T> {
-  for (let began = performance.now(); ; ) {
+/** Gives a promise only if it had to pause. */
+export function runInTurns<T>(steps: Steps<T>, tenant?: Tenant): T | Promise<T> {
+  for (;;) {
     const step = steps.next();
     if (step.done) return step.value;
-    if (performance.now() - began < SLICE_MS) continue;
-    await nextTurn(caller);
-    began = performance.now();
+    if (isOverdue()) return finishInTurns(steps, tenant);
+  }
+}
+
+async function finishInTurns<T>(steps: Steps<T>, tenant: Tenant | undefined): Promise<T> {
+  for (;;) {
+    await nextTurn(tenant);
+    do {
+      const step = steps.next();
+      if (step.done) return step.value;
+    } while (!isOverdue());
   }
 }

@@ -3,17 +3,13 @@
 import { Bag, type Placed } from '../../base/runtime/bag.ts';
 import { endWait } from '../../base/time-spent.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { timeoutOf } from '../../http/timeout.ts';
+import { queueLimitOf } from '../../http/timeout.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import type { Core } from '../../rest/core.ts';
 import { Configuration, type FlowClass } from './configuration.ts';
 import type { Claim, Refusal } from './level.ts';
 import { answerOverloaded } from './refusal.ts';
 import { seatsFor } from './width.ts';
-
-/** A request may spend this share of its time in a queue, so that the rest is enough to serve it. */
-const WAIT_SHARE = 0.25;
-const MAX_WAIT_MS = 60_000;
 
 /** A request that waits or executes. */
 export interface Ticket extends Claim, Placed {
@@ -57,6 +53,7 @@ export class Fairness {
     if (info.isLongRunning && info.verb !== 'watch') return;
     const flowClass = this.configuration.classify(exchange.user, info);
     const { level } = flowClass;
+    exchange.share = level.share;
     exchange.setHeader('x-kubernetes-pf-flowschema-uid', flowClass.uid);
     exchange.setHeader('x-kubernetes-pf-prioritylevel-uid', flowClass.levelUid);
     const seats = seatsFor(this.#core, exchange, level.allowance);
@@ -90,10 +87,6 @@ export class Fairness {
     exchange.onEnd(release);
   }
 
-  #waitLimit(exchange: Exchange): number {
-    return Math.min(MAX_WAIT_MS, WAIT_SHARE * timeoutOf(exchange, this.#core.flags['request-timeout'] || Infinity));
-  }
-
   /** Resolves once the request has seats or has been refused. */
   #wait(ticket: Ticket): Promise<void> {
     const { exchange, flowClass } = ticket;
@@ -112,7 +105,9 @@ export class Fairness {
       const giveUp = (refusal: Refusal): void => {
         if (level.withdraw(ticket)) finish(refusal);
       };
-      const cancelTimer = this.#core.clock.after(this.#waitLimit(exchange), () => giveUp('time-out'));
+      const cancelTimer = this.#core.clock.after(queueLimitOf(exchange, this.#core.flags['request-timeout']), () =>
+        giveUp('time-out'),
+      );
       ticket.onSeated = finish;
       this.tickets.add(ticket);
       series.queued.add();

@@ -1,4 +1,5 @@
 // One priority level: its seats, and the fair queues in which requests wait for them.
+import { Share } from '../../base/runtime/share.ts';
 import type { QueuingConfiguration } from '../../model/schema/types/flowcontrol-v1.ts';
 import { dealHand } from './shuffle-sharding.ts';
 
@@ -38,6 +39,7 @@ export class Level {
   /** Only queues with a waiting or executing request exist, as a level may be configured with millions. */
   readonly queues = new Map<number, Queue>();
   readonly counts = { dispatched: 0, 'concurrency-limit': 0, 'queue-full': 0, 'time-out': 0, cancelled: 0 };
+  readonly share: Share;
   limit = 0;
   executing = 0;
   seatsInUse = 0;
@@ -49,7 +51,9 @@ export class Level {
   constructor(
     readonly name: string,
     public allowance: Allowance,
-  ) {}
+  ) {
+    this.share = new Share(name);
+  }
 
   /** Seats a request at once, if it fits and nobody is ahead of it. */
   trySeat(claim: Claim): boolean {

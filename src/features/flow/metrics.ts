@@ -1,4 +1,5 @@
-import { type Histogram, metrics, type Value } from '../../base/metrics.ts';
+import { type Family, type Histogram, metrics, type Value } from '../../base/metrics.ts';
+import { type Share, UNCLASSIFIED } from '../../base/runtime/share.ts';
 import type { Core } from '../../rest/core.ts';
 import type { Level, Refusal } from './level.ts';
 
@@ -58,6 +59,28 @@ const LIMITS: Readonly<Record<string, [help: string, read: (level: Level) => num
   upper: ['The most seats that a level may have by borrowing.', ({ allowance }) => allowance.upper],
   current: ['The seats that a level has now.', ({ limit }) => limit],
 };
+
+export function reportLoop(core: Core, levels: () => readonly Level[]): void {
+  const registry = core.use(metrics);
+  const label = ['priority_level'];
+  const families: [Family<Value>, (share: Share) => number][] = [
+    [
+      registry.counter('pinnace_loop_run_seconds_total', 'Time on the event loop of work that had waited for it.', label),
+      ({ ranMs }) => ranMs / 1000,
+    ],
+    [
+      registry.counter('pinnace_loop_wait_seconds_total', 'Time spent waiting for the event loop.', label),
+      ({ waitedMs }) => waitedMs / 1000,
+    ],
+    [registry.gauge('pinnace_loop_waiting_tasks', 'Work that waits for the event loop.', label), ({ waiting }) => waiting],
+  ];
+  registry.onScrape(() => {
+    for (const [family, read] of families) {
+      family.clear();
+      for (const share of [UNCLASSIFIED, ...levels().map((level) => level.share)]) family.with(share.name).set(read(share));
+    }
+  });
+}
 
 export function reportLimits(core: Core, levels: () => readonly Level[]): void {
   const registry = core.use(metrics);

@@ -32,7 +32,10 @@ export class Http1Transport implements Transport {
   }
 
   receive({ onData, onEnd }: BodyReceiver): void {
-    this.input.on('data', onData).on('end', onEnd);
+    const { input } = this;
+    input.on('end', onEnd).on('data', (chunk: Buffer) => {
+      if (onData(chunk)?.then(() => input.resume())) input.pause();
+    });
   }
 
   send(status: number, headers: OutgoingHttpHeaders, body: Buffer | string): void {

@@ -56,6 +56,7 @@ export class Inflow {
     this.#receiver = {
       onData: (chunk) => {
         this.#isHeld = !readable.push(chunk);
+        return undefined;
       },
       onEnd: () => readable.push(null),
     };
@@ -75,7 +76,8 @@ export class Inflow {
   }
 
   #deliver(bytes: Buffer | undefined): void {
-    if (bytes) this.#receiver?.onData(bytes);
+    const pause = bytes && this.#receiver?.onData(bytes);
+    if (pause?.then(() => this.#resume())) this.#isHeld = true;
     if (this.isEnded) {
       this.#receiver?.onEnd();
       this.#receiver = undefined;

@@ -1,5 +1,6 @@
 // Replies that hold one object.
 import { notAcceptable } from '../../base/errors.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { JSON_TYPE, PROTOBUF_TYPE } from '../../http/accept.ts';
 import { allocateBriefly } from '../../http/blocks.ts';
 import type { Exchange } from '../../http/exchange.ts';
@@ -74,6 +75,11 @@ export function sendEntry(
 ): MaybePromise<void> {
   const converting = resource.form.prefetch([entry]);
   if (converting) return converting.then(() => sendEntry(exchange, format, status, resource, entry));
+  if (isOverdue()) return nextTurn(exchange).then(() => sendEntryNow(exchange, format, status, resource, entry));
+  return sendEntryNow(exchange, format, status, resource, entry);
+}
+
+function sendEntryNow(exchange: Exchange, format: Format, status: number, resource: Resource, entry: Entry): MaybePromise<void> {
   if (!format.as && !exchange.recorder?.wantsResponse) {
     if (format.type === PROTOBUF_TYPE) return sendBytes(exchange, status, PROTOBUF_TYPE, wholeProtobuf(resource, entry));
     if (format.type === JSON_TYPE && !wantsPrettyJson(exchange)) {

@@ -4,6 +4,7 @@ import { badRequest, notFound } from '../../base/errors.ts';
 import { isSet } from '../../http/request-info.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import { Entry, idOf } from '../../storage/cache/entry.ts';
+import { reserve } from '../memory.ts';
 import { listOptionsOf } from '../options.ts';
 import { type Format, negotiate } from '../output/format.ts';
 import { sendList } from '../output/list.ts';
@@ -13,6 +14,9 @@ import { sendScale } from '../scale.ts';
 import { ensureFreshness } from './freshness.ts';
 import { filter, readPage } from './page.ts';
 import { checkSelectorSyntax, Selection } from './selection.ts';
+
+/** The reply to a get of a larger object is counted until its client has read it. As JSON it is about twice the size. */
+const UNCOUNTED_BYTES = 64 * 1024;
 
 /** The objects of a computed kind, as entries that were never stored. */
 async function compute({ core, exchange, resource, name }: Request): Promise<Entry[]> {
@@ -42,7 +46,9 @@ export function get(request: Request): MaybePromise<void> {
   const resourceVersion = exchange.query.get('resourceVersion');
   function sendCurrent(): MaybePromise<void> {
     const entry = resource.collection.get(id);
-    return send(resourceVersion ? entry : resource.form.afresh(entry));
+    const shown = resourceVersion ? entry : resource.form.afresh(entry);
+    const room = entry && entry.size > UNCOUNTED_BYTES && reserve(request.core, exchange, 'transfer', 2 * entry.size);
+    return room instanceof Promise ? room.then(() => send(shown)) : send(shown);
   }
   const waiting = ensureFreshness(resource.cache, resourceVersion, exchange);
   return waiting ? waiting.then(sendCurrent) : sendCurrent();

@@ -3,7 +3,7 @@
 import { type ApiError, badRequest, unsupportedMediaType } from '../../base/errors.ts';
 import { isObject, type Json } from '../../base/json.ts';
 import { NO_TYPE } from '../../base/phrases/verbs.ts';
-import { nextTurn, runInTurns } from '../../base/runtime/scheduler.ts';
+import { isOverdue, nextTurn, runInTurns } from '../../base/runtime/scheduler.ts';
 import { JSON_TYPE, PROTOBUF_TYPE, parseMediaType, YAML_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { conform, DecodeError, decodeJson } from '../../model/codec/decode.ts';
@@ -12,7 +12,7 @@ import { unwrap } from '../../model/codec/envelope.ts';
 import { parseJson } from '../../model/codec/json.ts';
 import { decodeProtobuf } from '../../model/codec/protobuf.ts';
 import type { ApiObject, TypeName } from '../../model/object.ts';
-import { type BodyType, isLarge, withDefaults } from './job.ts';
+import { type BodyType, withDefaults } from './job.ts';
 
 const MAX_FINDINGS = 100;
 const NO_KIND = "Object 'Kind' is missing";
@@ -56,10 +56,12 @@ export function bodyFormatOf(exchange: Exchange, type: BodyType): string {
 
 let yaml: Promise<typeof import('../../model/codec/yaml.ts')> | undefined;
 
-export async function parseYamlBody(bytes: Buffer, findings: Findings): Promise<Json> {
+export async function parseYamlBody(exchange: Exchange | undefined, bytes: Buffer, findings: Findings): Promise<Json> {
   // Each `import()` resolves its path anew.
   yaml ??= import('../../model/codec/yaml.ts');
-  return runInTurns((await yaml).parseYamlInSteps(bytes, findings.report));
+  const { parseYamlInSteps } = await yaml;
+  if (isOverdue()) await nextTurn(exchange);
+  return runInTurns(parseYamlInSteps(bytes, findings.report), exchange);
 }
 
 /** A custom kind's own validation reports a wrong kind, as the real server does. */
@@ -76,14 +78,21 @@ function checkType(type: BodyType, { apiVersion, kind }: Partial<TypeName>): voi
 }
 
 /** The body as it was sent, with no defaults yet. Throws `DecodeError`. */
-export async function parseBody(bytes: Buffer, format: string, type: BodyType, findings: Findings): Promise<ApiObject> {
+export async function parseBody(
+  bytes: Buffer,
+  format: string,
+  type: BodyType,
+  findings: Findings,
+  exchange?: Exchange,
+): Promise<ApiObject> {
+  if (isOverdue()) await nextTurn(exchange);
   if (format === PROTOBUF_TYPE) {
     const { apiVersion, kind, message } = unwrap(bytes);
     return Object.assign(decodeProtobuf<ApiObject>(type.schema, message, MAX_TYPED_OBJECTS), { apiVersion, kind });
   }
   if (format === JSON_TYPE && !type.custom) return decodeJson<ApiObject>(type.schema, bytes, findings.report);
-  const value = format === YAML_TYPE ? await parseYamlBody(bytes, findings) : parseJson(bytes, findings.report);
-  if (isLarge(bytes)) await nextTurn();
+  const value = format === YAML_TYPE ? await parseYamlBody(exchange, bytes, findings) : parseJson(bytes, findings.report);
+  if (isOverdue()) await nextTurn(exchange);
   if (!type.custom) return conform<ApiObject>(type.schema, value, findings.report);
   if (!isObject(value)) throw new DecodeError('it is not an object');
   return type.custom.decode(value, findings.report);
@@ -106,7 +115,8 @@ export async function decodeBody(
   const refusal = (why: string): ApiError => badRequest(describeRefusal(type, why));
   const findings = new Findings(fieldValidation);
   try {
-    const object = await parseBody(bytes, bodyFormatOf(exchange, type), type, findings);
+    const object = await parseBody(bytes, bodyFormatOf(exchange, type), type, findings, exchange);
+    if (isOverdue()) await nextTurn(exchange);
     checkType(type, object);
     findings.conclude(exchange, refusal);
     return withDefaults(type, object);

@@ -3,11 +3,13 @@
 import { type ApiError, unavailable, unclassified } from '../../base/errors.ts';
 import { withMember } from '../../base/json.ts';
 import { TOO_LARGE_TO_STORE } from '../../base/phrases/verbs.ts';
+import { IN_STEP } from '../../base/runtime/cohort.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import type { ApiObject } from '../../model/object.ts';
 import { Entry } from '../../storage/cache/entry.ts';
 import { type CommitResult, StoreError } from '../../storage/store.ts';
 import { waitForStorage } from '../read/freshness.ts';
-import { type Job, nextStep } from './job.ts';
+import type { Job } from './job.ts';
 
 /** etcd's default limit. The other stores keep to it, so that their data can always move to etcd. */
 const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
@@ -22,10 +24,12 @@ export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffe
   const metadata = { ...object.metadata };
   if (metadata.resourceVersion !== undefined) metadata.resourceVersion = undefined;
   if (metadata.selfLink !== undefined && !job.isDryRun) metadata.selfLink = undefined;
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   let bytes = await form.encode(withMember(object, 'metadata', metadata), job.caller);
   if (bytes.length <= MAX_STORED_BYTES || cache.store.isShared) return bytes;
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   // As on the real server, an object that fits only without its managedFields loses them.
   bytes = await form.encode({ ...object, metadata: { ...metadata, managedFields: undefined } }, job.caller);
   if (bytes.length <= MAX_STORED_BYTES) return bytes;

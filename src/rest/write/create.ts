@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ApiError, alreadyExists, unclassified } from '../../base/errors.ts';
 import { generateName } from '../../base/generate-name.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { ApiObject } from '../../model/object.ts';
 import { type Entry, idOf } from '../../storage/cache/entry.ts';
@@ -48,6 +49,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
     if (resource.kind.authorize) await resource.kind.authorize(object, write);
     if (resource.kind.reserve) settle = await resource.kind.reserve(object, write);
     await applyRules(job, object, write);
+    if (isOverdue()) await nextTurn(job.caller);
     await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
     if (job.isDryRun) await catchUp(resource.cache, job.caller);
     else if (Number(metadata.resourceVersion) > 0)
@@ -68,6 +70,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
 /** Creates an object that has been decoded and defaulted. */
 export async function createObject(job: Job, decoded: ApiObject): Promise<Entry> {
   const { resource } = job;
+  if (isOverdue()) await nextTurn(job.caller);
   clearSystemFields(decoded);
   ensureNamespace(job, decoded);
   const object = await mutate(job, trackCreate(job, decoded), undefined);

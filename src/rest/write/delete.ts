@@ -3,6 +3,7 @@
 import { conflict, notFound } from '../../base/errors.ts';
 import { isEqual } from '../../base/json.ts';
 import { RECREATED } from '../../base/phrases/verbs.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { ApiObject } from '../../model/object.ts';
 import type { DeleteOptions, ObjectMeta } from '../../model/schema/types/meta-v1.ts';
@@ -126,11 +127,13 @@ function settledOptions({ resource }: Job, options: DeleteOptions, { metadata }:
 async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promise<Deleted | undefined> {
   const { form } = job.resource;
   await form.prefetch([entry]);
+  if (isOverdue()) await nextTurn(job.caller);
   const old = form.read(entry);
   const { uid } = old.metadata;
   checkPreconditions(job, old.metadata, options);
   const request = admissionRequestOf(job, 'DELETE', undefined, old);
   await admit(job, 'mutate', request);
+  if (isOverdue()) await nextTurn(job.caller);
   const object = form.read(entry);
   const step = mark(job, object, options);
   if (step === 'leave') return { entry, isGone: false, uid };

@@ -2,7 +2,8 @@
 
 import { badRequest } from '../../base/errors.ts';
 import type { Json } from '../../base/json.ts';
-import { nextTurn } from '../../base/runtime/scheduler.ts';
+import { IN_STEP } from '../../base/runtime/cohort.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { countWait } from '../../base/time-spent.ts';
 import { readEntries } from '../../model/apply/index.ts';
 import { conform } from '../../model/codec/decode.ts';
@@ -32,8 +33,6 @@ export interface Job extends Operation {
   readonly manager: string | undefined;
   readonly skipsAdmission: boolean;
   readonly isOfCollection?: boolean;
-  /** Set when its body or object is so large that other requests get a turn between its steps. */
-  isLarge: boolean;
   /** As the client gave them. */
   readonly options: object;
 }
@@ -42,18 +41,6 @@ export interface Job extends Operation {
 export function writeOf<Old>({ core, caller, namespace, name, isDryRun }: Job, old: Old): Operation & { readonly old: Old } {
   return { core, caller, namespace, name, isDryRun, old };
 }
-
-const LARGE_BYTES = 256 * 1024;
-
-export const isLarge = (bytes: Buffer): boolean => bytes.length > LARGE_BYTES;
-
-/** The write has these bytes to work through too. */
-export function noteSize(job: Job, bytes: Buffer): void {
-  job.isLarge ||= isLarge(bytes);
-}
-
-/** Await this between the steps of a write. A large one lets other requests have a turn, and any other keeps pace with its cohort. */
-export const nextStep = (job: Job): Promise<void> | undefined => (job.isLarge ? nextTurn(job.caller) : undefined);
 
 export function bodyTypeOf(resource: Resource, other?: TypeName, defaults?: BodyType['defaults']): BodyType {
   if (other) return { ...other, schema: builtinSchema(other.apiVersion, other.kind), defaults };
@@ -138,7 +125,8 @@ function dropRepeatedOwners(job: Job, { metadata }: ApiObject): void {
 /** Runs mutating admission on an object that is to be created or updated, and gives the result. */
 export async function mutate(job: Job, object: ApiObject, old: ApiObject | undefined): Promise<ApiObject> {
   const { managedFields } = object.metadata;
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   dropRepeatedOwners(job, object);
   const request = admissionRequestOf(job, old ? 'UPDATE' : 'CREATE', object, old);
   const waiting = admit(job, 'mutate', request);

@@ -3,6 +3,8 @@
 import { ApiError, badRequest, conflict, internalError, invalid, unclassified } from '../../base/errors.ts';
 import { isEqual, isObject, type Json, type JsonObject, withMember } from '../../base/json.ts';
 import { NO_TYPE } from '../../base/phrases/verbs.ts';
+import { IN_STEP } from '../../base/runtime/cohort.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { withEntries } from '../../model/apply/tracking.ts';
 import { conform, DecodeError } from '../../model/codec/decode.ts';
@@ -16,7 +18,7 @@ import { noteSpelling } from '../../model/patch/spelling.ts';
 import { applyStrategicMergePatch } from '../../model/patch/strategic-merge.ts';
 import type { WriteOptions } from '../options.ts';
 import { contentTypeOf, Findings, parseYamlBody } from './body.ts';
-import { decodeValue, type Job, nextStep, withDefaults } from './job.ts';
+import { decodeValue, type Job, withDefaults } from './job.ts';
 import { applyTo, track } from './tracking.ts';
 import { checkIdentity, type Proposal } from './update.ts';
 
@@ -105,13 +107,16 @@ function parsePatch(type: string, bytes: Buffer, { report }: Findings): Json {
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
+      if (isOverdue()) await nextTurn(job.caller);
       const findings = new Findings(options.fieldValidation);
       const patch = refusing(badRequest, () => parsePatch(type, bytes, findings));
       exchange.recorder?.request(patch);
+      if (isOverdue()) await nextTurn(job.caller);
       const document = documentOf(job, current as ApiObject);
       const patched = applyPatch(job, type, document, patch);
       if (type === JSON_PATCH && findings.report) reportUnknownMembers(patch, findings.report);
-      await nextStep(job);
+      await IN_STEP;
+      if (isOverdue()) await nextTurn(job.caller);
 
       const object = refusing(invalidPatch, () => {
         if (job.type.custom) checkTypeIsReadable(patched);
@@ -122,7 +127,8 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       findings.conclude(exchange, invalidPatch);
       checkIdentity(job, object);
       if (job.type.custom && !object.apiVersion) throw internalError("Object 'apiVersion' is missing: a patch cannot remove it");
-      await nextStep(job);
+      await IN_STEP;
+      if (isOverdue()) await nextTurn(job.caller);
       return track(job, current, object);
     },
   };
@@ -133,7 +139,7 @@ const unappliable = (): ApiError => unclassified('the scale of a custom resource
 export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer, options: WriteOptions): Promise<Proposal> {
   const findings = new Findings(options.fieldValidation);
   const unreadable = (why: string): ApiError => badRequest(`error decoding YAML: ${why}`);
-  const configuration = await parseYamlBody(bytes, findings).catch((error) => {
+  const configuration = await parseYamlBody(exchange, bytes, findings).catch((error) => {
     throw error instanceof DecodeError ? unreadable(error.message) : error;
   });
   exchange.recorder?.request(configuration);
@@ -151,6 +157,7 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
         !isEqual(withEntries(merged, undefined), withEntries(documentOf(job, current as ApiObject), undefined))
       )
         throw unappliable();
+      if (isOverdue()) await nextTurn(job.caller);
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged, undefined, 'nulls'));
       const { uid } = object.metadata;

@@ -3,13 +3,15 @@
 import { invalid } from '../../base/errors.ts';
 import { clone, isEqual, type JsonObject, setMember } from '../../base/json.ts';
 import type { Problem } from '../../base/problems.ts';
+import { IN_STEP } from '../../base/runtime/cohort.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { problemsOfManagedFields } from '../../model/apply/index.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { type ApiObject, splitApiVersion } from '../../model/object.ts';
 import { Field } from '../../model/validation/field.ts';
 import { isQualifiedFinalizer, validateMetadata, validateMetadataUpdate } from '../../model/validation/metadata.ts';
 import type { Kind, Update, Write } from '../kind.ts';
-import { type Job, nextStep } from './job.ts';
+import type { Job } from './job.ts';
 
 const membersOf = (object: ApiObject): JsonObject => object as unknown as JsonObject;
 
@@ -82,10 +84,12 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const { old } = write;
   const update = write as Update<ApiObject>;
   const part = old && job.part;
+  if (isOverdue()) await nextTurn(job.caller);
   if (old) prepareUpdate(job, object, update);
   else prepareCreate(job, object, write);
 
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   const problems: Problem[] = [];
   const { features, flags } = job.core;
   const field = new Field(object, { object, old, features, allowsPrivileged: flags['allow-privileged'], problems });
@@ -104,7 +108,8 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
     throw invalid({ group: kind.invalidGroup ?? group, kind: object.kind || kind.kind }, object.metadata.name ?? '', problems);
   }
 
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
   warnOfFinalizers(job, object, old);
 }

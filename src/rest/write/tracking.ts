@@ -6,7 +6,7 @@ import { conform } from '../../model/codec/decode.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { ApiObject, MaybePromise } from '../../model/object.ts';
 import type { Resource } from '../resource.ts';
-import { type Job, nextStep } from './job.ts';
+import type { Job } from './job.ts';
 
 const STATUS = [['status']];
 const SPEC = [['spec']];
@@ -82,16 +82,9 @@ export function track(job: Job, old: ApiObject | undefined, object: ApiObject): 
   return withWebhook(job, (tracking) => record(old, object, tracking)).catch(() => record(old, object, trackingOf(job)));
 }
 
-async function applyInTurns(job: Job, steps: Steps<JsonObject>): Promise<JsonObject> {
-  await nextStep(job);
-  const merged = await runInTurns(steps, job.caller);
-  await nextStep(job);
-  return merged;
-}
-
 /** The object that server-side apply makes of `live`, which has its kind and apiVersion. */
 export function applyTo(job: Job, live: JsonObject | undefined, configuration: Json, force: boolean): MaybePromise<JsonObject> {
   const start = (tracking: Tracking): Steps<JsonObject> => applyConfiguration(live, configuration, tracking, force);
   if (needsWebhook(job, live as ApiObject | undefined)) return withWebhook(job, (tracking) => runAtOnce(start(tracking)));
-  return job.isLarge ? applyInTurns(job, start(trackingOf(job))) : runAtOnce(start(trackingOf(job)));
+  return runInTurns(start(trackingOf(job)), job.caller);
 }

@@ -3,6 +3,8 @@
 import { alreadyExists, badRequest, conflict, invalid, notFound } from '../../base/errors.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { MODIFIED, OTHER_OBJECT } from '../../base/phrases/verbs.ts';
+import { IN_STEP } from '../../base/runtime/cohort.ts';
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { differsOnlyInManagerTimes } from '../../model/apply/index.ts';
 import type { ApiObject, MaybePromise } from '../../model/object.ts';
 import type { Scale } from '../../model/schema/types/autoscaling-v1.ts';
@@ -13,7 +15,7 @@ import { scaleOf, withScale } from '../scale.ts';
 import { encodeForStore, isKnownToHaveFailed, put } from './commit.ts';
 import { insert } from './create.ts';
 import { isFreeToGo, removeEntry } from './delete.ts';
-import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, nextStep, noteSize, writeOf } from './job.ts';
+import { admissionRequestOf, admit, ensureNamespace, type Job, mutate, writeOf } from './job.ts';
 import { withCurrentEntry } from './retry.ts';
 import { applyRules } from './rules.ts';
 
@@ -76,6 +78,7 @@ async function tryCreate(job: Job, proposal: Proposal): Promise<Entry | undefine
 
 /** Commits a valid object, or removes it when it has lost the last thing that held up its deletion. */
 async function store(job: Job, entry: Entry, object: ApiObject, old: ApiObject): Promise<Entry | undefined> {
+  if (isOverdue()) await nextTurn(job.caller);
   if (differsOnlyInManagerTimes(object as unknown as JsonObject, old as unknown as JsonObject)) {
     object.metadata.managedFields = old.metadata.managedFields;
   }
@@ -93,10 +96,11 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   const { resource, core } = job;
   const converting = resource.form.prefetch([entry]);
   if (converting) await converting;
-  noteSize(job, entry.bytes);
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   const old = resource.form.read(entry);
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   checkUid(job, proposal.uid, old.metadata.uid);
 
   const isScale = job.subresource === 'scale';
@@ -114,6 +118,7 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   try {
     await applyRules(job, object, write);
     const [next, previous] = isScale ? [scaleOf(resource, object, false), scaleOf(resource, old, false)] : [object, old];
+    if (isOverdue()) await nextTurn(job.caller);
     await admit(job, 'validate', admissionRequestOf(job, 'UPDATE', next, previous));
     stored = await store(job, entry, object, old);
     return stored;

@@ -2,7 +2,8 @@
 
 import { badRequest, hasReason, unclassified } from '../../base/errors.ts';
 import { clone } from '../../base/json.ts';
-import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import { IN_STEP } from '../../base/runtime/cohort.ts';
+import { isOverdue, nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { sendAs } from '../../http/reply.ts';
 import { DecodeError } from '../../model/codec/decode.ts';
@@ -22,8 +23,9 @@ import type { Request } from '../request.ts';
 import { bodyFormatOf, contentTypeOf, decodeBody, Findings, parseBody } from './body.ts';
 import { clearSystemFields, createObject } from './create.ts';
 import { deleteObject } from './delete.ts';
-import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate, nextStep, noteSize } from './job.ts';
+import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate } from './job.ts';
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from './patch.ts';
+import { makeRoom, uploadGate } from './room.ts';
 import { track, trackCreate } from './tracking.ts';
 import { checkIdentity, type Proposal, updateObject } from './update.ts';
 
@@ -43,7 +45,6 @@ function jobOf({ core, exchange, resource, endpoint, namespace, name }: Request,
     manager: options.fieldManager ?? managerOf(exchange.header('user-agent')),
     isDryRun: Boolean(options.dryRun?.length),
     skipsAdmission: false,
-    isLarge: false,
     options,
   };
 }
@@ -54,11 +55,12 @@ function noteSent(exchange: Exchange, job: Job, body: Buffer, name?: string): vo
   exchange.trail.name = name;
 }
 
-async function readObject({ exchange }: Request, job: Job, bytes: Buffer, options: WriteOptions): Promise<ApiObject> {
-  noteSize(job, bytes);
-  await nextStep(job);
+async function readObject(request: Request, job: Job, bytes: Buffer, options: WriteOptions): Promise<ApiObject> {
+  const { exchange } = request;
+  await makeRoom(request, bytes);
   const object = await decodeBody(exchange, bytes, job.type, options.fieldValidation);
-  await nextStep(job);
+  await IN_STEP;
+  if (isOverdue()) await nextTurn(job.caller);
   noteSent(exchange, job, bytes, object.metadata.name);
   if (exchange.recorder) exchange.recorder.request(clone({ ...object, kind: job.type.kind, apiVersion: job.type.apiVersion }));
   return object;
@@ -89,7 +91,7 @@ async function answer(request: Request, format: Format, job: Job, body: ApiObjec
 export async function create(request: Request): Promise<void> {
   const { core, exchange, resource, endpoint } = request;
   const format = negotiateFor(request);
-  const bytes = await exchange.readBody();
+  const bytes = await exchange.readBody(core.use(uploadGate));
   const options = writeOptionsOf(exchange.query, 'CreateOptions', core.features);
   const job = jobOf(request, options);
   const object = await readObject(request, job, bytes, options);
@@ -111,7 +113,7 @@ async function commitProposal(request: Request, format: Format, job: Job, propos
 export async function update(request: Request): Promise<void> {
   const { core, exchange, resource } = request;
   const format = negotiateFor(request);
-  const bytes = await exchange.readBody();
+  const bytes = await exchange.readBody(core.use(uploadGate));
   const options = writeOptionsOf(exchange.query, 'UpdateOptions', core.features);
   const job = jobOf(request, options);
   let unused: ApiObject | undefined = await readObject(request, job, bytes, options);
@@ -134,11 +136,10 @@ export async function patch(request: Request): Promise<void> {
   const type = patchTypeOf(exchange, resource.kind.custom !== undefined);
   const isApply = type === APPLY_PATCH;
   const format = negotiateFor(request);
-  const bytes = await exchange.readBody();
+  const bytes = await exchange.readBody(core.use(uploadGate));
   const options = writeOptionsOf(exchange.query, 'PatchOptions', core.features, isApply);
   const job = jobOf(request, options);
-  noteSize(job, bytes);
-  await nextStep(job);
+  await makeRoom(request, bytes);
   const proposal = isApply
     ? await applyProposal(job, exchange, bytes, options)
     : patchProposal(job, exchange, type, bytes, options);
@@ -147,15 +148,17 @@ export async function patch(request: Request): Promise<void> {
 }
 
 /** The options in the body, or without one those in the query. */
-async function parseDeleteOptions({ core, exchange }: Request): Promise<DeleteOptions> {
-  const bytes = await exchange.readBody();
+async function parseDeleteOptions(request: Request): Promise<DeleteOptions> {
+  const { core, exchange } = request;
+  const bytes = await exchange.readBody(core.use(uploadGate));
+  await makeRoom(request, bytes);
   if (bytes.length === 0) return checkDeleteOptions(deleteOptionsOf(exchange.query), core.features);
   const type = { apiVersion: 'meta.k8s.io/v1', kind: 'DeleteOptions', schema: builtinSchema('meta.k8s.io/v1', 'DeleteOptions') };
   const {
     kind,
     apiVersion: _,
     ...options
-  } = await parseBody(bytes, bodyFormatOf(exchange, type), type, new Findings('Ignore')).catch((error) => {
+  } = await parseBody(bytes, bodyFormatOf(exchange, type), type, new Findings('Ignore'), exchange).catch((error) => {
     throw error instanceof DecodeError ? unclassified(`the delete options cannot be read: ${error.message}`) : error;
   });
   if (kind && kind !== type.kind) throw unclassified(`the body of a delete must be DeleteOptions, not ${kind}`);

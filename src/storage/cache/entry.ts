@@ -1,3 +1,5 @@
+import type { Caller } from '../../base/caller.ts';
+
 /** What a reader has worked out from an entry and keeps with it, such as its labels or its JSON. */
 export interface Memo {
   /** Each served version of a resource has its own. */
@@ -18,12 +20,18 @@ export class Entry {
   memo: Memo | undefined;
   /** Whether the cache holds it as the key's present value. */
   isCurrent = false;
+  /** Who is at work on the value that is to replace it. */
+  writer: Caller | undefined;
 
   constructor(id: string, bytes: Buffer, revision: number, problem?: string) {
     this.problem = problem;
     this.id = id;
     this.bytes = bytes;
     this.revision = revision;
+  }
+
+  get size(): number {
+    return this.bytes.length;
   }
 
   get namespace(): string {
