@@ -22,9 +22,9 @@ const SPECIAL_STRUCTS = {
 const SCALARS = { bool: 'boolean', int: 'int32', float64: 'number', interface: 'rawJson' };
 const SAME_AS = { [`${EXTENSIONS}beta1.JSONSchemaProps`]: `${EXTENSIONS}.JSONSchemaProps` };
 /** Lists that protobuf wraps in a message. */
-const WRAPPED_LISTS = ['ExtraValue', 'Verbs'];
+const WRAPPED_LISTS = ['AttestationValue', 'ExtraValue', 'Verbs'];
 
-/** Types that are used on the wire but that no served path mentions. */
+/** Types that are used on the wire but that no path of the newest binary mentions. */
 const EXTRA_ROOTS = {
   [META]: ['Table', 'PartialObjectMetadataList', 'CreateOptions', 'UpdateOptions', 'PatchOptions', 'GetOptions', 'ListOptions'],
   [EXTENSIONS]: ['ConversionReview'],
@@ -41,15 +41,16 @@ const EXTRA_ROOTS = {
     'ServiceProxyOptions',
     'NodeProxyOptions',
   ],
+  'k8s.io/api/admissionregistration/v1': ['MutatingAdmissionPolicyList', 'MutatingAdmissionPolicyBindingList'],
+  'k8s.io/api/certificates/v1': ['ClusterTrustBundleList', 'PodCertificateRequestList'],
+  'k8s.io/api/certificates/v1beta1': ['PodCertificateRequestList'],
+  'k8s.io/api/resource/v1': ['DeviceTaintRuleList'],
+  'k8s.io/api/storagemigration/v1': ['StorageVersionMigrationList'],
   'k8s.io/api/flowcontrol/v1beta2': ['FlowSchemaList', 'PriorityLevelConfigurationList'],
   'k8s.io/api/flowcontrol/v1beta3': ['FlowSchemaList', 'PriorityLevelConfigurationList'],
 };
+/** Of the packages that OpenAPI does not describe, those whose group is not their name with `.k8s.io`. */
 const EXTRA_API_VERSIONS = {
-  'meta-v1': 'meta.k8s.io/v1',
-  'apiextensions-v1beta1': 'apiextensions.k8s.io/v1beta1',
-  'discovery-v1beta1': 'discovery.k8s.io/v1beta1',
-  'admission-v1': 'admission.k8s.io/v1',
-  'apidiscovery-v2': 'apidiscovery.k8s.io/v2',
   'flowcontrol-v1beta2': 'flowcontrol.apiserver.k8s.io/v1beta2',
   'flowcontrol-v1beta3': 'flowcontrol.apiserver.k8s.io/v1beta3',
 };
@@ -60,16 +61,23 @@ function splitName(goName) {
   return { id: path.slice(-2).join('-'), prefix: ['io.k8s', ...path.slice(1)].join('.'), name: goName.slice(dot + 1) };
 }
 
-/** The structs of every kind in the OpenAPI definitions. */
-function servedKinds(structs, definitions) {
-  return [...structs.keys()].filter((goName) => {
+/** The betas that earlier releases serve are described as their v1 is. */
+export function openApiName(goName) {
+  const { prefix, name } = splitName(goName);
+  return `${prefix.replace(/(?<=flowcontrol\.v1)beta\d$/, '')}.${name}`;
+}
+
+/** The structs of every kind in the OpenAPI definitions, and the extra ones. */
+export function rootsOf(structs, definitions) {
+  const served = [...structs.keys()].filter((goName) => {
     const { prefix, name } = splitName(goName);
     return goName.startsWith('k8s.io/') && definitions[`${prefix}.${name}`]?.['x-kubernetes-group-version-kind'];
   });
+  return [...served, ...Object.entries(EXTRA_ROOTS).flatMap(([path, names]) => names.map((name) => `${path}.${name}`))];
 }
 
 /** `historyOf` tells how a field differed in earlier releases. */
-export function collectFacts(structs, definitions, historyOf) {
+export function collectFacts({ fieldsOf, definitionOf }, roots, historyOf) {
   const packages = {};
 
   function typeText(type, from, inherited) {
@@ -103,7 +111,7 @@ export function collectFacts(structs, definitions, historyOf) {
       mapType: property['x-kubernetes-map-type'],
       patch: tags.patchStrategy?.join(','),
       patchKey: tags.patchMergeKey?.[0],
-      ...historyOf(owner, field),
+      ...historyOf?.(owner, field),
     };
     return [name, facts];
   }
@@ -114,19 +122,19 @@ export function collectFacts(structs, definitions, historyOf) {
     packages[id] ??= { prefix, apiVersion: EXTRA_API_VERSIONS[id], types: {} };
     const found = packages[id];
     if (found.types[name]) return { id, name };
-    // The betas that earlier releases serve are described as their v1 is.
-    const own = definitions[`${prefix.replace(/(?<=flowcontrol\.v1)beta\d$/, '')}.${name}`];
+    const own = definitionOf(goName);
     const [kind] = own?.['x-kubernetes-group-version-kind'] ?? [];
-    if (kind) found.apiVersion ??= kind.group ? `${kind.group}/${kind.version}` : kind.version;
+    if (kind && id !== 'meta-v1') found.apiVersion ??= kind.group ? `${kind.group}/${kind.version}` : kind.version;
     const facts = { mapType: own?.['x-kubernetes-map-type'], unions: own?.['x-kubernetes-unions'] };
+    facts.isDescribed = Boolean(own ?? inherited);
     found.types[name] = facts;
     // An empty struct has no field table by which to find it.
-    const fields = (structs.get(goName)?.() ?? []).filter(({ tags }) => tags.json && tags.json[0] !== '-');
+    const fields = (fieldsOf(goName) ?? []).filter(({ tags }) => tags.json && tags.json[0] !== '-');
     facts.fields = Object.fromEntries(fields.map((field) => describeField(field, goName, id, own ?? inherited)));
     return { id, name };
   }
 
-  for (const goName of servedKinds(structs, definitions)) visit(goName);
-  for (const [path, names] of Object.entries(EXTRA_ROOTS)) for (const name of names) visit(`${path}.${name}`);
+  for (const goName of roots) if (fieldsOf(goName)) visit(goName);
+  for (const [id, found] of Object.entries(packages)) found.apiVersion ??= id.replace('-', '.k8s.io/');
   return packages;
 }

@@ -1,9 +1,9 @@
 // Dates each field by looking for it in the binaries of earlier releases.
+import { tool } from '../../checks/harness/servers.mjs';
 import { isOmittedWhenEmpty, readGoStructs } from './go-types.mjs';
 
-const NEWEST = 34;
+export const NEWEST_BINARY = 34;
 const OLDEST_BINARY = 29;
-export const EARLIER_BINARIES = NEWEST - OLDEST_BINARY;
 
 /** What the published API reference of 1.28 lacks. */
 const ADDED_IN_OLDEST_BINARY = [
@@ -19,9 +19,10 @@ const ADDED_IN_OLDEST_BINARY = [
   'VolumeProjection.clusterTrustBundle',
 ];
 
-/** Takes the binaries from the second newest release down. */
-export function readHistory(binaries) {
-  const releases = binaries.map(readGoStructs);
+export function readHistory() {
+  const releases = Array.from({ length: NEWEST_BINARY - OLDEST_BINARY }, (_, age) =>
+    readGoStructs(tool('kube-apiserver', `1.${NEWEST_BINARY - 1 - age}`)),
+  );
   return (owner, field) => {
     const [name] = field.tags.json;
     const history = {};
@@ -31,8 +32,8 @@ export function readHistory(binaries) {
       const earlier = structs
         .get(owner)()
         .find(({ tags }) => tags.json?.[0] === name);
-      if (!earlier) return { ...history, since: NEWEST - age };
-      if (isOmittedWhenEmpty(field) && !isOmittedWhenEmpty(earlier)) history.omitEmptySince ??= NEWEST - age;
+      if (!earlier) return { ...history, since: NEWEST_BINARY - age };
+      if (isOmittedWhenEmpty(field) && !isOmittedWhenEmpty(earlier)) history.omitEmptySince ??= NEWEST_BINARY - age;
     }
     return ADDED_IN_OLDEST_BINARY.includes(`${owner.split('.').at(-1)}.${name}`) ? { ...history, since: OLDEST_BINARY } : history;
   };

@@ -1,5 +1,7 @@
 // Prints one package's facts as JSON with a field on each line, and as TypeScript types.
 
+import { NEWEST_BINARY } from './history.mjs';
+
 const HEADER = '// Written by scripts/generate-schema. Do not edit.\n';
 
 export const byName = (record) => Object.entries(record).sort(([left], [right]) => (left < right ? -1 : 1));
@@ -10,7 +12,7 @@ const block = (lines, indent) =>
 
 export function printData({ types, ...head }) {
   const printField = ([name, facts]) => `"${name}": { ${defined(facts).map(member).join(', ')} }`;
-  const printType = ([name, { fields, ...rest }]) => {
+  const printType = ([name, { fields, isDescribed: _, ...rest }]) => {
     const lines = [...defined(rest).map(member), `"fields": ${block(Object.entries(fields).map(printField), '      ')}`];
     return `"${name}": ${block(lines, '    ')}`;
   };
@@ -41,9 +43,9 @@ const TYPESCRIPT_TYPES = {
 };
 const IMPORTED_TYPES = {
   int64: ['../schema', 'Int64'],
-  fieldSet: ['../../api/json', 'JsonObject'],
-  rawObject: ['../../api/json', 'Json'],
-  rawJson: ['../../api/json', 'Json'],
+  fieldSet: ['../../../base/json', 'JsonObject'],
+  rawObject: ['../../../base/json', 'Json'],
+  rawJson: ['../../../base/json', 'Json'],
 };
 const NULL_WHEN_ZERO = /^(\[\]|map\[|bytes$|time$|microTime$|rawObject$|rawJson$)/;
 
@@ -68,8 +70,9 @@ export function printTypes({ types }) {
     return imported(`./${id}`, name);
   }
 
-  function printField([name, { type, pointer, omitEmpty }]) {
-    if (omitEmpty) return `'${name}'?: ${typeOf(type)};`;
+  function printField([name, { type, pointer, omitEmpty, since }]) {
+    // An earlier release's objects lack a later field.
+    if (omitEmpty || since > NEWEST_BINARY) return `'${name}'?: ${typeOf(type)};`;
     return pointer || NULL_WHEN_ZERO.test(type) ? `'${name}'?: ${typeOf(type)} | null;` : `'${name}': ${typeOf(type)};`;
   }
 

@@ -4,7 +4,7 @@ import { ConfigurationError } from '../base/errors.ts';
 import { type ApiName, Features, runtimeKeys } from '../model/release/features.ts';
 import { NOT_SWITCHABLE, WITHOUT_EFFECT } from '../model/release/gate-support.ts';
 import { GATES, type Gate, OF_OTHER_PROGRAMS } from '../model/release/gates.ts';
-import { NEWEST_RELEASE, OLDEST_RELEASE, RELEASES, stateIn } from '../model/release/history.ts';
+import { DEFAULT_RELEASE, NEWEST_RELEASE, OLDEST_RELEASE, RELEASES, stateIn } from '../model/release/history.ts';
 import { parseBoolean } from './flag.ts';
 import type { Flags } from './flags.ts';
 
@@ -94,7 +94,7 @@ export function checkFeatureGatesEarly(flags: Flags): void {
     }
   }
   const named = namedRelease(flags);
-  if (named || !RELEASES.some(fits)) gatesOf(flags, named ?? NEWEST_RELEASE);
+  if (named || !RELEASES.some(fits)) gatesOf(flags, named ?? DEFAULT_RELEASE);
 }
 
 /** Throws if --runtime-config turns on something that is not among the resources that can be served. */

@@ -3,7 +3,7 @@
 import { ConfigurationError, messageOf } from '../base/errors.ts';
 import { featureNotes, featuresOf, namedRelease } from '../config/features.ts';
 import type { Features } from '../model/release/features.ts';
-import { NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
+import { DEFAULT_RELEASE, NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
 import type { Core } from '../rest/core.ts';
 import { type Cache, ROOT } from '../storage/cache/cache.ts';
 import { CLUSTER_KEY, type ClusterRecord, parseClusterRecord } from '../storage/cluster-record.ts';
@@ -33,7 +33,7 @@ function chooseRelease({ flags, log }: Joining, known: ClusterRecord | undefined
     }
     return release;
   }
-  if (!known && !traces) return NEWEST_RELEASE;
+  if (!known && !traces) return DEFAULT_RELEASE;
   if (found === undefined) throw cannotTell(traces?.doubt ?? '');
   if (!RELEASES.includes(found)) throw cannotTell(`it was last served as 1.${found}, which this Pinnace does not know`);
   log.info(`Serving 1.${found}, the release of the stored cluster. --emulated-version changes it`, {

@@ -10,7 +10,7 @@ import { decodeJson } from '../model/codec/decode.ts';
 import { unwrap } from '../model/codec/envelope.ts';
 import { decodeProtobuf } from '../model/codec/protobuf.ts';
 import { Features } from '../model/release/features.ts';
-import { type History, isInRelease, NEWEST_RELEASE, RELEASES } from '../model/release/history.ts';
+import { RELEASES as ALL_RELEASES, type History, isInRelease } from '../model/release/history.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { ClusterRole, PolicyRule } from '../model/schema/types/rbac-v1.ts';
 import { type Cache, ROOT } from '../storage/cache/cache.ts';
@@ -25,6 +25,9 @@ export interface Traces {
   readonly newest: number;
 }
 
+/** The traces of later releases are not told apart. */
+const NEWEST_RELEASE = 34;
+const RELEASES = ALL_RELEASES.filter((release) => release <= NEWEST_RELEASE);
 const FLOW_CONTROL = 'flowcontrol.apiserver.k8s.io';
 const NEWEST_API = 'v1.resource.k8s.io';
 /** The APIServices that only some releases have. */

@@ -17,7 +17,7 @@ test.each([
   [{ 'tls-cert-file': 'a' }, /must be given together/],
   [{ 'data-dir': 'a', 'etcd-servers': ['http://a'] }, /not both/],
   [{ 'enable-logs-handler': true }, /not supported: /],
-  [{ 'emulated-version': ['1.27'] }, /from 1.28 to 1.34/],
+  [{ 'emulated-version': ['1.27'] }, /from 1.28 to 1.37/],
   [{ 'feature-gates': { Nope: 'true' } }, /unrecognized feature gate: Nope/],
   [{ 'feature-gates': { CBORServingAndStorage: 'true' } }, /CBORServingAndStorage=true is not supported/],
   [{ 'feature-gates': { SidecarContainers: 'false' }, 'emulated-version': ['1.33'] }, /locked to true in 1.33/],

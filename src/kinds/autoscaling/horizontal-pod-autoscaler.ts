@@ -94,7 +94,10 @@ export const horizontalPodAutoscaler = defineKind<HorizontalPodAutoscaler>({
     defaultScaling(object);
     defaultBehavior(object);
   },
-  gated: { 'HPAScalingRules.tolerance': 'HPAConfigurableTolerance' },
+  gated: {
+    'HorizontalPodAutoscalerCondition.observedGeneration': 'HPAGeneration',
+    'HPAScalingRules.tolerance': 'HPAConfigurableTolerance',
+  },
   validate: specRule,
   status: { validate: statusRule },
   columns,

@@ -93,6 +93,8 @@ export const job = defineKind<Job>({
   categories: ['all'],
   isNamespaced: true,
   gated: {
+    'JobSpec.scheduling': 'WorkloadWithJob',
+
     'JobSpec.backoffLimitPerIndex': 'JobBackoffLimitPerIndex',
     'JobSpec.maxFailedIndexes': 'JobBackoffLimitPerIndex',
     'JobSpec.podReplacementPolicy': 'JobPodReplacementPolicy',

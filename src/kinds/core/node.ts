@@ -56,6 +56,9 @@ export const node = defineKind<Node>({
   shortNames: ['no'],
   isNamespaced: false,
   gated: {
+    'NodeSpec.podPreemptionPolicy': 'InPlacePodVerticalScalingSchedulerPreemption',
+    'NodeStatus.declaredFeatures': 'NodeDeclaredFeatures',
+
     'NodeStatus.runtimeHandlers': 'RecursiveReadOnlyMounts',
     'NodeStatus.features': 'SupplementalGroupsPolicy',
   },

@@ -136,6 +136,8 @@ export const persistentVolumeClaim = defineKind<PersistentVolumeClaim>({
   shortNames: ['pvc'],
   isNamespaced: true,
   gated: {
+    'PersistentVolumeClaimStatus.healthStatus': 'CSIVolumeHealth',
+
     'PersistentVolumeClaimSpec.volumeAttributesClassName': 'VolumeAttributesClass',
     'PersistentVolumeClaimStatus.allocatedResources': 'RecoverVolumeExpansionFailure',
     'PersistentVolumeClaimStatus.allocatedResourceStatuses': 'RecoverVolumeExpansionFailure',

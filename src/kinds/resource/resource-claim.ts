@@ -17,6 +17,8 @@ export const resourceClaim = defineKind<ResourceClaim>({
   resource: 'resourceclaims',
   isNamespaced: true,
   gated: {
+    'DeviceRequestAllocationResult.skipNodeOperations': 'DRAOptionalNodeOperations',
+
     'ExactDeviceRequest.capacity': 'DRAConsumableCapacity',
     'DeviceSubRequest.capacity': 'DRAConsumableCapacity',
   },

@@ -38,7 +38,11 @@ export const csiDriver = defineKind<CSIDriver>({
   kind: 'CSIDriver',
   resource: 'csidrivers',
   isNamespaced: false,
-  gated: { 'CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds': 'MutableCSINodeAllocatableCount' },
+  gated: {
+    'CSIDriverSpec.preventPodSchedulingIfMissing': 'VolumeLimitScaling',
+    'CSIDriverSpec.serviceAccountTokenInSecrets': 'CSIServiceAccountTokenSecrets',
+    'CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds': 'MutableCSINodeAllocatableCount',
+  },
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,

@@ -46,6 +46,9 @@ export const csiNode = defineKind<CSINode>({
   kind: 'CSINode',
   resource: 'csinodes',
   isNamespaced: false,
+  gated: {
+    'CSINodeStatus.storageHealth': 'CSIVolumeHealth',
+  },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
   needsResourceVersion: true,

@@ -1,12 +1,12 @@
 import manifest from '../../../package.json' with { type: 'json' };
-import { NEWEST_RELEASE } from './history.ts';
+import { DEFAULT_RELEASE } from './history.ts';
 
 /** The patch release whose behaviour each is modelled on. */
-const PATCHES: Readonly<Record<number, number>> = { 28: 13, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3 };
+const PATCHES: Readonly<Record<number, number>> = { 28: 13, 29: 4, 30: 3, 31: 4, 32: 3, 33: 4, 34: 3, 35: 7, 36: 3, 37: 0 };
 const REPORTS_EMULATION_SINCE = 33;
 
 /** `v1.34.3+pinnace.0.1.0`. Version constraints, such as a Helm chart's, ignore what follows the plus. */
-export const gitVersion = (release = NEWEST_RELEASE): string =>
+export const gitVersion = (release = DEFAULT_RELEASE): string =>
   `v1.${release}.${PATCHES[release] ?? 0}+pinnace.${manifest.version}`;
 
 /** The answer to `/version`. */

@@ -20,6 +20,10 @@ interface TypeFacts {
 export interface FieldFacts {
   /** The first release that has it. */
   readonly since?: number;
+  /** The last one. */
+  readonly until?: number;
+  /** By release: the facts that are different from then on. Null removes one. */
+  readonly changes?: Readonly<Record<number, object>>;
   /** A scalar such as `int32`, `[]T`, `map[string]T`, a type of the same package, or one of another: `meta-v1.ObjectMeta`. */
   readonly type: string;
   /** The protobuf field number. A field without one is not stored. */
@@ -57,12 +61,20 @@ export interface FlatField {
 /** In these versions, the kinds that are still stored or sent have exactly the fields of another version. */
 const SAME_SHAPE: ReadonlyMap<string, string> = new Map([
   ['admissionregistration.k8s.io/v1beta1', 'admissionregistration.k8s.io/v1'],
+  ['authentication.k8s.io/v1beta1', 'authentication.k8s.io/v1'],
   ['apidiscovery.k8s.io/v2beta1', 'apidiscovery.k8s.io/v2'],
   ['apiregistration.k8s.io/v1beta1', 'apiregistration.k8s.io/v1'],
   ['networking.k8s.io/v1beta1', 'networking.k8s.io/v1'],
   ['resource.k8s.io/v1beta2', 'resource.k8s.io/v1'],
   ['storage.k8s.io/v1beta1', 'storage.k8s.io/v1'],
+  ['storagemigration.k8s.io/v1beta1', 'storagemigration.k8s.io/v1'],
 ]);
+
+/** Those versions too, under their own names. */
+const ALL_PACKAGES: readonly PackageFacts[] = Object.values(PACKAGES).flatMap((found) => {
+  const twin = [...SAME_SHAPE].find(([, model]) => model === found.apiVersion)?.[0];
+  return twin ? [found, { ...found, apiVersion: twin, prefix: found.prefix.replace(/\w+$/, twin.split('/')[1] ?? '') }] : found;
+});
 
 function splitName(name: string): { prefix: string; shortName: string } {
   const dot = name.lastIndexOf('.');
@@ -71,7 +83,7 @@ function splitName(name: string): { prefix: string; shortName: string } {
 
 function packageOf(name: string): PackageFacts | undefined {
   const { prefix } = splitName(name);
-  return Object.values(PACKAGES).find((candidate) => candidate.prefix === prefix);
+  return ALL_PACKAGES.find((candidate) => candidate.prefix === prefix);
 }
 
 /** The facts of a type, by its OpenAPI name. */
@@ -85,7 +97,7 @@ export function typeFacts(name: string): TypeFacts {
 export function kindTypeName(apiVersion: string, kind: string): string | undefined {
   // The one kind of those versions that had another shape. No release since 1.22 has it.
   if (apiVersion === 'networking.k8s.io/v1beta1' && kind === 'Ingress') return undefined;
-  const found = Object.values(PACKAGES).find((candidate) => candidate.apiVersion === (SAME_SHAPE.get(apiVersion) ?? apiVersion));
+  const found = ALL_PACKAGES.find((candidate) => candidate.apiVersion === apiVersion);
   return found && Object.hasOwn(found.types, kind) ? `${found.prefix}.${kind}` : undefined;
 }
 
@@ -101,9 +113,17 @@ export function resolveTypeName(reference: string, owner: string): string {
   return `${PACKAGES[id]?.prefix}.${shortName}`;
 }
 
+function factsIn(facts: FieldFacts, release: number): FieldFacts {
+  if (!facts.changes) return facts;
+  const changes = Object.entries(facts.changes).flatMap(([since, changed]) => (Number(since) <= release ? changed : []));
+  const members = Object.entries(Object.assign({ ...facts }, ...changes)).filter(([, value]) => value !== null);
+  return Object.fromEntries(members) as unknown as FieldFacts;
+}
+
 export function flatFields(owner: string, release: number): FlatField[] {
-  return Object.entries(typeFacts(owner).fields).flatMap(([name, facts]) => {
-    if (!isInRelease(facts, release)) return [];
+  return Object.entries(typeFacts(owner).fields).flatMap(([name, declared]) => {
+    if (!isInRelease(declared, release)) return [];
+    const facts = factsIn(declared, release);
     const { number } = facts;
     if (!facts.inline) return { name, facts, owner, numbers: number ? [number] : [] };
     const inlined = flatFields(resolveTypeName(facts.type, owner), release);

@@ -68,6 +68,7 @@ async function sign(core: Core, claims: Record<string, unknown>): Promise<string
 
 async function prepare(request: TokenRequest, { core, caller, namespace, name }: Operation): Promise<void> {
   const { metadata, spec } = request;
+  if (!core.features.has('APIServerWebhookAuthenticationToken')) spec.attestations = undefined;
   if (metadata.name && metadata.name !== name)
     refuse(name, 'metadata.name', metadata.name, "must be the service account's name, if given");
   await core.objects.catchUp(caller);

@@ -30,7 +30,11 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
     { version: 'v1', served: {}, stored: {} },
     { version: 'v1beta1', conversion: customResourceDefinitionBeta },
   ],
-  gated: { 'CustomResourceDefinitionVersion.selectableFields': 'CustomResourceFieldSelectors' },
+  gated: {
+    'CustomResourceDefinitionCondition.observedGeneration': 'CRDObservedGenerationTracking',
+    'CustomResourceDefinitionStatus.observedGeneration': 'CRDObservedGenerationTracking',
+    'CustomResourceDefinitionVersion.selectableFields': 'CustomResourceFieldSelectors',
+  },
   name: dnsSubdomain,
   needsResourceVersion: true,
   storage: { prefix: 'apiextensions.k8s.io/customresourcedefinitions', toEtcdJson: asStoredByKubernetes },

@@ -13,7 +13,9 @@ import autoscalingV1 from './autoscaling-v1.json' with { type: 'json' };
 import autoscalingV2 from './autoscaling-v2.json' with { type: 'json' };
 import batchV1 from './batch-v1.json' with { type: 'json' };
 import certificatesV1 from './certificates-v1.json' with { type: 'json' };
+import certificatesV1beta1 from './certificates-v1beta1.json' with { type: 'json' };
 import coordinationV1 from './coordination-v1.json' with { type: 'json' };
+import coordinationV1beta1 from './coordination-v1beta1.json' with { type: 'json' };
 import coreV1 from './core-v1.json' with { type: 'json' };
 import discoveryV1 from './discovery-v1.json' with { type: 'json' };
 import discoveryV1beta1 from './discovery-v1beta1.json' with { type: 'json' };
@@ -27,8 +29,11 @@ import nodeV1 from './node-v1.json' with { type: 'json' };
 import policyV1 from './policy-v1.json' with { type: 'json' };
 import rbacV1 from './rbac-v1.json' with { type: 'json' };
 import resourceV1 from './resource-v1.json' with { type: 'json' };
+import resourceV1beta1 from './resource-v1beta1.json' with { type: 'json' };
 import schedulingV1 from './scheduling-v1.json' with { type: 'json' };
+import schedulingV1alpha3 from './scheduling-v1alpha3.json' with { type: 'json' };
 import storageV1 from './storage-v1.json' with { type: 'json' };
+import storagemigrationV1 from './storagemigration-v1.json' with { type: 'json' };
 
 export const PACKAGES: Readonly<Record<string, PackageFacts>> = {
   'admission-v1': admissionV1,
@@ -44,7 +49,9 @@ export const PACKAGES: Readonly<Record<string, PackageFacts>> = {
   'autoscaling-v2': autoscalingV2,
   'batch-v1': batchV1,
   'certificates-v1': certificatesV1,
+  'certificates-v1beta1': certificatesV1beta1,
   'coordination-v1': coordinationV1,
+  'coordination-v1beta1': coordinationV1beta1,
   'core-v1': coreV1,
   'discovery-v1': discoveryV1,
   'discovery-v1beta1': discoveryV1beta1,
@@ -58,6 +65,9 @@ export const PACKAGES: Readonly<Record<string, PackageFacts>> = {
   'policy-v1': policyV1,
   'rbac-v1': rbacV1,
   'resource-v1': resourceV1,
+  'resource-v1beta1': resourceV1beta1,
   'scheduling-v1': schedulingV1,
+  'scheduling-v1alpha3': schedulingV1alpha3,
   'storage-v1': storageV1,
+  'storagemigration-v1': storagemigrationV1,
 };

@@ -2,6 +2,10 @@
 import type { Int64 } from '../schema.ts';
 import type { Condition, LabelSelector, ListMeta, ObjectMeta, TypeMeta } from './meta-v1.ts';
 
+export type ApplyConfiguration = {
+  expression?: string;
+};
+
 export type AuditAnnotation = {
   key: string;
   valueExpression: string;
@@ -10,6 +14,10 @@ export type AuditAnnotation = {
 export type ExpressionWarning = {
   fieldRef: string;
   warning: string;
+};
+
+export type JSONPatch = {
+  expression?: string;
 };
 
 export type MatchCondition = {
@@ -23,6 +31,42 @@ export type MatchResources = {
   resourceRules?: NamedRuleWithOperations[];
   excludeResourceRules?: NamedRuleWithOperations[];
   matchPolicy?: string;
+};
+
+export type MutatingAdmissionPolicy = TypeMeta & {
+  metadata: ObjectMeta;
+  spec: MutatingAdmissionPolicySpec;
+};
+
+export type MutatingAdmissionPolicyBinding = TypeMeta & {
+  metadata: ObjectMeta;
+  spec: MutatingAdmissionPolicyBindingSpec;
+};
+
+export type MutatingAdmissionPolicyBindingList = TypeMeta & {
+  metadata: ListMeta;
+  items?: MutatingAdmissionPolicyBinding[] | null;
+};
+
+export type MutatingAdmissionPolicyBindingSpec = {
+  policyName?: string;
+  paramRef?: ParamRef;
+  matchResources?: MatchResources;
+};
+
+export type MutatingAdmissionPolicyList = TypeMeta & {
+  metadata: ListMeta;
+  items?: MutatingAdmissionPolicy[] | null;
+};
+
+export type MutatingAdmissionPolicySpec = {
+  paramKind?: ParamKind;
+  matchConstraints?: MatchResources;
+  variables?: Variable[];
+  mutations?: Mutation[];
+  failurePolicy?: string;
+  matchConditions?: MatchCondition[];
+  reinvocationPolicy?: string;
 };
 
 export type MutatingWebhook = {
@@ -48,6 +92,12 @@ export type MutatingWebhookConfiguration = TypeMeta & {
 export type MutatingWebhookConfigurationList = TypeMeta & {
   metadata: ListMeta;
   items?: MutatingWebhookConfiguration[] | null;
+};
+
+export type Mutation = {
+  patchType: string;
+  applyConfiguration?: ApplyConfiguration;
+  jsonPatch?: JSONPatch;
 };
 
 export type NamedRuleWithOperations = RuleWithOperations & {

@@ -46,6 +46,7 @@ export type CustomResourceDefinitionCondition = {
   lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
+  observedGeneration?: Int64;
 };
 
 export type CustomResourceDefinitionList = TypeMeta & {
@@ -75,6 +76,7 @@ export type CustomResourceDefinitionStatus = {
   conditions?: CustomResourceDefinitionCondition[] | null;
   acceptedNames: CustomResourceDefinitionNames;
   storedVersions?: string[] | null;
+  observedGeneration?: Int64;
 };
 
 export type CustomResourceDefinitionVersion = {

@@ -1,4 +1,5 @@
 // Written by scripts/generate-schema. Do not edit.
+import type { Int64 } from '../schema.ts';
 import type { JSONSchemaProps } from './apiextensions-v1.ts';
 import type { ObjectMeta, TypeMeta } from './meta-v1.ts';
 
@@ -29,6 +30,7 @@ export type CustomResourceDefinitionCondition = {
   lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
+  observedGeneration?: Int64;
 };
 
 export type CustomResourceDefinitionNames = {
@@ -58,6 +60,7 @@ export type CustomResourceDefinitionStatus = {
   conditions?: CustomResourceDefinitionCondition[] | null;
   acceptedNames: CustomResourceDefinitionNames;
   storedVersions?: string[] | null;
+  observedGeneration?: Int64;
 };
 
 export type CustomResourceDefinitionVersion = {

@@ -28,6 +28,7 @@ export type TokenRequestSpec = {
   audiences?: string[] | null;
   expirationSeconds?: Int64 | null;
   boundObjectRef?: BoundObjectReference | null;
+  attestations?: { [key: string]: string[] };
 };
 
 export type TokenRequestStatus = {

@@ -60,6 +60,7 @@ export type HorizontalPodAutoscalerCondition = {
   lastTransitionTime?: string | null;
   reason?: string;
   message?: string;
+  observedGeneration?: Int64;
 };
 
 export type HorizontalPodAutoscalerList = TypeMeta & {

@@ -2,6 +2,12 @@
 import type { Int64 } from '../schema.ts';
 import type { ObjectReference, PodTemplateSpec } from './core-v1.ts';
 import type { LabelSelector, ListMeta, ObjectMeta, TypeMeta } from './meta-v1.ts';
+import type {
+  WorkloadPodGroupDisruptionMode,
+  WorkloadPodGroupResourceClaim,
+  WorkloadPodGroupSchedulingConstraints,
+  WorkloadPodGroupSchedulingPolicy,
+} from './scheduling-v1alpha3.ts';
 
 export type CronJob = TypeMeta & {
   metadata: ObjectMeta;
@@ -51,6 +57,13 @@ export type JobList = TypeMeta & {
   items?: Job[] | null;
 };
 
+export type JobSchedulingConfiguration = {
+  schedulingPolicy?: WorkloadPodGroupSchedulingPolicy;
+  schedulingConstraints?: WorkloadPodGroupSchedulingConstraints;
+  disruptionMode?: WorkloadPodGroupDisruptionMode;
+  resourceClaims?: WorkloadPodGroupResourceClaim[];
+};
+
 export type JobSpec = {
   parallelism?: number;
   completions?: number;
@@ -68,6 +81,7 @@ export type JobSpec = {
   suspend?: boolean;
   podReplacementPolicy?: string;
   managedBy?: string;
+  scheduling?: JobSchedulingConfiguration;
 };
 
 export type JobStatus = {

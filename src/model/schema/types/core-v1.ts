@@ -120,6 +120,7 @@ export type ClusterTrustBundleProjection = {
   labelSelector?: LabelSelector;
   optional?: boolean;
   path: string;
+  user?: Int64;
 };
 
 export type ComponentCondition = {
@@ -177,6 +178,7 @@ export type ConfigMapVolumeSource = LocalObjectReference & {
   items?: KeyToPath[];
   defaultMode?: number;
   optional?: boolean;
+  defaultUser?: Int64;
 };
 
 export type Container = {
@@ -301,16 +303,19 @@ export type DownwardAPIVolumeFile = {
   fieldRef?: ObjectFieldSelector;
   resourceFieldRef?: ResourceFieldSelector;
   mode?: number;
+  user?: Int64;
 };
 
 export type DownwardAPIVolumeSource = {
   items?: DownwardAPIVolumeFile[];
   defaultMode?: number;
+  defaultUser?: Int64;
 };
 
 export type EmptyDirVolumeSource = {
   medium?: string;
   sizeLimit?: string;
+  mode?: number;
 };
 
 export type EndpointAddress = {
@@ -432,6 +437,11 @@ export type EventSource = {
   host?: string;
 };
 
+export type EvictionResponder = {
+  name: string;
+  priority?: number | null;
+};
+
 export type ExecAction = {
   command?: string[];
 };
@@ -482,6 +492,7 @@ export type GCEPersistentDiskVolumeSource = {
 export type GRPCAction = {
   port: number;
   service?: string | null;
+  mode?: string;
 };
 
 export type GitRepoVolumeSource = {
@@ -509,6 +520,7 @@ export type HTTPGetAction = {
   host?: string;
   scheme?: string;
   httpHeaders?: HTTPHeader[];
+  protocol?: string;
 };
 
 export type HTTPHeader = {
@@ -563,10 +575,15 @@ export type ImageVolumeSource = {
   pullPolicy?: string;
 };
 
+export type ImageVolumeStatus = {
+  imageRef?: string;
+};
+
 export type KeyToPath = {
   key: string;
   path: string;
   mode?: number;
+  user?: Int64;
 };
 
 export type Lifecycle = {
@@ -686,6 +703,25 @@ export type NodeAffinity = {
   preferredDuringSchedulingIgnoredDuringExecution?: PreferredSchedulingTerm[];
 };
 
+export type NodeAllocatableMappedResources = {
+  name: string;
+  quantity?: string | null;
+};
+
+export type NodeAllocatableOverheadResources = {
+  name: string;
+  perPod?: string;
+  perContainer?: string;
+};
+
+export type NodeAllocatableResourceClaimStatus = {
+  resourceClaimName: string;
+  containers?: string[];
+  resources?: { [key: string]: string } | null;
+  mapping?: NodeAllocatableMappedResources[];
+  overhead?: NodeAllocatableOverheadResources[];
+};
+
 export type NodeCondition = {
   type: string;
   status: string;
@@ -717,6 +753,10 @@ export type NodeFeatures = {
 export type NodeList = TypeMeta & {
   metadata: ListMeta;
   items?: Node[] | null;
+};
+
+export type NodePodPreemptionPolicy = {
+  disableResizePreemption?: string[];
 };
 
 export type NodeProxyOptions = TypeMeta & {
@@ -756,6 +796,7 @@ export type NodeSpec = {
   taints?: Taint[];
   configSource?: NodeConfigSource;
   externalID?: string;
+  podPreemptionPolicy?: NodePodPreemptionPolicy;
 };
 
 export type NodeStatus = {
@@ -772,6 +813,7 @@ export type NodeStatus = {
   config?: NodeConfigStatus;
   runtimeHandlers?: NodeRuntimeHandler[];
   features?: NodeFeatures;
+  declaredFeatures?: string[];
 };
 
 export type NodeSwapStatus = {
@@ -854,6 +896,7 @@ export type PersistentVolumeClaimStatus = {
   allocatedResourceStatuses?: { [key: string]: string };
   currentVolumeAttributesClassName?: string;
   modifyVolumeStatus?: ModifyVolumeStatus;
+  healthStatus?: VolumeHealthStatus;
 };
 
 export type PersistentVolumeClaimTemplate = {
@@ -960,6 +1003,8 @@ export type PodCertificateProjection = {
   credentialBundlePath?: string;
   keyPath?: string;
   certificateChainPath?: string;
+  userAnnotations?: { [key: string]: string };
+  user?: Int64;
 };
 
 export type PodCondition = {
@@ -1037,6 +1082,10 @@ export type PodSchedulingGate = {
   name: string;
 };
 
+export type PodSchedulingGroup = {
+  podGroupName?: string;
+};
+
 export type PodSecurityContext = {
   seLinuxOptions?: SELinuxOptions;
   windowsOptions?: WindowsSecurityContextOptions;
@@ -1095,6 +1144,9 @@ export type PodSpec = {
   resourceClaims?: PodResourceClaim[];
   resources?: ResourceRequirements;
   hostnameOverride?: string;
+  workloadRef?: WorkloadReference;
+  schedulingGroup?: PodSchedulingGroup;
+  evictionResponders?: EvictionResponder[];
 };
 
 export type PodStatus = {
@@ -1116,6 +1168,10 @@ export type PodStatus = {
   resize?: string;
   resourceClaimStatuses?: PodResourceClaimStatus[];
   extendedResourceClaimStatus?: PodExtendedResourceClaimStatus;
+  allocatedResources?: { [key: string]: string };
+  resources?: ResourceRequirements;
+  nodeAllocatableResourceClaimStatuses?: NodeAllocatableResourceClaimStatus[];
+  volumeHealth?: PodVolumeHealth[];
 };
 
 export type PodTemplate = TypeMeta & {
@@ -1131,6 +1187,12 @@ export type PodTemplateList = TypeMeta & {
 export type PodTemplateSpec = {
   metadata: ObjectMeta;
   spec: PodSpec;
+};
+
+export type PodVolumeHealth = {
+  name: string;
+  healthConditions?: VolumeHealthCondition[];
+  lastTransitionTime?: string | null;
 };
 
 export type PortStatus = {
@@ -1169,6 +1231,7 @@ export type ProbeHandler = {
 export type ProjectedVolumeSource = {
   sources?: VolumeProjection[] | null;
   defaultMode?: number;
+  defaultUser?: Int64;
 };
 
 export type QuobyteVolumeSource = {
@@ -1257,6 +1320,7 @@ export type ResourceFieldSelector = {
 export type ResourceHealth = {
   resourceID: string;
   health?: string;
+  message?: string;
 };
 
 export type ResourceQuota = TypeMeta & {
@@ -1377,6 +1441,7 @@ export type SecretVolumeSource = {
   items?: KeyToPath[];
   defaultMode?: number;
   optional?: boolean;
+  defaultUser?: Int64;
 };
 
 export type SecurityContext = {
@@ -1416,6 +1481,7 @@ export type ServiceAccountTokenProjection = {
   audience?: string;
   expirationSeconds?: Int64;
   path: string;
+  user?: Int64;
 };
 
 export type ServiceList = TypeMeta & {
@@ -1555,6 +1621,17 @@ export type VolumeDevice = {
   devicePath: string;
 };
 
+export type VolumeHealthCondition = {
+  status: string;
+  reason: string;
+  message?: string;
+};
+
+export type VolumeHealthStatus = {
+  healthConditions?: VolumeHealthCondition[];
+  lastTransitionTime?: string | null;
+};
+
 export type VolumeMount = {
   name: string;
   readOnly?: boolean;
@@ -1563,6 +1640,7 @@ export type VolumeMount = {
   subPath?: string;
   mountPropagation?: string;
   subPathExpr?: string;
+  bindMountOptions?: string[];
 };
 
 export type VolumeMountStatus = {
@@ -1570,6 +1648,7 @@ export type VolumeMountStatus = {
   mountPath: string;
   readOnly?: boolean;
   recursiveReadOnly?: string;
+  volumeStatus?: VolumeStatus;
 };
 
 export type VolumeNodeAffinity = {
@@ -1623,6 +1702,10 @@ export type VolumeSource = {
   image?: ImageVolumeSource;
 };
 
+export type VolumeStatus = {
+  image?: ImageVolumeStatus;
+};
+
 export type VsphereVirtualDiskVolumeSource = {
   volumePath: string;
   fsType?: string;
@@ -1640,4 +1723,10 @@ export type WindowsSecurityContextOptions = {
   gmsaCredentialSpec?: string;
   runAsUserName?: string;
   hostProcess?: boolean;
+};
+
+export type WorkloadReference = {
+  name: string;
+  podGroup: string;
+  podGroupReplicaKey?: string;
 };

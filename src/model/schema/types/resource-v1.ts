@@ -62,6 +62,8 @@ export type Device = {
   bindingConditions?: string[];
   bindingFailureConditions?: string[];
   allowMultipleAllocations?: boolean;
+  nodeAllocatableResourceMappings?: { [key: string]: NodeAllocatableResourceMapping };
+  nodeAllocatableResources?: { [key: string]: NodeAllocatableResource };
 };
 
 export type DeviceAllocationConfiguration = DeviceConfiguration & {
@@ -79,6 +81,10 @@ export type DeviceAttribute = {
   bool?: boolean;
   string?: string;
   version?: string;
+  ints?: Int64[];
+  bools?: boolean[];
+  strings?: string[];
+  versions?: string[];
 };
 
 export type DeviceCapacity = {
@@ -146,6 +152,7 @@ export type DeviceRequestAllocationResult = {
   bindingFailureConditions?: string[];
   shareID?: string;
   consumedCapacity?: { [key: string]: string };
+  skipNodeOperations?: string[];
 };
 
 export type DeviceSelector = {
@@ -167,6 +174,32 @@ export type DeviceTaint = {
   value?: string;
   effect: string;
   timeAdded?: string;
+};
+
+export type DeviceTaintRule = TypeMeta & {
+  metadata: ObjectMeta;
+  spec: DeviceTaintRuleSpec;
+  status: DeviceTaintRuleStatus;
+};
+
+export type DeviceTaintRuleList = TypeMeta & {
+  metadata: ListMeta;
+  items?: DeviceTaintRule[] | null;
+};
+
+export type DeviceTaintRuleSpec = {
+  deviceSelector?: DeviceTaintSelector;
+  taint: DeviceTaint;
+};
+
+export type DeviceTaintRuleStatus = {
+  conditions?: Condition[];
+};
+
+export type DeviceTaintSelector = {
+  driver?: string;
+  pool?: string;
+  device?: string;
 };
 
 export type DeviceToleration = {
@@ -191,6 +224,27 @@ export type NetworkDeviceData = {
   interfaceName?: string;
   ips?: string[];
   hardwareAddress?: string;
+};
+
+export type NodeAllocatableMapping = {
+  capacityKey?: string;
+  capacityMultiplier?: string;
+  deviceMultiplier?: string;
+};
+
+export type NodeAllocatableOverhead = {
+  perPod?: string;
+  perContainer?: string;
+};
+
+export type NodeAllocatableResource = {
+  mapping?: NodeAllocatableMapping;
+  overhead?: NodeAllocatableOverhead;
+};
+
+export type NodeAllocatableResourceMapping = {
+  capacityKey?: string;
+  allocationMultiplier?: string;
 };
 
 export type OpaqueDeviceConfiguration = {
@@ -266,4 +320,6 @@ export type ResourceSliceSpec = {
   devices?: Device[] | null;
   perDeviceNodeSelection?: boolean;
   sharedCounters?: CounterSet[];
+  partitionTypeAttribute?: string;
+  skipNodeOperations?: string[];
 };
