@@ -5,12 +5,12 @@ import { formatSelector } from '../../model/selectors.ts';
 import type { Rule } from '../../model/validation/field.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, nonNegative, required } from '../../model/validation/rules.ts';
-import { ageColumn, nameColumn } from '../../rest/columns.ts';
+import { ageColumn, column, formatLabels, nameColumn, WIDE } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { checkReplicaCounts, replicaColumns } from '../apps/replica-set.ts';
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
-import { containerColumns, lastingTemplate, selectorColumn, selectsOwnPods } from '../pod-spec/workload.ts';
+import { containerColumns, lastingTemplate, selectsOwnPods } from '../pod-spec/workload.ts';
 
 const selectsTemplate: Rule<ReplicationControllerSpec> = (spec) => {
   const { selector, template } = spec.value;
@@ -64,6 +64,6 @@ export const replicationController = defineKind<ReplicationController>({
     ...replicaColumns,
     ageColumn,
     ...containerColumns<ReplicationController>(({ spec }) => spec.template),
-    selectorColumn<ReplicationController>(({ spec }) => ({ matchLabels: spec.selector })),
+    column('Selector', 'The labels by which it knows its pods.', ({ spec }) => formatLabels(spec.selector), WIDE),
   ],
 });
