@@ -37,11 +37,25 @@ export interface BodyReceiver {
   onEnd(): void;
 }
 
+/** A list whose items can be made at any time, and again. */
+export interface RecordedList {
+  /** The list without the member that holds its items. */
+  readonly frame: object;
+  readonly member: string;
+  readonly length: number;
+  /** What its objects take in the store. */
+  readonly storedBytes: number;
+  item(position: number): object;
+  /** The same as JSON, where that is quicker. To be copied at once. */
+  readonly json: ((position: number) => Buffer) | undefined;
+}
+
 export interface Recorder {
   readonly wantsRequest: boolean;
   readonly wantsResponse: boolean;
   request(object: unknown): void;
   response(object: unknown): void;
+  responseList(list: RecordedList): void;
 }
 
 /** What differs between the versions of HTTP. */

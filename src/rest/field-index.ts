@@ -33,14 +33,14 @@ export class FieldIndex implements Observer {
     }
   }
 
-  /** In key order. */
-  find(value: string): Entry[] {
+  /** In key order. The result never changes. */
+  find(value: string): readonly Entry[] {
     while (this.#backlog.length > 0) this.#takeFromBacklog();
     const group = this.#groups.get(value);
     if (!group) return [];
     const sorted = this.#sorted.get(value) ?? [...group].sort((left, right) => compareText(left.id, right.id));
     this.#sorted.set(value, sorted);
-    return sorted.slice();
+    return sorted;
   }
 
   onEvent({ current, previous }: CacheEvent): void {

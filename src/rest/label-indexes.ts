@@ -29,7 +29,7 @@ export class LabelIndexes {
   }
 
   /** In key order. Undefined when the key has no finished index. */
-  find(key: string, value: string): Entry[] | undefined {
+  find(key: string, value: string): readonly Entry[] | undefined {
     const index = this.#byKey.get(key);
     return index?.isBuilt ? index.find(value) : undefined;
   }

@@ -18,7 +18,14 @@ export function reportMemory(core: Core): void {
   const limit = registry.gauge('pinnace_memory_budget_bytes', 'What requests may hold at once.', ['pool']);
   const used = registry.gauge('pinnace_memory_reserved_bytes', 'What requests hold of the budget.', ['pool']);
   const waiting = registry.gauge('pinnace_memory_waiting_requests', 'Requests that wait for the budget.', LABELS);
+  const held = registry.gauge('pinnace_cache_held_bytes', "Of the embedded store's larger values, what is in memory too.");
+  const fetches = registry.counter('pinnace_cache_fetches_total', "Values that were read from the embedded store's file.");
   registry.onScrape(() => {
+    const { residence } = core.cache;
+    if (residence) {
+      held.with().set(residence.heldBytes);
+      fetches.with().set(residence.fetches);
+    }
     const { transfer, objects } = core.use(memoryBudget);
     waiting.clear();
     for (const pool of [transfer, objects]) {

@@ -2,16 +2,19 @@
 import type { Caller } from '../base/caller.ts';
 import { internalError, messageOf } from '../base/errors.ts';
 import { isObject } from '../base/json.ts';
+import { isOverdue, nextTurn } from '../base/runtime/scheduler.ts';
 import { decodeJson } from '../model/codec/decode.ts';
 import { encodeEnveloped, unwrap } from '../model/codec/envelope.ts';
 import { parseJson, stringifyJson } from '../model/codec/json.ts';
 import { transcodeToJson } from '../model/codec/protobuf/transcoder.ts';
 import { decodeProtobuf } from '../model/codec/protobuf.ts';
+import { weigh } from '../model/codec/weight.ts';
 import type { ApiObject, MaybePromise } from '../model/object.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { ObjectSchema } from '../model/schema/schema.ts';
 import type { Labels } from '../model/selectors.ts';
 import { Entry, type Memo } from '../storage/cache/entry.ts';
+import { StoreError } from '../storage/store.ts';
 import type { JsonBudget, JsonHolder } from './json-budget.ts';
 import type { Kind } from './kind.ts';
 import type { Resource, Surroundings } from './resource.ts';
@@ -20,6 +23,9 @@ import { encodeStoredJson, withResourceVersion } from './stored-json.ts';
 import { type FieldValues, fieldAt, packFields, sharedLabels } from './summary.ts';
 
 const OPEN_BRACE = 0x7b;
+/** What one call of a conversion webhook is sent, unless one object is more. */
+const CONVERSION_BYTES = 512 * 1024;
+const CONVERSION_OBJECTS = 500;
 const ENCRYPTED = 'k8s:enc:';
 
 /** What one served version has worked out about an entry. */
@@ -29,8 +35,10 @@ export class Served implements Memo, JsonHolder {
   labels: Labels | undefined;
   /** The values of the kind's selectable fields, in their order. Undefined until they and the labels have been read. */
   fields: FieldValues | undefined;
-  /** The entry's protobuf in this version, with its defaults. Nearly always the stored bytes themselves. */
-  protobuf: Buffer | undefined;
+  /** The entry's protobuf in this version, with its defaults. Nearly always that is the stored bytes, which `true` stands for. */
+  protobuf: Buffer | true | undefined;
+  /** Of its message in a list, or 0 until one has measured it. */
+  messageLength = 0;
   json: Buffer | undefined;
   isJsonInUse = true;
   /** Whether a custom object is known to have nothing to prune or default. */
@@ -61,8 +69,12 @@ export class Representation {
   readonly #isStorageVersion: boolean;
   /** How the stored bytes of this very version begin. */
   #envelopeStart: Buffer | undefined;
+  readonly #memory: Surroundings['memory'];
+  /** The entries that are at the webhook. Whoever else needs one waits for that call. */
+  readonly #converting = new Map<Entry, Promise<void>>();
 
-  constructor(resource: Resource, { relatives, jsonBudget }: Surroundings) {
+  constructor(resource: Resource, { relatives, jsonBudget, memory }: Surroundings) {
+    this.#memory = memory;
     this.#resource = resource;
     this.#kind = resource.kind;
     this.#relatives = relatives;
@@ -76,8 +88,7 @@ export class Representation {
   /** Runs the conversions that need another server. Until then the other methods cannot read those entries. */
   prefetch(entries: readonly (Entry | undefined)[]): Promise<void> | undefined {
     if (!this.#kind.storage?.isRemote) return undefined;
-    const missing = [...new Set(entries)].filter((entry): entry is Entry => entry !== undefined && !this.served(entry).json);
-    return missing.length > 0 ? this.#convertRemotely(missing) : undefined;
+    return entries.some((entry) => entry && !this.served(entry).json) ? this.#convertInBatches(entries) : undefined;
   }
 
   /** The same entry with nothing known of it, if a webhook converts it: a get asks the webhook anew, as on the real server. */
@@ -136,14 +147,11 @@ export class Representation {
   /** Enveloped protobuf whose resourceVersion is empty. */
   protobuf(entry: Entry): Buffer {
     const served = this.served(entry);
-    if (served.protobuf) return served.protobuf;
-    if (this.#isServedAsStored(entry)) {
-      served.protobuf = entry.bytes;
-      return entry.bytes;
-    }
+    if (!served.protobuf && this.#isServedAsStored(entry)) served.protobuf = true;
+    if (served.protobuf) return served.protobuf === true ? entry.bytes : served.protobuf;
     const bytes = encodeEnveloped(this.#kind.apiVersion, this.#kind.kind, this.#resource.schema, this.#readBuiltIn(entry));
-    served.protobuf = bytes.equals(entry.bytes) ? entry.bytes : bytes;
-    return served.protobuf;
+    served.protobuf = bytes.equals(entry.bytes) || bytes;
+    return bytes;
   }
 
   /** The same object under another resourceVersion, as a deletion shows it. */
@@ -163,7 +171,7 @@ export class Representation {
   memoFor(object: ApiObject, bytes: Buffer, isDecoded: boolean): Served {
     const served = new Served(this);
     if (!this.#isStorageVersion) return served;
-    if (!this.#kind.custom) served.protobuf = bytes[0] === OPEN_BRACE ? undefined : bytes;
+    if (!this.#kind.custom) served.protobuf = bytes[0] === OPEN_BRACE ? undefined : true;
     // A create drops the status, whose default a read brings back.
     else
       served.isNormal =
@@ -216,7 +224,7 @@ export class Representation {
 
   /** Another server on a shared store may be of another release, and so have left out defaults. */
   #isServedAsStored(entry: Entry): boolean {
-    if (this.served(entry).protobuf === entry.bytes) return true;
+    if (this.served(entry).protobuf === true) return true;
     if (!this.#isStorageVersion || this.#resource.cache.store.isShared) return false;
     if (!this.#envelopeStart) {
       const { apiVersion, kind } = this.#kind;
@@ -275,9 +283,39 @@ export class Representation {
     }
   }
 
+  async #convertInBatches(entries: readonly (Entry | undefined)[]): Promise<void> {
+    for (let at = 0; at < entries.length; ) {
+      const batch = new Set<Entry>();
+      let underWay: Promise<void> | undefined;
+      for (let bytes = 0; at < entries.length && bytes < CONVERSION_BYTES && batch.size < CONVERSION_OBJECTS; at++) {
+        const entry = entries[at];
+        if (!entry || this.served(entry).json) continue;
+        underWay = this.#converting.get(entry);
+        if (underWay) break;
+        batch.add(entry);
+        bytes += entry.size;
+      }
+      if (batch.size > 0) {
+        underWay = this.#convertRemotely([...batch]).finally(() => {
+          for (const entry of batch) this.#converting.delete(entry);
+        });
+        for (const entry of batch) this.#converting.set(entry, underWay);
+      }
+      await underWay;
+    }
+  }
+
   async #convertRemotely(entries: readonly Entry[]): Promise<void> {
-    const objects = (await this.#kind.storage?.fromStored?.(entries.map((entry) => this.#parse(entry)))) ?? [];
-    for (const [position, entry] of entries.entries()) this.#keepConverted(entry, objects[position] as ApiObject);
+    if (isOverdue()) await nextTurn();
+    // A write that holds memory may need this conversion, so it cannot wait for more. Each object is there before and after.
+    const room = this.#memory().objects.seize(2 * entries.reduce((sum, { bytes }) => sum + weigh(bytes), 0));
+    try {
+      const objects = (await this.#kind.storage?.fromStored?.(entries.map((entry) => this.#parse(entry)))) ?? [];
+      if (isOverdue()) await nextTurn();
+      for (const [position, entry] of entries.entries()) this.#keepConverted(entry, objects[position] as ApiObject);
+    } finally {
+      room.release();
+    }
   }
 
   /** It is outside the budget, as it cannot be made again at once. */
@@ -287,6 +325,7 @@ export class Representation {
   }
 
   #unreadable(entry: Entry, cause: unknown): Error {
+    if (cause instanceof StoreError) return cause;
     const isEncrypted = entry.bytes.toString('latin1', 0, ENCRYPTED.length) === ENCRYPTED;
     const why = entry.problem ?? (isEncrypted ? 'it is encrypted, so set --encryption-provider-config' : messageOf(cause));
     return internalError(`the value of the key ${this.#resource.collection.prefix}${entry.id} cannot be read: ${why}`);

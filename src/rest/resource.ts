@@ -1,6 +1,7 @@
 // A kind as one server serves it: its names, its endpoints, and where its objects are.
 import type { Caller } from '../base/caller.ts';
 import { qualifiedName } from '../base/errors.ts';
+import type { MemoryBudget } from '../base/runtime/memory.ts';
 import { type ApiObject, splitApiVersion, type TypeName } from '../model/object.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { ObjectSchema } from '../model/schema/schema.ts';
@@ -33,6 +34,7 @@ export interface Surroundings {
   /** Every declared version that shares its stored objects, served or not. */
   readonly relatives: readonly Kind[];
   readonly jsonBudget: JsonBudget;
+  memory(): MemoryBudget;
   /** The minor number of the emulated release. */
   readonly release: number;
 }

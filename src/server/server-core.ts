@@ -13,6 +13,7 @@ import type { AdmissionChain } from '../rest/admission.ts';
 import { Catalog } from '../rest/catalog.ts';
 import type { Core } from '../rest/core.ts';
 import { JsonBudget } from '../rest/json-budget.ts';
+import { memoryBudget } from '../rest/memory.ts';
 import { Objects } from '../rest/objects.ts';
 import { Cache } from '../storage/cache/cache.ts';
 import type { Stores } from '../storage/open.ts';
@@ -95,7 +96,12 @@ export class ServerCore implements Core {
     const jsonBudget = new JsonBudget();
     this.onStop(every(this.clock, JSON_SWEEP_INTERVAL_MS, () => jsonBudget.sweep()));
     const { served, declared } = kindsFor(builtinKinds, this.features);
-    this.catalog = new Catalog(served, declared, { cacheOf, jsonBudget, release: this.features.release });
+    this.catalog = new Catalog(served, declared, {
+      cacheOf,
+      jsonBudget,
+      memory: () => this.use(memoryBudget),
+      release: this.features.release,
+    });
   }
 
   beginStopping(): void {

@@ -76,7 +76,11 @@ async function shutDown(core: ServerCore, listener: Listener, pipeline: Pipeline
   }
   const drained = listener.drain();
   await pipeline.idle();
-  for (const resource of catalog.resources()) resource.retire();
+  for (const resource of catalog.resources()) {
+    // After the restart, the less history that a watch has to read, the better.
+    resource.watchers.bookmark();
+    resource.retire();
+  }
   const sweeping = setInterval(() => listener.closeIdleConnections(), 10);
   await Promise.race([drained, sleep(PARTING_MS, undefined, { ref: false })]);
   clearInterval(sweeping);

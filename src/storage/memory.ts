@@ -16,6 +16,7 @@ export function createMemoryStore(options: MemoryStoreOptions): Store {
 
 class MemoryJournal implements Journal {
   readonly bounds: JournalBounds;
+  readonly isOnDisk = false;
   readonly #records = new Map<number, JournalRecord>();
 
   constructor({ revision, values }: Contents) {

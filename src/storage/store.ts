@@ -11,6 +11,8 @@ export interface StoredValue {
   readonly expiresAt?: number;
   /** Why the value cannot be decrypted. `value` is then empty: report this, and never write over it. */
   readonly problem?: string;
+  /** Set, in a range that `mayAbridge`, when `value` is only the first bytes: the length of all. */
+  readonly size?: number;
 }
 
 /** A key that a commit wrote, or deleted when `value` is undefined. */
@@ -40,6 +42,10 @@ export interface RangeOptions {
   /** The first key to consider. */
   readonly from?: string;
   readonly limit?: number;
+  /** The range may end, with `hasMore`, once its values have this many bytes. */
+  readonly maxBytes?: number;
+  /** For a reader that will `peek`: values that would have to be read from disk may be cut short. */
+  readonly mayAbridge?: boolean;
   readonly withExpiry?: boolean;
   readonly signal?: AbortSignal;
 }
@@ -51,6 +57,31 @@ export interface Range {
   readonly values: readonly StoredValue[];
   readonly hasMore: boolean;
 }
+
+/** A change that is read from the history. A creation has no `previous`, and a deletion no `current`. */
+export interface PastChange {
+  readonly key: string;
+  readonly revision: number;
+  readonly current: StoredValue | undefined;
+  readonly previous: StoredValue | undefined;
+}
+
+export interface Past {
+  /** Whole commits, in order. */
+  readonly changes: readonly PastChange[];
+  /** Nothing else happened up to here. */
+  readonly revision: number;
+}
+
+/** About how much of the history one call reads, by `weighChange`. */
+export const PAST_PART_BYTES = 8 << 20;
+
+export const weighChange = ({ current, previous }: PastChange): number =>
+  1000 + (current?.value.length ?? 0) + (previous?.value.length ?? 0);
+
+/** Of a store that can `peek`, this much is held in memory too, besides all values of up to `SMALL_VALUE_BYTES`. */
+export const HELD_BYTES = 64 << 20;
+export const SMALL_VALUE_BYTES = 1024;
 
 export interface FeedListener {
   /** Whole commits in revision order, each once. Nothing else happened up to `revision`; `changes` may be empty. */
@@ -72,6 +103,18 @@ export interface Store {
 
   /** The keys that begin with `prefix`. */
   range(prefix: string, options?: RangeOptions): Promise<Range>;
+
+  /**
+   * The changes of one resource, such as `/registry/pods/`, after revision `after`: all up to `upTo`, or a first part of them.
+   * Rejects with `CompactedError` when `after` has gone, also if it equals `upTo`, which is a cheap way to ask.
+   */
+  history(prefix: string, after: number, upTo: number): Promise<Past>;
+
+  /**
+   * The value that `revision` wrote, read at once, for as long as it is the key's present one or has only just been replaced.
+   * Only a store on the local disk has this. It throws a `StoreError` when the value is damaged.
+   */
+  readonly peek?: ((key: string, revision: number) => Buffer) | undefined;
 
   /** Delivers every change after revision `after`, until the returned function is called. */
   follow(after: number, listener: FeedListener): () => void;

@@ -58,11 +58,12 @@ test('a watch gets a bookmark before its time is up, and then ends', async () =>
   expect(await watch.next()).toBeUndefined();
 });
 
-test('a watch from before the history gets 410', async () => {
+test('a watch from before a compaction gets 410', async () => {
   const ns = await api.namespace();
   const { body } = await api.post(configMaps(ns), { metadata: { name: 'a' } });
   await api.delete(configMaps(ns, 'a'));
   clock.advance(7 * 60_000);
+  await api.core.cache.store.compact(api.core.cache.revision);
   const watch = await api.watch(`${configMaps(ns)}?watch=true&resourceVersion=${body.metadata.resourceVersion}`);
   expect(await watch.next()).toMatchObject({ type: 'ERROR', object: { code: 410, reason: 'Expired' } });
   expect(await watch.next()).toBeUndefined();

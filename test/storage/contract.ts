@@ -81,6 +81,23 @@ export function testStoreContract({ open, passTime }: Subject) {
     expect(seen.changes).toHaveLength(1);
   });
 
+  test("a resource's history has each change with the value before it, until it is compacted", async () => {
+    const store = await fresh();
+    const first = await put(store, '/registry/a/x', 'one');
+    const second = await put(store, '/registry/a/x', 'two', first);
+    await put(store, '/registry/a/x', undefined, second);
+    await put(store, '/registry/a/x', 'anew');
+    const upTo = await put(store, '/registry/b/x', 'of another resource');
+    const told = async (to: number) => {
+      const { changes, revision } = await store.history('/registry/a/', first, to);
+      return [...changes.map(({ current, previous }) => `${previous?.value ?? ''}>${current?.value ?? ''}`), revision];
+    };
+    expect(await told(upTo)).toEqual(['one>two', 'two>', '>anew', upTo]);
+    expect(await told(second)).toEqual(['one>two', second]);
+    await store.compact(second);
+    for (const to of [first, upTo]) await expect(told(to)).rejects.toThrow(CompactedError);
+  });
+
   test('compaction ends the past, and keeps the present', async () => {
     const store = await fresh();
     const first = await put(store, '/registry/a/x', 'one');

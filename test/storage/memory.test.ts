@@ -44,13 +44,13 @@ describe('the memory store', () => {
     await expect(contents(store, first)).rejects.toThrow(CompactedError);
   });
 
-  test('history is bounded in bytes too', async () => {
+  test('history is bounded in bytes too, at any rate of writing', async () => {
     const store = closedAfterTest(open());
     const value = Buffer.alloc(1 << 20);
     await put(store, '/registry/a', 'one');
-    for (let revision = 2; revision < 140; revision++)
+    for (let revision = 2; revision < 520; revision++)
       await store.commit([{ key: '/registry/a', value, expectedRevision: revision }]);
     await expect(store.range('/registry/', { revision: 10 })).rejects.toThrow(CompactedError);
-    expect((await store.range('/registry/', { revision: 100 })).values).toHaveLength(1);
+    expect((await store.range('/registry/', { revision: 300 })).values).toHaveLength(1);
   });
 });

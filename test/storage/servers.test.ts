@@ -36,8 +36,8 @@ describe.skipIf(!hasEtcd)('two servers on one etcd (needs etcd on the PATH, or E
 
   test('an object that a server wrote is held once', async () => {
     await one.post('/api/v1/namespaces/default/configmaps', { metadata: { name: 'once' } });
-    const { bytes, memo } = one.core.cache.record('/registry/configmaps/default/once');
-    expect(memo.protobuf).toBe(bytes);
+    const { memo } = one.core.cache.record('/registry/configmaps/default/once');
+    expect(memo.protobuf).toBe(true);
   });
 
   test('together they keep to a quota', async () => {

@@ -15,6 +15,11 @@ export class Bag<T extends Placed> {
     return this.#items.length;
   }
 
+  /** `place` is below `size`. */
+  at(place: number): T {
+    return this.#items[place] as T;
+  }
+
   add(item: T): void {
     item.place = this.#items.push(item) - 1;
   }

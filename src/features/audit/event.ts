@@ -5,7 +5,7 @@ import type { User } from '../../base/caller.ts';
 import { withheld } from '../../base/confidential.ts';
 import type { ApiError } from '../../base/errors.ts';
 import { isObject, type JsonObject } from '../../base/json.ts';
-import type { Exchange } from '../../http/exchange.ts';
+import type { Exchange, RecordedList } from '../../http/exchange.ts';
 import { statusOf } from '../../http/reply.ts';
 import { stringifyJson } from '../../model/codec/json.ts';
 import { formatMicroTime } from '../../model/codec/time.ts';
@@ -14,9 +14,19 @@ import type { Status } from '../../model/schema/types/meta-v1.ts';
 import type { Stage, Verdict } from './policy.ts';
 
 const MAX_USER_AGENT_LENGTH = 1024;
+/** A list whose objects take more in the store is recorded in pieces. */
+const MAX_WHOLE_LIST_BYTES = 64 * 1024;
+const PIECE_BYTES = 64 * 1024;
 
 interface UserInfo extends Partial<Omit<User, 'name'>> {
   readonly username?: string;
+}
+
+/** JSON text that is made only as it is written. */
+export interface LongResponse {
+  /** About how much it keeps in memory until then. */
+  readonly bytes: number;
+  pieces(): Generator<string>;
 }
 
 /** The bodies are JSON text, taken at once because the verbs go on changing their objects. */
@@ -34,12 +44,14 @@ export interface AuditEvent {
   readonly responseStatus?: Partial<Status>;
   readonly requestObject?: string;
   readonly responseObject?: string;
+  /** In place of `responseObject`. */
+  readonly longResponse?: LongResponse;
   readonly requestReceivedTimestamp: string;
   readonly stageTimestamp: string;
   readonly annotations?: Readonly<Record<string, string>>;
 }
 
-export function encodeEvent({ requestObject, responseObject, ...event }: AuditEvent): string {
+export function encodeEvent({ requestObject, responseObject, longResponse: _, ...event }: AuditEvent): string {
   const head = JSON.stringify({ kind: 'Event', apiVersion: 'audit.k8s.io/v1', ...event }).slice(0, -1);
   return `${head}${requestObject ? `,"requestObject":${requestObject}` : ''}${responseObject ? `,"responseObject":${responseObject}` : ''}}`;
 }
@@ -87,6 +99,7 @@ export class Trail {
   #identity: Partial<ApiObject['metadata']> = {};
   #requestObject: string | undefined;
   #responseObject: string | undefined;
+  #longResponse: LongResponse | undefined;
   #status: Status | undefined;
 
   constructor(exchange: Exchange, verdict: Verdict) {
@@ -116,6 +129,24 @@ export class Trail {
   response(object: unknown): void {
     if ((object as JsonObject).kind === 'Status') this.#status = object as Status;
     if (this.wantsResponse) this.#responseObject = this.#encode(object);
+    this.#longResponse = undefined;
+  }
+
+  responseList(list: RecordedList): void {
+    if (list.storedBytes <= MAX_WHOLE_LIST_BYTES) this.#responseObject = [...this.#piecesOf(list)].join('');
+    else this.#longResponse = { bytes: list.storedBytes, pieces: () => this.#piecesOf(list) };
+  }
+
+  *#piecesOf({ frame, member, length, item, json }: RecordedList): Generator<string> {
+    const isAsServed = json && !this.#verdict.omitManagedFields;
+    let piece = `${stringifyJson(frame).slice(0, -1)},"${member}":[`;
+    for (let position = 0; position < length; position++) {
+      piece += `${position > 0 ? ',' : ''}${isAsServed ? json(position).toString() : this.#encode(item(position))}`;
+      if (piece.length < PIECE_BYTES) continue;
+      yield piece;
+      piece = '';
+    }
+    yield `${piece}]}`;
   }
 
   eventAt(stage: Stage, now: number): AuditEvent {
@@ -136,6 +167,7 @@ export class Trail {
       responseStatus: stage === 'RequestReceived' ? undefined : this.#responseStatus(),
       requestObject: this.#requestObject,
       responseObject: this.#responseObject,
+      longResponse: this.#longResponse,
       requestReceivedTimestamp: formatMicroTime(exchange.receivedAt),
       stageTimestamp: formatMicroTime(now),
       annotations: annotations?.size ? Object.fromEntries(annotations) : undefined,

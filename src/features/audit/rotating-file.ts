@@ -35,11 +35,16 @@ export class RotatingFile {
     this.#open();
   }
 
-  /** Returns once the text is with the operating system. */
-  append(text: string): void {
+  /** Returns once the text is with the operating system. `moreBytes` is about how much `extend` will add. */
+  append(text: string, moreBytes = 0): void {
     const bytes = Buffer.from(text);
     const limit = (this.#core.flags['audit-log-maxsize'] || DEFAULT_MEGABYTES) * MEGABYTE;
-    if (this.#size > 0 && this.#size + bytes.length > limit) this.#rotate();
+    if (this.#size > 0 && this.#size + bytes.length + moreBytes > limit) this.#rotate();
+    this.extend(bytes);
+  }
+
+  /** Goes on with the last line, and so in the same file. */
+  extend(bytes: string | Buffer): void {
     const descriptor = this.#descriptor ?? this.#open();
     writeFileSync(descriptor, bytes);
     // A device or a pipe, such as /dev/stdout, has no size and so is never rotated.

@@ -1,10 +1,12 @@
 // What stands between requests and an audit backend: truncation, batching, throttling, and the counting of failures.
 import { messageOf } from '../../base/errors.ts';
 import { metrics } from '../../base/metrics.ts';
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import type { Core } from '../../rest/core.ts';
+import { memoryBudget } from '../../rest/memory.ts';
 import { Batcher } from './batcher.ts';
-import { type AuditEvent, encodeEvent } from './event.ts';
+import { type AuditEvent, encodeEvent, type LongResponse } from './event.ts';
 
 const FAILURE_LOG_INTERVAL_MS = 10_000;
 
@@ -12,6 +14,8 @@ export interface Backend {
   /** One event as the backend stores it. */
   encode(event: AuditEvent): string;
   write(encoded: readonly string[]): MaybePromise<void>;
+  /** For a backend that need not have a long event whole. */
+  writeInPieces?(event: AuditEvent, response: LongResponse): MaybePromise<void>;
   close(): MaybePromise<void>;
 }
 
@@ -23,6 +27,7 @@ export class Sink {
   readonly #backend: Backend;
   readonly #batcher: Batcher | undefined;
   readonly #writing = new Set<Promise<boolean>>();
+  readonly #recording = new Set<Promise<boolean>>();
   #unreported = 0;
   #reportedAt = Number.NEGATIVE_INFINITY;
 
@@ -37,6 +42,7 @@ export class Sink {
 
   /** Says whether the event was recorded, or in batch mode queued. Never throws. */
   record(event: AuditEvent): MaybePromise<boolean> {
+    if (event.longResponse) return this.#track(this.#recordLong(event, event.longResponse));
     const encoded = this.#fit(event);
     if (encoded === undefined) return this.#lose(1, 'the event is too large, even without its bodies');
     if (!this.#batcher) return this.#write([encoded]);
@@ -44,9 +50,44 @@ export class Sink {
   }
 
   async close(): Promise<void> {
+    // A long event may yet join a batch.
+    await Promise.all(this.#recording);
     await this.#batcher?.drain();
     await Promise.all(this.#writing);
     await this.#backend.close();
+  }
+
+  #track(outcome: Promise<boolean>): Promise<boolean> {
+    this.#recording.add(outcome);
+    return outcome.finally(() => this.#recording.delete(outcome));
+  }
+
+  /** It holds memory of the budget meanwhile, so that more such lists wait until the backend has kept up. */
+  async #recordLong(event: AuditEvent, response: LongResponse): Promise<boolean> {
+    const { flags } = this.#core;
+    const maxLength = flags[`audit-${this.#name}-truncate-enabled`]
+      ? flags[`audit-${this.#name}-truncate-max-event-size`]
+      : Infinity;
+    const room = this.#core.use(memoryBudget).transfer.seize(response.bytes);
+    try {
+      if (this.#backend.writeInPieces && maxLength === Infinity) {
+        await this.#backend.writeInPieces(event, response);
+        return true;
+      }
+      let responseObject = '';
+      for (const piece of response.pieces()) {
+        responseObject += piece;
+        // What is too long is left out whole, so the rest is not needed.
+        if (responseObject.length > maxLength) break;
+        if (shouldYield()) await nextTurn();
+      }
+      void this.record({ ...event, responseObject, longResponse: undefined });
+      return true;
+    } catch (error) {
+      return this.#lose(1, messageOf(error));
+    } finally {
+      room.release();
+    }
   }
 
   #fit(event: AuditEvent): string | undefined {
@@ -65,7 +106,9 @@ export class Sink {
       const outcome = this.#backend.write(batch)?.then(() => true, lose);
       if (!outcome) return true;
       this.#writing.add(outcome);
-      return outcome.finally(() => this.#writing.delete(outcome));
+      const settled = outcome.finally(() => this.#writing.delete(outcome));
+      // The log makes an event wait only behind a long one. Unless it is strict, the request need not wait too.
+      return this.#name === 'log' && !this.isStrict && !this.#batcher ? true : settled;
     } catch (error) {
       return lose(error);
     }

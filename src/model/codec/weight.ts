@@ -3,7 +3,7 @@ import { DecodeError } from './decode-error.ts';
 import { Reader } from './protobuf/reader.ts';
 import { DELIMITED } from './protobuf/tags.ts';
 
-/** The bytes are there as text, as strings and as what is stored. A value is there decoded, copied, and in a set of fields. */
+/** The bytes are there as text, as strings and as what is stored. A value is there decoded, copied, and in a set of fields. Numbers weigh little. */
 const PER_BYTE = 4;
 const PER_VALUE = 100;
 const PROTOBUF_MAGIC = Buffer.from('k8s\0');
@@ -36,11 +36,11 @@ function valuesInMessage(bytes: Buffer, depth: number): number {
   try {
     while (reader.hasMore()) {
       const tag = reader.unsigned();
-      values++;
       if ((tag & 7) !== DELIMITED) reader.skip(tag);
       else {
         const start = reader.delimited();
         const length = reader.at - start;
+        values++;
         values +=
           length < MIN_EXAMINED_BYTES
             ? length / DENSE_BYTES_PER_VALUE
@@ -49,7 +49,7 @@ function valuesInMessage(bytes: Buffer, depth: number): number {
     }
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
-    if (bytes[0] === 0x7b) return valuesInText(bytes, true);
+    return bytes[0] === 0x7b ? valuesInText(bytes, true) : depth === 0 ? values : 0;
   }
   return values;
 }

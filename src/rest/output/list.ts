@@ -2,21 +2,29 @@
 import { notAcceptable } from '../../base/errors.ts';
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
 import { PROTOBUF_TYPE, YAML_TYPE } from '../../http/accept.ts';
+import { BLOCK_BYTES } from '../../http/blocks.ts';
 import { ChunkedReply } from '../../http/chunked-reply.ts';
-import type { Exchange } from '../../http/exchange.ts';
+import type { Exchange, RecordedList } from '../../http/exchange.ts';
 import { wantsPrettyJson } from '../../http/reply.ts';
 import { stringifyJson } from '../../model/codec/json.ts';
 import { encodeProtobuf } from '../../model/codec/protobuf.ts';
 import type { TypeName } from '../../model/object.ts';
 import { builtinSchema, namedSchema } from '../../model/schema/builtin.ts';
 import type { Entry } from '../../storage/cache/entry.ts';
+import { reserve } from '../memory.ts';
 import type { Page } from '../read/page.ts';
+import type { Request } from '../request.ts';
 import type { Resource } from '../resource.ts';
 import { ENVELOPE_END, envelopeStart, FIELD_1, FIELD_2, field, fieldLength, fieldStart, Splice } from '../splice.ts';
 import type { Format } from './format.ts';
 import { partialOf, Tabulator } from './table.ts';
 
-const ITEMS_PER_CHECK = 16;
+/** Looking at the time costs as much as copying a small item, so it is done once for this many bytes of them. */
+const BYTES_PER_CHECK = 32 * 1024;
+/** What is worked out to measure an item is kept for writing it, in this many cases at most. */
+const MAX_KEPT_MESSAGES = 20_000;
+/** What a list holds for each item until it has been sent. One that holds no more than a block is not counted. */
+const BYTES_PER_ITEM = 64;
 const COMMA = 0x2c;
 
 /** A list as a frame with a member for its items, and what each entry becomes there. */
@@ -102,12 +110,20 @@ async function protobufWriter(exchange: Exchange, format: Format, resource: Reso
       : new Splice(form.protobuf(entry), entry.revision, format.as !== undefined);
 
   const metadata = encodeProtobuf(namedSchema('io.k8s.apimachinery.pkg.apis.meta.v1.ListMeta'), page.metadata);
-  const messages: (Splice | Buffer)[] = [];
+  const messages: (Splice | Buffer | undefined)[] = [];
   let length = fieldLength(metadata.length);
+  let unchecked = 0;
   for (const entry of page.entries) {
-    const message = messageOf(entry);
-    length += fieldLength(message.length);
-    if (messages.push(message) % ITEMS_PER_CHECK === 0 && shouldYield()) await nextTurn(exchange);
+    const served = format.as ? undefined : form.served(entry);
+    const message = served?.messageLength ? undefined : messageOf(entry);
+    if (served && message) served.messageLength = message.length;
+    length += fieldLength(message?.length ?? served?.messageLength ?? 0);
+    // A splice would keep bytes in memory that were only fetched.
+    if (messages.length < MAX_KEPT_MESSAGES) messages.push(entry.held || !(message instanceof Splice) ? message : undefined);
+    unchecked += entry.size;
+    if (unchecked < BYTES_PER_CHECK) continue;
+    unchecked = 0;
+    if (shouldYield()) await nextTurn(exchange);
   }
   // The v1beta1 list of partial objects has its two fields the other way round.
   const isSwapped = format.metaVersion.endsWith('beta1');
@@ -118,8 +134,8 @@ async function protobufWriter(exchange: Exchange, format: Format, resource: Reso
       field(isSwapped ? FIELD_2 : FIELD_1, metadata),
     ]),
     tail: ENVELOPE_END,
-    writeItem(reply: ChunkedReply, _entry: Entry, position: number): void {
-      const message = messages[position] as Splice | Buffer;
+    writeItem(reply: ChunkedReply, entry: Entry, position: number): void {
+      const message = messages[position] ?? messageOf(entry);
       const offset = reply.reserve(fieldLength(message.length));
       if (message instanceof Splice) message.writeField(reply.chunk, offset);
       else reply.chunk.set(field(FIELD_2, message), offset);
@@ -145,18 +161,37 @@ async function writerOf(exchange: Exchange, format: Format, resource: Resource, 
   return jsonWriter(shape, isEmpty, (entry) => resource.form.json(entry, true));
 }
 
-export async function sendList(exchange: Exchange, format: Format, resource: Resource, page: Page): Promise<void> {
+function recordedListOf(format: Format, { form }: Resource, shape: Shape, { entries }: Page): RecordedList {
+  return {
+    frame: shape.frame,
+    member: shape.member,
+    length: entries.length,
+    storedBytes: entries.reduce((sum, { size }) => sum + size, 0),
+    item: (position) => shape.item(entries[position] as Entry),
+    json: format.as ? undefined : (position) => form.json(entries[position] as Entry, false),
+  };
+}
+
+export async function sendList({ core, exchange, resource }: Request, format: Format, page: Page): Promise<void> {
   const { entries } = page;
   const shape = shapeOf(exchange, format, resource, page);
+  const recorded = exchange.recorder?.wantsResponse ? recordedListOf(format, resource, shape, page) : undefined;
+  const bytes = BYTES_PER_ITEM * entries.length + (recorded?.storedBytes ?? 0);
+  if (bytes > BLOCK_BYTES) await reserve(core, exchange, 'transfer', bytes + BLOCK_BYTES);
   const writer = await writerOf(exchange, format, resource, shape, page);
-  if (exchange.recorder?.wantsResponse) exchange.recorder.response({ ...shape.frame, [shape.member]: entries.map(shape.item) });
+  if (recorded) exchange.recorder?.responseList(recorded);
 
   const reply = new ChunkedReply(exchange, format.type);
   reply.append(writer.head);
-  for (let position = 0; position < entries.length; position++) {
-    writer.writeItem(reply, entries[position] as Entry, position);
+  for (let position = 0, unchecked = 0; position < entries.length; position++) {
+    const entry = entries[position] as Entry;
+    unchecked += entry.size;
+    if (unchecked >= BYTES_PER_CHECK) {
+      unchecked = 0;
+      if (shouldYield()) await nextTurn(exchange);
+    }
+    writer.writeItem(reply, entry, position);
     if (reply.isFull) await reply.flush();
-    if (position % ITEMS_PER_CHECK === ITEMS_PER_CHECK - 1 && shouldYield()) await nextTurn(exchange);
   }
   reply.append(writer.tail);
   await reply.end();

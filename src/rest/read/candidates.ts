@@ -1,5 +1,6 @@
 // Narrows a selection down by key or by index, before its entries are matched one by one.
-import { type Entry, idOf } from '../../storage/cache/entry.ts';
+import { idOf } from '../../storage/cache/entry.ts';
+import { Cursor } from '../../storage/cache/snapshot.ts';
 import type { Resource } from '../resource.ts';
 import type { Selection } from './selection.ts';
 
@@ -18,14 +19,14 @@ export function buildIndexes(resource: Resource, selection: Selection): Promise<
 }
 
 /** A superset of the selection in the present, as small as the indexes allow. */
-export function candidatesOf(resource: Resource, selection: Selection): Entry[] {
+export function candidatesOf(resource: Resource, selection: Selection): Cursor {
   const { namespace, name, indexed, label } = selection;
   if (name !== undefined && (namespace || !resource.kind.isNamespaced)) {
     const entry = resource.collection.get(idOf(namespace, name));
-    return entry ? [entry] : [];
+    return new Cursor(entry ? [[entry]] : []);
   }
-  if (indexed !== undefined) return resource.index.find(indexed);
+  if (indexed !== undefined) return new Cursor([resource.index.find(indexed)]);
   const labelled =
     label && isWorthLabelIndex(resource, selection) ? resource.labelIndexes.find(label.key, label.value) : undefined;
-  return labelled ?? resource.collection.range(namespace);
+  return labelled ? new Cursor([labelled]) : Cursor.within(resource.collection.snapshot(), namespace);
 }

@@ -3,10 +3,10 @@
 import type { Caller } from '../../base/caller.ts';
 import { badRequest, expired } from '../../base/errors.ts';
 import { BAD_CONTINUE } from '../../base/phrases/verbs.ts';
-import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import { isOverdue, nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
 import type { ListMeta } from '../../model/schema/types/meta-v1.ts';
-import { readAll } from '../../storage/cache/cache.ts';
-import { Entry, idOf } from '../../storage/cache/entry.ts';
+import { type Entry, idOf } from '../../storage/cache/entry.ts';
+import { Cursor, type Snapshot } from '../../storage/cache/snapshot.ts';
 import { CompactedError } from '../../storage/store.ts';
 import { type ListOptions, parseRevision } from '../options.ts';
 import type { Resource } from '../resource.ts';
@@ -17,8 +17,9 @@ import type { Selection } from './selection.ts';
 const TOKEN_VERSION = 'meta.k8s.io/v1';
 const BASE64_URL = /^[-\w\r\n]+$/;
 const UNCLEAN_PATH = /\/\/|.\/$|(^|\/)\.\.?(\/|$)/;
-/** Looking at the time costs as much as matching an entry, so it is done once for this many. */
-const ENTRIES_PER_CHECK = 32;
+/** Looking at the time costs as much as matching an entry, so it is done once for this many bytes of them. */
+const BYTES_PER_CHECK = 32 * 1024;
+const BATCH_LENGTH = 500;
 
 export interface Page {
   readonly entries: readonly Entry[];
@@ -48,21 +49,10 @@ function decodeToken(text: string): Token {
   throw badRequest(`invalid continue token: ${BAD_CONTINUE}: pass on the one from the previous page unchanged`);
 }
 
-async function readPast(resource: Resource, namespace: string, revision: number, from: string, caller: Caller): Promise<Entry[]> {
-  const { collection, cache } = resource;
-  const cached = collection.rangeAt(revision, namespace, from);
-  if (cached) {
-    // The cache remembers for longer than the store, whose compaction is what ends a revision.
-    const probe = { revision, limit: 1, signal: caller.signal };
-    if (revision < cache.revision) await waitForStorage(caller, cache.store.range(`${collection.prefix}\0`, probe));
-    return cached;
-  }
-  const prefix = collection.prefix + idOf(namespace, '');
-  const options = { revision, from: from ? collection.prefix + from : undefined, signal: caller.signal };
-  const { values } = await waitForStorage(caller, readAll(cache.store, prefix, options));
-  return values.map(
-    ({ key, value, revision: written, problem }) => new Entry(key.slice(collection.prefix.length), value, written, problem),
-  );
+async function readPast({ collection, cache }: Resource, revision: number, caller: Caller): Promise<Snapshot> {
+  // The cache may remember for longer than the store, whose compaction is what ends a revision.
+  if (revision < cache.revision) await cache.store.history(collection.prefix, revision, revision);
+  return collection.snapshotAt(revision, cache.revision, caller);
 }
 
 function tooOld(token: Token | undefined): Error {
@@ -79,7 +69,7 @@ async function readCandidates(
   selection: Selection,
   options: ListOptions,
   caller: Caller,
-): Promise<{ revision: number; candidates: Entry[] }> {
+): Promise<{ revision: number; candidates: Cursor; snapshot: Snapshot | undefined }> {
   const { resourceVersion, resourceVersionMatch: match } = options;
   const { cache } = resource;
   const token = options.continue ? decodeToken(options.continue) : undefined;
@@ -91,51 +81,60 @@ async function readCandidates(
   await ensureFreshness(cache, token ? String(exactRevision || '') : resourceVersion, caller);
   if (!token && exactRevision === 0) {
     await buildIndexes(resource, selection);
-    return { revision: cache.revision, candidates: candidatesOf(resource, selection) };
+    if (isOverdue()) await nextTurn(caller);
+    const snapshot = options.limit > 0 ? resource.collection.snapshot() : undefined;
+    return { revision: cache.revision, candidates: candidatesOf(resource, selection), snapshot };
   }
   const revision = exactRevision || cache.revision;
   const from = token ? idOf(selection.namespace, token.start) : '';
   try {
-    return { revision, candidates: await readPast(resource, selection.namespace, revision, from, caller) };
+    const snapshot = await waitForStorage(caller, readPast(resource, revision, caller));
+    return { revision, candidates: Cursor.within(snapshot, selection.namespace, from), snapshot };
   } catch (error) {
     throw error instanceof CompactedError ? tooOld(token) : error;
   }
 }
 
-/** The first `limit` candidates that match, and how many candidates that took. */
+/** The first `limit` candidates that match, and how many candidates are left after them. */
 export async function filter(
-  candidates: readonly Entry[],
+  { form, kind }: Resource,
+  candidates: Cursor,
   selection: Selection,
   limit: number,
   caller: Caller,
-): Promise<{ entries: readonly Entry[]; seen: number }> {
-  if (!selection.isFiltered) {
-    const entries = limit < candidates.length ? candidates.slice(0, limit) : candidates;
-    return { entries, seen: entries.length };
-  }
+): Promise<{ entries: readonly Entry[]; left: number }> {
+  if (!selection.isFiltered) return { entries: candidates.take(limit), left: candidates.remaining };
   const entries: Entry[] = [];
-  let seen = 0;
-  while (seen < candidates.length && entries.length < limit) {
-    const entry = candidates[seen++] as Entry;
-    if (selection.matches(entry)) entries.push(entry);
-    if (seen % ENTRIES_PER_CHECK === 0 && shouldYield()) await nextTurn(caller);
+  const needsConversion = selection.needsContent && kind.storage?.isRemote;
+  for (let bytes = 0; candidates.remaining > 0; ) {
+    const batch = candidates.take(BATCH_LENGTH);
+    if (needsConversion) await form.prefetch(batch);
+    for (let at = 0; at < batch.length; at++) {
+      const entry = batch[at] as Entry;
+      if (selection.matches(entry) && entries.push(entry) === limit)
+        return { entries, left: candidates.remaining + batch.length - at - 1 };
+      bytes += entry.size;
+      if (bytes < BYTES_PER_CHECK) continue;
+      bytes = 0;
+      if (shouldYield()) await nextTurn(caller);
+    }
   }
-  return { entries, seen };
+  return { entries, left: 0 };
 }
 
 export async function readPage(resource: Resource, selection: Selection, options: ListOptions, caller: Caller): Promise<Page> {
-  const { revision, candidates } = await readCandidates(resource, selection, options, caller);
   // As on the real server, a list that may be stale is not paged.
   const isPaged = options.limit > 0 && (options.resourceVersion !== '0' || options.continue !== '');
-  if (selection.needsContent) await resource.form.prefetch(candidates);
-  const { entries, seen } = await filter(candidates, selection, isPaged ? options.limit : Infinity, caller);
+  const { revision, candidates, snapshot } = await readCandidates(resource, selection, options, caller);
+  const { entries, left } = await filter(resource, candidates, selection, isPaged ? options.limit : Infinity, caller);
   await resource.form.prefetch(entries);
 
   const metadata: ListMeta = { resourceVersion: String(revision) };
   const last = entries.at(-1);
-  if (last && seen < candidates.length) {
+  if (last && left > 0) {
+    if (snapshot) resource.collection.kept.keep(revision, snapshot);
     metadata.continue = encodeToken({ rv: revision, start: `${selection.namespace ? last.name : last.id}\0` });
-    if (!selection.isFiltered) metadata.remainingItemCount = candidates.length - seen;
+    if (!selection.isFiltered) metadata.remainingItemCount = left;
   }
   return { entries, metadata };
 }

@@ -4,6 +4,7 @@ import { badRequest, notFound } from '../../base/errors.ts';
 import { isSet } from '../../http/request-info.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import { Entry, idOf } from '../../storage/cache/entry.ts';
+import { Cursor } from '../../storage/cache/snapshot.ts';
 import { reserve } from '../memory.ts';
 import { listOptionsOf } from '../options.ts';
 import { type Format, negotiate } from '../output/format.ts';
@@ -62,6 +63,6 @@ export async function list(request: Request): Promise<void> {
   const selection = new Selection(resource, namespace, exchange.query);
   const page = resource.isStored
     ? await readPage(resource, selection, options, exchange)
-    : { ...(await filter(await compute(request), selection, Infinity, exchange)), metadata: {} };
-  await sendList(exchange, format, resource, page);
+    : { ...(await filter(resource, new Cursor([await compute(request)]), selection, Infinity, exchange)), metadata: {} };
+  await sendList(request, format, page);
 }

@@ -52,11 +52,11 @@ export class Framer {
     this.sharingKey = this.#tabulator ? undefined : format.type + format.metaVersion;
   }
 
-  event(type: EventType, entry: Entry): Buffer {
+  event(type: EventType, entry: Entry, isWorthKeeping = false): Buffer {
     const resource = this.#resource;
     if (this.#format.as) return this.#frame(type, this.#transformed(resource.form.read(entry)));
     if (this.isBinary) return protobufFrame(type, wholeProtobuf(resource, entry));
-    return wholeJson(resource, entry, false, Buffer.from(`{"type":"${type}","object":`), JSON_END);
+    return wholeJson(resource, entry, isWorthKeeping, Buffer.from(`{"type":"${type}","object":`), JSON_END);
   }
 
   bookmark(revision: number, endsInitialEvents: boolean): Buffer {

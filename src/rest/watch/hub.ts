@@ -74,6 +74,11 @@ export class WatchHub implements Observer {
     for (const watcher of this.#all) watcher.expire();
   }
 
+  /** Tells each client that takes bookmarks where to resume from. */
+  bookmark(): void {
+    for (const watcher of this.#all) watcher.bookmark();
+  }
+
   /** Ends every watch, after what is queued for it. */
   close(): void {
     for (const watcher of this.#all) watcher.finish();
@@ -93,7 +98,7 @@ export class WatchHub implements Observer {
     // A deletion, or leaving a selector, shows the object as it last was, at the revision of the change.
     const entry = type === 'DELETED' ? this.#resource.form.atRevision(event.previous as Entry, event.revision) : event.current;
     const frame = framer.event(type, entry as Entry);
-    if (framer.sharingKey !== undefined && this.#all.size > 1) {
+    if (framer.sharingKey !== undefined && this.#all.size > 1 && this.#isFlushing) {
       if (this.#frameBytes > MAX_SHARED_BYTES) this.#forgetFrames();
       this.#frames.set(event, { ...this.#frames.get(event), [key]: frame });
       this.#frameBytes += frame.length;

@@ -1,7 +1,7 @@
 // The watch verb: where a watch starts, and when it ends.
-import { expired } from '../../base/errors.ts';
 import { every } from '../../base/runtime/clock.ts';
 import { asksForWebSocket } from '../../http/websocket.ts';
+import { reserve } from '../memory.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
 import { negotiate } from '../output/format.ts';
 import { buildIndexes, candidatesOf } from '../read/candidates.ts';
@@ -10,15 +10,19 @@ import { Selection } from '../read/selection.ts';
 import type { Request } from '../request.ts';
 import { Framer } from './frames.ts';
 import { streamSink, webSocketSink } from './sinks.ts';
-import { type Queued, Watcher } from './watcher.ts';
+import { MAX_BACKLOG_WRITE_BYTES, tooOld, Watcher } from './watcher.ts';
 
 const BOOKMARK_INTERVAL_MS = 60_000;
 /** How long before its time is up a watch gets a last bookmark, to resume from. */
 const LAST_BOOKMARK_MS = 2000;
 /** How long a client has, after its time is up, to read what is queued for it. */
 const LINGER_MS = 30_000;
+/** A watch with more initial events draws on the memory budget: until they have gone out, or for this long if it reads slowly. */
+const MAX_UNCOUNTED_OBJECTS = 128;
+const SYNC_PATIENCE_MS = 10_000;
 
-function limitTime({ core, exchange }: Request, watcher: Watcher, timeoutSeconds: number, sendsBookmarks: boolean): void {
+function limitTime({ core, exchange }: Request, watcher: Watcher, timeoutSeconds: number): void {
+  const { sendsBookmarks } = watcher;
   const { clock, flags } = core;
   // Without a limit of their own, watches that began together end at different times.
   const timeoutMs = 1000 * (timeoutSeconds > 0 ? timeoutSeconds : flags['min-request-timeout'] * (1 + Math.random()));
@@ -49,23 +53,22 @@ export async function watch(request: Request): Promise<void> {
 
   if (sendsState || asked === 0) await ensureFreshness(cache, options.resourceVersion, exchange);
   if (sendsState || selection.indexed !== undefined) await buildIndexes(resource, selection);
+  const isLong =
+    sendsState && selection.name === undefined && candidatesOf(resource, selection).remaining > MAX_UNCOUNTED_OBJECTS;
+  const room = isLong ? await reserve(core, exchange, 'transfer', 2 * MAX_BACKLOG_WRITE_BYTES) : undefined;
+  if (room) exchange.onEnd(core.clock.after(SYNC_PATIENCE_MS, room.release));
   const sink = asksForWebSocket(exchange)
     ? await webSocketSink(exchange, framer.isBinary)
     : streamSink(exchange, framer.isBinary);
   if (!sink) return;
 
-  // Nothing below waits, so no change can fall between the backlog and the live events.
   const after = sendsState || asked === 0 ? cache.revision : asked;
-  const { horizon } = collection.history;
-  let backlog: Queued[] = [];
-  if (sendsState) {
-    backlog = candidatesOf(resource, selection).map((current) => ({ revision: current.revision, current, previous: undefined }));
-    if (options.sendInitialEvents && options.allowWatchBookmarks) backlog.push(() => framer.bookmark(after, true));
-  } else if (after >= horizon) {
-    backlog = collection.history.after(after);
-  }
-  const watcher = new Watcher(resource, selection, framer, sink, after, backlog);
-  limitTime(request, watcher, options.timeoutSeconds, options.allowWatchBookmarks);
-  if (after < horizon) watcher.fail(expired(`too old resource version: ${after} (${horizon})`));
+  const state = sendsState ? candidatesOf(resource, selection) : undefined;
+  const marksEnd = Boolean(options.sendInitialEvents && options.allowWatchBookmarks);
+  const watcher = new Watcher(resource, selection, framer, sink, exchange, { after, state, marksEnd, onSynced: room?.release });
+  watcher.sendsBookmarks = options.allowWatchBookmarks;
+  limitTime(request, watcher, options.timeoutSeconds);
+  if (after < collection.floor) watcher.fail(tooOld(after, collection.floor));
   else if (resource.isRetired) watcher.finish();
+  void watcher.catchUp();
 }

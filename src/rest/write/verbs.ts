@@ -212,7 +212,7 @@ export async function deleteCollection(request: Request): Promise<void> {
   await Promise.all(
     Array.from({ length: Math.max(CONCURRENT_DELETIONS, core.flags['delete-collection-workers']) }, deleteRemaining),
   );
-  await sendList(exchange, format, resource, page);
+  await sendList(request, format, page);
 }
 
 /** Hands the exchange to a subresource such as `exec`. */

@@ -6,12 +6,16 @@ import { internalError, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { type Clock, every } from '../../base/runtime/clock.ts';
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import { prefixOf, ROOT } from '../keys.ts';
 import type { Change, CommitResult, Store, StoredValue, Write } from '../store.ts';
 import { Collection } from './collection.ts';
 import { Entry, type Memo } from './entry.ts';
+import { Residence } from './residence.ts';
 
-export const ROOT = '/registry/';
+export { ROOT };
+
 const PAGE_LENGTH = 2000;
+const PAGE_BYTES = 8 << 20;
 const TRIM_INTERVAL_MS = 60_000;
 const RELOAD_PAUSE_MS = 1000;
 /** How long a start waits for a shared store, as kube-apiserver does. */
@@ -19,36 +23,16 @@ const START_PATIENCE_MS = 20_000;
 /** No request can delete it, so a store that has lost it has lost the cluster. */
 const FOUNDATION = `${ROOT}namespaces/kube-system`;
 
-/** The part of a key that names its resource: one segment, or two after an API group and after `services`. */
-function prefixOf(key: string): string {
-  const firstEnd = key.indexOf('/', ROOT.length) + 1;
-  const first = key.slice(ROOT.length, firstEnd);
-  const end = first === 'services/' || first.includes('.') ? key.indexOf('/', firstEnd) + 1 : firstEnd;
-  return key.slice(0, end || firstEnd || ROOT.length);
-}
-
-/** Reads the keys under a prefix, in pages that all show one revision. */
-export async function readAll(
-  store: Store,
-  prefix: string,
-  options: { revision?: number; from?: string; signal?: AbortSignal } = {},
-): Promise<{ revision: number; values: StoredValue[] }> {
-  const values: StoredValue[] = [];
-  for (let { revision, from } = options; ; from = `${values.at(-1)?.key}\0`) {
-    const page = await store.range(prefix, { revision, from, limit: PAGE_LENGTH, signal: options.signal });
-    revision ??= page.revision;
-    values.push(...page.values);
-    if (!page.hasMore) return { revision, values };
-    if (shouldYield()) await nextTurn();
-  }
-}
-
 export class Cache {
   readonly store: Store;
   /** Every change up to this revision has been applied. */
   revision = 0;
   /** No collection has history from before this revision. */
   #horizon = 0;
+  /** As in `Collection`. */
+  #floor = 0;
+  /** Undefined when every value is held in memory. */
+  readonly residence: Residence | undefined;
   readonly #clock: Clock;
   readonly log: Logger;
   readonly #collections = new Map<string, Collection>();
@@ -60,6 +44,7 @@ export class Cache {
 
   private constructor(store: Store, clock: Clock, log: Logger) {
     this.store = store;
+    this.residence = store.peek && new Residence(store.peek);
     this.#clock = clock;
     this.log = log;
   }
@@ -72,7 +57,7 @@ export class Cache {
     // A feed that cannot be had must stop the start, and not make every write wait.
     await answer();
     const stopTrimming = every(clock, TRIM_INTERVAL_MS, () => {
-      for (const { history } of cache.#collections.values()) history.trim(clock.now());
+      for (const collection of cache.#collections.values()) collection.trim(clock.now());
     });
     cache.#closing.signal.addEventListener('abort', stopTrimming);
     return cache;
@@ -81,7 +66,7 @@ export class Cache {
   collection(prefix: string): Collection {
     let collection = this.#collections.get(prefix);
     if (!collection) {
-      collection = new Collection(prefix, this.#horizon);
+      collection = new Collection(prefix, this.store, this.residence, this.#horizon, this.#floor);
       this.#collections.set(prefix, collection);
     }
     return collection;
@@ -142,10 +127,11 @@ export class Cache {
     });
   }
 
-  /** Forgets all history, and ends the watches that rely on it. */
-  forgetHistory(): void {
+  /** Forgets all history, and ends the watches that rely on it. New ones may start from `floor` on. */
+  forgetHistory(floor = this.revision): void {
     this.#horizon = this.revision;
-    for (const collection of this.#collections.values()) collection.forgetHistory(this.revision);
+    this.#floor = floor;
+    for (const collection of this.#collections.values()) collection.forgetHistory(this.revision, floor);
   }
 
   async close(): Promise<void> {
@@ -154,16 +140,34 @@ export class Cache {
     this.#unfollow?.();
   }
 
+  /** Visits every key, in pages that all show the revision that it gives. */
+  async #readAll(mayAbridge: boolean, visit: (stored: StoredValue) => void): Promise<number> {
+    const options = {
+      limit: PAGE_LENGTH,
+      maxBytes: PAGE_BYTES,
+      mayAbridge: mayAbridge && !!this.residence,
+      signal: this.#closing.signal,
+    };
+    for (let page = await this.store.range(ROOT, options); ; ) {
+      const { revision, values } = page;
+      for (const stored of values) visit(stored);
+      if (!page.hasMore) return revision;
+      if (shouldYield()) await nextTurn();
+      page = await this.store.range(ROOT, { ...options, revision, from: `${values.at(-1)?.key}\0` });
+    }
+  }
+
   /** Reads the whole store, and follows it from there. */
   async #load(): Promise<void> {
-    const { revision, values } = await readAll(this.store, ROOT, { signal: this.#closing.signal });
-    if (this.revision === 0) {
-      for (const { key, value, revision: written, problem } of values) {
-        const prefix = prefixOf(key);
-        const id = key.slice(prefix.length);
-        this.collection(prefix).replace(id, new Entry(id, value, written, problem));
-      }
-    } else {
+    const isFirst = this.revision === 0;
+    const values: StoredValue[] = [];
+    const revision = await this.#readAll(isFirst, (stored) => {
+      if (!isFirst) return void values.push(stored);
+      const prefix = prefixOf(stored.key);
+      const id = stored.key.slice(prefix.length);
+      this.collection(prefix).replace(id, new Entry(id, stored.value, stored.revision, stored.problem, stored.size));
+    });
+    if (!isFirst) {
       if (this.record(FOUNDATION) && !values.some(({ key }) => key === FOUNDATION)) {
         throw new Error('it no longer holds this cluster. Restore its data, or restart the server to begin an empty cluster');
       }
@@ -174,7 +178,8 @@ export class Cache {
     // A store that was restored from a backup may have gone back.
     this.revision = revision;
     this.#advance(revision);
-    this.forgetHistory();
+    // Watches resume across a restart, but not from before the cluster began.
+    this.forgetHistory(isFirst && this.record(FOUNDATION) ? 0 : revision);
     this.#unfollow = this.store.follow(revision, {
       onChanges: (changes, reached) => {
         for (const change of changes) this.#apply(change);
@@ -220,7 +225,7 @@ export class Cache {
     const known = this.#expected.get(key);
     // The feed of etcd or of an encrypted store brings a copy, and the memo holds the original.
     const current = value && new Entry(id, known?.bytes.equals(value) ? known.bytes : value, revision, problem);
-    if (current && current.bytes === known?.bytes) {
+    if (known && current?.held === known.bytes) {
       current.memo = known.memo;
       this.#expected.delete(key);
     }

@@ -1,14 +1,26 @@
-import { compareText } from '../../base/json.ts';
+import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import type { Tenant } from '../../base/runtime/share.ts';
 import { isEncrypted } from '../encryption/sealing.ts';
+import type { Store } from '../store.ts';
+import { Archive, type Stretch } from './archive.ts';
 import type { CacheEvent, Entry } from './entry.ts';
-import { History } from './history.ts';
+import { batchAfter, History } from './history.ts';
+import { KeptSnapshots } from './kept-snapshots.ts';
 import { OrderedMap } from './ordered-map.ts';
+import type { Residence } from './residence.ts';
+import { amended, type Snapshot } from './snapshot.ts';
 
 export interface Observer {
   /** Called before the write is acknowledged. */
   onEvent(event: CacheEvent): void;
   /** The history has a gap, so whoever needs every change must start again. The net changes still arrive as events. */
   onGap?(): void;
+}
+
+/** Changes in order, and a revision up to which there are no others. */
+export interface Batch {
+  readonly events: CacheEvent[];
+  readonly revision: number;
 }
 
 const PROTOBUF_MAGIC = Buffer.from('k8s\0').readUInt32BE();
@@ -26,14 +38,25 @@ export class Collection {
   /** Such as `/registry/pods/`. */
   readonly prefix: string;
   history: History;
+  /** No watch starts before this revision, since the store's history may not be the one that clients saw. */
+  floor: number;
+  kept = new KeptSnapshots();
   /** Grows with every change. */
   changeCount = 0;
   readonly observers = new Set<Observer>();
   /** By id, why the current value cannot be read. A reader that finds one more may add it. */
   readonly unreadable = new Map<string, string>();
   readonly #entries = new OrderedMap<Entry>();
+  readonly #store: Store;
+  readonly #residence: Residence | undefined;
+  readonly #fetch: Entry['fetch'];
+  #archive: Archive | undefined;
 
-  constructor(prefix: string, horizon: number) {
+  constructor(prefix: string, store: Store, residence: Residence | undefined, horizon: number, floor: number) {
+    this.#store = store;
+    this.#residence = residence;
+    this.#fetch = residence?.fetcherFor(prefix);
+    this.floor = floor;
     this.prefix = prefix;
     this.history = new History(horizon);
   }
@@ -55,31 +78,58 @@ export class Collection {
     return this.#entries.get(id);
   }
 
-  /** A snapshot, in key order, of one namespace or of all, from the id `from` on. */
+  /** A copy, in key order, of one namespace or of all, from the id `from` on. */
   range(namespace = '', from = '', limit = Infinity): Entry[] {
     return this.#entries.range(namespace && `${namespace}/`, from, limit);
   }
 
-  /** The same at a past revision, or undefined when the history does not reach back to it. */
-  rangeAt(revision: number, namespace = '', from = ''): Entry[] | undefined {
-    if (revision < this.history.horizon) return undefined;
-    const present = this.range(namespace, from);
-    const later = this.history.after(revision);
-    if (later.length === 0) return present;
+  snapshot(): Snapshot {
+    return this.#entries.snapshot();
+  }
 
+  /** What it held at a past revision. `present` is the cache's. Rejects as `Store.history` does. */
+  async snapshotAt(revision: number, present: number, tenant?: Tenant): Promise<Snapshot> {
+    const kept = this.kept.find(revision);
+    if (kept) return kept;
+    const snapshot = this.snapshot();
     const then = new Map<string, Entry | undefined>();
-    for (const { current, previous } of later.reverse()) then.set((current ?? (previous as Entry)).id, previous);
-    const entries = present.filter((entry) => entry.revision <= revision);
-    for (const entry of then.values()) {
-      if (entry && (!namespace || entry.namespace === namespace) && compareText(entry.id, from) >= 0) entries.push(entry);
+    for (let reached = revision; reached < Math.min(present, this.history.latest); ) {
+      const batch = await this.changesAfter(reached);
+      for (const { revision: changedAt, current, previous } of batch.events) {
+        const { id } = (current ?? previous) as Entry;
+        if (changedAt <= present && !then.has(id)) then.set(id, previous);
+      }
+      reached = batch.revision;
+      if (shouldYield()) await nextTurn(tenant);
     }
-    return entries.sort((left, right) => compareText(left.id, right.id));
+    return then.size === 0 ? snapshot : amended(snapshot, then);
+  }
+
+  /** The next few changes after a revision below `history.latest`, from memory or else from the store. */
+  changesAfter(revision: number): Batch | Promise<Batch> {
+    const { history } = this;
+    const batchOf = (events: CacheEvent[], end: number): Batch => ({ events, revision: events.at(-1)?.revision ?? end });
+    if (revision >= history.horizon) return batchOf(history.batchAfter(revision), history.latest);
+    this.#archive ??= new Archive(this.#store, this.prefix, (id) => this.get(id));
+    const within = (stretch: Stretch): Batch => batchOf(batchAfter(stretch.events, revision), stretch.revision);
+    const stretch = this.#archive.after(revision, history.horizon);
+    return stretch instanceof Promise ? stretch.then(within) : within(stretch);
   }
 
   /** Forgets the changes up to `revision`, which is the present, and ends the watches that rely on them. */
-  forgetHistory(revision: number): void {
+  forgetHistory(revision: number, floor = revision): void {
     this.history = new History(revision);
+    this.floor = floor;
+    this.kept = new KeptSnapshots();
+    this.#archive = undefined;
     for (const observer of this.observers) observer.onGap?.();
+  }
+
+  /** Lets go of what has not been needed for a while. */
+  trim(now: number): void {
+    this.history.trim(now);
+    this.kept.sweep();
+    this.#archive?.clear();
   }
 
   /** Sets or removes a key, and gives what it held. */
@@ -98,7 +148,10 @@ export class Collection {
     if (previous) {
       previous.isCurrent = false;
       for (let memo = previous.memo; memo; memo = memo.next) memo.retire();
+      this.#residence?.retire(previous);
+      this.kept.noteReplaced(previous);
     }
+    if (current) this.#residence?.admit(current, this.#fetch);
     return previous;
   }
 }

@@ -1,4 +1,5 @@
 import type { Caller } from '../../base/caller.ts';
+import type { Placed } from '../../base/runtime/bag.ts';
 
 /** What a reader has worked out from an entry and keeps with it, such as its labels or its JSON. */
 export interface Memo {
@@ -10,11 +11,12 @@ export interface Memo {
 }
 
 /** One revision of one key. Its bytes never change, so readers and snapshots share it freely. */
-export class Entry {
+export class Entry implements Placed {
   /** The key within its collection: `namespace/name`, or `name`. */
   readonly id: string;
-  readonly bytes: Buffer;
   readonly revision: number;
+  /** The length of its bytes, which is known without reading them. */
+  readonly size: number;
   /** Why the store could not give its bytes, such as a missing encryption key. */
   readonly problem: string | undefined;
   memo: Memo | undefined;
@@ -23,15 +25,28 @@ export class Entry {
   /** Who is at work on the value that is to replace it. */
   writer: Caller | undefined;
 
-  constructor(id: string, bytes: Buffer, revision: number, problem?: string) {
+  // These four belong to `Residence`.
+  /** Undefined while the bytes are only in the store. */
+  held: Buffer | undefined;
+  /** Reads them from there. */
+  fetch: ((entry: Entry) => Buffer) | undefined;
+  /** While held, whether it has been read lately, as 1 or 0. Otherwise, which fetch was its last. */
+  use = 0;
+  place = -1;
+
+  constructor(id: string, bytes: Buffer, revision: number, problem?: string, size = bytes.length) {
     this.problem = problem;
     this.id = id;
-    this.bytes = bytes;
+    this.held = bytes;
+    this.size = size;
     this.revision = revision;
   }
 
-  get size(): number {
-    return this.bytes.length;
+  /** On the embedded store this may read the file, and throw a `StoreError`. So keep the entry, and not its bytes. */
+  get bytes(): Buffer {
+    if (!this.held) return (this.fetch as (entry: Entry) => Buffer)(this);
+    this.use = 1;
+    return this.held;
   }
 
   get namespace(): string {

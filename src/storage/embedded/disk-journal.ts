@@ -5,14 +5,16 @@ import type { Logger } from '../../base/log/logger.ts';
 import type { Clock } from '../../base/runtime/clock.ts';
 import type { Journal, JournalBounds, JournalRecord, JournalUpdate } from '../local/journal.ts';
 import { StallMonitor } from '../stall-monitor.ts';
-import { StoreError } from '../store.ts';
-import { Damage, decodeRecord, FRAME_BYTES, HEADER_POSITION, previousOf, type Seal, STORE_FILE } from './format.ts';
+import { HELD_BYTES, SMALL_VALUE_BYTES, StoreError } from '../store.ts';
+import { Damage, decodeRecord, FRAME_BYTES, HEADER_POSITION, previousOf, type Seal, STORE_FILE, valueStartOf } from './format.ts';
 import { type Marker, OpenMarker } from './marker.ts';
 import { StoreReader } from './reader.ts';
 import { Cursor } from './tree.ts';
 import { StoreWriter } from './writer.ts';
 
 const BLOCK_BYTES = 256 << 10;
+/** Enough of a value to tell its encoding by. */
+const ABRIDGED_BYTES = 16;
 
 /** Copies buffers end to end into large blocks. Node's own pool would waste a quarter of its memory on values of a Pod's size. */
 function blockCopier(): (bytes: Buffer) => Buffer {
@@ -30,6 +32,7 @@ function blockCopier(): (bytes: Buffer) => Buffer {
 /** The journal in a folder's store. It writes only while the file is where it was, and as it was left. */
 export class DiskJournal implements Journal {
   readonly bounds: JournalBounds;
+  readonly isOnDisk = true;
   readonly #path: string;
   readonly #log: Logger;
   readonly #stalls: StallMonitor;
@@ -63,11 +66,24 @@ export class DiskJournal implements Journal {
     this.#writer.lastChecksum = reader.checksumAt(reader.summary.revision);
     this.#left = fstatSync(reader.file.descriptor);
     this.#transaction = reader.file.metas()[0].transaction;
-    const keep = blockCopier();
+    // Values that last equally long share blocks: a block is freed only when all of its values are.
+    const [keepSmall, keepLarge, keepStart] = [blockCopier(), blockCopier(), blockCopier()];
+    let room = HELD_BYTES;
     for (const group of reader.records()) {
       for (const { position, bytes, isNewest } of group) {
         this.#writer.recall(position, previousOf(bytes, FRAME_BYTES));
-        if (isNewest) this.#preloaded.set(position, decodeRecord(position, keep(bytes), FRAME_BYTES));
+        if (!isNewest) continue;
+        const valueStart = valueStartOf(bytes, FRAME_BYTES) ?? bytes.length;
+        const size = bytes.length - valueStart;
+        if (size > SMALL_VALUE_BYTES) room -= size;
+        const keep = size > SMALL_VALUE_BYTES ? keepLarge : keepSmall;
+        const isWhole = size <= SMALL_VALUE_BYTES || room >= 0;
+        const record = decodeRecord(
+          position,
+          isWhole ? keep(bytes) : keepStart(bytes.subarray(0, valueStart + ABRIDGED_BYTES)),
+          FRAME_BYTES,
+        );
+        this.#preloaded.set(position, isWhole ? record : Object.assign(record, { size }));
       }
     }
     this.#marker = new OpenMarker(directory);
@@ -78,10 +94,10 @@ export class DiskJournal implements Journal {
     for (const record of this.#preloaded.values()) visit(record);
   }
 
-  read(position: number): JournalRecord | undefined {
+  read(position: number, mayAbridge = false): JournalRecord | undefined {
     if (position === HEADER_POSITION || position > this.#writer.seal.revision) return undefined;
     const preloaded = this.#preloaded.get(position);
-    if (this.#preloaded.delete(position)) return preloaded;
+    if (this.#preloaded.delete(position) && (mayAbridge || preloaded?.size === undefined)) return preloaded;
     try {
       this.#cursor ??= new Cursor(this.#reader.file, this.#reader.file.metas()[0]);
       const bytes = this.#cursor.get(position);

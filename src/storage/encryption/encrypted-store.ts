@@ -1,6 +1,17 @@
 import type { Cancellable } from '../../base/caller.ts';
 import type { KeyPrefix } from '../etcd/keys.ts';
-import type { Change, CommitResult, FeedListener, Range, RangeOptions, Store, Write } from '../store.ts';
+import {
+  type Change,
+  type CommitResult,
+  type FeedListener,
+  type Past,
+  type Range,
+  type RangeOptions,
+  type Store,
+  type StoredValue,
+  StoreError,
+  type Write,
+} from '../store.ts';
 import { type ProvidersOf, UNENCRYPTED } from './configuration.ts';
 import type { Provider } from './providers.ts';
 import { describeSealing } from './sealing.ts';
@@ -8,6 +19,7 @@ import { describeSealing } from './sealing.ts';
 /** Encrypts on the way into any store, and decrypts on the way out. */
 export class EncryptedStore implements Store {
   readonly isShared: boolean;
+  readonly peek: Store['peek'];
   readonly #inner: Store;
   readonly #prefix: KeyPrefix;
   readonly #onClose: () => void;
@@ -21,6 +33,14 @@ export class EncryptedStore implements Store {
 
   constructor(inner: Store, providersOf: ProvidersOf, prefix: KeyPrefix, onClose: () => void) {
     this.isShared = inner.isShared;
+    const { peek } = inner;
+    this.peek =
+      peek &&
+      ((key, revision) => {
+        const { value, problem } = this.#openPast({ key, value: peek(key, revision), revision });
+        if (problem) throw new StoreError('unavailable', `${key} cannot be read: ${problem}`);
+        return value;
+      });
     this.#inner = inner;
     this.#providersOf = providersOf;
     this.#prefix = prefix;
@@ -64,8 +84,18 @@ export class EncryptedStore implements Store {
   }
 
   async range(prefix: string, options?: RangeOptions): Promise<Range> {
-    const range = await this.#inner.range(prefix, options);
+    const range = await this.#inner.range(prefix, { ...options, mayAbridge: false });
     return { ...range, values: range.values.map((stored) => this.#open(stored)) };
+  }
+
+  async history(prefix: string, after: number, upTo: number): Promise<Past> {
+    const { changes, revision } = await this.#inner.history(prefix, after, upTo);
+    const opened = changes.map(({ current, previous, ...change }) => ({
+      ...change,
+      current: current && this.#openPast(current),
+      previous: previous && this.#openPast(previous),
+    }));
+    return { changes: opened, revision };
   }
 
   follow(after: number, listener: FeedListener): () => void {
@@ -127,6 +157,15 @@ export class EncryptedStore implements Store {
 
   #writerOf(key: string): Provider {
     return this.#providersOf(key)[0] as Provider;
+  }
+
+  /** Unlike `#open`, it takes no note of which keys are in use. */
+  #openPast(stored: StoredValue): StoredValue {
+    for (const provider of this.#providersOf(stored.key)) {
+      const value = provider.open(stored.value, this.#prefix.toEtcd(stored.key));
+      if (value) return { ...stored, value };
+    }
+    return { ...stored, value: Buffer.alloc(0), problem: '--encryption-provider-config has nothing that opens it' };
   }
 
   #open<T extends Change>(stored: T): T {

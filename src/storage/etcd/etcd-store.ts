@@ -8,6 +8,7 @@ import {
   type CommitResult,
   CompactedError,
   type FeedListener,
+  type Past,
   type Range,
   type RangeOptions,
   type Store,
@@ -20,10 +21,12 @@ import { compact, startCompacting } from './compactor.ts';
 import { Feed } from './feed.ts';
 import { KeyPrefix } from './keys.ts';
 import { Leases } from './leases.ts';
+import { readPast } from './past.ts';
 import {
   CallError,
   databaseBytes,
   deleteOperation,
+  getRequest,
   hasRevision,
   hasSucceeded,
   type KeyValue,
@@ -151,6 +154,16 @@ class EtcdStore implements Store {
       const stored = { key: this.#prefix.fromEtcd(key), value, revision };
       return deadlines.has(lease) ? { ...stored, expiresAt: deadlines.get(lease) } : stored;
     });
+  }
+
+  async history(prefix: string, after: number, upTo: number): Promise<Past> {
+    try {
+      await this.#client.read(RANGE, getRequest(this.#prefix.toEtcd(prefix), after));
+      if (after === upTo) return { changes: [], revision: upTo };
+      return await readPast(this.#client, { keys: this.#prefix, prefix, after, upTo });
+    } catch (error) {
+      throw readFailure(error);
+    }
   }
 
   follow(after: number, listener: FeedListener): () => void {

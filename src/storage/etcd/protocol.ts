@@ -97,18 +97,44 @@ export interface WatchResponse {
   readonly events: readonly { key: string; revision: number; value: Buffer | undefined }[];
 }
 
-export function readWatchResponse(response: Fields): WatchResponse {
+function readWatchState(response: Fields): Omit<WatchResponse, 'events'> {
   return {
     revision: revisionOf(response),
     isCreated: response.number(3) === 1,
     isCancelled: response.number(4) === 1,
     isCompacted: response.number(5) > 0,
     cancelReason: response.text(6),
+  };
+}
+
+export function readWatchResponse(response: Fields): WatchResponse {
+  return {
+    ...readWatchState(response),
     events: response.messages(11).map((event) => {
       const { key, revision, value } = readKeyValue(event.message(2));
       return { key, revision, value: event.number(1) === 1 ? undefined : value };
     }),
   };
+}
+
+/** A watch whose events have the earlier value too, and whose long responses come in fragments. */
+export const pastRequest = ({ start, end }: KeySpan, revision: number): Message => ({
+  1: { 1: start, 2: end, 3: revision, 6: 1, 8: 1 },
+});
+
+interface PastResponse extends Omit<WatchResponse, 'events'> {
+  /** Whether more of the same response follows. */
+  readonly isFragment: boolean;
+  readonly events: readonly { key: string; revision: number; current: KeyValue | undefined; previous: KeyValue | undefined }[];
+}
+
+export function readPastResponse(response: Fields): PastResponse {
+  const events = response.messages(11).map((event) => {
+    const found = readKeyValue(event.message(2));
+    const previous = event.bytes(3).length > 0 ? readKeyValue(event.message(3)) : undefined;
+    return { key: found.key, revision: found.revision, current: event.number(1) === 1 ? undefined : found, previous };
+  });
+  return { ...readWatchState(response), isFragment: response.number(7) === 1, events };
 }
 
 /** A call that failed. Without a `code`, etcd gave no answer at all. */

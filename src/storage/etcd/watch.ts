@@ -29,7 +29,7 @@ export function hasReliableProgress(version: string): boolean {
   return minor > 5 || (minor === 5 && patch >= 13) || (minor === 4 && patch >= 31);
 }
 
-async function reportsProgress(connection: Connection): Promise<boolean> {
+export async function reportsProgress(connection: Connection): Promise<boolean> {
   try {
     const status = await connection.call(STATUS, {}, { signal: AbortSignal.timeout(DEFAULT_TIMEOUT_MS) });
     return hasReliableProgress(serverVersion(status));

@@ -4,8 +4,13 @@ import type { Journal, JournalRecord } from './journal.ts';
 /** About how many records of history one flush works through, so that commits never wait long behind compaction. */
 const PIECE_RECORDS = 1000;
 
-/** A period also ends early, after this many bytes of rewrites. That bounds history at any rate of writing. */
+/**
+ * A period also ends early, after many bytes of rewrites. That bounds history at any rate of writing. A young one may take
+ * more, so that one busy object does not end the history of clients that are only seconds behind.
+ */
 const PERIOD_BYTES = 64 << 20;
+const YOUNG_PERIOD_BYTES = 256 << 20;
+const YOUNG_MS = 60_000;
 const RECORD_OVERHEAD_BYTES = 128;
 
 interface CompactionPiece {
@@ -36,14 +41,18 @@ export function planCompaction(journal: Journal, from: number, target: number): 
 /** At the end of each period, asks to forget what came before its beginning. So history lasts one to two periods. */
 export class CompactionSchedule {
   readonly #compact: (revision: number) => void;
+  readonly #clock: Clock;
   readonly #isEnabled: boolean;
   readonly stop: () => void;
   #periodBegan: number;
+  #periodBeganAt: number;
   #revision: number;
   #rewrittenBytes = 0;
 
   constructor(clock: Clock, intervalMs: number, revision: number, compact: (revision: number) => void) {
     this.#compact = compact;
+    this.#clock = clock;
+    this.#periodBeganAt = clock.now();
     this.#periodBegan = this.#revision = revision;
     this.#isEnabled = intervalMs > 0;
     this.stop = this.#isEnabled ? every(clock, intervalMs, () => this.#endPeriod()) : (): void => {};
@@ -52,12 +61,14 @@ export class CompactionSchedule {
   count({ key, value, previous, revision }: JournalRecord): void {
     this.#revision = revision;
     if (previous !== 0) this.#rewrittenBytes += RECORD_OVERHEAD_BYTES + key.length + (value?.length ?? 0);
-    if (this.#isEnabled && this.#rewrittenBytes > PERIOD_BYTES) this.#endPeriod();
+    if (!this.#isEnabled || this.#rewrittenBytes <= PERIOD_BYTES) return;
+    if (this.#rewrittenBytes > YOUNG_PERIOD_BYTES || this.#clock.now() - this.#periodBeganAt >= YOUNG_MS) this.#endPeriod();
   }
 
   #endPeriod(): void {
     this.#compact(this.#periodBegan);
     this.#periodBegan = this.#revision;
+    this.#periodBeganAt = this.#clock.now();
     this.#rewrittenBytes = 0;
   }
 }

@@ -13,11 +13,14 @@ export interface JournalRecord {
   readonly key: string;
   /** Undefined for a deletion. */
   readonly value: Buffer | undefined;
+  /** As in `StoredValue`. */
+  readonly size?: number;
 }
 
 /** For a record that is not a deletion. */
-export function storedValueOf({ key, value, revision, expiresAt }: JournalRecord): StoredValue {
+export function storedValueOf({ key, value, revision, expiresAt, size }: JournalRecord): StoredValue {
   if (!value) throw new Error(`${key} is deleted`);
+  if (size !== undefined) return { key, value, revision, size };
   return expiresAt === 0 ? { key, value, revision } : { key, value, revision, expiresAt };
 }
 
@@ -38,10 +41,11 @@ export interface JournalUpdate {
 export interface Journal {
   /** The bounds at opening. */
   readonly bounds: JournalBounds;
-  /** At opening, visits the newest record of each key. */
+  readonly isOnDisk: boolean;
+  /** At opening, visits the newest record of each key, whose value may be cut short. */
   replay(visit: (record: JournalRecord) => void): void;
   /** Undefined for a record that has been compacted away. Throws a `StoreError` for one that is damaged. */
-  read(position: number): JournalRecord | undefined;
+  read(position: number, mayAbridge?: boolean): JournalRecord | undefined;
   /** Applies all of the update durably, or rejects with a `StoreError`. Updates never overlap. */
   apply(update: JournalUpdate): Promise<void>;
   sizeBytes(): number;

@@ -3,6 +3,7 @@ import {
   type CommitResult,
   CompactedError,
   type FeedListener,
+  type Past,
   type Range,
   type RangeOptions,
   type Store,
@@ -15,6 +16,7 @@ import { CompactionSchedule, planCompaction } from './compaction.ts';
 import { Expiry } from './expiry.ts';
 import { type Journal, type JournalRecord, storedValueOf } from './journal.ts';
 import { KeyIndex } from './key-index.ts';
+import { PastReader } from './past.ts';
 
 /** Bounds the time that delivering one flush can hold the event loop. */
 const MAX_COMMITS_PER_FLUSH = 500;
@@ -33,7 +35,9 @@ interface Waiter<T> {
 /** A store that only this process writes to. It flushes one batch at a time, and the next batch gathers meanwhile. */
 export class LocalStore implements Store {
   readonly isShared = false;
+  readonly peek: Store['peek'];
   readonly #journal: Journal;
+  readonly #past: PastReader;
   readonly #onClosed: (() => Promise<void>) | undefined;
   readonly #clock: Clock;
   readonly #index = new KeyIndex();
@@ -47,9 +51,12 @@ export class LocalStore implements Store {
   #compacted: number;
   #flushing: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
+  #isClosed = false;
 
   constructor(journal: Journal, { clock, compactionIntervalMs }: LocalStoreOptions, onClosed?: () => Promise<void>) {
     this.#journal = journal;
+    this.#past = new PastReader(journal);
+    this.peek = journal.isOnDisk ? (key, revision) => this.#peek(key, revision) : undefined;
     this.#onClosed = onClosed;
     this.#clock = clock;
     this.#revision = journal.bounds.revision;
@@ -80,19 +87,33 @@ export class LocalStore implements Store {
     });
   }
 
-  async range(prefix: string, { revision = this.#revision, from = prefix, limit }: RangeOptions = {}): Promise<Range> {
-    this.#requireOpen();
-    if (revision < this.#compacted) throw new CompactedError(`Revision ${revision} has been compacted`);
-    if (revision > this.#revision) throw new StoreError('unavailable', `Revision ${revision} is in the future`);
+  async range(prefix: string, options: RangeOptions = {}): Promise<Range> {
+    const { revision = this.#revision, from = prefix, limit, maxBytes = Infinity, mayAbridge } = options;
+    this.#requireReadable(revision);
+    let bytes = 0;
     const values: StoredValue[] = [];
     for (const head of this.#index.scan(prefix, from)) {
-      let record = this.#journal.read(head.position);
+      let record = this.#journal.read(head.position, mayAbridge);
       while (record && record.revision > revision) record = this.#journal.read(record.previous);
       if (!record?.value) continue;
-      if (limit && values.length === limit) return { revision, values, hasMore: true };
+      if ((limit && values.length === limit) || bytes >= maxBytes) return { revision, values, hasMore: true };
+      bytes += record.value.length;
       values.push(storedValueOf(record));
     }
     return { revision, values, hasMore: false };
+  }
+
+  async history(prefix: string, after: number, upTo: number): Promise<Past> {
+    this.#requireReadable(upTo);
+    return this.#past.read(prefix, after, upTo, () => this.#requireReadable(after));
+  }
+
+  #peek(key: string, revision: number): Buffer {
+    if (this.#isClosed) throw closedError();
+    let record = this.#journal.read(this.#index.get(key)?.position ?? 0);
+    while (record && record.revision > revision) record = this.#journal.read(record.previous);
+    if (record?.value && record.revision === revision) return record.value;
+    throw new StoreError('unavailable', `The store no longer has ${key} at revision ${revision}`);
   }
 
   follow(after: number, listener: FeedListener): () => void {
@@ -134,12 +155,19 @@ export class LocalStore implements Store {
     await this.#flushing;
     this.#schedule.stop();
     this.#expiry.stop();
+    this.#isClosed = true;
     await this.#journal.close();
     await this.#onClosed?.();
   }
 
   #requireOpen(): void {
     if (this.#closing) throw closedError();
+  }
+
+  #requireReadable(revision: number): void {
+    this.#requireOpen();
+    if (revision < this.#compacted) throw new CompactedError(`Revision ${revision} has been compacted`);
+    if (revision > this.#revision) throw new StoreError('unavailable', `Revision ${revision} is in the future`);
   }
 
   #remember(record: JournalRecord): void {
@@ -167,6 +195,7 @@ export class LocalStore implements Store {
         await this.#journal.apply({ added: batch.records, ended: batch.ended, removed, compacted });
       }
       for (const deletion of deletions) this.#index.forget(deletion);
+      if (compacted > compactedBefore) this.#past.forgetUpTo(compacted);
     } catch (error) {
       this.#compacted = compactedBefore;
       for (const { reject } of [...commits, ...this.#compactions.splice(0)]) reject(error);

@@ -168,3 +168,14 @@ test.each([undefined, 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDi
     expect((await lastEventOf(reply)).responseObject.kind).toBe(reply.body.kind);
   },
 );
+
+test('a long list is logged whole, and the events that come meanwhile keep to their own lines', async () => {
+  const path = `/api/v1/namespaces/${await api.namespace()}/configmaps`;
+  for (let count = 0; count < 30; count++)
+    await api.post(path, { metadata: { name: `m${count}` }, data: { text: 'é'.repeat(5000) } });
+  const [list, ...others] = await Promise.all([api.get(path), ...Array.from({ length: 20 }, () => api.get('/version'))]);
+  await expect.poll(() => readFileSync(files.path('audit.log'), 'utf8').endsWith('\n') && eventsOf(list).length).toBe(1);
+  const items = list.body.items.map((item) => ({ ...item, metadata: { ...item.metadata, managedFields: undefined } }));
+  expect(eventsOf(list)[0].responseObject).toEqual({ ...list.body, items });
+  for (const other of others) await lastEventOf(other);
+});

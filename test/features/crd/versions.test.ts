@@ -105,3 +105,15 @@ test.each([
   hook.tamper = tamper;
   expect((await api.get(v2.one)).body.message).toContain(phrase);
 });
+
+test('a long list is converted in batches, and once for all who ask at the same time', async () => {
+  const { v1, v2, hook } = await installConverted();
+  const metadata = { generateName: 'large-', annotations: { text: 'x'.repeat(200_000) } };
+  for (let size = 0; size < 7; size++)
+    await api.post(v1.path, { apiVersion: `${v1.group}/v1`, kind: 'Widget', metadata, spec: { size } });
+  const batches = [];
+  hook.tamper = ({ convertedObjects }) => batches.push(convertedObjects.length);
+  for (const { body } of await Promise.all([api.get(v2.path), api.get(v2.path)]))
+    expect(body.items.map(({ spec }) => spec.amount).sort()).toEqual([0, 1, 2, 3, 4, 5, 6]);
+  expect(batches).toEqual([3, 3, 1]);
+});
