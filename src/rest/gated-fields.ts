@@ -2,9 +2,8 @@
 // is kept: another server may have written it with the gate on.
 import { isObject, type JsonObject } from '../base/json.ts';
 import type { ApiObject } from '../model/object.ts';
-import { Features } from '../model/release/features.ts';
+import type { Features } from '../model/release/features.ts';
 import type { Gate } from '../model/release/gates.ts';
-import { NEWEST_RELEASE } from '../model/release/history.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
 import type { Schema } from '../model/schema/schema.ts';
 import type { Kind, Part, Subresource, Write } from './kind.ts';
@@ -14,6 +13,8 @@ export interface FieldGate<Holder = never> {
   readonly gate: Gate;
   isUsedIn?(holder: Holder): unknown;
   dropFrom?(holder: Holder): void;
+  /** Whether the kind's `defaults` or `prepare` set it. They need not ask for the gate: it is dropped again after them. */
+  readonly isDefaulted?: boolean;
   /** Whether the holder goes too, once it is empty. */
   readonly takesHolder?: boolean;
 }
@@ -29,7 +30,7 @@ interface Closed extends FieldGate<JsonObject> {
 interface Place {
   readonly closed: readonly Closed[];
   readonly inner: readonly (readonly [field: string, place: Place])[];
-  /** Whether one of them is on by default in the newest release, so that a kind's own hooks may set it. */
+  /** Whether one of them `isDefaulted`. */
   readonly isSetByHooks: boolean;
 }
 
@@ -40,7 +41,6 @@ interface Use {
 }
 
 const NOWHERE: Place = { closed: [], inner: [], isSetByHooks: false };
-const NEWEST = new Features(NEWEST_RELEASE);
 
 function findUses(place: Place, holder: unknown, uses: Use[], above?: JsonObject, name = ''): Use[] {
   if (Array.isArray(holder)) for (const item of holder) findUses(place, item, uses);
@@ -85,7 +85,7 @@ function placesOf(gated: GatedFields, features: Features): (schema: Schema) => P
       const further = placeOf(ofField);
       if (further !== NOWHERE) inner.push([field, further]);
     }
-    const isSetByHooks = closed.some(({ gate }) => NEWEST.has(gate)) || inner.some(([, place]) => place.isSetByHooks);
+    const isSetByHooks = closed.some(({ isDefaulted }) => isDefaulted) || inner.some(([, place]) => place.isSetByHooks);
     const place = closed.length + inner.length > 0 ? { closed, inner, isSetByHooks } : NOWHERE;
     places.set(schema.name, place);
     return place;

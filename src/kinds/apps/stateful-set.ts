@@ -21,9 +21,11 @@ import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
 import { podTemplate } from '../pod-spec/spec.ts';
 import {
+  amountOf,
   checkCollisionCount,
   checkCounts,
   containerColumns,
+  countOrShare,
   scaling,
   selectedTemplate,
   selectsOwnPods,
@@ -32,7 +34,13 @@ import {
 import { claimSpec } from '../volumes/claim-spec.ts';
 import { claimWarnings } from '../volumes/warnings.ts';
 
-const rollingUpdate = fields<RollingUpdateStatefulSetStrategy>({ partition: nonNegative });
+const rollingUpdate = fields<RollingUpdateStatefulSetStrategy>({
+  partition: nonNegative,
+  maxUnavailable(field) {
+    countOrShare(field);
+    if (amountOf(field.value) === 0) field.invalid('cannot be 0');
+  },
+});
 
 const updateStrategy: Rule<StatefulSetUpdateStrategy> = (field) => {
   if (field.value.type === 'RollingUpdate') field.at('rollingUpdate').check(rollingUpdate);
@@ -108,7 +116,11 @@ export const statefulSet = defineKind<StatefulSet>({
   shortNames: ['sts'],
   categories: ['all'],
   isNamespaced: true,
-  gated: { 'RollingUpdateStatefulSetStrategy.maxUnavailable': 'MaxUnavailableStatefulSet' },
+  gated: {
+    'StatefulSetSpec.ordinals': 'StatefulSetStartOrdinal',
+    'StatefulSetSpec.persistentVolumeClaimRetentionPolicy': { gate: 'StatefulSetAutoDeletePVC', isDefaulted: true },
+    'RollingUpdateStatefulSetStrategy.maxUnavailable': { gate: 'MaxUnavailableStatefulSet', isDefaulted: true },
+  },
   name: dnsLabel,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,
@@ -121,8 +133,10 @@ export const statefulSet = defineKind<StatefulSet>({
     spec.podManagementPolicy ||= 'OrderedReady';
     if (!spec.updateStrategy.type)
       spec.updateStrategy = { type: 'RollingUpdate', rollingUpdate: spec.updateStrategy.rollingUpdate ?? {} };
-    if (spec.updateStrategy.type === 'RollingUpdate' && spec.updateStrategy.rollingUpdate)
+    if (spec.updateStrategy.type === 'RollingUpdate' && spec.updateStrategy.rollingUpdate) {
       spec.updateStrategy.rollingUpdate.partition ??= 0;
+      spec.updateStrategy.rollingUpdate.maxUnavailable ??= 1;
+    }
     spec.persistentVolumeClaimRetentionPolicy ??= {};
     spec.persistentVolumeClaimRetentionPolicy.whenDeleted ||= 'Retain';
     spec.persistentVolumeClaimRetentionPolicy.whenScaled ||= 'Retain';

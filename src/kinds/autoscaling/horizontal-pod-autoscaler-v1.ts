@@ -2,7 +2,7 @@
 
 import { setAnnotation } from '../../model/annotate.ts';
 import type { HorizontalPodAutoscaler as V1 } from '../../model/schema/types/autoscaling-v1.ts';
-import type { HorizontalPodAutoscaler as V2 } from '../../model/schema/types/autoscaling-v2.ts';
+import type { HPAScalingRules, HorizontalPodAutoscaler as V2 } from '../../model/schema/types/autoscaling-v2.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { CURRENT_METRICS, fromV1, SPEC_ANNOTATIONS, STATUS_ANNOTATIONS, toV1 } from './conversion.ts';
 import { columns, defaultBehavior, defaultScaling, names, specRule, statusRule } from './horizontal-pod-autoscaler.ts';
@@ -11,8 +11,6 @@ import { columns, defaultBehavior, defaultScaling, names, specRule, statusRule }
 function toV2(object: V1): V2 {
   const converted = fromV1(object);
   defaultScaling(converted);
-  // HPAConfigurableTolerance is off in every release that is served, and an annotation is no way round it.
-  for (const rules of Object.values(converted.spec.behavior ?? {})) delete rules?.tolerance;
   return converted;
 }
 
@@ -27,6 +25,17 @@ function toStored(object: V1): V2 {
 /** The annotations that carry a part of the object follow that part: a write to the other part leaves them as they were. */
 function keepAnnotations(keys: readonly string[], object: V1, old: V1 | undefined): void {
   for (const key of keys) setAnnotation(object.metadata, key, old?.metadata.annotations?.[key]);
+}
+
+const rulesOf = ({ spec }: V2): HPAScalingRules[] => Object.values(spec.behavior ?? {}).filter(Boolean);
+const hasTolerance = (object: V1): boolean => rulesOf(fromV1(object)).some(({ tolerance }) => tolerance !== undefined);
+
+/** An annotation is no way round the gate of a field. */
+function dropTolerance(object: V1, old: V1 | undefined): void {
+  if (!hasTolerance(object) || (old && hasTolerance(old))) return;
+  const converted = toV2(object);
+  for (const rules of rulesOf(converted)) delete rules.tolerance;
+  Object.assign(object, toV1(converted));
 }
 
 /** The objects whose annotation of current metrics was not sent. Field tracking sees it, and the store must not. */
@@ -44,7 +53,10 @@ export const horizontalPodAutoscalerV1 = defineKind<V1>({
     Object.assign(object, toV1(toV2(object)));
     if (!hasCurrentMetrics) withDerivedMetrics.add(object);
   },
-  prepare: (object, { old }) => keepAnnotations(STATUS_ANNOTATIONS, object, old),
+  prepare(object, { old, core }) {
+    if (!core.features.has('HPAConfigurableTolerance')) dropTolerance(object, old);
+    keepAnnotations(STATUS_ANNOTATIONS, object, old);
+  },
   validate: (object) => specRule(object.with(toV2(object.value))),
   status: {
     prepare(object, { old }) {

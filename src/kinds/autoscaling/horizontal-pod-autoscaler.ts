@@ -1,4 +1,5 @@
 // A HorizontalPodAutoscaler sets the replicas of a workload from its metrics. This is version 2, in which it is stored.
+
 import type {
   HorizontalPodAutoscaler,
   HorizontalPodAutoscalerBehavior,
@@ -9,7 +10,7 @@ import type {
 } from '../../model/schema/types/autoscaling-v2.ts';
 import type { Rule } from '../../model/validation/field.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
-import { atLeast, between, each, fields, nonNegative, oneOf, required } from '../../model/validation/rules.ts';
+import { atLeast, between, each, fields, nonNegative, oneOf, required, satisfies } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { type Column, defineKind } from '../../rest/kind.ts';
 import { cpuMetric, dropCarriedAnnotations } from './conversion.ts';
@@ -19,24 +20,30 @@ const DEFAULT_CPU_PERCENT = 80;
 
 const scalingRules = fields<HPAScalingRules>({
   stabilizationWindowSeconds: between(0, 3600),
+  tolerance: satisfies((amount) => !amount.startsWith('-'), 'must be greater than or equal to 0'),
   selectPolicy: oneOf('Disabled', 'Max', 'Min'),
   policies: required(
     each(fields<HPAScalingPolicy>({ type: oneOf('Percent', 'Pods'), value: atLeast(1), periodSeconds: between(1, 1800) })),
   ),
 });
 
+const minReplicas: Rule<number> = (field) => {
+  const wasZero = (field.scope.old as HorizontalPodAutoscaler | undefined)?.spec.minReplicas === 0;
+  field.check(atLeast(wasZero || field.scope.features.has('HPAScaleToZero') ? 0 : 1));
+};
+
 const spec = fields<HorizontalPodAutoscalerSpec>(
   {
     scaleTargetRef: objectReference,
-    minReplicas: atLeast(1),
+    minReplicas,
     maxReplicas: atLeast(1),
     metrics: each(metricSpec),
     behavior: fields<HorizontalPodAutoscalerBehavior>({ scaleUp: scalingRules, scaleDown: scalingRules }),
   },
   (field) => {
-    const { minReplicas = 1, maxReplicas, metrics, scaleTargetRef } = field.value;
-    if (maxReplicas < minReplicas) field.at('maxReplicas').invalid('must be greater than or equal to minReplicas');
-    if (minReplicas === 0 && !metrics?.some(({ type }) => type === 'Object' || type === 'External'))
+    const { minReplicas: least = 1, maxReplicas, metrics, scaleTargetRef } = field.value;
+    if (maxReplicas < least) field.at('maxReplicas').invalid('must be greater than or equal to minReplicas');
+    if (least === 0 && !metrics?.some(({ type }) => type === 'Object' || type === 'External'))
       field.at('metrics').forbidden('scaling to zero needs an Object or External metric');
     if (!scaleTargetRef.apiVersion?.match(/^[^/]+\//) && scaleTargetRef.kind !== 'ReplicationController')
       field.at('scaleTargetRef').at('apiVersion').invalid("must have a group, as in 'apps/v1'");
@@ -96,6 +103,7 @@ export const horizontalPodAutoscaler = defineKind<HorizontalPodAutoscaler>({
   },
   gated: {
     'HorizontalPodAutoscalerCondition.observedGeneration': 'HPAGeneration',
+    'MetricSpec.containerResource': 'HPAContainerMetrics',
     'HPAScalingRules.tolerance': 'HPAConfigurableTolerance',
   },
   validate: specRule,

@@ -49,7 +49,7 @@ function withPlacementOf(old: PodTemplateSpec, { metadata, spec }: PodTemplateSp
 
 function checkCompletions(spec: Field<JobSpec>, old: JobSpec): void {
   const { completionMode, completions, parallelism } = spec.value;
-  if (completionMode !== 'Indexed') immutable(spec, old, 'completions');
+  if (completionMode !== 'Indexed' || !spec.scope.features.has('ElasticIndexedJob')) immutable(spec, old, 'completions');
   else if (completions !== undefined && completions !== old.completions && completions !== parallelism)
     spec.at('completions').invalid('can only change together with parallelism, to the same number');
 }
@@ -94,10 +94,11 @@ export const job = defineKind<Job>({
   isNamespaced: true,
   gated: {
     'JobSpec.scheduling': 'WorkloadWithJob',
+    'JobSpec.podFailurePolicy': 'JobPodFailurePolicy',
 
     'JobSpec.backoffLimitPerIndex': 'JobBackoffLimitPerIndex',
     'JobSpec.maxFailedIndexes': 'JobBackoffLimitPerIndex',
-    'JobSpec.podReplacementPolicy': 'JobPodReplacementPolicy',
+    'JobSpec.podReplacementPolicy': { gate: 'JobPodReplacementPolicy', isDefaulted: true },
     'JobSpec.successPolicy': 'JobSuccessPolicy',
     'JobSpec.managedBy': 'JobManagedBy',
   },

@@ -137,6 +137,7 @@ export const persistentVolumeClaim = defineKind<PersistentVolumeClaim>({
   isNamespaced: true,
   gated: {
     'PersistentVolumeClaimStatus.healthStatus': 'CSIVolumeHealth',
+    'PersistentVolumeClaimSpec.dataSourceRef': { gate: 'AnyVolumeDataSource', isDefaulted: true },
 
     'PersistentVolumeClaimSpec.volumeAttributesClassName': 'VolumeAttributesClass',
     'PersistentVolumeClaimStatus.allocatedResources': 'RecoverVolumeExpansionFailure',

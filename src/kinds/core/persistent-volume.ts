@@ -92,7 +92,7 @@ export const persistentVolume = defineKind<PersistentVolume>({
   isNamespaced: false,
   gated: {
     'PersistentVolumeSpec.volumeAttributesClassName': 'VolumeAttributesClass',
-    'PersistentVolumeStatus.lastPhaseTransitionTime': 'PersistentVolumeLastPhaseTransitionTime',
+    'PersistentVolumeStatus.lastPhaseTransitionTime': { gate: 'PersistentVolumeLastPhaseTransitionTime', isDefaulted: true },
   },
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,

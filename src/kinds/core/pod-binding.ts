@@ -40,6 +40,9 @@ async function bind({ metadata, target }: Binding, { core, caller, namespace, is
     if (why) throw conflict({ group: '', resource: 'pods/binding' }, name, `pod ${name} ${why}`);
     pod.spec.nodeName = target.name;
     if (metadata.annotations) pod.metadata.annotations = { ...pod.metadata.annotations, ...metadata.annotations };
+    if (metadata.labels && core.features.has('PodTopologyLabelsAdmission'))
+      pod.metadata.labels = { ...pod.metadata.labels, ...metadata.labels };
+    if (core.features.has('ClearingNominatedNodeNameAfterBinding')) pod.status.nominatedNodeName = undefined;
     setCondition(pod.status, { type: 'PodScheduled' }, formatTime(core.clock.now()));
   };
   await core.objects.update<Pod>('pods', namespace, name, assign, {

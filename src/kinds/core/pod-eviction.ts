@@ -81,7 +81,7 @@ async function remove(options: DeleteOptions, operation: Operation, seenVersion?
           name,
           `the ${key === 'uid' ? 'UID' : 'ResourceVersion'} in the precondition (${expected[key]}) does not match the pod's (${pod.metadata[key]})${key === 'uid' ? `: it ${RECREATED}` : ''}`,
         );
-    setCondition(pod.status, EVICTED, formatTime(core.clock.now()));
+    if (core.features.has('PodDisruptionConditions')) setCondition(pod.status, EVICTED, formatTime(core.clock.now()));
   };
   const { metadata } = await core.objects.update<Pod>('pods', namespace, name, mark, { ...quietly, part: {} });
   const preconditions = { uid: metadata.uid, resourceVersion: expected.resourceVersion && metadata.resourceVersion };

@@ -9,10 +9,12 @@ import { dnsSubdomain, qualifiedName } from '../../model/validation/names.ts';
 import { each, fields, immutable, nonNegative } from '../../model/validation/rules.ts';
 import type { Part } from '../../rest/kind.ts';
 import { checkFixedAnnotations, checkPodAnnotations } from '../pod-spec/annotations.ts';
-import { isSidecar } from '../pod-spec/container-lists.ts';
+import { allContainers } from '../pod-spec/container-lists.ts';
 import { claimNames } from '../pod-spec/pod-resources.ts';
 import { roundRequirements, roundResources } from '../pod-spec/resources.ts';
+import { restartsAfter } from '../pod-spec/restart-rules.ts';
 import { unixId } from '../pod-spec/security.ts';
+import { checkDeviceHealth, checkExtendedClaim } from './pod-device-status.ts';
 
 const STATUS_LISTS = ['containerStatuses', 'initContainerStatuses', 'ephemeralContainerStatuses'] as const;
 
@@ -78,33 +80,33 @@ const status = fields<PodStatus>(
 
 const linuxUser = fields<LinuxContainerUser>({ uid: unixId, gid: unixId, supplementalGroups: each(unixId) });
 
-/** Whether the kubelet may start a container again after it has ended so. */
-function mayRestart(
-  list: (typeof STATUS_LISTS)[number],
-  { name, state }: ContainerStatus,
-  { spec }: Pod,
-  sidecars: Set<string>,
-): boolean {
-  if (list === 'ephemeralContainerStatuses') return false;
-  if (spec.restartPolicy === 'Always' || (list === 'initContainerStatuses' && sidecars.has(name))) return true;
-  return spec.restartPolicy === 'OnFailure' && state.terminated?.exitCode !== 0;
-}
-
 function checkContainerStatuses(field: Field<PodStatus>, old: Pod): void {
-  const sidecars = new Set(old.spec.initContainers?.filter(isSidecar).map(({ name }) => name));
+  const byName = new Map(allContainers(old.spec).map((container) => [container.name, container]));
+  const restartsAll = holds(field.value, 'AllContainersRestarting') || holds(old.status, 'AllContainersRestarting');
   for (const list of STATUS_LISTS) {
     if (!field.value[list]) continue;
-    const ended = old.status[list]?.filter((before) => before.state.terminated && !mayRestart(list, before, old, sidecars));
-    const endedNames = new Set(ended?.map(({ name }) => name));
+    const hasEndedForGood = ({ name, state: { terminated } }: ContainerStatus): boolean =>
+      terminated !== undefined &&
+      (list === 'ephemeralContainerStatuses' || !restartsAfter(terminated.exitCode, byName.get(name), old.spec));
+    const isExcused = restartsAll && field.scope.features.has('RestartAllContainersOnContainerExits');
+    const endedNames = new Set(isExcused ? [] : old.status[list]?.filter(hasEndedForGood).map(({ name }) => name));
     for (const container of field.at(list).items()) {
-      const { name, state, user } = container.value;
+      const { name, state, user, allocatedResourcesStatus } = container.value;
       if (endedNames.has(name) && !state.terminated)
         container.at('state').forbidden('this container has ended for good, and cannot start again');
+      if (allocatedResourcesStatus) checkDeviceHealth(container, list === 'ephemeralContainerStatuses' ? undefined : byName);
       if (!user?.linux) continue;
       if (old.spec.os?.name === 'windows') container.at('user').at('linux').forbidden('a windows pod cannot have this');
       else container.at('user').at('linux').check(linuxUser);
     }
   }
+}
+
+function checkNomination(field: Field<PodStatus>, old: Pod): void {
+  const name = field.at('nominatedNodeName');
+  if (!name.value || !old.spec.nodeName || name.value === old.status.nominatedNodeName) return;
+  if (field.scope.features.has('ClearingNominatedNodeNameAfterBinding'))
+    name.forbidden('may not be set on a pod that is bound to a node');
 }
 
 function checkClaimStatuses(field: Field<PodStatus>, { spec }: Pod): void {
@@ -156,6 +158,8 @@ export const podStatusPart: Part<Pod> = {
     if (pod.scope.features.has('fixedQosClass')) immutable(field, old.status, 'qosClass');
     checkContainerStatuses(field, old);
     checkClaimStatuses(field, old);
+    checkExtendedClaim(field.at('extendedResourceClaimStatus'), old.spec);
+    checkNomination(field, old);
   },
   warnings: ({ status }) =>
     (['podIPs', 'hostIPs'] as const).flatMap(

@@ -79,7 +79,7 @@ export const pod = defineKind<Pod>({
     if (old && isEqual(pod.spec, old.spec)) pod.spec = old.spec;
     if (old) return;
     pod.status = firstStatus(pod, core.clock.now());
-    mergeLabelKeys(pod);
+    mergeLabelKeys(pod, core.features);
     if (pod.metadata.annotations && core.features.has('AppArmorFields')) copyAppArmorAnnotations(pod, caller);
   },
   validate(pod, { old, core }) {

@@ -1,12 +1,12 @@
 // Its rules are in service/, and how it gets its addresses and node ports is in allocation/.
 
 import type { Service } from '../../model/schema/types/core-v1.ts';
-import { dns1035Label } from '../../model/validation/names.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { releaseService, reserveForService } from '../allocation/services.ts';
 import { serviceProxy } from '../proxy/subresources.ts';
 import { dropWhatNoLongerApplies } from './service/carry-over.ts';
 import { serviceColumns } from './service/columns.ts';
+import { serviceName } from './service/name.ts';
 import { isExternallyReachable, isExternalName, isLoadBalancer } from './service/traits.ts';
 import { serviceRules, validateServiceStatus, validateServiceUpdate } from './service/validation.ts';
 import { balancerWarnings, serviceWarnings } from './service/warnings.ts';
@@ -41,12 +41,12 @@ export const service = defineKind<Service>({
   isNamespaced: true,
   without: { serviceFieldSelectors: { selectable: undefined } },
   gated: {
-    'LoadBalancerIngress.ipMode': 'LoadBalancerIPMode',
+    'LoadBalancerIngress.ipMode': { gate: 'LoadBalancerIPMode', isDefaulted: true },
     'ServiceSpec.trafficDistribution': 'ServiceTrafficDistribution',
   },
   checksNamesOnce: true,
   subresources: { proxy: serviceProxy },
-  name: dns1035Label,
+  name: serviceName,
   needsQualifiedFinalizers: true,
   createsOnUpdate: true,
 

@@ -78,7 +78,10 @@ const endpointSlice = defineKind<EndpointSlice>({
   kind: 'EndpointSlice',
   resource: 'endpointslices',
   isNamespaced: true,
-  gated: { 'EndpointHints.forNodes': 'PreferSameTrafficDistribution' },
+  gated: {
+    'Endpoint.hints': 'TopologyAwareHints',
+    'EndpointHints.forNodes': 'PreferSameTrafficDistribution',
+  },
   versions: [stable(28, 31), { version: 'v1beta1', stored: {}, conversion: endpointSliceBeta }],
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,

@@ -11,11 +11,12 @@ import type {
 } from '../../model/schema/types/networking-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { ipAddress, notAnIp, portNumber } from '../../model/validation/ip.ts';
-import { dns1035Label, dnsSubdomain, portName, wildcardSubdomain } from '../../model/validation/names.ts';
+import { dnsSubdomain, portName, wildcardSubdomain } from '../../model/validation/names.ts';
 import { all, each, fields, isBlank, required, satisfies } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
 import { formatBalancerAddresses } from '../core/service/columns.ts';
+import { serviceName } from '../core/service/name.ts';
 import { balancerWarnings } from '../core/service/warnings.ts';
 import { typedReference } from './typed-reference.ts';
 
@@ -29,7 +30,7 @@ const backend: Rule<IngressBackend> = (field) => {
   field.at('resource').check(typedReference);
   if (!service) return;
   const port = field.at('service').at('port');
-  field.at('service').at('name').check(required(dns1035Label));
+  field.at('service').at('name').check(required(serviceName));
   if (service.port.name && service.port.number) field.invalid("the service's port may have a name or a number, but not both");
   else if (service.port.name) port.at('name').check(portName);
   else if (service.port.number) port.at('number').check(portNumber);

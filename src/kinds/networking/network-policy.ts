@@ -14,7 +14,7 @@ import type { Rule } from '../../model/validation/field.ts';
 import { cidr, cidrWarnings, portNumber, portNumberOrName, protocol } from '../../model/validation/ip.ts';
 import { labelSelector } from '../../model/validation/labels.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
-import { each, fields, isBlank, oneOf, required } from '../../model/validation/rules.ts';
+import { each, fields, isBlank, oneOf, passes, required } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { defineKind } from '../../rest/kind.ts';
 
@@ -29,10 +29,10 @@ const portRange: Rule<NetworkPolicyPort> = (field) => {
 
 const exceptionsAreInside: Rule<IPBlock> = (block) => {
   const outer = parseCidr(block.value.cidr);
-  if (!outer) return;
+  if (!outer || !passes(block.at('cidr'), cidr)) return;
   for (const exception of block.at('except').items()) {
     const inner = parseCidr(exception.value);
-    if (!inner) cidr(exception);
+    if (!inner || !passes(exception, cidr)) cidr(exception);
     else if (!contains(outer, networkOf(inner)) || inner.prefixLength <= outer.prefixLength)
       exception.invalid('must be a smaller range inside `cidr`');
   }

@@ -64,7 +64,7 @@ export function checkPodAnnotations(annotations: Field<Annotations>, spec: PodSp
     const annotation = annotations.index(key, annotations.value[key] ?? '');
     const text = annotation.value;
     if (key === MIRROR && !spec.nodeName) annotation.invalid('a mirror pod must have spec.nodeName');
-    if (key === DELETION_COST && !isCost(text))
+    if (key === DELETION_COST && !isCost(text) && annotations.scope.features.has('PodDeletionCost'))
       annotation.invalid('must be a 32-bit integer without a plus sign or leading zeros');
     if (key === TOLERATIONS && text) checkTolerations(annotations, text);
     if (key === POD_SECCOMP || key.startsWith(SECCOMP_PREFIX)) seccompAnnotation(annotations.child(key, text));

@@ -1,16 +1,18 @@
 // Containers: the rules that all three sorts share, and what sets init and ephemeral ones apart.
+
 import { holdsSentEmpty, wasSentEmpty } from '../../model/codec/sent-empty.ts';
 import type { Container, ContainerResizePolicy, EphemeralContainer, PodSpec } from '../../model/schema/types/core-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { dnsLabel } from '../../model/validation/names.ts';
 import { all, each, fields, oneOf, required } from '../../model/validation/rules.ts';
 import { containerFields, isSidecar, startedContainers } from './container-lists.ts';
-import { env, envFrom } from './env.ts';
+import { checkEnvFiles, env, envFrom } from './env.ts';
 import { checkDevices, checkMounts, type Volumes } from './mounts.ts';
 import { checkClaimUses, claimNames } from './pod-resources.ts';
 import { distinctHostPorts, ports } from './ports.ts';
-import { checkSleeps, fatalProbe, lifecycle, readinessProbe } from './probes.ts';
+import { checkSleeps, checkStopSignal, fatalProbe, lifecycle, readinessProbe } from './probes.ts';
 import { containerResources } from './resources.ts';
+import { restartControl } from './restart-rules.ts';
 import { containerSecurityContext } from './security.ts';
 
 const resizedResource = required(oneOf('cpu', 'memory'));
@@ -54,10 +56,13 @@ const shortLived = fields<Container>({
   startupProbe: onlyForSidecars,
 });
 
-export const containers: Rule<readonly Container[]> = required(each(anyContainer, longRunning), distinctHostPorts);
+export const containers: Rule<readonly Container[]> = required(
+  each(anyContainer, longRunning, restartControl),
+  distinctHostPorts,
+);
 
 export const initContainers: Rule<readonly Container[]> = all(
-  each(anyContainer, (container) => (isSidecar(container.value) ? longRunning : shortLived)(container)),
+  each(anyContainer, restartControl, (container) => (isSidecar(container.value) ? longRunning : shortLived)(container)),
   // They run one at a time, so each is checked as a list of its own.
   (list) => {
     for (const container of list.value) distinctHostPorts(list.with([container]));
@@ -78,6 +83,8 @@ export const ephemeralContainers: Rule<readonly EphemeralContainer[]> = each<Eph
     readinessProbe: notEphemeral,
     startupProbe: notEphemeral,
     lifecycle: notEphemeral,
+    restartPolicy: notEphemeral,
+    restartPolicyRules: notEphemeral,
     volumeMounts: each(wholeVolume),
   }),
   (container) => {
@@ -113,6 +120,8 @@ export function checkContainersFitPod(spec: Field<PodSpec>, volumes: Volumes): v
     const { value } = container;
     if (value.volumeMounts) checkMounts(container, volumes);
     if (value.volumeDevices) checkDevices(container, volumes);
+    if (value.env) checkEnvFiles(container, volumes);
+    if (value.lifecycle?.stopSignal !== undefined) checkStopSignal(container, spec.value);
     if (value.lifecycle) checkSleeps(container, spec.value);
     if (value.resources.claims) {
       claims ??= claimNames(spec.value);

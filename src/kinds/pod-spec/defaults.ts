@@ -31,7 +31,10 @@ function defaultContainer(container: Container): void {
   container.terminationMessagePolicy ||= 'File';
   container.imagePullPolicy ||= followsLatest(container.image ?? '') ? 'Always' : 'IfNotPresent';
   for (const port of container.ports ?? []) port.protocol ||= 'TCP';
-  for (const { valueFrom } of container.env ?? []) if (valueFrom?.fieldRef) valueFrom.fieldRef.apiVersion ||= 'v1';
+  for (const { valueFrom } of container.env ?? []) {
+    if (valueFrom?.fieldRef) valueFrom.fieldRef.apiVersion ||= 'v1';
+    if (valueFrom?.fileKeyRef) valueFrom.fileKeyRef.optional ??= false;
+  }
   roundRequirements(container.resources);
   defaultProbe(container.livenessProbe);
   defaultProbe(container.readinessProbe);

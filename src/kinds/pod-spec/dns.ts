@@ -1,10 +1,11 @@
 // How a pod resolves names.
+
 import { longerThan, NOT_A_SUBDOMAIN } from '../../base/phrases/names.ts';
 import type { HostAlias, PodDNSConfig, PodDNSConfigOption, PodSpec } from '../../model/schema/types/core-v1.ts';
 import type { Rule } from '../../model/validation/field.ts';
 import { ipAddress } from '../../model/validation/ip.ts';
 import { dnsSubdomain, isDnsSubdomain } from '../../model/validation/names.ts';
-import { all, each, fields, satisfies } from '../../model/validation/rules.ts';
+import { all, each, fields, maxBytes, satisfies } from '../../model/validation/rules.ts';
 
 /** A label may begin with an underscore and have more inside, and the domain may end with a dot. */
 function isSearchDomain(text: string): boolean {
@@ -51,3 +52,11 @@ export const nameResolution: Rule<PodSpec> = (spec) => {
 };
 
 export const hostAliases: Rule<readonly HostAlias[]> = each(fields<HostAlias>({ ip: ipAddress, hostnames: each(dnsSubdomain) }));
+
+export const hostnameOverride: Rule<PodSpec> = (spec) => {
+  if (spec.value.hostnameOverride === undefined) return;
+  const name = spec.at('hostnameOverride');
+  if (spec.value.setHostnameAsFQDN) name.forbidden('may not be given together with setHostnameAsFQDN');
+  if (spec.value.hostNetwork) name.forbidden('may not be given together with hostNetwork');
+  name.check(maxBytes(64), dnsSubdomain);
+};

@@ -1,8 +1,18 @@
 // The environment of a container.
-import type { ConfigMapKeySelector, EnvFromSource, EnvVar, EnvVarSource } from '../../model/schema/types/core-v1.ts';
-import type { Rule } from '../../model/validation/field.ts';
-import { configKey, dnsSubdomain } from '../../model/validation/names.ts';
+
+import type {
+  ConfigMapKeySelector,
+  Container,
+  EnvFromSource,
+  EnvVar,
+  EnvVarSource,
+  FileKeySelector,
+  Volume,
+} from '../../model/schema/types/core-v1.ts';
+import type { Field, Rule } from '../../model/validation/field.ts';
+import { configKey, dnsLabel, dnsSubdomain } from '../../model/validation/names.ts';
 import { all, each, fields, orZero, required, satisfies } from '../../model/validation/rules.ts';
+import { noBacksteps } from '../volumes/paths.ts';
 import { variableFieldRef, variableResourceRef } from './downward.ts';
 
 const VARIABLE_NAME = /^[ -<>-~]+$/;
@@ -21,11 +31,18 @@ const variableName: Rule<string> = (name) =>
 
 const keyRef = fields<ConfigMapKeySelector>({ name: orZero('', dnsSubdomain), key: required(configKey) });
 
+const fileKeyRef = fields<FileKeySelector>({
+  key: required(looseName),
+  volumeName: required(dnsLabel),
+  path: required(noBacksteps),
+});
+
 const valueFrom = fields<EnvVarSource>({
   fieldRef: variableFieldRef,
   resourceFieldRef: variableResourceRef,
   configMapKeyRef: keyRef,
   secretKeyRef: keyRef,
+  fileKeyRef,
 });
 
 const hasOneSource: Rule<EnvVar> = (variable) => {
@@ -54,3 +71,15 @@ export const envFrom: Rule<readonly EnvFromSource[]> = all(
       list.with('').invalid('each item must have exactly one of configMapRef and secretRef');
   },
 );
+
+/** A variable's file is written by an earlier container, so it is in an emptyDir. */
+export function checkEnvFiles(container: Field<Container>, volumes: ReadonlyMap<string, Volume>): void {
+  if (!container.value.env?.some(({ valueFrom }) => valueFrom?.fileKeyRef)) return;
+  for (const variable of container.at('env').items()) {
+    const name = variable.at('valueFrom').at('fileKeyRef').at('volumeName');
+    if (name.value === undefined) continue;
+    const volume = volumes.get(name.value);
+    if (!volume) name.notFound();
+    else if (!volume.emptyDir) name.invalid('must name an emptyDir volume');
+  }
+}

@@ -1,5 +1,7 @@
 // `matchLabelKeys` and `mismatchLabelKeys`: labels whose values a selector takes from the pod that it is in.
+
 import { getMember } from '../../base/json.ts';
+import type { Features } from '../../model/release/features.ts';
 import type { Affinity, PodAffinityTerm, PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
 import type { Rule } from '../../model/validation/field.ts';
 import { qualifiedName } from '../../model/validation/names.ts';
@@ -20,9 +22,10 @@ function podAffinityTerms(affinity: Affinity | undefined): PodAffinityTerm[] {
 }
 
 /** Writes a new pod's own values for those labels into the selectors. */
-export function mergeLabelKeys({ metadata, spec }: PodTemplateSpec): void {
+export function mergeLabelKeys({ metadata, spec }: PodTemplateSpec, features: Features): void {
   if (!spec.affinity && !spec.topologySpreadConstraints) return;
-  const terms: Keyed[] = [...podAffinityTerms(spec.affinity), ...(spec.topologySpreadConstraints ?? [])];
+  const spread = features.has('MatchLabelKeysInPodTopologySpreadSelectorMerge') ? spec.topologySpreadConstraints : undefined;
+  const terms: Keyed[] = [...podAffinityTerms(spec.affinity), ...(spread ?? [])];
   for (const term of terms) {
     for (const [list, operator] of OPERATORS) {
       for (const key of term[list] ?? []) {
@@ -35,12 +38,12 @@ export function mergeLabelKeys({ metadata, spec }: PodTemplateSpec): void {
   }
 }
 
-/** The keys that a selector names more than once. One mention may be the result of the merge. */
-function repeatedKeys({ labelSelector }: Keyed): Set<string> {
+/** The keys that a selector names of its own accord. Where keys are merged into it, one mention may be the result of that. */
+function repeatedKeys({ labelSelector }: Keyed, isMerged: boolean): Set<string> {
   const seen = new Set(Object.keys(labelSelector?.matchLabels ?? {}));
   const repeated = new Set<string>();
   for (const { key } of labelSelector?.matchExpressions ?? []) (seen.has(key) ? repeated : seen).add(key);
-  return repeated;
+  return isMerged ? repeated : seen;
 }
 
 export const labelKeys: Rule<Keyed> = (term) => {
@@ -50,7 +53,10 @@ export const labelKeys: Rule<Keyed> = (term) => {
     else term.at(list).forbidden('needs a labelSelector beside it');
   }
   if (!term.value.matchLabelKeys) return;
-  const repeated = repeatedKeys(term.value);
+  const repeated = repeatedKeys(
+    term.value,
+    !('maxSkew' in term.value) || term.scope.features.has('MatchLabelKeysInPodTopologySpreadSelectorMerge'),
+  );
   const mismatched = new Set(term.value.mismatchLabelKeys);
   for (const [key, position] of new Map(term.value.matchLabelKeys.map((key, position) => [key, position])))
     if (repeated.has(key)) term.index(position, key).invalid('is in both matchLabelKeys and labelSelector');

@@ -1,4 +1,5 @@
 // Probes and lifecycle hooks.
+import { typeFacts } from '../../model/schema/facts.ts';
 import type {
   Container,
   ExecAction,
@@ -60,6 +61,15 @@ export function checkSleeps(container: Field<Container>, { terminationGracePerio
   for (const name of ['postStart', 'preStop'] as const) {
     const handler = container.at('lifecycle').at(name);
     if (!handler.value?.sleep || handler.value.exec || handler.value.httpGet || handler.value.tcpSocket) continue;
-    handler.child('sleep', handler.value.sleep.seconds).check(between(0, Number(terminationGracePeriodSeconds)));
+    const seconds = handler.child('sleep', handler.value.sleep.seconds);
+    const takesZero = seconds.scope.features.has('PodLifecycleSleepActionAllowZero') || seconds.scope.old;
+    seconds.check(between(takesZero ? 0 : 1, Number(terminationGracePeriodSeconds)));
   }
+}
+
+export function checkStopSignal(container: Field<Container>, { os }: PodSpec): void {
+  const signal = container.at('lifecycle').at('stopSignal');
+  if (!os) signal.forbidden('needs spec.os.name to be set');
+  else if (os.name === 'windows') signal.check(oneOf('SIGKILL', 'SIGTERM'));
+  else if (os.name === 'linux') signal.check(oneOf(...(typeFacts('io.k8s.api.core.v1.Lifecycle').fields.stopSignal?.enum ?? [])));
 }

@@ -15,7 +15,7 @@ import {
   ephemeralTargets,
   initContainers,
 } from './containers.ts';
-import { hostAliases, nameResolution } from './dns.ts';
+import { hostAliases, hostnameOverride, nameResolution } from './dns.ts';
 import { hostProcesses, operatingSystem } from './operating-system.ts';
 import { podLevelResources, resourceClaims } from './pod-resources.ts';
 import { hostNetworkPorts } from './ports.ts';
@@ -57,6 +57,7 @@ export const podSpec: Rule<PodSpec> = fields<PodSpec>(
   ephemeralTargets,
   podLevelResources,
   nameResolution,
+  hostnameOverride,
   hostNetworkPorts,
   hostNamespaces,
   hostProcesses,

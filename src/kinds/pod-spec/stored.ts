@@ -15,3 +15,6 @@ export function storedPodSpec({ old }: Scope): PodSpec | undefined {
   while (holder && !holder.containers) holder = holder.spec ?? holder.template ?? holder.jobTemplate;
   return holder as PodSpec | undefined;
 }
+
+/** Whether the spec under validation is a Pod's, and not a template's. */
+export const isInPod = ({ object }: Scope): boolean => (object as Holder).spec?.containers !== undefined;

@@ -38,6 +38,9 @@ export const podDisruptionBudget = defineKind<PodDisruptionBudget>({
   resource: 'poddisruptionbudgets',
   shortNames: ['pdb'],
   isNamespaced: true,
+  gated: {
+    'PodDisruptionBudgetSpec.unhealthyPodEvictionPolicy': 'PDBUnhealthyPodEvictionPolicy',
+  },
   needsResourceVersion: true,
   checksMetadataLast: true,
 

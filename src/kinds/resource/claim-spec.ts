@@ -1,4 +1,5 @@
 // What a ResourceClaim, or a template for one, asks for.
+
 import type { Namespace } from '../../model/schema/types/core-v1.ts';
 import type {
   DeviceClaim,
@@ -15,7 +16,7 @@ import { distinctBy } from '../../model/validation/lists.ts';
 import { dnsLabel, dnsSubdomain, labelValue, qualifiedName } from '../../model/validation/names.ts';
 import { all, atLeast, each, fields, oneOf, required, satisfies, unique } from '../../model/validation/rules.ts';
 import type { Operation } from '../../rest/kind.ts';
-import { attributeName, configuration, upTo } from './common.ts';
+import { attributeName, configuration, taintEffect, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 
 type Demand = ExactDeviceRequest | DeviceSubRequest;
@@ -45,7 +46,7 @@ export function defaultClaimSpec(spec: ResourceClaimSpec): void {
 }
 
 const toleration = fields<DeviceToleration>(
-  { key: qualifiedName, operator: oneOf('Equal', 'Exists'), effect: oneOf('NoExecute', 'NoSchedule') },
+  { key: qualifiedName, operator: oneOf('Equal', 'Exists'), effect: taintEffect },
   (field) => {
     const value = field.at('value');
     if (field.value.operator === 'Equal') value.check(labelValue);
@@ -54,7 +55,11 @@ const toleration = fields<DeviceToleration>(
 );
 
 const demand: Rule<Demand> = fields<Demand>(
-  { deviceClassName: required(dnsSubdomain), allocationMode: oneOf('All', 'ExactCount'), tolerations: each(toleration) },
+  {
+    deviceClassName: required(dnsSubdomain),
+    allocationMode: oneOf('All', 'ExactCount'),
+    tolerations: each(toleration),
+  },
   (field) => {
     const count = field.at('count');
     if (field.value.allocationMode === 'ExactCount') count.check(atLeast(1));
@@ -102,7 +107,7 @@ const qualifiedAttribute: Rule<string> = all(
 const namesAttribute: Rule<DeviceConstraint> = (constraint) => {
   const name = (['matchAttribute', 'distinctAttribute'] as const).find((member) => constraint.value[member] !== undefined);
   if (name) constraint.at(name).check(qualifiedAttribute);
-  else constraint.at('matchAttribute').required();
+  else (constraint.scope.features.has('DRAConsumableCapacity') ? constraint : constraint.at('matchAttribute')).required();
 };
 
 export function checkClaimSpec(spec: Field<ResourceClaimSpec>, isStored: boolean): Promise<void> {

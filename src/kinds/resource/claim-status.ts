@@ -19,12 +19,12 @@ import type { Field, Rule } from '../../model/validation/field.ts';
 import { interfaceAddress } from '../../model/validation/ip.ts';
 import { distinct, distinctBy } from '../../model/validation/lists.ts';
 import { dnsLabel, driverName } from '../../model/validation/names.ts';
-import { all, each, fields, maxBytes, maxItems, oneOf, required, unique } from '../../model/validation/rules.ts';
+import { all, each, fields, maxBytes, maxItems, oneOf, required, satisfies, unique } from '../../model/validation/rules.ts';
 import type { Part, Update } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { checkAdminAccess, requestReference, requestReferences } from './claim-spec.ts';
-import { configuration, driverData, poolName, upTo } from './common.ts';
+import { bindingConditions, configuration, driverData, poolName, upTo } from './common.ts';
 
 const deviceIdentity = { driver: driverName, pool: poolName, device: dnsLabel };
 
@@ -39,8 +39,14 @@ const consumers = upTo<ResourceClaimConsumerReference>(
   distinctBy('uid'),
 );
 
+const shareID: Rule<string> = satisfies(
+  (id) => /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/.test(id),
+  'must be a UUID in lower case',
+);
+
 const deviceStatus = fields<AllocatedDeviceStatus>({
   ...deviceIdentity,
+  shareID,
   conditions: all(conditions, maxItems(8)),
   data: driverData,
   networkData: fields<NetworkDeviceData>({
@@ -57,7 +63,7 @@ function allocationOf(claim: DeviceClaim): Rule<AllocationResult> {
     configuration,
   );
   const devices = fields<DeviceAllocationResult>({
-    results: upTo(32, each(fields<DeviceRequestAllocationResult>({ request, ...deviceIdentity }))),
+    results: upTo(32, each(fields<DeviceRequestAllocationResult>({ request, ...deviceIdentity, shareID }, bindingConditions))),
     config: upTo(64, each(config)),
   });
   return fields<AllocationResult>({ devices, nodeSelector });

@@ -1,10 +1,22 @@
 // The names and the driver settings that several kinds of this group have.
+
 import { isObject, type Json } from '../../base/json.ts';
 import { stringifyJson } from '../../model/codec/json.ts';
-import type { DeviceConfiguration, OpaqueDeviceConfiguration } from '../../model/schema/types/resource-v1.ts';
+import type { DeviceConfiguration, DeviceTaint, OpaqueDeviceConfiguration } from '../../model/schema/types/resource-v1.ts';
 import type { Rule } from '../../model/validation/field.ts';
-import { dnsSubdomain, driverName } from '../../model/validation/names.ts';
-import { all, fields, maxBytes, maxItems, required, satisfies } from '../../model/validation/rules.ts';
+import { dnsSubdomain, driverName, labelValue, qualifiedName } from '../../model/validation/names.ts';
+import {
+  all,
+  byFeature,
+  each,
+  fields,
+  maxBytes,
+  maxItems,
+  oneOf,
+  required,
+  satisfies,
+  unique,
+} from '../../model/validation/rules.ts';
 
 const MAX_OBJECT_BYTES = 10 * 1024;
 
@@ -40,3 +52,28 @@ const opaque = fields<OpaqueDeviceConfiguration>({ driver: driverName, parameter
 });
 
 export const configuration: Rule<DeviceConfiguration> = fields<DeviceConfiguration>({ opaque: required(opaque) });
+
+export const taintEffect: Rule<string> = byFeature(
+  'deviceLimitsRevised',
+  oneOf('NoExecute', 'NoSchedule', 'None'),
+  oneOf('NoExecute', 'NoSchedule'),
+);
+
+export const deviceTaint: Rule<DeviceTaint> = fields<DeviceTaint>({
+  key: qualifiedName,
+  value: labelValue,
+  effect: required(taintEffect),
+});
+
+const conditionTypes = upTo<string>(4, each(qualifiedName), unique);
+
+/** The conditions that a pod waits for before it is bound, and those that end the wait. */
+export const bindingConditions: Rule<{ bindingConditions?: string[]; bindingFailureConditions?: string[] }> = (holder) => {
+  const [awaited, failures] = [holder.at('bindingConditions'), holder.at('bindingFailureConditions')];
+  awaited.check(conditionTypes);
+  failures.check(conditionTypes);
+  for (const failure of failures.items())
+    if (awaited.value?.slice(0, 4).includes(failure.value)) failure.invalid('may not be in bindingConditions too');
+  if (failures.value && !awaited.value) awaited.invalid('must be set beside bindingFailureConditions');
+  if (awaited.value && !failures.value) failures.invalid('must be set beside bindingConditions');
+};

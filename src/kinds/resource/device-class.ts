@@ -1,9 +1,10 @@
 import { isEqual } from '../../base/json.ts';
 import type { DeviceClass } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
-import { each } from '../../model/validation/rules.ts';
+import { each, satisfies } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
 import { beta, defineKind, stable } from '../../rest/kind.ts';
+import { isExtendedResource } from '../pod-spec/resources.ts';
 import { configuration, upTo } from './common.ts';
 import { checkSelectors } from './selectors.ts';
 
@@ -19,6 +20,7 @@ export const deviceClass = defineKind<DeviceClass>({
 
   validate(object, { old }) {
     const spec = object.at('spec');
+    spec.at('extendedResourceName').check(satisfies(isExtendedResource, 'must be an extended resource, such as example.com/gpu'));
     spec.at('config').check(upTo(32, each(configuration)));
     return checkSelectors([spec.at('selectors')], isEqual(spec.value.selectors, old?.spec.selectors));
   },

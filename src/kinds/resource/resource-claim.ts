@@ -18,6 +18,10 @@ export const resourceClaim = defineKind<ResourceClaim>({
   isNamespaced: true,
   gated: {
     'DeviceRequestAllocationResult.skipNodeOperations': 'DRAOptionalNodeOperations',
+    'DeviceRequest.firstAvailable': 'DRAPrioritizedList',
+    'ExactDeviceRequest.adminAccess': 'DRAAdminAccess',
+    'DeviceRequestAllocationResult.adminAccess': 'DRAAdminAccess',
+    'ResourceClaimStatus.devices': 'DRAResourceClaimDeviceStatus',
 
     'ExactDeviceRequest.capacity': 'DRAConsumableCapacity',
     'DeviceSubRequest.capacity': 'DRAConsumableCapacity',

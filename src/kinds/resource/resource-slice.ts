@@ -1,10 +1,12 @@
 // A driver's list of the devices in one pool.
 
 import { isEqual } from '../../base/json.ts';
+import { formatTime } from '../../model/codec/time.ts';
 import type { Features } from '../../model/release/features.ts';
 import type {
   Device,
   DeviceAttribute,
+  DeviceTaint,
   ResourcePool,
   ResourceSlice,
   ResourceSliceSpec,
@@ -12,12 +14,24 @@ import type {
 import type { Rule } from '../../model/validation/field.ts';
 import { distinctBy } from '../../model/validation/lists.ts';
 import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
-import { all, atLeast, each, fields, immutable, maxBytes, nonNegative, satisfies } from '../../model/validation/rules.ts';
+import {
+  all,
+  atLeast,
+  byFeature,
+  each,
+  fields,
+  immutable,
+  maxBytes,
+  maxItems,
+  nonNegative,
+  satisfies,
+} from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
 import { beta, defineKind, stable } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
-import { attributeName, poolName, upTo } from './common.ts';
+import { attributeName, bindingConditions, deviceTaint, poolName, upTo } from './common.ts';
+import { checkRequestPolicy, sharedCounters } from './device-sharing.ts';
 
 const MAX_PROPERTIES = 32;
 const ONE_WAY = 'needs exactly one of `nodeName`, `nodeSelector` and `allNodes`';
@@ -60,7 +74,11 @@ const properties: Rule<Device> = (device) => {
     attributeName(field.with(name));
     attribute(field);
   }
-  for (const name in capacity) attributeName(device.at('capacity').index(shortened(name), name));
+  for (const [name, value] of Object.entries(capacity)) {
+    const field = device.at('capacity').index(shortened(name), value);
+    attributeName(field.with(name));
+    checkRequestPolicy(field, device.value);
+  }
   const count = Object.keys(attributes).length + Object.keys(capacity).length;
   if (count > MAX_PROPERTIES) device.with(count).invalid(`may have at most ${MAX_PROPERTIES} attributes and capacities together`);
 };
@@ -74,16 +92,38 @@ const oneWayToNodes: Rule<ResourceSliceSpec> = (spec) => {
   if (selector && terms.value?.length !== 1) terms.invalid('must have exactly one term');
 };
 
+const isTrue: Rule<boolean> = satisfies((isSet) => isSet, 'must be true, or left out');
+
+const ownNodes: Rule<Device> = (device) => {
+  const { nodeName, nodeSelector: selector, allNodes } = device.value;
+  if (!(device.scope.object as ResourceSlice).spec.perDeviceNodeSelection) {
+    if ((nodeName ?? selector ?? allNodes) !== undefined)
+      device.with(null).invalid('may name its own nodes only with spec.perDeviceNodeSelection');
+    return;
+  }
+  device.at('nodeName').check(nodeName ? dnsSubdomain : satisfies(Boolean, 'must not be empty'));
+  device.at('nodeSelector').check(nodeSelector);
+  device.at('allNodes').check(isTrue);
+  const count = [nodeName, selector, allNodes].filter(Boolean).length;
+  if (count === 0) device.required(ONE_WAY);
+  if (count > 1) device.with(count).invalid(ONE_WAY);
+};
+
+const taints = all<readonly DeviceTaint[]>(byFeature('deviceLimitsRevised', maxItems(16), maxItems(4)), each(deviceTaint));
+const device = fields<Device>({ name: dnsLabel, taints }, properties, ownNodes, bindingConditions);
+
 const spec = fields<ResourceSliceSpec>(
   {
     driver: driverName,
     pool: fields<ResourcePool>({ name: poolName, generation: nonNegative, resourceSliceCount: atLeast(1) }),
     nodeName: dnsSubdomain,
     nodeSelector,
-    allNodes: satisfies((isSet) => isSet, 'must be true, or left out'),
-    devices: upTo<Device>(128, each(fields<Device>({ name: dnsLabel }, properties)), distinctBy('name')),
+    allNodes: isTrue,
+    perDeviceNodeSelection: isTrue,
+    devices: upTo<Device>(128, each(device), distinctBy('name')),
   },
   oneWayToNodes,
+  sharedCounters,
 );
 
 /** Not left to the kind's `gated`, which drops before `prepare`: a slice's generation counts what is then dropped. */
@@ -122,6 +162,8 @@ export const resourceSlice = defineKind<ResourceSlice>({
   needsQualifiedFinalizers: true,
 
   prepare(slice, { old, core }) {
+    for (const taint of slice.spec.devices?.flatMap((item) => item.taints ?? []) ?? [])
+      taint.timeAdded ??= formatTime(core.clock.now());
     if (old && !isEqual(slice.spec, old.spec)) countChange(slice, old);
     dropDisabledFields(slice.spec, old?.spec, core.features);
   },

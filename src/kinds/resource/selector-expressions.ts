@@ -24,14 +24,13 @@ const byName = (value: Type): Type => sized(mapOf(sized(STRING, 63), sized(mapOf
 /** The one value of an unknown type that a selector may give as its result. */
 const ATTRIBUTE = sized(DYN, 64);
 
-const device = objectOf('kubernetes.DRADevice', {
-  driver: sized(STRING, 63),
-  attributes: byName(ATTRIBUTE),
-  capacity: byName(namedType('kubernetes.Quantity')),
-});
+const MEMBERS = { driver: sized(STRING, 63), attributes: byName(ATTRIBUTE), capacity: byName(namedType('kubernetes.Quantity')) };
+const WHOLE_DEVICE = objectOf('kubernetes.DRADevice', MEMBERS);
+const SHAREABLE_DEVICE = objectOf('kubernetes.DRADevice', { ...MEMBERS, allowMultipleAllocations: BOOL });
 
 function checkExpression(expression: Field<string>, isStored: boolean): void {
   const minor = isStored ? undefined : minorForNewExpressions(expression.scope.features.release);
+  const device = isStored || expression.scope.features.has('DRAConsumableCapacity') ? SHAREABLE_DEVICE : WHOLE_DEVICE;
   try {
     const program = compile(expression.value, { variables: { device }, minor, hasBind: true });
     const result = describeType(program.type);

@@ -41,6 +41,7 @@ export const csiDriver = defineKind<CSIDriver>({
   gated: {
     'CSIDriverSpec.preventPodSchedulingIfMissing': 'VolumeLimitScaling',
     'CSIDriverSpec.serviceAccountTokenInSecrets': 'CSIServiceAccountTokenSecrets',
+    'CSIDriverSpec.seLinuxMount': { gate: 'SELinuxMountReadWriteOncePod', isDefaulted: true },
     'CSIDriverSpec.nodeAllocatableUpdatePeriodSeconds': 'MutableCSINodeAllocatableCount',
   },
   name: dnsSubdomain,

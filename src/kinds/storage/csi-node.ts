@@ -31,13 +31,15 @@ const driver = fields<CSINodeDriver>(
 /** Drivers come and go, but nothing changes while one stays. */
 function validateUpdate(object: Field<CSINode>, old: CSINode): void {
   const before = new Map(old.spec.drivers?.map((item) => [item.name, item]));
+  const isCountMutable = object.scope.features.has('MutableCSINodeAllocatableCount');
+  const fixedIn = (item: CSINodeDriver): CSINodeDriver => ({
+    ...item,
+    topologyKeys: item.topologyKeys ?? [],
+    ...(isCountMutable && { allocatable: undefined }),
+  });
   for (const item of object.value.spec.drivers ?? []) {
     const stored = before.get(item.name);
-    if (
-      stored &&
-      !isEqual({ ...stored, topologyKeys: stored.topologyKeys ?? [] }, { ...item, topologyKeys: item.topologyKeys ?? [] })
-    )
-      object.absolute('spec.drivers', item).invalid(IMMUTABLE);
+    if (stored && !isEqual(fixedIn(stored), fixedIn(item))) object.absolute('spec.drivers', item).invalid(IMMUTABLE);
   }
 }
 

@@ -1,10 +1,12 @@
 // What volumes and claims get for the fields that they leave out.
+
 import type {
   DownwardAPIVolumeFile,
   PersistentVolumeClaimSpec,
   PersistentVolumeSource,
   Volume,
 } from '../../model/schema/types/core-v1.ts';
+import { followsLatest } from '../pod-spec/image.ts';
 import { roundRequirements } from '../pod-spec/resources.ts';
 
 const FILE_MODE = 0o644;
@@ -41,7 +43,7 @@ function defaultDownwardFile({ fieldRef }: DownwardAPIVolumeFile): void {
 }
 
 export function defaultVolume(volume: Volume): void {
-  const { secret, configMap, downwardAPI, projected, ephemeral } = volume;
+  const { secret, configMap, downwardAPI, projected, ephemeral, image } = volume;
   if (!Object.values(volume).some((member) => typeof member === 'object')) volume.emptyDir = {};
   for (const files of [secret, configMap, downwardAPI, projected]) if (files) files.defaultMode ??= FILE_MODE;
   downwardAPI?.items?.forEach(defaultDownwardFile);
@@ -50,5 +52,6 @@ export function defaultVolume(volume: Volume): void {
     if (source.serviceAccountToken) source.serviceAccountToken.expirationSeconds ??= TOKEN_SECONDS;
   }
   if (ephemeral?.volumeClaimTemplate) defaultClaimSpec(ephemeral.volumeClaimTemplate.spec);
+  if (image) image.pullPolicy ||= followsLatest(image.reference ?? '') ? 'Always' : 'IfNotPresent';
   defaultDiskSource(volume);
 }

@@ -1,4 +1,5 @@
 // Volumes whose files the kubelet writes: from a Secret, a ConfigMap, the pod itself, or a projection of several.
+
 import type {
   ConfigMapProjection,
   ConfigMapVolumeSource,
@@ -14,6 +15,7 @@ import type {
 import type { Rule } from '../../model/validation/field.ts';
 import { all, each, fields, required, satisfies, tokenLifetime } from '../../model/validation/rules.ts';
 import { fileFieldRef, fileResourceRef } from '../pod-spec/downward.ts';
+import { CERTIFICATE_PATHS, clusterTrustBundle, podCertificate } from './certificate-sources.ts';
 import { filePath } from './paths.ts';
 
 const mode: Rule<number> = satisfies((bits) => bits >= 0 && bits <= 0o777, 'must be between 0 and 0777 in octal, which is 511');
@@ -48,10 +50,11 @@ const projection = fields<VolumeProjection>(
     configMap: keysOfObject,
     downwardAPI: downwardFiles,
     serviceAccountToken: fields<ServiceAccountTokenProjection>({ expirationSeconds: tokenLifetime }),
+    clusterTrustBundle,
+    podCertificate,
   },
   (source) => {
-    const { secret, configMap, downwardAPI, serviceAccountToken } = source.value;
-    if ([secret, configMap, downwardAPI, serviceAccountToken].filter(Boolean).length > 1)
+    if (Object.values(source.value).filter(Boolean).length > 1)
       source.forbidden('may not specify more than 1 volume type per source');
   },
 );
@@ -59,11 +62,11 @@ const projection = fields<VolumeProjection>(
 const distinctPaths: Rule<ProjectedVolumeSource> = (volume) => {
   const seen = new Set<string>();
   for (const source of volume.value.sources ?? []) {
-    for (const files of [source.secret, source.configMap, source.downwardAPI]) {
-      for (const { path } of files?.items ?? []) {
-        if (path && seen.has(path)) volume.with(path).invalid('two files have this path');
-        seen.add(path);
-      }
+    const files = [source.secret, source.configMap, source.downwardAPI].flatMap((named) => named?.items ?? []);
+    const certificates = source.podCertificate ? CERTIFICATE_PATHS.map((name) => source.podCertificate?.[name]) : [];
+    for (const path of [...files.map((file) => file.path), source.clusterTrustBundle?.path, ...certificates]) {
+      if (path && seen.has(path)) volume.with(path).invalid('two files have this path');
+      if (path) seen.add(path);
     }
   }
 };

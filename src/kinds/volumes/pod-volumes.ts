@@ -1,10 +1,12 @@
 // The volumes of a pod.
+
 import type {
   CinderVolumeSource,
   CSIVolumeSource,
   EmptyDirVolumeSource,
   EphemeralVolumeSource,
   GitRepoVolumeSource,
+  ImageVolumeSource,
   PersistentVolumeClaimTemplate,
   Volume,
 } from '../../model/schema/types/core-v1.ts';
@@ -12,8 +14,9 @@ import type { ObjectMeta } from '../../model/schema/types/meta-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { annotations, labels } from '../../model/validation/labels.ts';
 import { dnsLabel, dnsSubdomain, driverName } from '../../model/validation/names.ts';
-import { all, fields, flawsBy, required } from '../../model/validation/rules.ts';
+import { all, fields, flawsBy, oneOf, required } from '../../model/validation/rules.ts';
 import { exactlyOne } from '../../model/validation/union.ts';
+import { isInPod, storedPodSpec } from '../pod-spec/stored.ts';
 import { claimSpec } from './claim-spec.ts';
 import { checkInitiator, diskSources as disks, needs, SOURCE_SPELLINGS, secretRefWith } from './disk-sources.ts';
 import { configMap, downwardAPI, projected, secret } from './file-sources.ts';
@@ -35,6 +38,13 @@ const onlyLabelsAndAnnotations: Rule<ObjectMeta> = (metadata) => {
 const claimTemplate = fields<PersistentVolumeClaimTemplate>({
   metadata: fields<ObjectMeta>({ labels, annotations }, onlyLabelsAndAnnotations),
   spec: claimSpec,
+});
+
+const image = fields<ImageVolumeSource>({ pullPolicy: oneOf('Always', 'IfNotPresent', 'Never') }, (source) => {
+  const { scope } = source;
+  if (source.value.reference) return;
+  const hadNone = storedPodSpec(scope)?.volumes?.some((volume) => volume.image && !volume.image.reference);
+  if (isInPod(scope) || (scope.features.has('imageVolumeTemplatesChecked') && !hadNone)) source.at('reference').required();
 });
 
 /** The order decides which source counts when a volume has several. */
@@ -76,7 +86,7 @@ const source = exactlyOne<Volume>(
           : reference.at('name').required(),
     }),
     ephemeral: fields<EphemeralVolumeSource>({ volumeClaimTemplate: required(claimTemplate) }),
-    image: all(),
+    image,
   },
   SOURCE_SPELLINGS,
 );

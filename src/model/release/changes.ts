@@ -47,6 +47,10 @@ export const CHANGES = {
   /** One flow schema serves all leader elections, and only for leases. */
   leaseOnlyElections: since(34),
   monitoringReadsNodeMetrics: since(34),
+  /** Device taints have the effect `None` and a higher limit, and counters go in slices of their own. */
+  deviceLimitsRevised: since(35),
+  /** An image volume needs its reference in a template too. */
+  imageVolumeTemplatesChecked: since(37),
 };
 
 export type Change = keyof typeof CHANGES;

@@ -1,10 +1,11 @@
 // Rules and warnings for fields that hold IP addresses, ranges and ports.
 
-import { type Cidr, contains, formatCidr, formatIp, networkOf, parseCidr, parseIp } from '../../base/ip.ts';
+import { type Cidr, contains, formatCidr, formatIp, type Ip, networkOf, parseCidr, parseIp } from '../../base/ip.ts';
 import { NOT_A_RANGE, NOT_AN_ADDRESS } from '../../base/phrases/names.ts';
-import type { Rule } from './field.ts';
+import type { Field, Rule } from './field.ts';
 import { portName } from './names.ts';
 import { between, oneOf, satisfies } from './rules.ts';
+import { isStoredText } from './stored-text.ts';
 
 const NOT_AN_IP = `${NOT_AN_ADDRESS}, such as 10.9.8.7 or 2001:db8::7`;
 const NOT_A_CIDR = `${NOT_A_RANGE}, such as 10.9.8.0/24 or 2001:db8::/64`;
@@ -19,9 +20,28 @@ export const protocol: Rule<string> = oneOf('SCTP', 'TCP', 'UDP');
 export const portNumberOrName: Rule<number | string> = (field) =>
   typeof field.value === 'string' ? portName(field.with(field.value)) : portNumber(field.with(field.value));
 
-/** For the older fields, which take ambiguous spellings with a warning. */
-export const ipAddress: Rule<string> = satisfies((text) => parseIp(text) !== undefined, NOT_AN_IP);
-export const cidr: Rule<string> = satisfies((text) => parseCidr(text) !== undefined, NOT_A_CIDR);
+const isStrict = (field: Field<string>): boolean => field.scope.features.has('StrictIPCIDRValidation') && !isStoredText(field);
+
+/** Spellings that programs read in different ways. Upper case and longer forms of IPv6 are harmless. */
+function ambiguityOf(text: string, { family }: Ip): string | undefined {
+  if (family === 'IPv4' && text.includes(':')) return 'must not be an IPv4-mapped IPv6 address: write it as IPv4';
+  return /(?:^|[./])0\d+(?:[./]|$)/.test(text) ? 'must not have leading 0s, which some programs read as octal' : undefined;
+}
+
+/** For the older fields, which take ambiguous spellings with a warning until their gate is on. */
+export const ipAddress: Rule<string> = (field) => {
+  const ip = parseIp(field.value);
+  const flaw = ip ? ambiguityOf(field.value, ip) : NOT_AN_IP;
+  if (flaw && (!ip || isStrict(field))) field.invalid(flaw);
+};
+
+export const cidr: Rule<string> = (field) => {
+  const range = parseCidr(field.value);
+  if (!range) return field.invalid(NOT_A_CIDR);
+  const hasHostBits = networkOf(range).value !== range.value;
+  const flaw = ambiguityOf(field.value, range) ?? (hasHostBits && 'must not have bits set beyond the prefix length');
+  if (flaw && isStrict(field)) field.invalid(flaw);
+};
 
 export const oneRangePerFamily: Rule<readonly string[]> = satisfies((ranges) => {
   const families = ranges.map((range) => parseCidr(range)?.family);
@@ -53,7 +73,9 @@ export const notAnIp: Rule<string> = satisfies((text) => !parseIp(text), 'must b
 /** An address that another machine can reach. */
 export const routableIp: Rule<string> = (field) => {
   const ip = parseIp(field.value);
-  if (!ip) return field.invalid(NOT_AN_IP);
+  const known = field.scope.problems.length;
+  ipAddress(field);
+  if (!ip || field.scope.problems.length > known) return;
   localRanges ??= LOCAL_RANGES.flatMap((text) => parseCidr(text) ?? []);
   const isLinkLocalMulticast = ((ip.value >> 112n) & 0xff0fn) === 0xff02n;
   if (isLinkLocalMulticast || localRanges.some((range) => contains(range, ip)))

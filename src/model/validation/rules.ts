@@ -6,6 +6,7 @@
 import { isEqual } from '../../base/json.ts';
 import { IMMUTABLE, NEGATIVE, SHORT_LIFETIME } from '../../base/phrases/fields.ts';
 import type { Problem } from '../../base/problems.ts';
+import type { Feature } from '../release/features.ts';
 import { Field, type Rule, type Scope } from './field.ts';
 
 type Integer = number | bigint;
@@ -58,6 +59,11 @@ export function unlessBlank<T>(...rules: Rule<T>[]): Rule<T> {
 /** Checks `zero` in place of an absent value, for a field that is omitted when it is zero. */
 export function orZero<T>(zero: NoInfer<T>, ...rules: Rule<T>[]): Rule<T> {
   return evenIfAbsent<T>((field) => field.with(field.value ?? zero).checkAll(rules));
+}
+
+/** One rule while a feature is on, and another while it is off. */
+export function byFeature<T>(feature: Feature, whenOn: Rule<T>, whenOff: Rule<T>): Rule<T> {
+  return (field) => (field.scope.features.has(feature) ? whenOn : whenOff)(field);
 }
 
 /** Whether the rule finds nothing wrong. Asking reports nothing. */

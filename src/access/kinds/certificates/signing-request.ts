@@ -1,8 +1,7 @@
 import { messageOf } from '../../../base/errors.ts';
 import type { CertificateSigningRequest, CertificateSigningRequestSpec } from '../../../model/schema/types/certificates-v1.ts';
-import type { Rule } from '../../../model/validation/field.ts';
-import { dnsLabel, dnsSubdomain } from '../../../model/validation/names.ts';
-import { atLeast, each, fields, maxBytes, oneOf, required, satisfies, unique } from '../../../model/validation/rules.ts';
+import { atLeast, each, fields, oneOf, required, satisfies, unique } from '../../../model/validation/rules.ts';
+import { signerName } from '../../../model/validation/signers.ts';
 import { ageColumn, column, humanDuration, nameColumn } from '../../../rest/columns.ts';
 import { defineKind } from '../../../rest/kind.ts';
 import { userInfoOf } from '../../authn/users.ts';
@@ -14,17 +13,6 @@ type Request = CertificateSigningRequest;
 const USAGES = `any, cert sign, client auth, code signing, content commitment, crl sign, data encipherment, decipher only,
   digital signature, email protection, encipher only, ipsec end system, ipsec tunnel, ipsec user, key agreement, key encipherment,
   microsoft sgc, netscape sgc, ocsp signing, s/mime, server auth, signing, timestamping`.split(/,\s+/);
-
-const signerName: Rule<string> = (field) => {
-  const [domain = '', path, ...more] = field.value.split('/');
-  if (path === undefined || more.length > 0) return field.invalid('must be a domain and a path, such as example.com/signer-name');
-  const labels = domain.split('.');
-  field.with(domain).check(maxBytes(253));
-  for (const label of labels) dnsLabel(field.with(label));
-  if (labels.length < 2) field.invalid('must begin with a lowercase domain of two labels or more');
-  for (const part of path.split('.')) dnsSubdomain(field.with(part));
-  field.check(maxBytes(571));
-};
 
 const spec = fields<CertificateSigningRequestSpec>({
   usages: required(each(oneOf(...USAGES)), unique),

@@ -6,6 +6,7 @@ import { labels } from '../../../model/validation/labels.ts';
 import { distinct } from '../../../model/validation/lists.ts';
 import { dnsLabel, dnsSubdomain, qualifiedName } from '../../../model/validation/names.ts';
 import { all, between, each, fields, forbidden, isBlank, oneOf, required, uniqueBy } from '../../../model/validation/rules.ts';
+import { isStoredText } from '../../../model/validation/stored-text.ts';
 import { addressFields, checkAddressChange } from './ip-families.ts';
 import {
   isExternallyReachable,
@@ -22,6 +23,11 @@ const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges';
 const ONLY_FOR_BALANCERS = "may only be used when `type` is 'LoadBalancer'";
 
 const trafficPolicy = oneOf('Cluster', 'Local');
+
+const trafficDistribution: Rule<string> = (field) => {
+  const isWide = field.scope.features.has('PreferSameTrafficDistribution') || isStoredText(field);
+  field.check(isWide ? oneOf('PreferClose', 'PreferSameZone', 'PreferSameNode') : oneOf('PreferClose'));
+};
 
 const port = fields<ServicePort>({
   name: dnsLabel,
@@ -90,7 +96,7 @@ const spec = fields<ServiceSpec>(
     sessionAffinity: oneOf('ClientIP', 'None'),
     externalIPs: each(routableIp),
     internalTrafficPolicy: trafficPolicy,
-    trafficDistribution: oneOf('PreferClose', 'PreferSameZone', 'PreferSameNode'),
+    trafficDistribution,
   },
   portsSuitType,
   addressesSuitType,
@@ -142,5 +148,6 @@ const balancerAddress = fields<LoadBalancerIngress>({ ip: ipAddress, hostname: a
 export function validateServiceStatus(service: Field<Service>): void {
   const addresses = service.at('status').at('loadBalancer').at('ingress');
   if (isBlank(addresses.value)) return;
-  addresses.check(isLoadBalancer(service.value.spec) ? each(balancerAddress) : forbidden(ONLY_FOR_BALANCERS));
+  const isAllowed = isLoadBalancer(service.value.spec) || service.scope.features.has('AllowServiceLBStatusOnNonLB');
+  addresses.check(isAllowed ? each(balancerAddress) : forbidden(ONLY_FOR_BALANCERS));
 }
