@@ -22,7 +22,13 @@ export function wantsPrettyJson(exchange: Exchange): boolean {
   return asked ? /^(1|t|true)$/i.test(asked) : /^(curl|Wget|Mozilla)/.test(exchange.header('user-agent') ?? '');
 }
 
-export const takesGzip = (exchange: Exchange): boolean => /(^|,)\s*gzip\s*(,|$)/.test(exchange.header('accept-encoding') ?? '');
+const neverCompressed = new WeakSet<Exchange>();
+
+/** A filter, for a server that is not to compress its replies. */
+export const refuseCompression = (exchange: Exchange): void => void neverCompressed.add(exchange);
+
+export const takesGzip = (exchange: Exchange): boolean =>
+  /(^|,)\s*gzip\s*(,|$)/.test(exchange.header('accept-encoding') ?? '') && !neverCompressed.has(exchange);
 
 /** Compresses a large reply, off the event loop, for a client that asks. */
 export function sendBytes(exchange: Exchange, status: number, contentType: string, bytes: Buffer | string): MaybePromise<void> {

@@ -53,7 +53,7 @@ export function column<T>(
   name: string,
   description: string,
   cell: (object: T, now: number) => Json,
-  more?: Pick<Column<T>, 'type' | 'format' | 'priority' | 'needs'>,
+  more?: Pick<Column<T>, 'type' | 'format' | 'priority' | 'needs' | 'unless'>,
 ): Column<T> {
   return { name, description, cell, ...more };
 }

@@ -11,7 +11,9 @@ import type { AdmissionChain } from './admission.ts';
 import type { Catalog } from './catalog.ts';
 import type { Objects } from './objects.ts';
 
-type ResourceRequest = Pick<RequestInfo, 'verb' | 'group' | 'version' | 'resource' | 'namespace' | 'name'>;
+type ResourceRequest = Pick<RequestInfo, 'verb' | 'group' | 'version' | 'resource' | 'namespace' | 'name'> & {
+  subresource?: string;
+};
 
 /**
  * One server, as its parts see it. A part gets everything through this, and keeps no state in its module, so that many

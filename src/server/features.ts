@@ -15,6 +15,7 @@ import { startWhy } from '../features/why/index.ts';
 import type { Filter } from '../http/exchange.ts';
 import { headerFilters } from '../http/header-policy.ts';
 import { refuseMalformed, refuseUnreadableQuery } from '../http/malformed.ts';
+import { refuseCompression } from '../http/reply.ts';
 import { refuseMalformedTimeout } from '../http/timeout.ts';
 import { startAllocation } from '../kinds/allocation/index.ts';
 import { checkClientIdentities } from '../kinds/proxy/client-identity.ts';
@@ -52,6 +53,7 @@ export async function startFeatures(core: Core, beforeWriting: () => Promise<voi
     observe.first,
     record,
     ...headers,
+    core.features.has('APIResponseCompression') ? undefined : refuseCompression,
     audit?.beforeAuthentication,
     refuseMalformedTimeout,
     authenticate,

@@ -1,11 +1,12 @@
 // Lets a caller act as another user, if it may impersonate every part of that user.
 
 import type { User } from '../../base/caller.ts';
+import { badRequest } from '../../base/errors.ts';
 import { IMPERSONATES_NOBODY } from '../../base/phrases/access.ts';
 import type { Exchange, Filter } from '../../http/exchange.ts';
 import type { Core } from '../../rest/core.ts';
 import type { ResourceAccess } from '../authz/attributes.ts';
-import { demand, sendFilterFailure } from '../authz/index.ts';
+import { demand, may, refuse, sendFilterFailure } from '../authz/index.ts';
 import { extraFromHeaders, headerTexts } from './identity-headers.ts';
 import { ANONYMOUS, asAuthenticated, serviceAccountGroups, serviceAccountOf, UNAUTHENTICATED } from './users.ts';
 
@@ -43,13 +44,24 @@ export function withImpliedGroups(user: User): User {
 async function impersonate(core: Core, exchange: Exchange): Promise<void> {
   const wanted = wantedUser(exchange);
   const rights = rightsNeeded(wanted);
+  const isConstrained = core.features.has('ConstrainedImpersonation');
   if (!wanted.name) {
-    if (rights.length > 1) sendFilterFailure(exchange, `groups, a uid or extras were requested ${IMPERSONATES_NOBODY}`);
+    const why = `groups, a uid or extras were requested ${IMPERSONATES_NOBODY}`;
+    if (rights.length > 1 && isConstrained) throw badRequest(why);
+    if (rights.length > 1) sendFilterFailure(exchange, why);
     return;
   }
-  for (const right of rights) await demand(core, exchange, { verb: 'impersonate', ...right });
+  const tried = isConstrained
+    ? await (await import('./constrained-impersonation.ts')).tryConstrained(core, exchange, wanted)
+    : undefined;
+  const granted = tried && 'user' in tried ? tried : undefined;
+  for (const right of granted ? [] : rights) {
+    const access = { verb: 'impersonate', ...right };
+    if (!tried || 'user' in tried) await demand(core, exchange, access);
+    else if (!(await may(core, exchange.user, access))) refuse(exchange, tried.access, tried.decision);
+  }
   if (exchange.trail) exchange.trail.impersonator = exchange.user;
-  exchange.user = withImpliedGroups(wanted);
+  exchange.user = { ...withImpliedGroups(granted?.user ?? wanted), ...(granted && { constraint: granted.constraint }) };
 }
 
 export function impersonation(core: Core): Filter {

@@ -47,9 +47,12 @@ export async function may(core: Core, user: User, access: ResourceAccess): Promi
 export async function demand(core: Core, caller: Caller, access: ResourceAccess): Promise<void> {
   const attributes = accessTo(caller.user, access);
   const decision = await core.use(authorizer).authorize(attributes);
-  if (decision.verdict === 'allow') return;
-  note(caller, attributes, decision);
-  throw refusal(attributes, decision);
+  if (decision.verdict !== 'allow') refuse(caller, attributes, decision);
+}
+
+export function refuse(caller: Caller, access: Attributes, decision: Decision): never {
+  note(caller, access, decision);
+  throw refusal(access, decision);
 }
 
 /** The real server's filters answer their own failures in plain text, not with a Status. */
@@ -58,11 +61,11 @@ export function sendFilterFailure(exchange: Exchange, why: string): void {
   exchange.send(500, 'text/plain; charset=utf-8', `Internal Server Error: ${quote(exchange.target)}: ${why}\n`);
 }
 
-function accessOf(exchange: Exchange): Attributes {
+export function accessOf({ features }: Core, exchange: Exchange): Attributes {
   const { user, info } = exchange;
   if (!info.isResource) return accessToPath(user, info.verb, info.path);
   const access = accessTo(user, info);
-  if (!COLLECTION_VERBS.includes(info.verb)) return access;
+  if (!COLLECTION_VERBS.includes(info.verb) || !features.has('AuthorizeWithSelectors')) return access;
   return Object.assign(access, parseSelectors(exchange.query.get('fieldSelector'), exchange.query.get('labelSelector')));
 }
 
@@ -101,7 +104,7 @@ export async function startAuthorization(core: Core): Promise<Filter> {
   else chain.authorizers = await authorizersFromFlags(core);
   const attempts = attemptsOf(core);
   return (exchange): MaybePromise<void> => {
-    const access = accessOf(exchange);
+    const access = accessOf(core, exchange);
     const answer = chain.authorize(access);
     return answer instanceof Promise
       ? timed(exchange, 'authorizationMs', answer).then((decision) => enforce(exchange, access, decision, attempts))

@@ -13,7 +13,9 @@ import { namespaceLifecycle } from './plugins/namespace-lifecycle.ts';
 import { nodeRestriction } from './plugins/node-restriction/index.ts';
 import { ownerReferencesPermission } from './plugins/owner-references-permission.ts';
 import { persistentVolumeClaimResize } from './plugins/persistent-volume-claim-resize.ts';
+import { nodeDeclaredFeatureValidator, podResizeValidator } from './plugins/pod-resize.ts';
 import { podSecurity } from './plugins/pod-security/index.ts';
+import { podTopologyLabels } from './plugins/pod-topology-labels.ts';
 import { priority } from './plugins/priority.ts';
 import { resourceQuota } from './plugins/resource-quota/index.ts';
 import { runtimeClass } from './plugins/runtime-class.ts';
@@ -53,7 +55,9 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
   { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
   { name: 'DefaultIngressClass', make: defaultIngressClass },
-  { name: 'PodTopologyLabels', make: dormant('mutate'), needs: 'topologyLabelsPlugin' },
+  { name: 'PodTopologyLabels', make: podTopologyLabels, needs: 'topologyLabelsPlugin' },
+  { name: 'NodeDeclaredFeatureValidator', make: nodeDeclaredFeatureValidator, needs: 'declaredFeaturesPlugin' },
+  { name: 'PodResizeValidator', make: podResizeValidator, needs: 'resizePlugin' },
   { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), needs: 'mutatingPolicyPlugin' },
 
   { name: 'MutatingAdmissionWebhook', make: mutatingWebhooks },

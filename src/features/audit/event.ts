@@ -18,7 +18,7 @@ const MAX_USER_AGENT_LENGTH = 1024;
 const MAX_WHOLE_LIST_BYTES = 64 * 1024;
 const PIECE_BYTES = 64 * 1024;
 
-interface UserInfo extends Partial<Omit<User, 'name'>> {
+interface UserInfo extends Partial<Omit<User, 'name' | 'constraint'>> {
   readonly username?: string;
 }
 
@@ -38,6 +38,7 @@ export interface AuditEvent {
   readonly verb: string;
   readonly user: UserInfo;
   readonly impersonatedUser?: UserInfo;
+  readonly authenticationMetadata?: { readonly impersonationConstraint: string };
   readonly sourceIPs: readonly string[];
   readonly userAgent?: string;
   readonly objectRef?: Readonly<Record<string, string | undefined>>;
@@ -161,6 +162,7 @@ export class Trail {
       verb: exchange.info.verb,
       user: userInfo(this.#user),
       impersonatedUser: exchange.user === this.#user ? undefined : userInfo(exchange.user),
+      authenticationMetadata: exchange.user.constraint ? { impersonationConstraint: exchange.user.constraint } : undefined,
       sourceIPs: this.#sourceIPs,
       userAgent: shortened(exchange.header('user-agent')),
       objectRef: this.#objectRef(),

@@ -1,7 +1,9 @@
 // The objects that discovery answers with: a small one per group and version, or the aggregated form that holds everything.
+
 import { createHash } from 'node:crypto';
 import { compareText } from '../../base/json.ts';
 import { splitApiVersion, type TypeName } from '../../model/object.ts';
+import type { Features } from '../../model/release/features.ts';
 import type { APIGroupDiscoveryList, APIResourceDiscovery } from '../../model/schema/types/apidiscovery-v2.ts';
 import type { APIGroup, APIGroupList, APIResource, APIResourceList } from '../../model/schema/types/meta-v1.ts';
 import type { Resource } from '../../rest/resource.ts';
@@ -33,7 +35,7 @@ function storageVersionHash({ id, storageApiVersion, kind }: Resource): string {
   return createHash('sha256').update(`${group}/${version}/${kind.kind}`).digest().toString('base64', 0, 8);
 }
 
-function legacyEntries(resource: Resource): APIResource[] {
+function legacyEntries(resource: Resource, features: Features): APIResource[] {
   const { kind } = resource;
   const main = {
     name: resource.resource,
@@ -43,7 +45,7 @@ function legacyEntries(resource: Resource): APIResource[] {
     verbs: verbsOf(resource),
     shortNames: nonEmpty(kind.shortNames),
     categories: nonEmpty(kind.categories),
-    storageVersionHash: resource.isStored ? storageVersionHash(resource) : undefined,
+    storageVersionHash: resource.isStored && features.has('StorageVersionHash') ? storageVersionHash(resource) : undefined,
   };
   const parts = subresourcesOf(resource).map(({ name, type, verbs }) => ({
     name: `${resource.resource}/${name}`,
@@ -56,12 +58,12 @@ function legacyEntries(resource: Resource): APIResource[] {
   return [main, ...parts];
 }
 
-export function resourceList({ group, apiVersion, resources }: ServedVersion): APIResourceList {
+export function resourceList({ group, apiVersion, resources }: ServedVersion, features: Features): APIResourceList {
   return {
     kind: 'APIResourceList',
     apiVersion: group ? 'v1' : undefined,
     groupVersion: apiVersion,
-    resources: resources.flatMap(legacyEntries),
+    resources: resources.flatMap((resource) => legacyEntries(resource, features)),
   };
 }
 

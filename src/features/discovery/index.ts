@@ -43,7 +43,7 @@ export function serveDiscovery(core: Core): void {
 
   function serveRoot(exchange: Exchange, isCore: boolean): MaybePromise<void> {
     const listing = directory.current();
-    const format = aggregatedFormat(exchange, features);
+    const format = features.has('AggregatedDiscoveryEndpoint') && aggregatedFormat(exchange, features);
     if (format) return sendAggregated(exchange, listing, isCore, format);
     return sendObject(exchange, 200, isCore ? coreVersions(core) : groupList(listing.groups.filter(({ name }) => name)));
   }
@@ -53,7 +53,7 @@ export function serveDiscovery(core: Core): void {
     const served = version ? directory.current().versions.get(version) : undefined;
     if (version && !served) throw noSuchPath();
     requireGet(exchange);
-    return served ? sendObject(exchange, 200, resourceList(served)) : serveRoot(exchange, true);
+    return served ? sendObject(exchange, 200, resourceList(served, features)) : serveRoot(exchange, true);
   }
 
   function serveGroups(exchange: Exchange): MaybePromise<void> {
@@ -63,7 +63,7 @@ export function serveDiscovery(core: Core): void {
     if (group && !version) return sendObject(exchange, 200, { kind: 'APIGroup', apiVersion: 'v1', ...apiGroup(group) });
     const served = group?.versions.find((candidate) => candidate.version === version && hasServer(candidate));
     if (served && isBuiltin(served)) requireGet(exchange);
-    if (served) return sendObject(exchange, 200, resourceList(served));
+    if (served) return sendObject(exchange, 200, resourceList(served, features));
     if (group?.versions.some(isBuiltin)) throw noSuchPath();
     exchange.setHeader('x-content-type-options', 'nosniff');
     return exchange.send(404, 'text/plain; charset=utf-8', '404 page not found\n');

@@ -17,11 +17,16 @@ interface ObservingFilters {
 }
 
 export function startObserving(core: Core): ObservingFilters {
-  const { flags, log, routes } = core;
+  const { flags, features, log, routes } = core;
   serveHealth(core);
-  for (const path of ['/metrics', '/metrics/slis']) {
+  for (const path of features.has('ComponentSLIs') ? ['/metrics', '/metrics/slis'] : ['/metrics']) {
     routes.add(path, async (exchange) => (await import('./metrics/scrape.ts')).answerScrape(core, exchange));
   }
+  const startedAt = core.clock.now();
+  const pages = () => import('./status-pages.ts');
+  if (features.has('ComponentFlagz')) routes.add('/flagz', async (exchange) => (await pages()).sendFlags(core, exchange));
+  if (features.has('ComponentStatusz'))
+    routes.add('/statusz', async (exchange) => (await pages()).sendStatus(core, exchange, startedAt));
   if (flags.profiling && log.setVerbosity) routes.add('/debug/flags/v', (exchange) => changeVerbosity(log, exchange));
   const requests = new RequestMetrics(core);
 

@@ -62,6 +62,7 @@ const SHARED_KINDS = [`${META}.DeleteOptions`, `${META}.WatchEvent`];
 interface DefinitionOptions {
   readonly dialect: Dialect;
   readonly release: number;
+  readonly hidesEnums?: boolean;
   readonly describe: Descriptions;
   /** The built-in group versions that are served. */
   readonly apiVersions: readonly string[];
@@ -130,7 +131,7 @@ export class Definitions {
   private property({ facts, owner }: FlatField, description: string | undefined): JsonObject {
     const beside = { description, default: this.options.dialect === 'v3' ? facts.default : undefined };
     return {
-      ...this.value(facts.type, owner, facts.enum, beside),
+      ...this.value(facts.type, owner, this.options.hidesEnums ? undefined : facts.enum, beside),
       'x-kubernetes-list-map-keys': facts.keys?.slice(),
       'x-kubernetes-list-type': facts.listType,
       'x-kubernetes-map-type': facts.mapType,

@@ -48,7 +48,7 @@ export class Sources {
 
   /** Identifies a document by what it would be made from, so that it need not be made. All servers of a cluster agree on it. */
   async hash(resources: readonly Resource[], others: readonly string[]): Promise<string> {
-    const fingerprints = [gitVersion(this.features.release), ...others];
+    const fingerprints = [gitVersion(this.features.release), this.features.fingerprint, ...others];
     for (const resource of resources) {
       if (shouldYield()) await nextTurn();
       fingerprints.push(this.fingerprint(resource));
@@ -77,6 +77,7 @@ export class Sources {
     const wanted = new Definitions({
       dialect,
       release: this.features.release,
+      hidesEnums: !this.features.has('OpenAPIEnums'),
       describe,
       apiVersions: builtinApiVersions(listing),
     });

@@ -58,6 +58,8 @@ export const horizontalPodAutoscalerV1 = defineKind<V1>({
     keepAnnotations(STATUS_ANNOTATIONS, object, old);
   },
   validate: (object) => specRule(object.with(toV2(object.value))),
+  generation: (object) => toStored(object).spec,
+  without: { HPAGeneration: { generation: undefined } },
   status: {
     prepare(object, { old }) {
       keepAnnotations(SPEC_ANNOTATIONS, object, old);

@@ -107,6 +107,8 @@ export const horizontalPodAutoscaler = defineKind<HorizontalPodAutoscaler>({
     'HPAScalingRules.tolerance': 'HPAConfigurableTolerance',
   },
   validate: specRule,
+  generation: (object) => object.spec,
+  without: { HPAGeneration: { generation: undefined } },
   status: { validate: statusRule },
   columns,
 });

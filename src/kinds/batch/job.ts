@@ -3,7 +3,7 @@
 import { isEqual } from '../../base/json.ts';
 import { IMMUTABLE } from '../../base/phrases/fields.ts';
 import type { Job, JobSpec } from '../../model/schema/types/batch-v1.ts';
-import type { PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
+import type { Container, PodTemplateSpec } from '../../model/schema/types/core-v1.ts';
 import type { Field } from '../../model/validation/field.ts';
 import { dnsSubdomain, isDnsLabel } from '../../model/validation/names.ts';
 import { immutable } from '../../model/validation/rules.ts';
@@ -38,13 +38,31 @@ function checkHostnames(job: Field<Job>): void {
     name.invalid(`a pod's host name would be "${last}", which is not a DNS label`);
 }
 
-/** A job that was created suspended can still be told where to run. */
+/** A suspended job can still be told where to run. */
 function withPlacementOf(old: PodTemplateSpec, { metadata, spec }: PodTemplateSpec): PodTemplateSpec {
   const { nodeSelector, tolerations, schedulingGates, affinity } = old.spec;
   return {
     metadata: { ...metadata, labels: old.metadata.labels, annotations: old.metadata.annotations },
     spec: { ...spec, nodeSelector, tolerations, schedulingGates, affinity: withNodeAffinityOf(affinity, spec.affinity) },
   };
+}
+
+function withResourcesOf(old: PodTemplateSpec, { metadata, spec }: PodTemplateSpec): PodTemplateSpec {
+  const restored = (list: 'containers' | 'initContainers'): Container[] | undefined =>
+    spec[list]?.map((container, position) => ({ ...container, resources: old.spec[list]?.[position]?.resources ?? {} }));
+  return { metadata, spec: { ...spec, containers: restored('containers'), initContainers: restored('initContainers') } };
+}
+
+function checkTemplate(field: Field<PodTemplateSpec>, { spec: old, status }: Job): void {
+  const { features } = field.scope;
+  const hasNeverRun = old.suspend && !status.startTime;
+  const isAtRest = old.suspend && !status.active && (hasNeverRun || has(status, 'Suspended'));
+  const mayMove = features.has('MutableSchedulingDirectivesForSuspendedJobs') ? isAtRest : hasNeverRun;
+  const mayResize = isAtRest && features.has('MutablePodResourcesForSuspendedJobs');
+  let template = mayMove ? withPlacementOf(old.template, field.value) : field.value;
+  if (mayResize) template = withResourcesOf(old.template, template);
+  if (isEquivalent('PodTemplateSpec', template, old.template)) return;
+  (mayResize && !isEquivalent('PodSpec', template.spec, old.template.spec) ? field.at('spec') : field).invalid(IMMUTABLE);
 }
 
 function checkCompletions(spec: Field<JobSpec>, old: JobSpec): void {
@@ -67,9 +85,7 @@ function validateUpdate(job: Field<Job>, old: Job): void {
     'successPolicy',
   );
   checkCompletions(spec, old.spec);
-  const hasNeverRun = old.spec.suspend && !old.status.startTime;
-  const template = hasNeverRun ? withPlacementOf(old.spec.template, spec.value.template) : spec.value.template;
-  if (!isEquivalent('PodTemplateSpec', template, old.spec.template)) spec.at('template').invalid(IMMUTABLE);
+  checkTemplate(spec.at('template'), old);
 }
 
 function summary({ metadata, status }: Job): string {

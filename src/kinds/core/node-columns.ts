@@ -19,6 +19,11 @@ const address = (sort: string) => (node: Node) => node.status.addresses?.find(({
 
 const info = (name: Exclude<keyof NodeSystemInfo, 'swap'>) => (node: Node) => node.status.nodeInfo[name] || '<unknown>';
 
+function formatKernel(node: Node): string {
+  const { architecture } = node.status.nodeInfo;
+  return info('kernelVersion')(node) + (architecture ? ` (${architecture})` : '');
+}
+
 export const nodeColumns: readonly Column<Node>[] = [
   nameColumn,
   column('Status', 'Whether it is ready, and whether it takes new pods.', formatStatus),
@@ -28,6 +33,13 @@ export const nodeColumns: readonly Column<Node>[] = [
   column('Internal-IP', 'Its address inside the cluster.', address('InternalIP'), WIDE),
   column('External-IP', 'Its address outside the cluster.', address('ExternalIP'), WIDE),
   column('OS-Image', 'Its operating system.', info('osImage'), WIDE),
-  column('Kernel-Version', 'The version of its kernel.', info('kernelVersion'), WIDE),
+  column('Kernel-Version', 'The version of its kernel.', info('kernelVersion'), {
+    ...WIDE,
+    unless: 'defaultsAndArchitectureInTables',
+  }),
+  column('Kernel-Version', 'The version of its kernel, and its architecture.', formatKernel, {
+    ...WIDE,
+    needs: 'defaultsAndArchitectureInTables',
+  }),
   column('Container-Runtime', 'Its container runtime, with the version.', info('containerRuntimeVersion'), WIDE),
 ];

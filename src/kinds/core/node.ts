@@ -1,5 +1,6 @@
 import { parseCidr } from '../../base/ip.ts';
 import { isEqual } from '../../base/json.ts';
+import { IMMUTABLE } from '../../base/phrases/fields.ts';
 import type { Node, NodeAddress } from '../../model/schema/types/core-v1.ts';
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { cidr, cidrWarnings, oneRangePerFamily } from '../../model/validation/ip.ts';
@@ -24,9 +25,22 @@ const familiesAreKnown: Rule<readonly string[]> = (ranges) => {
     ranges.report('InternalError', 'the family of each range must be known');
 };
 
+const DECLARED_FEATURE = /^[A-Z][A-Za-z\d]*(?:\/[A-Za-z][A-Za-z\d]*)*$/;
+
+const declaredFeatures: Rule<readonly string[]> = (list) => {
+  for (const [position, name] of list.items().entries()) {
+    const before = list.value[position - 1];
+    if (name.value.length > 253 || !DECLARED_FEATURE.test(name.value))
+      name.invalid("must be at most 253 characters, in UpperCamelCase, with any further segments after '/'");
+    if (before === name.value) name.duplicate();
+    else if (before !== undefined && before > name.value) name.invalid('the list must be sorted');
+  }
+};
+
 /** For every write, whether of the object or of its status. */
 function checkReported(object: Field<Node>): void {
   object.at('metadata').at('annotations').check(schedulingAnnotations);
+  object.at('status').at('declaredFeatures').check(declaredFeatures);
   object.at('status').at('capacity').check(amounts);
   object.at('status').at('allocatable').check(amounts);
 }
@@ -43,8 +57,9 @@ function validateUpdate(object: Field<Node>, old: Node): void {
   const spec = object.at('spec');
   object.at('status').at('addresses').check(distinctAddresses);
   for (const name of ['podCIDRs', 'providerID'] as const) {
-    if (old.spec[name] && !isEqual(spec.value[name], old.spec[name]))
-      spec.at(name).forbidden(`node updates may not change ${name === 'podCIDRs' ? 'podCIDR' : name} once it is set`);
+    if (!old.spec[name] || isEqual(spec.value[name], old.spec[name])) continue;
+    if (name === 'providerID' && spec.scope.features.has('providerIdImmutable')) spec.at(name).invalid(IMMUTABLE);
+    else spec.at(name).forbidden(`node updates may not change ${name === 'podCIDRs' ? 'podCIDR' : name} once it is set`);
   }
   if (spec.value.externalID !== old.spec.externalID) spec.at('externalID').forbidden('may not be updated');
 }

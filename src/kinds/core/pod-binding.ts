@@ -4,7 +4,7 @@ import { badRequest, conflict, unclassified } from '../../base/errors.ts';
 import { OTHER_OBJECT } from '../../base/phrases/verbs.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { Binding, Pod } from '../../model/schema/types/core-v1.ts';
-import { pathSegment } from '../../model/validation/names.ts';
+import { dnsSubdomain, pathSegment } from '../../model/validation/names.ts';
 import { flawsBy } from '../../model/validation/rules.ts';
 import { defineAction, defineKind, type Operation } from '../../rest/kind.ts';
 import { setCondition } from './pod-status.ts';
@@ -24,6 +24,8 @@ async function bind({ metadata, target }: Binding, { core, caller, namespace, is
   if (target.kind && target.kind !== 'Node')
     throw unclassified(`target.kind: Unsupported value: "${target.kind}": must be "Node" or empty`);
   if (!target.name) throw unclassified('target.name: Required value');
+  const [misnamed] = core.features.has('bindingsChecked') ? flawsBy(dnsSubdomain, target.name) : [];
+  if (misnamed) throw unclassified(`target.name: Invalid value: ${JSON.stringify(target.name)}: ${misnamed}`);
   if (!name) throw badRequest('metadata.name must name the pod to bind');
 
   const [flaw] = flawsBy(pathSegment, name);

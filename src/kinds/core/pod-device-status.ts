@@ -1,4 +1,5 @@
 // What a pod's status says of its devices.
+
 import type {
   Container,
   ContainerStatus,
@@ -9,7 +10,7 @@ import type {
 import type { Field } from '../../model/validation/field.ts';
 import { distinctBy } from '../../model/validation/lists.ts';
 import { dnsLabel, dnsSubdomain } from '../../model/validation/names.ts';
-import { each, fields, oneOf, orZero } from '../../model/validation/rules.ts';
+import { each, fields, oneOf, orZero, required } from '../../model/validation/rules.ts';
 import { startedContainers } from '../pod-spec/container-lists.ts';
 
 const health = each(fields<ResourceHealth>({ health: orZero('', oneOf('Healthy', 'Unhealthy', 'Unknown')) }));
@@ -45,10 +46,10 @@ export function checkExtendedClaim(status: Field<PodExtendedResourceClaimStatus 
     if (!container) mapping.at('containerName').invalid('must name a container of the pod');
     else if (!Object.hasOwn(container.resources.requests ?? {}, resourceName))
       mapping.at('resourceName').invalid('must name a resource that the container requests');
-    mapping.at('requestName').check(dnsLabel);
+    status.child('requestName', mapping.value.requestName).check(dnsLabel);
     const key = `${containerName} ${resourceName}`;
     if (seen.has(key)) for (const name of ['containerName', 'resourceName'] as const) mapping.at(name).duplicate();
     seen.add(key);
   }
-  status.at('resourceClaimName').check(dnsSubdomain);
+  status.at('resourceClaimName').check(required(dnsSubdomain));
 }

@@ -1,11 +1,13 @@
 // pods/resize changes the cpu and memory of containers in place.
+import { isEqual } from '../../base/json.ts';
 import { OTHER_QOS_CLASS, removedInResize } from '../../base/phrases/fields.ts';
+import type { Features } from '../../model/release/features.ts';
 import type { Container, Pod, PodSpec, ResourceRequirements } from '../../model/schema/types/core-v1.ts';
 import type { Field } from '../../model/validation/field.ts';
 import type { Part } from '../../rest/kind.ts';
 import { isSidecar } from '../pod-spec/container-lists.ts';
 import { isEquivalent } from '../pod-spec/equivalence.ts';
-import { qosClassOf } from '../pod-spec/pod-resources.ts';
+import { defaultPodLevel, qosClassOf } from '../pod-spec/pod-resources.ts';
 import { isCpuOrMemory, type ResourceList } from '../pod-spec/resources.ts';
 import { keepOnly } from './pod-ephemeral-containers.ts';
 import { checkPod, isStatic } from './pod-rules.ts';
@@ -66,12 +68,26 @@ function checkOrder(spec: Field<PodSpec>, old: PodSpec): boolean {
   return spec.scope.problems.length === problemsBefore;
 }
 
-function obstacle(pod: Pod): string | undefined {
+function obstacle(pod: Pod, features: Features): string | undefined {
   if (isStatic(pod)) return 'a static pod cannot be resized';
   if (pod.spec.os?.name === 'windows') return 'a Windows pod cannot be resized';
+  if (features.has('InPlacePodLevelResourcesVerticalScaling')) return undefined;
   return pod.spec.resources?.requests || pod.spec.resources?.limits
     ? 'a pod with resources of its own cannot be resized'
     : undefined;
+}
+
+function checkOwnResources(field: Field<ResourceRequirements | undefined>, old: ResourceRequirements | undefined): void {
+  if (old && !field.value) return void field.forbidden('cannot be removed by a resize');
+  const besideCpuAndMemory = (list: ResourceList = {}): ResourceList =>
+    Object.fromEntries(Object.entries(list).filter(([name]) => !isCpuOrMemory(name)));
+  for (const side of ['requests', 'limits'] as const) {
+    const [now, before] = [field.value?.[side] ?? {}, old?.[side] ?? {}];
+    if (Object.keys(before).some((name) => !Object.hasOwn(now, name)))
+      field.at(side).forbidden(`${removedInResize(side)} by a resize`);
+    else if (!isEqual(besideCpuAndMemory(now), besideCpuAndMemory(before)))
+      field.parent.forbidden('only cpu and memory resources are mutable');
+  }
 }
 
 function checkResize(pod: Field<Pod>, old: Pod): void {
@@ -79,11 +95,13 @@ function checkResize(pod: Field<Pod>, old: Pod): void {
   checkPod(pod);
   if (qosClassOf(spec.value) !== old.status.qosClass) spec.with(old.status.qosClass).invalid(OTHER_QOS_CLASS);
   if (!nodeCanResize(old)) spec.forbidden('the node of this pod does not support resizing');
+  checkOwnResources(spec.at('resources'), old.spec.resources);
   if (!checkOrder(spec, old.spec)) return;
+  const takesInit = spec.scope.features.has('InPlacePodVerticalScalingInitContainers');
   for (const list of LISTS) {
     for (const [position, container] of spec.at(list).items().entries()) {
       const before = old.spec[list]?.[position] ?? container.value;
-      checkContainer(container, before, list === 'containers' || isSidecar(before), spec);
+      checkContainer(container, before, list === 'containers' || isSidecar(before) || takesInit, spec);
     }
   }
 }
@@ -92,13 +110,15 @@ export const resizePart: Part<Pod> = {
   needs: 'InPlacePodVerticalScaling',
   hasNoTable: true,
   checksNames: true,
-  prepare(pod, { old }) {
+  prepare(pod, { old, core: { features } }) {
     if (!hasSameLists(pod.spec, old.spec)) return;
     const containers = resized(pod.spec.containers, old.spec.containers);
-    keepOnly({ containers, initContainers: resized(pod.spec.initContainers, old.spec.initContainers) }, pod, old);
+    const { resources } = features.has('InPlacePodLevelResourcesVerticalScaling') ? pod.spec : old.spec;
+    keepOnly({ containers, initContainers: resized(pod.spec.initContainers, old.spec.initContainers), resources }, pod, old);
+    if (features.has('PodLevelResourcesFixDefaulting')) defaultPodLevel(pod.spec, true);
   },
   validate(pod, old) {
-    const why = obstacle(old) ?? obstacle(pod.value);
+    const why = obstacle(old, pod.scope.features) ?? obstacle(pod.value, pod.scope.features);
     if (why) pod.absolute('[]').forbidden(why);
     else checkResize(pod, old);
   },

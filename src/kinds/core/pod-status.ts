@@ -6,7 +6,7 @@ import type { ContainerStatus, LinuxContainerUser, Pod, PodCondition, PodStatus 
 import type { Field, Rule } from '../../model/validation/field.ts';
 import { ipAddress, ipWarnings } from '../../model/validation/ip.ts';
 import { dnsSubdomain, qualifiedName } from '../../model/validation/names.ts';
-import { each, fields, immutable, nonNegative } from '../../model/validation/rules.ts';
+import { between, byFeature, each, fields, immutable, nonNegative } from '../../model/validation/rules.ts';
 import type { Part } from '../../rest/kind.ts';
 import { checkFixedAnnotations, checkPodAnnotations } from '../pod-spec/annotations.ts';
 import { allContainers } from '../pod-spec/container-lists.ts';
@@ -40,6 +40,8 @@ export function defaultPodStatus(status: PodStatus): void {
   // `podIP` is the first of `podIPs`. Where they differ it wins, since an old client knows only that one.
   if (status.podIP && status.podIP !== status.podIPs?.[0]?.ip) status.podIPs = [{ ip: status.podIP }];
   if (status.podIPs) status.podIP = status.podIPs[0]?.ip || undefined;
+  roundResources(status.allocatedResources);
+  roundRequirements(status.resources);
   for (const list of STATUS_LISTS) {
     for (const container of status[list] ?? []) {
       roundResources(container.allocatedResources);
@@ -78,7 +80,11 @@ const status = fields<PodStatus>(
   },
 );
 
-const linuxUser = fields<LinuxContainerUser>({ uid: unixId, gid: unixId, supplementalGroups: each(unixId) });
+const linuxUser = fields<LinuxContainerUser>({
+  uid: byFeature('wideReportedUserIds', between(0, 2 ** 32 - 1), unixId),
+  gid: unixId,
+  supplementalGroups: each(unixId),
+});
 
 function checkContainerStatuses(field: Field<PodStatus>, old: Pod): void {
   const byName = new Map(allContainers(old.spec).map((container) => [container.name, container]));
@@ -140,12 +146,15 @@ function keepObservedGenerations(status: PodStatus, old: PodStatus): void {
 
 export const podStatusPart: Part<Pod> = {
   ignored: [['spec'], ['metadata', 'deletionTimestamp'], ['metadata', 'ownerReferences']],
-  prepare({ metadata, status }, { old }) {
+  prepare({ metadata, status }, { old, core }) {
     // Old kubelets send these wrong, or not at all.
     metadata.ownerReferences = old.metadata.ownerReferences;
     metadata.deletionTimestamp = old.metadata.deletionTimestamp;
     status.qosClass ??= old.status.qosClass;
     keepObservedGenerations(status, old.status);
+    if (!core.features.has('podClaimStatusesKept')) return;
+    status.resourceClaimStatuses ??= old.status.resourceClaimStatuses;
+    status.extendedResourceClaimStatus ??= old.status.extendedResourceClaimStatus;
   },
   validate(pod, old) {
     const field = pod.at('status');

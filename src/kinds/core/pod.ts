@@ -11,7 +11,7 @@ import { CONTAINER_LISTS, startedContainers } from '../pod-spec/container-lists.
 import { defaultTemplate } from '../pod-spec/defaults.ts';
 import { gatedInPods } from '../pod-spec/gated.ts';
 import { mergeLabelKeys } from '../pod-spec/label-keys.ts';
-import { defaultRequests, qosClassOf } from '../pod-spec/pod-resources.ts';
+import { defaultPodLevel, defaultRequests, qosClassOf } from '../pod-spec/pod-resources.ts';
 import { hostnameWarnings, podWarnings } from '../pod-spec/warnings.ts';
 import { podConnectors } from '../proxy/subresources.ts';
 import { bindingAction } from './pod-binding.ts';
@@ -68,13 +68,26 @@ export const pod = defineKind<Pod>({
   shortNames: ['po'],
   categories: ['all'],
   isNamespaced: true,
-  without: { podGeneration: { generation: undefined } },
+  without: {
+    podGeneration: { generation: undefined },
+    // With the gate this waits for `prepare`, so that it counts the containers that webhooks add.
+    PodLevelResourcesFixDefaulting: {
+      defaults(pod) {
+        defaults(pod);
+        defaultPodLevel(pod.spec, false);
+      },
+    },
+  },
   gated: gatedInPods,
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 
   defaults,
   prepare(pod, { old, core, caller }) {
+    if (core.features.has('PodLevelResourcesFixDefaulting')) {
+      if (old?.spec.resources) pod.spec.resources ??= old.spec.resources;
+      if (!old) defaultPodLevel(pod.spec, true);
+    }
     // Reuse the old spec when it is equal, so that later comparisons succeed by identity.
     if (old && isEqual(pod.spec, old.spec)) pod.spec = old.spec;
     if (old) return;

@@ -27,5 +27,11 @@ export const serviceAccount = defineKind<ServiceAccount>({
   },
 
   deletion: { answersWithObject: true },
-  columns: [nameColumn, column('Secrets', 'How many Secrets it lists.', ({ secrets }) => secrets?.length ?? 0), ageColumn],
+  columns: [
+    nameColumn,
+    column('Secrets', 'How many Secrets it lists.', ({ secrets }) => secrets?.length ?? 0, {
+      unless: 'accountSecretsColumnRemoved',
+    }),
+    ageColumn,
+  ],
 });

@@ -23,6 +23,9 @@ const spec = fields<IngressClassSpec>({
   ),
 });
 
+const formatName = ({ metadata: { name, annotations } }: IngressClass): string =>
+  `${name}${annotations?.['ingressclass.kubernetes.io/is-default-class'] === 'true' ? ' (default)' : ''}`;
+
 function formatParameters({ spec: { parameters } }: IngressClass): string {
   if (!parameters) return '<none>';
   return `${parameters.kind}${parameters.apiGroup ? `.${parameters.apiGroup}` : ''}/${parameters.name}`;
@@ -45,7 +48,8 @@ export const ingressClass = defineKind<IngressClass>({
   generation: (object) => object.spec,
 
   columns: [
-    nameColumn,
+    { ...nameColumn, unless: 'defaultsAndArchitectureInTables' },
+    { ...nameColumn, needs: 'defaultsAndArchitectureInTables', cell: formatName },
     column('Controller', 'The controller that implements it.', (object) => object.spec.controller ?? ''),
     column('Parameters', "The object that holds the controller's settings.", formatParameters),
     ageColumn,

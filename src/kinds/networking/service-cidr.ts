@@ -50,8 +50,9 @@ export const serviceCidr = defineKind<ServiceCIDR>({
     else list.check(required(ranges));
   },
 
-  // Unlike other kinds, it lets a write of the whole object change the status too.
-  subresources: { status },
+  status: { ...status, ignored: [['spec']] },
+  // Without the gate, a write of the whole object changes the status too.
+  without: { ServiceCIDRStatusFieldWiping: { status: undefined, subresources: { status } } },
 
   columns: [nameColumn, column('CIDRs', 'Its ranges.', ({ spec }) => spec.cidrs?.join(',') ?? ''), ageColumn],
 });

@@ -54,6 +54,12 @@ const shortLived = fields<Container>({
   livenessProbe: onlyForSidecars,
   readinessProbe: onlyForSidecars,
   startupProbe: onlyForSidecars,
+  resizePolicy(list) {
+    if (list.scope.old || !list.scope.features.has('InPlacePodVerticalScalingInitContainers')) return;
+    for (const policy of list.items())
+      if (policy.value.restartPolicy === 'RestartContainer')
+        policy.at('restartPolicy').invalid('an init container that ends cannot be restarted for a resize');
+  },
 });
 
 export const containers: Rule<readonly Container[]> = required(

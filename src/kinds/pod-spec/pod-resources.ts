@@ -47,16 +47,26 @@ function fillIn(resources: ResourceRequirements, side: Side, name: string, amoun
 export function defaultRequests(spec: PodSpec): void {
   for (const { resources } of startedContainers(spec))
     for (const name in resources.limits) fillIn(resources, 'requests', name, resources.limits[name] ?? '0');
+}
 
+/** What a pod's own budget leaves out is taken from its containers. With `isComplete`, limits too, and requests that have no limit. */
+export function defaultPodLevel(spec: PodSpec, isComplete: boolean): void {
   const { resources } = spec;
   if (!resources?.limits && !resources?.requests) return;
   for (const [name, total] of containerTotals(spec, 'limits'))
     if (isHugePages(name) && !getMember(resources.requests, name))
       fillIn(resources, 'limits', name, canonicalQuantity(total.toString()));
-  if (!resources.limits) return;
+  if (!resources.limits && !isComplete) return;
   for (const [name, total] of containerTotals(spec, 'requests'))
     if (isCpuOrMemory(name)) fillIn(resources, 'requests', name, canonicalQuantity(total.toString()));
-  for (const [name, limit] of Object.entries(resources.limits)) if (isPodLevel(name)) fillIn(resources, 'requests', name, limit);
+  for (const [name, limit] of Object.entries(resources.limits ?? {}))
+    if (isPodLevel(name)) fillIn(resources, 'requests', name, limit);
+  if (!isComplete) return;
+  for (const [name, total] of containerTotals(spec, 'limits')) {
+    const request = getMember(resources.requests, name);
+    if (!request || !startedContainers(spec).every((container) => getMember(container.resources.limits, name))) continue;
+    fillIn(resources, 'limits', name, total.compare(Quantity.parse(request)) > 0 ? canonicalQuantity(total.toString()) : request);
+  }
 }
 
 export function hasPodLevelResources({ resources }: PodSpec): boolean {

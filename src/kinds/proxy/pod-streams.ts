@@ -8,7 +8,7 @@ import { type Reply, readStart } from '../../http/client/message.ts';
 import type { Exchange } from '../../http/exchange.ts';
 import { isSet } from '../../http/request-info.ts';
 import { acceptWebSocket, asksForWebSocket, offeredProtocols } from '../../http/websocket.ts';
-import type { Pod, PodExecOptions, PodPortForwardOptions } from '../../model/schema/types/core-v1.ts';
+import type { Node, Pod, PodExecOptions, PodPortForwardOptions } from '../../model/schema/types/core-v1.ts';
 import type { Connector, Operation } from '../../rest/kind.ts';
 import { join, relay, requestFor } from './forward.ts';
 import { askKubelet, containerOf, type Kubelet, kubeletOfPod, kubeletPath, readObject } from './kubelet.ts';
@@ -54,8 +54,23 @@ async function socketOf({ upgrade, body }: Reply): Promise<Duplex> {
   throw new Error(`unable to upgrade connection: ${await readStart(body, MAX_ERROR_BYTES)}`);
 }
 
+/** A WebSocket opens with GET, which alone would give a shell to anyone who may read. */
+async function demandCreate({ info }: Exchange, { core, caller }: Operation): Promise<void> {
+  if (info.verb !== 'create' && core.features.has('AuthorizePodWebsocketUpgradeCreatePermission'))
+    await core.demand(caller, { ...info, verb: 'create' });
+}
+
+/** A kubelet that speaks WebSocket itself gets the client's connection unchanged. */
+function speaksWebSocket({ core }: Operation, { nodeName }: Kubelet): boolean {
+  if (!core.features.has('ExtendWebSocketsToKubelet')) return false;
+  return (
+    core.objects.view<Node>('nodes').get('', nodeName)?.status.declaredFeatures?.includes('ExtendWebSocketsToKubelet') ?? false
+  );
+}
+
 function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['connect'] {
   return async (exchange, operation, admit) => {
+    await demandCreate(exchange, operation);
     const { query } = exchange;
     const asked = Object.keys(KUBELET_NAMES).filter((stream) => isSet(query, stream));
     const options = await admit<PodExecOptions>({
@@ -70,7 +85,8 @@ function remoteCommand(action: 'exec' | 'attach', kind: string): Connector['conn
     const forwarded = new URLSearchParams(options.command?.map((word): [string, string] => ['command', word]));
     for (const [stream, name] of Object.entries(KUBELET_NAMES)) if (options[stream as keyof Streams]) forwarded.set(name, '1');
     const path = kubeletPath(action, operation, container, forwarded);
-    const translates = operation.core.features.has('TranslateStreamCloseWebsocketRequests');
+    const translates =
+      operation.core.features.has('TranslateStreamCloseWebsocketRequests') && !speaksWebSocket(operation, kubelet);
     if (!translates || !asksForWebSocket(exchange) || !offeredProtocols(exchange).includes(V5)) {
       return relayUnlessRedirect(exchange, await askKubelet(kubelet, requestFor(exchange, operation.core.flags, path)));
     }
@@ -85,6 +101,7 @@ export const exec = remoteCommand('exec', 'PodExecOptions');
 export const attach = remoteCommand('attach', 'PodAttachOptions');
 
 export const portForward: Connector['connect'] = async (exchange, operation, admit) => {
+  await demandCreate(exchange, operation);
   const asked = exchange.query.getAll('ports').flatMap((list) => list.split(','));
   if (!asked.every((port) => /^\d{1,5}$/.test(port) && Number(port) < 65_536))
     throw badRequest('ports must be port numbers, separated by commas');
@@ -100,7 +117,7 @@ export const portForward: Connector['connect'] = async (exchange, operation, adm
   );
 
   const tunnelled =
-    asksForWebSocket(exchange) && operation.core.features.has('PortForwardWebsockets')
+    asksForWebSocket(exchange) && operation.core.features.has('PortForwardWebsockets') && !speaksWebSocket(operation, kubelet)
       ? offeredProtocols(exchange).filter((offer) => offer.startsWith(TUNNEL_PREFIX))
       : [];
   const request = requestFor(exchange, operation.core.flags, path);

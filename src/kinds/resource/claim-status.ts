@@ -23,6 +23,7 @@ import { all, each, fields, maxBytes, maxItems, oneOf, required, satisfies, uniq
 import type { Part, Update } from '../../rest/kind.ts';
 import { keepMetadata } from '../keep-metadata.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
+import { checkStatusRights } from './claim-rights.ts';
 import { checkAdminAccess, requestReference, requestReferences } from './claim-spec.ts';
 import { bindingConditions, configuration, driverData, poolName, upTo } from './common.ts';
 
@@ -130,5 +131,8 @@ export const claimStatus: Part<ResourceClaim> = {
     dropDeallocated(claim, write.old);
     dropDisabledFields(claim, write.old, write.core.features);
   },
-  validate,
+  validate(claim, old, write) {
+    validate(claim, old, write);
+    return checkStatusRights(claim, old, write);
+  },
 };

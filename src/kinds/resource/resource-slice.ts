@@ -141,6 +141,11 @@ function dropDisabledFields(now: ResourceSliceSpec, old: ResourceSliceSpec | und
   for (const { capacity = {} } of devices) for (const amount of Object.values(capacity)) amount.requestPolicy = undefined;
 }
 
+const selectable = {
+  'spec.nodeName': (slice: ResourceSlice): string => slice.spec.nodeName ?? '',
+  'spec.driver': (slice: ResourceSlice): string => slice.spec.driver,
+};
+
 export const resourceSlice = defineKind<ResourceSlice>({
   apiVersion: 'resource.k8s.io/v1',
   kind: 'ResourceSlice',
@@ -177,10 +182,8 @@ export const resourceSlice = defineKind<ResourceSlice>({
   generation: (slice) => slice.spec,
   deletion: { answersWithObject: true },
 
-  selectable: {
-    'spec.nodeName': (slice) => slice.spec.nodeName ?? '',
-    'spec.driver': (slice) => slice.spec.driver,
-  },
+  selectable: { ...selectable, 'spec.pool.name': (slice) => slice.spec.pool.name },
+  without: { slicePoolSelector: { selectable } },
   indexedBy: 'spec.nodeName',
   columns: [
     nameColumn,

@@ -19,19 +19,35 @@ const tokenRequests: Rule<readonly TokenRequest[]> = (requests) => {
   }
 };
 
-const spec = fields<CSIDriverSpec>({
-  fsGroupPolicy: oneOf('File', 'None', 'ReadWriteOnceWithFSType'),
-  volumeLifecycleModes(modes) {
-    for (const mode of modes.value) lifecycleMode(modes.with(mode));
+const spec = fields<CSIDriverSpec>(
+  {
+    fsGroupPolicy: oneOf('File', 'None', 'ReadWriteOnceWithFSType'),
+    volumeLifecycleModes(modes) {
+      for (const mode of modes.value) lifecycleMode(modes.with(mode));
+    },
+    tokenRequests,
+    nodeAllocatableUpdatePeriodSeconds: atLeast(10),
   },
-  tokenRequests,
-  nodeAllocatableUpdatePeriodSeconds: atLeast(10),
-});
+  (field) => {
+    const inSecrets = field.at('serviceAccountTokenInSecrets');
+    if (inSecrets.value !== undefined && !field.value.tokenRequests) inSecrets.invalid('may only be set with tokenRequests');
+  },
+);
 
 type Switch = 'attachRequired' | 'podInfoOnMount' | 'storageCapacity' | 'requiresRepublish';
 
 const switchColumn = (name: string, member: Switch, description: string): Column<CSIDriver> =>
   column(name, description, (driver) => driver.spec[member] ?? false, { type: 'boolean' });
+
+function defaults(driver: CSIDriver): void {
+  driver.spec.attachRequired ??= true;
+  driver.spec.podInfoOnMount ??= false;
+  driver.spec.storageCapacity ??= false;
+  driver.spec.requiresRepublish ??= false;
+  driver.spec.seLinuxMount ??= false;
+  driver.spec.fsGroupPolicy ??= 'ReadWriteOnceWithFSType';
+  driver.spec.volumeLifecycleModes ??= ['Persistent'];
+}
 
 export const csiDriver = defineKind<CSIDriver>({
   apiVersion: 'storage.k8s.io/v1',
@@ -49,14 +65,10 @@ export const csiDriver = defineKind<CSIDriver>({
   needsQualifiedFinalizers: true,
   needsResourceVersion: true,
 
+  without: { VolumeLimitScaling: { defaults } },
   defaults(driver) {
-    driver.spec.attachRequired ??= true;
-    driver.spec.podInfoOnMount ??= false;
-    driver.spec.storageCapacity ??= false;
-    driver.spec.requiresRepublish ??= false;
-    driver.spec.seLinuxMount ??= false;
-    driver.spec.fsGroupPolicy ??= 'ReadWriteOnceWithFSType';
-    driver.spec.volumeLifecycleModes ??= ['Persistent'];
+    defaults(driver);
+    driver.spec.preventPodSchedulingIfMissing ??= false;
   },
 
   prepare(driver, { old }) {

@@ -51,6 +51,36 @@ export const CHANGES = {
   deviceLimitsRevised: since(35),
   /** An image volume needs its reference in a template too. */
   imageVolumeTemplatesChecked: since(37),
+  /** The roles for people and nodes reach Events under events.k8s.io too. */
+  eventsInBothGroups: since(35),
+  /** Options that cannot be decoded get 400, not 500. */
+  malformedDeleteOptionsRefused: since(35),
+  accountSecretsColumnRemoved: since(35),
+  /** A headless Service gets no warning about `sessionAffinity`. */
+  headlessAffinityAccepted: since(35),
+  /** The plugin NodeDeclaredFeatureValidator can be named. Its gate says whether it acts. */
+  declaredFeaturesPlugin: since(35),
+  resizePlugin: since(36),
+  externalIpsDeprecated: since(36),
+  /** A change of a Node's `providerID` is Invalid, not Forbidden. */
+  providerIdImmutable: since(36),
+  /** The default IngressClass is marked, and a Node's kernel version is followed by its architecture. */
+  defaultsAndArchitectureInTables: since(36),
+  volumeControllersLoseServices: since(36),
+  /** /flagz and /statusz have a form in JSON. */
+  structuredStatusPages: since(36),
+  /** A write of a pod's status that leaves out its claims keeps the stored ones. */
+  podClaimStatusesKept: since(37),
+  /** The uid in a container's status may reach 2^32-1. */
+  wideReportedUserIds: since(37),
+  /** A Binding's target must be a valid node name. */
+  bindingsChecked: since(37),
+  /** An object can be updated after its namespace has gone, so that its finalizers can be removed. */
+  updatesOutliveNamespace: since(37),
+  slicePoolSelector: since(37),
+  /** The node controller reads leases, and the protection controller writes a claim's status. */
+  controllersTrackUse: since(37),
+  migratorRoleRevised: since(35),
 };
 
 export type Change = keyof typeof CHANGES;

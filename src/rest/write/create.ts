@@ -13,7 +13,8 @@ import { trackCreate } from './tracking.ts';
 
 const NAMING_ATTEMPTS = 8;
 
-function unusedName({ resource, namespace }: Job, prefix: string): string {
+function unusedName({ core, resource, namespace }: Job, prefix: string): string {
+  if (!core.features.has('RetryGenerateName')) return generateName(prefix);
   for (let attempt = 1; ; attempt++) {
     const name = generateName(prefix);
     const id = idOf(namespace, name);

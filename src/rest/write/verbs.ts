@@ -159,7 +159,8 @@ async function parseDeleteOptions(request: Request): Promise<DeleteOptions> {
     apiVersion: _,
     ...options
   } = await parseBody(bytes, bodyFormatOf(exchange, type), type, new Findings('Ignore'), exchange).catch((error) => {
-    throw error instanceof DecodeError ? unclassified(`the delete options cannot be read: ${error.message}`) : error;
+    const refusal = core.features.has('malformedDeleteOptionsRefused') ? badRequest : unclassified;
+    throw error instanceof DecodeError ? refusal(`the delete options cannot be read: ${error.message}`) : error;
   });
   if (kind && kind !== type.kind) throw unclassified(`the body of a delete must be DeleteOptions, not ${kind}`);
   exchange.recorder?.request({ kind: type.kind, apiVersion: type.apiVersion, ...options });

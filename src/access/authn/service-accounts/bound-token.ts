@@ -1,5 +1,7 @@
 // A token from TokenRequest. It expires, and holds only while its account and the object that it is bound to exist.
+
 import type { Caller, User } from '../../../base/caller.ts';
+import { NODE_NAME } from '../../../base/caller.ts';
 import { isObject, type JsonObject } from '../../../base/json.ts';
 import type { ApiObject } from '../../../model/object.ts';
 import type { Core } from '../../../rest/core.ts';
@@ -27,7 +29,7 @@ function userOf({ namespace, serviceaccount, pod, node }: Binding, id: unknown):
     [CREDENTIAL_ID, id && `JTI=${id}`],
     ['authentication.kubernetes.io/pod-name', pod?.name],
     ['authentication.kubernetes.io/pod-uid', pod?.uid],
-    ['authentication.kubernetes.io/node-name', node?.name],
+    [NODE_NAME, node?.name],
     ['authentication.kubernetes.io/node-uid', node?.uid],
   ];
   return asAuthenticated({

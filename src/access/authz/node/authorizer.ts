@@ -52,7 +52,12 @@ function inLeaseNamespace(condition: Condition): Condition {
 const on = (verbs: string, condition: Condition): Conditions =>
   Object.fromEntries(verbs.split(' ').map((verb) => [verb, condition]));
 
-function conditionsByResource(features: Features): Map<string, Conditions> {
+function conditionsByResource({ features, catalog, objects }: Core): Map<string, Conditions> {
+  const ownCertificateRequest: Condition = (access, node) => {
+    const id = qualifiedName(access);
+    const request = catalog.byId(id) && objects.view<{ spec: { nodeName?: string } }>(id).get(access.namespace, access.name);
+    return request?.spec.nodeName === node ? undefined : `no relationship found between node '${node}' and this object`;
+  };
   const conditions: Record<string, Conditions> = {
     secrets: on('get list watch', related),
     configmaps: on('get list watch', related),
@@ -75,6 +80,13 @@ function conditionsByResource(features: Features): Map<string, Conditions> {
       ...on('list watch deletecollection', selected),
     },
   };
+  if (features.has('PodCertificateRequest')) {
+    conditions['podcertificaterequests.certificates.k8s.io'] = {
+      create: always,
+      get: ownCertificateRequest,
+      ...on('list watch', selected),
+    };
+  }
   // Otherwise a kubelet can read every node and pod.
   if (features.has('AuthorizeNodeWithSelectors')) {
     conditions.nodes = { ...on('create update patch status:update status:patch', always), ...on('get list watch', namesake) };
@@ -93,7 +105,7 @@ function commonRules(features: Features): PolicyRule[] {
 }
 
 export function nodeAuthorizer(core: Core): Authorizer {
-  const byResource = conditionsByResource(core.features);
+  const byResource = conditionsByResource(core);
   const rules = commonRules(core.features);
   return {
     authorize(access) {

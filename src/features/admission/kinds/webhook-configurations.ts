@@ -53,6 +53,7 @@ function webhookConfiguration(kind: string, isMutating: boolean): Kind {
     apiVersion: API_VERSION,
     kind,
     resource: `${kind.toLowerCase()}s`,
+    gated: { [`${kind.replace('Configuration', '')}.matchConditions`]: 'AdmissionWebhookMatchConditions' },
     categories: ['api-extensions'],
     isNamespaced: false,
     name: dnsSubdomain,

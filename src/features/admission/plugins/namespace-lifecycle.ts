@@ -34,6 +34,7 @@ export const namespaceLifecycle = (core: Core): AdmissionPlugin => ({
       return;
     }
     if (!namespace || operation === 'DELETE' || operation === 'CONNECT') return;
+    if (operation === 'UPDATE' && core.features.has('updatesOutliveNamespace')) return;
     // Refusing a review would tell its caller whether the namespace exists.
     if (resource.id === 'localsubjectaccessreviews.authorization.k8s.io') return;
 

@@ -27,7 +27,7 @@ export async function startBootstrap(core: Core): Promise<void> {
   await Promise.all([
     basics.started,
     publishAuthenticationInfo(core),
-    holdIdentityLease(core),
+    core.features.has('APIServerIdentity') && holdIdentityLease(core),
     keepLegacyTokenTracking(core),
     keepLocalApiServices(core),
   ]);

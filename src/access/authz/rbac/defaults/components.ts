@@ -1,5 +1,5 @@
 // The roles of the cluster's components, and of common add-ons.
-import { account, allow, allowPaths, type DefaultRole, group, needs, unless, user } from './notation.ts';
+import { account, allow, allowPaths, type DefaultRole, group, needs, readingTaintRules, unless, user } from './notation.ts';
 
 export const componentRoles = (): DefaultRole[] => [
   {
@@ -32,6 +32,12 @@ export const componentRoles = (): DefaultRole[] => [
   {
     name: 'system:certificates.k8s.io:legacy-unknown-approver',
     rules: [allow('approve', 'certificates.k8s.io', 'signers', 'kubernetes.io/legacy-unknown')],
+  },
+  {
+    name: 'system:cluster-trust-bundle-discovery',
+    needs: 'ClusterTrustBundle',
+    boundTo: [group('system:serviceaccounts')],
+    rules: [allow('get list watch', 'certificates.k8s.io', 'clustertrustbundles')],
   },
   {
     name: 'system:heapster',
@@ -92,6 +98,9 @@ export const componentRoles = (): DefaultRole[] => [
       needs('DynamicResourceAllocation', allow('get list patch update watch', 'resource.k8s.io', 'resourceclaims/status')),
       needs('DynamicResourceAllocation', allow('update', 'core', 'pods/finalizers')),
       needs('DynamicResourceAllocation', allow('get list watch', 'resource.k8s.io', 'resourceslices')),
+      needs('DRAResourceClaimGranularStatusAuthorization', allow('patch update', 'resource.k8s.io', 'resourceclaims/binding')),
+      needs('DRAExtendedResource', allow('create delete', 'resource.k8s.io', 'resourceclaims')),
+      ...readingTaintRules(),
     ],
   },
   {
@@ -109,6 +118,8 @@ export const componentRoles = (): DefaultRole[] => [
     rules: [
       allowPaths('get', '/healthz /healthz/* /livez /livez/* /metrics /metrics/slis /readyz /readyz/*'),
       needs('monitoringReadsNodeMetrics', allow('get', 'core', 'nodes/metrics')),
+      needs('ComponentFlagz', allowPaths('get', '/flagz')),
+      needs('ComponentStatusz', allowPaths('get', '/statusz')),
     ],
   },
   {
@@ -121,7 +132,8 @@ export const componentRoles = (): DefaultRole[] => [
       allow('create get list watch', 'core', 'nodes'),
       allow('patch update', 'core', 'nodes/status'),
       allow('patch update', 'core', 'nodes'),
-      allow('create patch update', 'core', 'events'),
+      unless('eventsInBothGroups', allow('create patch update', 'core', 'events')),
+      needs('eventsInBothGroups', allow('create patch update', 'core events.k8s.io', 'events')),
       allow('get list watch', 'core', 'pods'),
       allow('create delete', 'core', 'pods'),
       allow('patch update', 'core', 'pods/status'),
@@ -139,7 +151,9 @@ export const componentRoles = (): DefaultRole[] => [
       allow('get list watch', 'node.k8s.io', 'runtimeclasses'),
       needs('DynamicResourceAllocation', allow('get', 'resource.k8s.io', 'resourceclaims')),
       needs('DynamicResourceAllocation', allow('deletecollection', 'resource.k8s.io', 'resourceslices')),
+      needs('ClusterTrustBundle', allow('get list watch', 'certificates.k8s.io', 'clustertrustbundles')),
       needs('KubeletServiceAccountTokenForCredentialProviders', allow('get', 'core', 'serviceaccounts')),
+      needs('PodCertificateRequest', allow('create get list watch', 'certificates.k8s.io', 'podcertificaterequests')),
     ],
   },
   {

@@ -1,5 +1,5 @@
 // The roles of the controllers in kube-controller-manager, each bound to its own service account.
-import { account, allow, type DefaultRole, needs, unless } from './notation.ts';
+import { account, allow, type DefaultRole, needs, readingTaintRules, unless } from './notation.ts';
 
 export const controllerRoles = (): DefaultRole[] => [
   {
@@ -78,6 +78,21 @@ export const controllerRoles = (): DefaultRole[] => [
     ],
   },
   {
+    name: 'system:controller:device-taint-eviction-controller',
+    needs: 'DRADeviceTaints',
+    boundTo: [account('device-taint-eviction-controller')],
+    rules: [
+      allow('delete get list watch', 'core', 'pods'),
+      allow('patch update', 'core', 'pods/status'),
+      allow('get list watch', 'resource.k8s.io', 'resourceclaims'),
+      allow('get list watch', 'resource.k8s.io', 'resourceslices'),
+      allow('get list watch', 'resource.k8s.io', 'deviceclasses'),
+      ...readingTaintRules(),
+      needs('DRADeviceTaintRules', allow('patch update', 'resource.k8s.io', 'devicetaintrules/status')),
+      allow('create patch update', 'core events.k8s.io', 'events'),
+    ],
+  },
+  {
     name: 'system:controller:disruption-controller',
     boundTo: [account('disruption-controller')],
     rules: [
@@ -148,7 +163,7 @@ export const controllerRoles = (): DefaultRole[] => [
       unless('volumeControllersTrimmed', allow('get', 'core', 'endpoints services')),
       unless('volumeControllersTrimmed', allow('get', 'core', 'secrets')),
       allow('create patch update', 'core events.k8s.io', 'events'),
-      needs('volumeControllersTrimmed', allow('get', 'core', 'services')),
+      needs('volumeControllersTrimmed', unless('volumeControllersLoseServices', allow('get', 'core', 'services'))),
     ],
   },
   {
@@ -186,6 +201,16 @@ export const controllerRoles = (): DefaultRole[] => [
     ],
   },
   {
+    name: 'system:controller:kube-apiserver-serving-clustertrustbundle-publisher',
+    needs: 'ClusterTrustBundle',
+    boundTo: [account('kube-apiserver-serving-clustertrustbundle-publisher')],
+    rules: [
+      allow('attest', 'certificates.k8s.io', 'signers', 'kubernetes.io/kube-apiserver-serving'),
+      allow('create delete list update watch', 'certificates.k8s.io', 'clustertrustbundles'),
+      allow('create patch update', 'core events.k8s.io', 'events'),
+    ],
+  },
+  {
     name: 'system:controller:legacy-service-account-token-cleaner',
     needs: 'LegacyServiceAccountTokenCleanUp',
     boundTo: [account('legacy-service-account-token-cleaner')],
@@ -218,6 +243,7 @@ export const controllerRoles = (): DefaultRole[] => [
       needs('controllersWatch', allow('delete get list watch', 'core', 'pods')),
       allow('create patch update', 'core events.k8s.io', 'events'),
       unless('disruptionRolesMerged', allow('get', 'core', 'pods')),
+      needs('controllersTrackUse', allow('get list watch', 'coordination.k8s.io', 'leases')),
     ],
   },
   {
@@ -238,7 +264,7 @@ export const controllerRoles = (): DefaultRole[] => [
       needs('volumeControllersTrimmed', allow('list watch', 'core', 'nodes')),
       allow('create patch update', 'core events.k8s.io', 'events'),
       needs('volumeControllersTrimmed', allow('watch', 'core', 'events')),
-      needs('volumeControllersTrimmed', allow('get', 'core', 'services')),
+      needs('volumeControllersTrimmed', unless('volumeControllersLoseServices', allow('get', 'core', 'services'))),
     ],
   },
   {
@@ -250,6 +276,12 @@ export const controllerRoles = (): DefaultRole[] => [
       needs('controllersWatch', allow('get list watch', 'core', 'nodes')),
       allow('patch', 'core', 'pods/status'),
     ],
+  },
+  {
+    name: 'system:controller:podcertificaterequestcleaner',
+    needs: 'PodCertificateRequest',
+    boundTo: [account('podcertificaterequestcleaner')],
+    rules: [allow('delete get list watch', 'certificates.k8s.io', 'podcertificaterequests')],
   },
   {
     name: 'system:controller:pv-protection-controller',
@@ -266,6 +298,7 @@ export const controllerRoles = (): DefaultRole[] => [
       allow('get list update watch', 'core', 'persistentvolumeclaims'),
       allow('get list watch', 'core', 'pods'),
       allow('create patch update', 'core events.k8s.io', 'events'),
+      needs('controllersTrackUse', allow('update', 'core', 'persistentvolumeclaims/status')),
     ],
   },
   {
@@ -301,6 +334,7 @@ export const controllerRoles = (): DefaultRole[] => [
       allow('patch update', 'resource.k8s.io', 'resourceclaims resourceclaims/status'),
       allow('patch update', 'core', 'pods/status'),
       allow('create patch update', 'core events.k8s.io', 'events'),
+      needs('DRAResourceClaimGranularStatusAuthorization', allow('patch update', 'resource.k8s.io', 'resourceclaims/binding')),
     ],
   },
   {
@@ -380,6 +414,18 @@ export const controllerRoles = (): DefaultRole[] => [
       allow('create patch update', 'core events.k8s.io', 'events'),
       allow('delete update', 'core', 'persistentvolumeclaims'),
       needs('statefulSetsWatchClaims', allow('update', 'core', 'pods/finalizers')),
+    ],
+  },
+  {
+    name: 'system:controller:storage-version-migrator-controller',
+    needs: 'StorageVersionMigrator',
+    boundTo: [account('storage-version-migrator-controller')],
+    rules: [
+      unless('migratorRoleRevised', allow('create list patch watch', '*', '*')),
+      needs('migratorRoleRevised', allow('list patch', '*', '*')),
+      needs('migratorRoleRevised', allow('get', 'apiextensions.k8s.io', 'customresourcedefinitions')),
+      needs('migratorRoleRevised', allow('patch', 'apiextensions.k8s.io', 'customresourcedefinitions/status')),
+      allow('update', 'storagemigration.k8s.io', 'storageversionmigrations/status'),
     ],
   },
   {

@@ -44,3 +44,9 @@ export const unless = <T>(feature: Feature, item: T): T & Conditional => ({ ...i
 export function present<T extends Conditional>(features: Features, items: readonly T[]): Omit<T, keyof Conditional>[] {
   return items.filter((item) => features.allows(item)).map(({ needs: _needs, unless: _unless, ...item }) => item);
 }
+
+/** The rules for tainting devices got a gate of their own when their limits were revised. */
+export function readingTaintRules(): (PolicyRule & Conditional)[] {
+  const rule = allow('get list watch', 'resource.k8s.io', 'devicetaintrules');
+  return [needs('DRADeviceTaints', unless('deviceLimitsRevised', rule)), needs('DRADeviceTaintRules', rule)];
+}

@@ -1,5 +1,12 @@
 // The roles that are meant for people, and those that every caller has.
-import { allow, allowPaths, type DefaultRole, group, needs } from './notation.ts';
+import { allow, allowPaths, type DefaultRole, group, needs, unless } from './notation.ts';
+
+/** A rule for core resources, of which `events` later moves to a rule of its own. */
+const withEvents = (verbs: string, resources: string): NonNullable<DefaultRole['rules']> => [
+  unless('eventsInBothGroups', allow(verbs, 'core', resources)),
+  needs('eventsInBothGroups', allow(verbs, 'core', resources.replace(' events', ''))),
+  needs('eventsInBothGroups', allow(verbs, 'core events.k8s.io', 'events')),
+];
 
 export const peopleRoles = (): DefaultRole[] => [
   { name: 'admin', isAggregate: true },
@@ -21,9 +28,8 @@ export const peopleRoles = (): DefaultRole[] => [
       allow('impersonate', 'core', 'serviceaccounts'),
       allow('create delete deletecollection patch update', 'core', 'pods pods/attach pods/exec pods/portforward pods/proxy'),
       allow('create', 'core', 'pods/eviction'),
-      allow(
+      ...withEvents(
         'create delete deletecollection patch update',
-        'core',
         'configmaps events persistentvolumeclaims replicationcontrollers replicationcontrollers/scale secrets serviceaccounts services services/proxy',
       ),
       allow('create', 'core', 'serviceaccounts/token'),
@@ -57,9 +63,8 @@ export const peopleRoles = (): DefaultRole[] => [
         'core',
         'configmaps endpoints persistentvolumeclaims persistentvolumeclaims/status pods replicationcontrollers replicationcontrollers/scale serviceaccounts services services/status',
       ),
-      allow(
+      ...withEvents(
         'get list watch',
-        'core',
         'bindings events limitranges namespaces/status pods/log pods/status replicationcontrollers/status resourcequotas resourcequotas/status',
       ),
       allow('get list watch', 'core', 'namespaces'),

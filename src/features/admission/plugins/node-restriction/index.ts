@@ -49,7 +49,8 @@ const certificateObjection: Restriction = (request, node, core) => {
   if (
     !signingRequest ||
     !KUBELET_SIGNERS.includes(signingRequest.spec.signerName) ||
-    !core.features.has('ownKubeletCertificates')
+    !core.features.has('ownKubeletCertificates') ||
+    core.features.has('AllowInsecureKubeletCertificateSigningRequests')
   )
     return undefined;
   const { commonName } = subjectOf(request, signingRequest);
