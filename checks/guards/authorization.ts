@@ -4,13 +4,42 @@ import type { Guarded } from './guard.ts';
 const RBAC = ['access/rbac'];
 const NODES = ['access/nodes'];
 
+const LATER = ['access/later-guards'];
+
 export const AUTHORIZATION: readonly Guarded[] = [
+  {
+    file: 'kinds/proxy/pod-streams.ts',
+    tests: LATER,
+    guards: [['a WebSocket needs create', "await core.demand(caller, { ...info, verb: 'create' });", ';']],
+  },
+  {
+    file: 'access/authn/constrained-impersonation.ts',
+    tests: LATER,
+    guards: [
+      ['the request must be granted', 'if (ofRequest) return ofRequest;', ''],
+      ['the identity must be granted', 'if (denial) return denial;', ''],
+      ['never system:masters', "|| name === 'system:masters'", ''],
+      ['an extra has a domain', '!isSound ||', ''],
+      ['an account is had by name alone', 'if (account) return isNameAlone ?', 'if (account) return true ?'],
+      ['a node is had by name alone', 'if (!isNameAlone || !isDnsSubdomain(node))', 'if (false)'],
+      ["only the pod's own node", '&& caller.extra?.[NODE_NAME]?.join() === node', ''],
+    ],
+  },
+  {
+    file: 'kinds/resource/claim-rights.ts',
+    tests: LATER,
+    guards: [
+      ['an allocation needs binding', 'changed.length > 0 &&', 'false &&'],
+      ['a report needs its driver', 'if (answers.includes(true)) continue;', 'continue;'],
+      ["only on the claim's node", '&& isEqual(status.allocation?.nodeSelector?.nodeSelectorTerms, [term])', ''],
+    ],
+  },
   {
     file: 'access/authz/index.ts',
     tests: [...RBAC, 'access/authentication'],
     guards: [
       ['a refusal stops the request', 'if (!isAllowed) throw refusal(access, decision);', ''],
-      ['a further right is demanded', "if (decision.verdict === 'allow') return;", 'return;'],
+      ['a further right is demanded', "if (decision.verdict !== 'allow') refuse(caller, attributes, decision);", ''],
       [
         'no opinion is no permission',
         "accessTo(user, access))).verdict === 'allow'",

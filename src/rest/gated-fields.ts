@@ -30,6 +30,8 @@ interface Closed extends FieldGate<JsonObject> {
 interface Place {
   readonly closed: readonly Closed[];
   readonly inner: readonly (readonly [field: string, place: Place])[];
+  /** Set for a map: the place of its values. */
+  readonly values?: Place;
   /** Whether one of them `isDefaulted`. */
   readonly isSetByHooks: boolean;
 }
@@ -42,9 +44,12 @@ interface Use {
 
 const NOWHERE: Place = { closed: [], inner: [], isSetByHooks: false };
 
+const throughMap = (values: Place): Place => (values === NOWHERE ? NOWHERE : { ...values, closed: [], inner: [], values });
+
 function findUses(place: Place, holder: unknown, uses: Use[], above?: JsonObject, name = ''): Use[] {
   if (Array.isArray(holder)) for (const item of holder) findUses(place, item, uses);
   if (!isObject(holder)) return uses;
+  if (place.values) return findUses(place.values, Object.values(holder), uses);
   for (const closed of place.closed) {
     const isUsed = closed.isUsedIn ? closed.isUsedIn(holder) : holder[closed.field] !== undefined;
     if (isUsed) uses.push({ closed, holder, parent: above && [above, name] });
@@ -69,6 +74,7 @@ function dropUses(place: Place, object: ApiObject, keptIn: () => readonly Use[])
 function placesOf(gated: GatedFields, features: Features): (schema: Schema) => Place {
   const places = new Map<string, Place>();
   return function placeOf(given: Schema): Place {
+    if (given.type === 'map') return throughMap(placeOf(given.values));
     const schema = given.type === 'list' ? given.items : given;
     if (schema.type !== 'object' || !schema.name) return NOWHERE;
     const known = places.get(schema.name);

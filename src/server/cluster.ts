@@ -52,7 +52,9 @@ export async function joinCluster(
   const stored = cache.record(CLUSTER_KEY);
   const known = parseClusterRecord(stored?.bytes);
   const holdsCluster = cacheOf('namespaces').collection(`${ROOT}namespaces/`).size > 0;
-  const mayBeOutdated = !known || (known.newest < NEWEST_RELEASE && flags['emulated-version'].length === 0);
+  // Only a kube-apiserver outdates the record, and only on etcd.
+  const mayBeOutdated =
+    !known || (cache.store.isShared && known.newest < NEWEST_RELEASE && flags['emulated-version'].length === 0);
   const traces = holdsCluster && mayBeOutdated ? (await import('./release-traces.ts')).readTraces(flags, cacheOf) : undefined;
   const release = chooseRelease(core, known, traces);
   const features = featuresOf(flags, release);

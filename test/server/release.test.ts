@@ -20,7 +20,7 @@ function cluster() {
     put(inner, key, text, (await inner.range(key)).values.find((found) => found.key === key)?.revision);
   async function serve(flags = {}, use = async (api) => (await api.get('/version')).body.minor) {
     const log = recordingLogger();
-    const api = await launch({ flags, log, stores: { main: store, overrides: new Map() } });
+    const api = await launch({ flags: { 'emulated-version': [], ...flags }, log, stores: { main: store, overrides: new Map() } });
     return { result: await use(api).finally(api.stop), lines: log.lines };
   }
   /** Leaves what kube-apiserver would: the record as it was, and APIServices in JSON. */
@@ -51,15 +51,22 @@ const NO_ROLES = { 'authorization-mode': ['AlwaysAllow'] };
 const grant = (role, rule) => (api) =>
   api.patch(`${RBAC}/clusterroles/${role}`, 'json', [{ op: 'add', path: '/rules/-', value: rule }]);
 
-test('a new cluster gets the newest release', async () => {
-  expect((await cluster().serve()).result).toBe('34');
+test('a new cluster gets the default release', async () => {
+  expect((await cluster().serve()).result).toBe('36');
 });
 
-test.each([28, 29, 30, 31, 32, 33, 34])('a cluster of 1.%d is known by what its server left', async (release) => {
+test.each([28, 29, 30, 31, 32, 33, 34, 35, 36, 37])('a cluster of 1.%d is known by what its server left', async (release) => {
   const { serve, serveAsReal } = cluster();
   await serveAsReal(release);
   const { result, lines } = await serve();
   expect([result, lines]).toEqual([`${release}`, expect.arrayContaining([expect.stringContaining(`Serving 1.${release}`)])]);
+});
+
+test('the roles that its gates added do not hide the release of a cluster', async () => {
+  const { serve, serveAsReal } = cluster();
+  const flags = { 'feature-gates': { ComponentFlagz: 'true' } };
+  await serveAsReal(34, flags);
+  expect((await serve(flags)).result).toBe('34');
 });
 
 test('only the flag changes the release, in either direction, and the change lasts', async () => {
@@ -95,10 +102,14 @@ test.each([
   ],
   [
     'is newer than this server',
-    34,
+    37,
     {},
-    grant('system:aggregate-to-view', { verbs: ['list'], apiGroups: ['events.k8s.io'], resources: ['events'] }),
-    'newer than 1.34',
+    (api) =>
+      api.post('/api/v1/namespaces/kube-system/configmaps', {
+        metadata: { name: 'kubeadm-config' },
+        data: { a: 'kubernetesVersion: v1.38.0' },
+      }),
+    'newer than 1.37',
   ],
   [
     'is older than this server goes',

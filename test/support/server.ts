@@ -26,6 +26,8 @@ export async function launch({ flags = {}, clock = systemClock, log = silentLogg
   }
   async function run() {
     const all = {
+      // The release whose real server the expectations come from.
+      'emulated-version': ['1.34'],
       'bind-address': '127.0.0.1',
       'secure-port': 0,
       'advertise-address': '192.0.2.1',

@@ -19,11 +19,11 @@ export const cluster = {
   ),
   'emulated-version': list(
     [],
-    'The Kubernetes release to behave as, from 1.28 to 1.34: 1.28 or kube=1.28. Without it, that of the stored cluster, or 1.34 for a new one.',
+    'The Kubernetes release to behave as, from 1.28 to 1.37: 1.34 or kube=1.34. Without it, that of the stored cluster, or 1.36 for a new one.',
   ),
   'feature-gates': pairs('Features to turn on or off, as Name=true. A setting that cannot be honoured is refused by name.'),
   'runtime-config': pairs(
-    'API versions or resources to turn on or off, as batch/v1=false. One that cannot be served is refused by name.',
+    'API versions or resources to turn on or off, as batch/v1=false or api/beta=true. One that cannot be served is refused by name.',
   ),
   'enable-garbage-collector': refused(
     toggle(true, 'Add the finalizers of foreground and orphan deletion.'),

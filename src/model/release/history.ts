@@ -3,7 +3,7 @@
 export const OLDEST_RELEASE = 28;
 export const NEWEST_RELEASE = 37;
 /** What a new store takes. */
-export const DEFAULT_RELEASE = 34;
+export const DEFAULT_RELEASE = 36;
 export const RELEASES = Array.from({ length: NEWEST_RELEASE - OLDEST_RELEASE + 1 }, (_, index) => OLDEST_RELEASE + index);
 
 /** The releases that have something, both ends included. A missing end is open. */

@@ -22,6 +22,7 @@ export const checkOptions = members({
   controllers: (value, where) => typeof value === 'boolean' || switches(value, where),
   admission: members({ mutate: oneOrMany(aFunction), validate: oneOrMany(aFunction) }),
   webhooks: oneOrMany(members({ port: anInteger(1, 65_535), service: aService, tls: aBoolean }, ['port'])),
+  release: expecting("text, such as '1.34'", (value) => typeof value === 'string'),
   flags: anObject,
   log: aFunction,
 } satisfies Record<keyof ServerOptions, Check>);

@@ -26,6 +26,13 @@ import { storageFlagIn, storesFor, withStalls } from './stores.ts';
 import type { Server, ServerOptions } from './types.ts';
 import { routeWebhooks } from './webhooks.ts';
 
+function withReleaseAsFlag({ release, ...options }: ServerOptions): ServerOptions {
+  if (release === undefined) return options;
+  if (options.flags?.['emulated-version'])
+    throw new ConfigurationError('give options.release or the flag emulated-version, not both');
+  return { ...options, flags: { ...options.flags, 'emulated-version': release } };
+}
+
 function loggerFor(flags: Flags, log: ServerOptions['log']): Logger {
   const output = { write: (line: string) => log?.(line.trimEnd()) };
   return log ? createLogger(flags, { stdout: output, stderr: output }) : silentLogger;
@@ -101,7 +108,7 @@ export async function start(given: ServerOptions): Promise<Server> {
     );
   }
   const snapshot = savedIn(given.snapshot);
-  const options = inheriting(given, snapshot?.options);
+  const options = inheriting(withReleaseAsFlag(given), snapshot?.options);
   const controllers = enabledControllers(options.controllers);
   const flags = credentials().flagsWith(parseFlags(options.flags));
   const manifests = [...(await readManifests('crds', options.crds)), ...(await readManifests('manifests', options.manifests))];

@@ -5,6 +5,8 @@
 export type ManifestSource = string | object;
 
 export interface ServerOptions {
+  /** The release of Kubernetes to be, from '1.28' to '1.37'. The default is '1.36'. */
+  readonly release?: string;
   /** Of these, only the CustomResourceDefinitions are loaded. They are established when the server is ready. */
   readonly crds?: ManifestSource | readonly ManifestSource[];
   /** Objects of any kind. One that exists already is changed by server-side apply. */

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Features } from '../../../src/model/release/features.ts';
+import { RELEASES } from '../../../src/model/release/history.ts';
 import { builtinSchema } from '../../../src/model/schema/builtin.ts';
 import { builtinKinds } from '../../../src/server/kinds.ts';
 import { kindsFor } from '../../../src/server/releases/index.ts';
@@ -26,7 +27,7 @@ test.each([
 
 test('every gated field is a field of the kind that names it', () => {
   function fieldsIn(schema, found = new Set(), seen = new Set()) {
-    const inner = schema.items ?? schema;
+    const inner = schema.items ?? schema.values ?? schema;
     if (inner.type !== 'object' || seen.has(inner.name)) return found;
     seen.add(inner.name);
     for (const field of inner.fields.values()) {
@@ -38,7 +39,7 @@ test('every gated field is a field of the kind that names it', () => {
   const gating = builtinKinds.filter(({ gated }) => gated);
   expect(gating.length).toBeGreaterThan(10);
   for (const { apiVersion, kind, gated } of gating) {
-    const fields = fieldsIn(builtinSchema(apiVersion, kind));
+    const fields = new Set(RELEASES.flatMap((release) => [...fieldsIn(builtinSchema(apiVersion, kind, release))]));
     expect(Object.keys(gated).filter((name) => !fields.has(name))).toEqual([]);
   }
 });

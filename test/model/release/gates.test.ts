@@ -16,7 +16,7 @@ test('no gate is accepted and ignored: the code asks for it, or it is listed', (
   const isOpen = (history) =>
     RELEASES.map((release) => stateIn(history, release)).some(({ stage, isLocked }) => stage !== undefined && !isLocked);
   const unlisted = Object.keys(GATES).filter((name) => ![...NOT_SWITCHABLE, ...WITHOUT_EFFECT].includes(name));
-  expect(unlisted.filter((name) => isOpen(GATES[name]) && !source.includes(`'${name}'`))).toEqual([]);
+  expect(unlisted.filter((name) => isOpen(GATES[name]) && !new RegExp(`'${name}'|\\b${name}: \\{`).test(source))).toEqual([]);
 });
 
 test('a gate follows its stages, and stays as it was once removed', () => {

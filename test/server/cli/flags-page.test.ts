@@ -16,9 +16,7 @@ Durations have units, as in \`1h30m\`.
 A flag works unless its entry says otherwise. One that is **accepted without effect** logs a note at start. One that is
 **refused** stops the server with the reason. Either may still be set to its default.
 
-Features are those of the emulated release, so \`--feature-gates\` accepts a gate only at its default, unless the gate
-concerns another program, such as the kubelet. \`--runtime-config\` turns API versions and resources off, and cannot turn on
-one that the release does not serve by default.
+[Releases and gates](releases.md#switching-gates-and-api-versions) says what \`--feature-gates\` and \`--runtime-config\` can switch.
 `;
 
 function row([name, flag]) {

@@ -177,3 +177,11 @@ test('the clock moves timestamps, and ends Events, tokens and watches', async ()
   expect(Math.round((Date.parse(creationTimestamp) - Date.now()) / (365 * 24 * HOUR))).toBe(20);
   await expect(server.clock.advance(-1)).rejects.toThrow(/0 or more/);
 });
+
+test('it is 1.36, unless a release is named', async () => {
+  for (const [release, minor] of [[undefined, '36'], ['1.34', '34']]) {
+    await using server = await startServer({ release });
+    expect((await server.request('GET', '/version')).body.minor).toBe(minor);
+  }
+  await expect(startServer({ release: 1.3 })).rejects.toThrow(/options.release must be text/);
+});

@@ -4,6 +4,7 @@ import manifest from '../../../../package.json' with { type: 'json' };
 import { ConfigurationError } from '../../../base/errors.ts';
 import { systemClock } from '../../../base/runtime/clock.ts';
 import { type Flags, flagSections, resolveFlags, serverFlags } from '../../../config/flags.ts';
+import { DEFAULT_RELEASE } from '../../../model/release/history.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
@@ -45,7 +46,7 @@ export async function run(args: readonly string[]): Promise<void> {
     );
   }
   if (args[0] === 'version' || args.some((argument) => /^--version(=true|=raw)?$/.test(argument))) {
-    return console.log(`Pinnace ${manifest.version}, serving Kubernetes v1.34`);
+    return console.log(`Pinnace ${manifest.version}, serving Kubernetes v1.${DEFAULT_RELEASE}`);
   }
   const { given, operands } = parseArguments(serverFlags, args);
   const stray = operands.find(Boolean);
