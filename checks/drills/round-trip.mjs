@@ -1,5 +1,6 @@
 // Fills an embedded store with every kind, saves it under writes, restores it, migrates it to etcd and back, and finds every
 // object equal at each stop. A real kube-apiserver reads the etcd.
+
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { mkdirSync } from 'node:fs';
@@ -8,32 +9,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { connect } from '../harness/client.mjs';
 import { start, startEtcd, tool } from '../harness/servers.mjs';
-import { kinds, flags as sharedFlags, sharedNamespace } from '../parity/scenarios/etcd/_fleet.mjs';
+import { flags as sharedFlags } from '../parity/scenarios/etcd/_fleet.mjs';
+import { call, fill } from './every-kind.mjs';
 
 const run = promisify(execFile);
 const pinnace = async (...args) => console.log((await run(process.execPath, ['dist/pinnace.js', ...args])).stdout.trim());
 const COUNTERS = '/api/v1/namespaces/default/configmaps';
-
-async function call(client, method, path, body) {
-  const reply = await client.request(method, path, { body });
-  assert(reply.status < 300, `${method} ${path} gave ${reply.status}: ${reply.body?.message}`);
-  return reply.body;
-}
-
-/** Creates a sample of each kind, and returns their paths. */
-async function fill(client) {
-  await call(client, 'POST', '/api/v1/namespaces', { metadata: { name: sharedNamespace } });
-  const paths = [];
-  for (const { apiVersion, kind, resource, cluster, samples } of kinds) {
-    const root = apiVersion === 'v1' ? '/api/v1' : `/apis/${apiVersion}`;
-    const collection = `${root}${cluster ? '' : `/namespaces/${sharedNamespace}`}/${resource}`;
-    const sample = samples.rich ?? samples.minimal;
-    const { status: _, metadata, ...rest } = typeof sample === 'function' ? sample(1) : sample;
-    const object = { apiVersion, kind, metadata: { name: apiVersion.replace(/\W/g, '-'), ...metadata }, ...rest };
-    paths.push(`${collection}/${(await call(client, 'POST', collection, object)).metadata.name}`);
-  }
-  return paths;
-}
 
 /** Makes numbered ConfigMaps one after another, so that a consistent copy holds the first so many, with no hole. */
 async function saveUnderWrites(client, save) {

@@ -153,7 +153,7 @@ export const AUTHORIZATION: readonly Guarded[] = [
       ['a ConfigMap is related', "configmaps: on('get list watch', related)", "configmaps: on('get list watch', always)"],
       ['a claim is related', "on('get status:update status:patch', related)", "on('get status:update status:patch', always)"],
       ['a volume is related', "persistentvolumes: on('get', related)", "persistentvolumes: on('get', always)"],
-      ['an account is related', "'token:create', related)", "'token:create', always)"],
+      ['an account is related', "'token:create', related,", "'token:create', always,"],
       [
         'a resource claim is related',
         "'resourceclaims.resource.k8s.io': on('get', related)",

@@ -16,6 +16,7 @@ const USAGE = `npm run journeys -- [options] [name ...]
   --target T      product (default) or reference
   --store etcd    run the product on etcd, not on its embedded store
   --release 1.29  the release of the server and of the clients (default 1.34)
+  --emulate 1.35  the product's release, when it is to be newer than the clients
   --keep-going    after a failed step, try the rest of that journey too
   --logs DIR      keep the logs of the server and of the components in DIR
   --audit         have the server write an audit log, kept with --logs`;
@@ -25,7 +26,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     target: { type: 'string', default: 'product' },
     store: { type: 'string', default: 'embedded' },
-    ...Object.fromEntries(['release', 'logs'].map((name) => [name, { type: 'string' }])),
+    ...Object.fromEntries(['release', 'emulate', 'logs'].map((name) => [name, { type: 'string' }])),
     ...Object.fromEntries(['keep-going', 'audit', 'help'].map((name) => [name, { type: 'boolean' }])),
   },
 });
@@ -90,7 +91,7 @@ async function travel(name) {
   const flags = ({ dir }) => ({ ...journey.flags, ...(options.audit && auditFlags(dir)) });
   let server;
   try {
-    server = await start(target, { store, release, flags });
+    server = await start(target, { store, release: options.emulate ?? release, flags });
   } catch (error) {
     console.log(`FAIL ${name}: none of its ${steps.length} steps was reached\n${indented(error.message)}`);
     return { passed: 0, total: steps.length, skipped: 0 };

@@ -179,9 +179,7 @@ test('the clock moves timestamps, and ends Events, tokens and watches', async ()
 });
 
 test('it is 1.36, unless a release is named', async () => {
-  for (const [release, minor] of [[undefined, '36'], ['1.34', '34']]) {
-    await using server = await startServer({ release });
-    expect((await server.request('GET', '/version')).body.minor).toBe(minor);
-  }
+  const minorOf = async (options) => (await (await serve(options)).api.get('/version')).body.minor;
+  expect([await minorOf({}), await minorOf({ release: '1.34' })]).toEqual(['36', '34']);
   await expect(startServer({ release: 1.3 })).rejects.toThrow(/options.release must be text/);
 });

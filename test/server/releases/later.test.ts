@@ -25,7 +25,9 @@ const CHANGES = [
     35,
     500,
     400,
-    async (api) => (await api.request('DELETE', `${NS}/secrets/a`, { body: '{"dryRun":7}', headers: { 'content-type': 'application/json' } })).status,
+    async (api) =>
+      (await api.request('DELETE', `${NS}/secrets/a`, { body: '{"dryRun":7}', headers: { 'content-type': 'application/json' } }))
+        .status,
   ],
   [
     'tokens in secrets, with no tokens',

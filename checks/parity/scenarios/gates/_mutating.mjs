@@ -17,9 +17,17 @@ async function register(t, collection, name, spec) {
 }
 
 async function pair(t, name, { rules = [rule(['configmaps'], ['CREATE', 'UPDATE'])], constraints, ...spec }, bindings) {
-  await register(t, POLICIES, name, { reinvocationPolicy: 'Never', matchConstraints: { resourceRules: rules, ...constraints }, ...spec });
+  await register(t, POLICIES, name, {
+    reinvocationPolicy: 'Never',
+    matchConstraints: { resourceRules: rules, ...constraints },
+    ...spec,
+  });
   for (const [index, { matchResources, ...binding }] of bindings.entries()) {
-    await register(t, BINDINGS, `${name}-${index}`, { policyName: name, matchResources: { namespaceSelector: inNamespace(t), ...matchResources }, ...binding });
+    await register(t, BINDINGS, `${name}-${index}`, {
+      policyName: name,
+      matchResources: { namespaceSelector: inNamespace(t), ...matchResources },
+      ...binding,
+    });
   }
 }
 
@@ -33,9 +41,14 @@ export async function mutating(t, spec, ...bindings) {
 
   // A later policy marks a LimitRange. Once it does, the earlier one is in force too.
   const labels = { probe: name };
-  const marking = { rules: [rule(['limitranges'], ['CREATE'])], mutations: [applying('Object{metadata: Object.metadata{annotations: {"marked": "yes"}}}')] };
+  const marking = {
+    rules: [rule(['limitranges'], ['CREATE'])],
+    mutations: [applying('Object{metadata: Object.metadata{annotations: {"marked": "yes"}}}')],
+  };
   await pair(t, `marker-${name}`, marking, [{ matchResources: { objectSelector: { matchLabels: labels } } }]);
-  const isMarked = async () => (await t.quietly.post(`${core(t, 'limitranges')}?dryRun=All`, { metadata: { name: 'probe', labels } })).body.metadata?.annotations?.marked;
+  const isMarked = async () =>
+    (await t.quietly.post(`${core(t, 'limitranges')}?dryRun=All`, { metadata: { name: 'probe', labels } })).body.metadata
+      ?.annotations?.marked;
   await t.eventually('the policy is in force', isMarked, 30_000);
   return name;
 }
@@ -44,4 +57,8 @@ export const seed = async (t, resource, body) => succeeded(await t.quietly.post(
 
 /** A dry-run create of a ConfigMap, which records the data that it ends up with. */
 export const offer = (t, values, metadata, options) =>
-  t.post(`${core(t, 'configmaps')}?dryRun=All`, { metadata: { name: 'one', ...metadata }, data: values }, { ...data, ...options });
+  t.post(
+    `${core(t, 'configmaps')}?dryRun=All`,
+    { metadata: { name: 'one', ...metadata }, data: values },
+    { ...data, ...options },
+  );

@@ -13,12 +13,24 @@ function isKept({ fields }, sample, text) {
 }
 
 export function sweepGated(kinds, variant) {
-  return Object.fromEntries(kinds.flatMap((kind) => {
-    const label = kind.label ?? kind.kind;
-    const tuned = { ...variant, ...kind.tune?.(variant) };
-    return Object.entries(sweep([kind], tuned)).filter(([name]) => isKept(kind, ...name.slice(label.length + 1).match(/^(.*?): (.*)$/s).slice(1)));
-  }));
+  return Object.fromEntries(
+    kinds.flatMap((kind) => {
+      const label = kind.label ?? kind.kind;
+      const tuned = { ...variant, ...kind.tune?.(variant) };
+      return Object.entries(sweep([kind], tuned)).filter(([name]) =>
+        isKept(
+          kind,
+          ...name
+            .slice(label.length + 1)
+            .match(/^(.*?): (.*)$/s)
+            .slice(1),
+        ),
+      );
+    }),
+  );
 }
 
 /** A `tune` for kinds whose rules are mostly swept elsewhere: only this part of the paths is spoiled. */
-export const thinned = (part) => ({ share }) => ({ share: Object.fromEntries(Object.entries(share).map(([family, whole]) => [family, whole * part])) });
+export const thinned =
+  (part) =>
+  ({ share }) => ({ share: Object.fromEntries(Object.entries(share).map(([family, whole]) => [family, whole * part])) });

@@ -6,7 +6,13 @@ export { flags } from './_binding.mjs';
 export { release } from './_gates.mjs';
 export const concurrency = 4;
 
-const TOPOLOGY = { [ZONE]: 'east-1', [REGION]: 'east', 'kubernetes.io/hostname': 'host', 'topology.kubernetes.io/rack': 'r7', 'example.com/zone': 'other' };
+const TOPOLOGY = {
+  [ZONE]: 'east-1',
+  [REGION]: 'east',
+  'kubernetes.io/hostname': 'host',
+  'topology.kubernetes.io/rack': 'r7',
+  'example.com/zone': 'other',
+};
 const nominated = { pick: ({ spec, status }) => ({ nodeName: spec.nodeName, nominated: status.nominatedNodeName }) };
 
 export default {
@@ -32,7 +38,12 @@ export default {
 
   async 'an update does not put them back'(t) {
     await node(t, TOPOLOGY);
-    await t.patch(await givenPod(t, 'one', { nodeName: t.ns }), 'merge', { metadata: { labels: { [ZONE]: null, [REGION]: 'changed' } } }, labels);
+    await t.patch(
+      await givenPod(t, 'one', { nodeName: t.ns }),
+      'merge',
+      { metadata: { labels: { [ZONE]: null, [REGION]: 'changed' } } },
+      labels,
+    );
   },
 
   async 'a target without a kind copies nothing'(t) {
@@ -73,6 +84,7 @@ export default {
 
   async 'a bound pod cannot be nominated'(t) {
     const path = await givenPod(t, 'one', { nodeName: t.ns });
-    for (const nominatedNodeName of ['elsewhere', t.ns, '']) await t.patch(`${path}/status`, 'merge', { status: { nominatedNodeName } }, nominated);
+    for (const nominatedNodeName of ['elsewhere', t.ns, ''])
+      await t.patch(`${path}/status`, 'merge', { status: { nominatedNodeName } }, nominated);
   },
 };

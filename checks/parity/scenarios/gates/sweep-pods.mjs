@@ -4,6 +4,6 @@ import kinds from './_pods.mjs';
 import { sweepGated } from './_sweep.mjs';
 
 export { concurrency, sharedNamespace } from '../kinds/_sweep.mjs';
-export { flags } from './_pods.mjs';
 export { release } from './_gates.mjs';
+export { flags } from './_pods.mjs';
 export default sweepGated(kinds, variant);
