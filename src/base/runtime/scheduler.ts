@@ -20,6 +20,8 @@ const UNWATCHED_MS = 2;
 /** A user's long work is finished in the order of arrival, so that little is half done. After each of these it drops back. */
 const STINT_MS = 250;
 const DROP_BACK_MS = 2000;
+/** A request needs several turns. After a step that overran, long work rests for as long, up to this, so that it meets only one. */
+const MAX_REST_MS = 30;
 
 interface Paused extends Waiter {
   readonly tenant: Tenant | undefined;
@@ -38,6 +40,11 @@ let burstEnd = 0;
 let isResuming = false;
 let resumed: Tenant | undefined;
 let resumedAt = 0;
+/** The rest that long work owes, if a request has been served since. */
+let owedMs = 0;
+let hasServed = false;
+let restUntil = 0;
+let restTimer: NodeJS.Timeout | undefined;
 
 function watchTurn(): void {
   if (isTurnWatched) return;
@@ -50,10 +57,18 @@ function beginTurn(): void {
   isTurnWatched = false;
   sliceEnd = burstEnd = 0;
   unwatchedUntil = now + UNWATCHED_MS;
-  if (short.size + long.size === 0) return;
+  if (owedMs > 0 && hasServed) restUntil = now + owedMs;
+  owedMs = 0;
+  if (short.size > 0 || (long.size > 0 && now >= restUntil)) {
+    watchTurn();
+    sliceEnd = now + SHORT_SLICE_MS;
+    resumeFrom(short, now);
+  } else if (long.size > 0) restTimer ??= setTimeout(endRest, restUntil - now);
+}
+
+function endRest(): void {
+  restTimer = undefined;
   watchTurn();
-  sliceEnd = now + SHORT_SLICE_MS;
-  resumeFrom(short, now);
 }
 
 /** Resumes one waiter after another, while the slice lasts. */
@@ -61,7 +76,7 @@ function resumeFrom(lineup: Lineup<Paused>, began: number): void {
   const paused = began < sliceEnd ? lineup.take() : undefined;
   isResuming = paused !== undefined;
   if (!paused) {
-    if (lineup === long) return;
+    if (lineup === long || began < restUntil) return;
     sliceEnd = began + SLICE_MS;
     resumeFrom(long, began);
     return;
@@ -80,6 +95,10 @@ function resumeFrom(lineup: Lineup<Paused>, began: number): void {
       share.ranMs += now - began;
       if (tenant?.loopMs !== undefined) tenant.loopMs += now - began;
       resumed = undefined;
+      if (now - began > SHORT_SLICE_MS) {
+        owedMs = Math.min(now - began, MAX_REST_MS);
+        hasServed = false;
+      }
       resumeFrom(lineup, now);
     }),
   );
@@ -99,6 +118,7 @@ export function shouldYield(): boolean {
 export function isOverdue(): boolean {
   const now = performance.now();
   if (isResuming) return now >= sliceEnd;
+  hasServed = true;
   if (burstEnd !== 0) return now >= burstEnd;
   if (now < unwatchedUntil) return false;
   burstEnd = now + BURST_MS;
