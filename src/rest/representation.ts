@@ -2,7 +2,7 @@
 import type { Caller } from '../base/caller.ts';
 import { internalError, messageOf } from '../base/errors.ts';
 import { isObject } from '../base/json.ts';
-import { isOverdue, nextTurn } from '../base/runtime/scheduler.ts';
+import { isOverdue, nextTurn, runInTurns } from '../base/runtime/scheduler.ts';
 import { decodeJson } from '../model/codec/decode.ts';
 import { encodeEnveloped, unwrap } from '../model/codec/envelope.ts';
 import { parseJson, stringifyJson } from '../model/codec/json.ts';
@@ -19,7 +19,7 @@ import type { JsonBudget, JsonHolder } from './json-budget.ts';
 import type { Kind } from './kind.ts';
 import type { Resource, Surroundings } from './resource.ts';
 import { Splice } from './splice.ts';
-import { encodeStoredJson, withResourceVersion } from './stored-json.ts';
+import { encodeStoredJson, encodeStoredJsonInSteps, withResourceVersion } from './stored-json.ts';
 import { type FieldValues, fieldAt, packFields, sharedLabels } from './summary.ts';
 
 const OPEN_BRACE = 0x7b;
@@ -164,7 +164,9 @@ export class Representation {
   /** The bytes to store for an object that has no resourceVersion. */
   encode(object: ApiObject, caller: Caller): MaybePromise<Buffer> {
     const stored = this.#kind.storage?.toStored?.(object, caller) ?? object;
-    return stored instanceof Promise ? stored.then((converted) => this.#encodeStored(converted)) : this.#encodeStored(stored);
+    return stored instanceof Promise
+      ? stored.then((converted) => this.#encodeStored(converted, caller))
+      : this.#encodeStored(stored, caller);
   }
 
   /** What is known of `bytes` without decoding them, since they were made from `object`, which may not have been decoded whole. */
@@ -193,9 +195,12 @@ export class Representation {
     }
   }
 
-  #encodeStored(stored: ApiObject): Buffer {
+  #encodeStored(stored: ApiObject, caller: Caller): MaybePromise<Buffer> {
     const { storageApiVersion: apiVersion, kind } = this.#resource;
-    if (kind.custom) return encodeStoredJson({ ...stored, apiVersion, kind: kind.kind });
+    if (kind.custom) {
+      const typed = { ...stored, apiVersion, kind: kind.kind };
+      return caller.isBulky ? runInTurns(encodeStoredJsonInSteps(typed), caller) : encodeStoredJson(typed);
+    }
     if (kind.storage?.toEtcdJson && this.#resource.cache.store.isShared) return encodeStoredJson(kind.storage.toEtcdJson(stored));
     const schema = this.#isStorageVersion ? this.#resource.schema : builtinSchema(apiVersion, kind.kind, this.#resource.release);
     return encodeEnveloped(apiVersion, kind.kind, schema, stored);

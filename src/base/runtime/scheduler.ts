@@ -44,7 +44,7 @@ let resumedAt = 0;
 let owedMs = 0;
 let hasServed = false;
 let restUntil = 0;
-let restTimer: NodeJS.Timeout | undefined;
+let isRestTimed = false;
 
 function watchTurn(): void {
   if (isTurnWatched) return;
@@ -63,11 +63,14 @@ function beginTurn(): void {
     watchTurn();
     sliceEnd = now + SHORT_SLICE_MS;
     resumeFrom(short, now);
-  } else if (long.size > 0) restTimer ??= setTimeout(endRest, restUntil - now);
+  } else if (long.size > 0 && !isRestTimed) {
+    isRestTimed = true;
+    setTimeout(endRest, restUntil - now);
+  }
 }
 
 function endRest(): void {
-  restTimer = undefined;
+  isRestTimed = false;
   watchTurn();
 }
 

@@ -9,6 +9,7 @@ import { type Entries, entriesOf, entryWith, fieldsOfEntry, finishEntries, isSam
 import { difference, type FieldSet, intersection, isSameSet, isSubset } from './field-set.ts';
 import { fieldsOf } from './fields-of.ts';
 import { clientSideFields, recordLastApplied } from './last-applied.ts';
+import { compareInSteps, fieldsOfInSteps } from './long.ts';
 import { merge } from './merge.ts';
 import { prune } from './prune.ts';
 import { Change, emptyObject, fitEntries, identityOf, inReach, ownable, type Tracking, withEntries } from './tracking.ts';
@@ -73,7 +74,10 @@ export function* applyConfiguration(
   const previous = owners.find((entry) => isSameManager(entry, identity));
   const others = owners.filter((entry) => entry !== previous);
 
-  const stated = inReach(fieldsOf(schema, configuration), tracking);
+  const stated = inReach(
+    tracking.isBulky ? yield* fieldsOfInSteps(schema, configuration) : fieldsOf(schema, configuration),
+    tracking,
+  );
   yield;
   const previouslyStated = previous && fieldsOfEntry(previous);
   const owned = ownable(stated);
@@ -86,7 +90,7 @@ export function* applyConfiguration(
 
   yield;
   if (!schema.name) checkOtherVersions(others, [before, after], tracking);
-  const change = new Change(before, after, tracking);
+  const change = new Change(before, after, tracking, tracking.isBulky ? yield* compareInSteps(schema, before, after) : undefined);
   yield;
   const isKubectl = tracking.manager === 'kubectl';
   if (!force && findConflicts(others, change, undefined).length > 0) {

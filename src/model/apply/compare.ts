@@ -27,7 +27,7 @@ export function groupItems(list: ListSchema, items: readonly Json[]): Map<string
 }
 
 /** One pass over the newer value. What it lacks is only noticed, since few writes remove anything. */
-class Comparison {
+export class Comparison {
   sawRemoval = false;
 
   changes(schema: Schema | undefined, before: Json | undefined, after: Json): FieldSet {
@@ -84,7 +84,7 @@ class Comparison {
     let draft = Draft.empty;
     const unmatched = groupItems(list, before);
     for (const [step, items] of groupItems(list, after)) {
-      const changes = this.#groupChanges(list.items, unmatched.get(step), items);
+      const changes = this.groupChanges(list.items, unmatched.get(step), items);
       if (changes) draft = draft.with(step, changes);
       unmatched.delete(step);
     }
@@ -93,7 +93,7 @@ class Comparison {
   }
 
   /** Items that repeat a key are owned together, as one value. */
-  #groupChanges(schema: Schema, before: Json[] | undefined, after: Json[]): FieldSet {
+  protected groupChanges(schema: Schema, before: Json[] | undefined, after: Json[]): FieldSet {
     const wasRepeated = before !== undefined && before.length > 1;
     if (after.length === 1) return this.changes(schema, wasRepeated ? undefined : before?.[0], after[0] ?? null);
     if (before?.length === 1) this.sawRemoval = true;

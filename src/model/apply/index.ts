@@ -5,4 +5,4 @@ export { differsOnlyInManagerTimes, problemsOfManagedFields, readEntries } from 
 export { trackRemotely } from './remote-versions.ts';
 export { managedFieldsOfParent, managedFieldsOfScale } from './scale.ts';
 export type { Tracking } from './tracking.ts';
-export { trackUpdate } from './update.ts';
+export { trackUpdate, trackUpdateInSteps } from './update.ts';

@@ -137,7 +137,7 @@ export function areAligned(list: ListSchema, left: readonly Json[], right: reado
   return true;
 }
 
-type Token = string | number | boolean;
+export type Token = string | number | boolean;
 
 /** Appends a value in such a way that values compare as their tokens do: by type, and then by content. */
 function tokenize(value: Json | undefined, tokens: Token[]): Token[] {
@@ -152,12 +152,16 @@ function tokenize(value: Json | undefined, tokens: Token[]): Token[] {
   return tokens;
 }
 
-function compareTokens(left: readonly Token[], right: readonly Token[]): number {
+export function compareTokens(left: readonly Token[], right: readonly Token[]): number {
   for (let index = 0; index < left.length; index++) {
     const [one, other] = [left[index], right[index]];
     if (one !== other) return typeof one === 'string' ? compareText(one, other as string) : Number(one) - Number(other);
   }
   return 0;
+}
+
+export function tokensOfStep(step: string): Token[] {
+  return tokenize(step[0] === 'f' ? step : JSON.parse(step.slice(2)), [STEP_TYPES.indexOf(step.charAt(0))]);
 }
 
 /** Sorts in kube-apiserver's order, in which port 80 comes before port 443. */
@@ -176,11 +180,7 @@ export function sortByStep<T>(items: T[], stepOf: (item: T) => string): T[] {
     if (values.every((value) => typeof value === 'string')) return sortBy(values, compareText);
     if (values.every((value) => typeof value === 'number')) return sortBy(values, (left, right) => left - right);
   }
-  const keyed = items.map((item) => {
-    const step = stepOf(item);
-    const content = step[0] === 'f' ? step : JSON.parse(step.slice(2));
-    return { item, tokens: tokenize(content, [STEP_TYPES.indexOf(step.charAt(0))]) };
-  });
+  const keyed = items.map((item) => ({ item, tokens: tokensOfStep(stepOf(item)) }));
   return keyed.sort((left, right) => compareTokens(left.tokens, right.tokens)).map(({ item }) => item);
 }
 

@@ -26,6 +26,8 @@ export interface Tracking {
   readonly now: string;
   /** The paths that this endpoint resets, such as `[['status']]`. */
   readonly ignored?: Paths;
+  /** Whether the object may have so many fields that the work on them should pause. */
+  readonly isBulky?: boolean | undefined;
   /** For managers that wrote another version. Those of a version that no longer exists lose their entries. */
   readonly inVersion?: (apiVersion: string) => Version | undefined;
 }
@@ -99,11 +101,12 @@ export class Change {
   readonly #tracking: Tracking;
   #inOtherVersions: Map<string, Difference | undefined> | undefined;
 
-  constructor(before: JsonObject, after: JsonObject, tracking: Tracking) {
+  /** `found` is what `compare` gives, if that is known. */
+  constructor(before: JsonObject, after: JsonObject, tracking: Tracking, found?: Difference) {
     this.#before = before;
     this.#after = after;
     this.#tracking = tracking;
-    this.own = this.#compare(tracking.schema, before, after);
+    this.own = this.#compare(tracking.schema, before, after, found);
   }
 
   /** Undefined when the manager's version no longer exists. */
@@ -127,8 +130,8 @@ export class Change {
     return fields === entry.fieldsV1 ? entry : entryWith(entry, fields, entry.time);
   }
 
-  #compare(schema: ObjectSchema, before: JsonObject, after: JsonObject): Difference {
-    const { changed, touched } = compare(schema, before, after);
+  #compare(schema: ObjectSchema, before: JsonObject, after: JsonObject, found?: Difference): Difference {
+    const { changed, touched } = found ?? compare(schema, before, after);
     const reached = inReach(changed, this.#tracking);
     return { changed: reached, touched: touched === changed ? reached : inReach(touched, this.#tracking) };
   }

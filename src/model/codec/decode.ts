@@ -1,6 +1,7 @@
 // Turns any JSON value into the canonical shape of a type: exactly what the real server would print for it.
 
 import { isObject, type Json, type JsonObject, setMember } from '../../base/json.ts';
+import type { Steps } from '../../base/runtime/scheduler.ts';
 import { builtinSchema } from '../schema/builtin.ts';
 import type { AnySchema, ListSchema, MapSchema, ObjectSchema, Schema } from '../schema/schema.ts';
 import {
@@ -13,10 +14,10 @@ import {
   tooManyObjects,
   typeTooDeep,
 } from './decode-error.ts';
-import { parseExactly } from './json/exact.ts';
+import { parseExactly, parseExactlyInSteps } from './json/exact.ts';
 import { mayHoldFractions, refuseFractions } from './json/fractions.ts';
 import { decodeText } from './json/text.ts';
-import { parseJson } from './json.ts';
+import { parseJson, parseJsonInSteps } from './json.ts';
 import { SCALAR_CONFORMERS, wrongType } from './scalars.ts';
 import { noteSentEmpty } from './sent-empty.ts';
 import { sortedKeys } from './sorted-keys.ts';
@@ -202,4 +203,13 @@ export function decodeJson<T>(schema: Schema, bytes: Buffer, report?: Report): T
   if (!hasDuplicates) return conform(schema, value, report);
   parseExactly(decodeText(bytes), schema, report, true);
   return conform(schema, value);
+}
+
+/** The same for a document that may be long. */
+export function* decodeJsonInSteps<T>(schema: Schema, bytes: Buffer, report?: Report): Steps<T> {
+  const duplicates: string[] = [];
+  const value = yield* parseJsonInSteps(bytes, report && ((problem) => void duplicates.push(problem)), schema);
+  if (duplicates.length > 0) yield* parseExactlyInSteps(decodeText(bytes), schema, report, true);
+  yield;
+  return conform(schema, value, duplicates.length > 0 ? undefined : report);
 }

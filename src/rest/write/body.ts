@@ -6,10 +6,10 @@ import { NO_TYPE } from '../../base/phrases/verbs.ts';
 import { isOverdue, nextTurn, runInTurns } from '../../base/runtime/scheduler.ts';
 import { JSON_TYPE, PROTOBUF_TYPE, parseMediaType, YAML_TYPE } from '../../http/accept.ts';
 import type { Exchange } from '../../http/exchange.ts';
-import { conform, DecodeError, decodeJson } from '../../model/codec/decode.ts';
+import { conform, DecodeError, decodeJson, decodeJsonInSteps } from '../../model/codec/decode.ts';
 import { MAX_TYPED_OBJECTS } from '../../model/codec/decode-error.ts';
 import { unwrap } from '../../model/codec/envelope.ts';
-import { parseJson } from '../../model/codec/json.ts';
+import { parseJson, parseJsonInSteps } from '../../model/codec/json.ts';
 import { decodeProtobuf } from '../../model/codec/protobuf.ts';
 import type { ApiObject, TypeName } from '../../model/object.ts';
 import { type BodyType, withDefaults } from './job.ts';
@@ -90,8 +90,16 @@ export async function parseBody(
     const { apiVersion, kind, message } = unwrap(bytes);
     return Object.assign(decodeProtobuf<ApiObject>(type.schema, message, MAX_TYPED_OBJECTS), { apiVersion, kind });
   }
-  if (format === JSON_TYPE && !type.custom) return decodeJson<ApiObject>(type.schema, bytes, findings.report);
-  const value = format === YAML_TYPE ? await parseYamlBody(exchange, bytes, findings) : parseJson(bytes, findings.report);
+  if (format === JSON_TYPE && !type.custom) {
+    if (!exchange?.isBulky) return decodeJson<ApiObject>(type.schema, bytes, findings.report);
+    return runInTurns(decodeJsonInSteps<ApiObject>(type.schema, bytes, findings.report), exchange);
+  }
+  const value =
+    format === YAML_TYPE
+      ? await parseYamlBody(exchange, bytes, findings)
+      : exchange?.isBulky
+        ? await runInTurns(parseJsonInSteps(bytes, findings.report), exchange)
+        : parseJson(bytes, findings.report);
   if (isOverdue()) await nextTurn(exchange);
   if (!type.custom) return conform<ApiObject>(type.schema, value, findings.report);
   if (!isObject(value)) throw new DecodeError('it is not an object');

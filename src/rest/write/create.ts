@@ -74,7 +74,8 @@ export async function createObject(job: Job, decoded: ApiObject): Promise<Entry>
   if (isOverdue()) await nextTurn(job.caller);
   clearSystemFields(decoded);
   ensureNamespace(job, decoded);
-  const object = await mutate(job, trackCreate(job, decoded), undefined);
+  const tracked = trackCreate(job, decoded);
+  const object = await mutate(job, tracked instanceof Promise ? await tracked : tracked, undefined);
   const entry = await insert(job, object);
   if (entry) return entry;
 

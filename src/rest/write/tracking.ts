@@ -1,7 +1,7 @@
 // Tells the code that keeps managedFields about one write.
 import type { Json, JsonObject } from '../../base/json.ts';
 import { runAtOnce, runInTurns, type Steps } from '../../base/runtime/scheduler.ts';
-import { applyConfiguration, type Tracking, trackRemotely, trackUpdate } from '../../model/apply/index.ts';
+import { applyConfiguration, type Tracking, trackRemotely, trackUpdate, trackUpdateInSteps } from '../../model/apply/index.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { formatTime } from '../../model/codec/time.ts';
 import type { ApiObject, MaybePromise } from '../../model/object.ts';
@@ -40,6 +40,7 @@ function trackingOf(job: Job): Tracking {
     subresource: job.subresource,
     now: formatTime(job.core.clock.now()),
     ignored: ignoredPaths(job),
+    isBulky: job.caller.isBulky,
     inVersion: (apiVersion) => (job.subresource === 'scale' ? undefined : inVersion(job, apiVersion)),
   };
 }
@@ -70,15 +71,29 @@ function record(old: ApiObject | undefined, object: ApiObject, tracking: Trackin
   return object;
 }
 
+function* recordInSteps(old: ApiObject | undefined, object: ApiObject, tracking: Tracking): Steps<ApiObject> {
+  object.metadata.managedFields = yield* trackUpdateInSteps(
+    old as unknown as JsonObject,
+    object as unknown as JsonObject,
+    tracking,
+  );
+  return object;
+}
+
+function recordLocally(job: Job, old: ApiObject | undefined, object: ApiObject): MaybePromise<ApiObject> {
+  const tracking = trackingOf(job);
+  return tracking.isBulky ? runInTurns(recordInSteps(old, object, tracking), job.caller) : record(old, object, tracking);
+}
+
 /** Records the job's manager as the owner of all that `object` sets. */
-export function trackCreate(job: Job, object: ApiObject): ApiObject {
-  return job.manager === undefined ? object : record(undefined, object, trackingOf(job));
+export function trackCreate(job: Job, object: ApiObject): MaybePromise<ApiObject> {
+  return job.manager === undefined ? object : recordLocally(job, undefined, object);
 }
 
 /** Records the job's manager as the owner of what `object` changes. A webhook that is down does not stop the write. */
 export function track(job: Job, old: ApiObject | undefined, object: ApiObject): MaybePromise<ApiObject> {
   if (job.manager === undefined) return object;
-  if (!needsWebhook(job, old)) return record(old, object, trackingOf(job));
+  if (!needsWebhook(job, old)) return recordLocally(job, old, object);
   return withWebhook(job, (tracking) => record(old, object, tracking)).catch(() => record(old, object, trackingOf(job)));
 }
 

@@ -78,7 +78,7 @@ async function answer(request: Request, format: Format, job: Job, body: ApiObjec
   // A uid in what is posted to a subresource says which object is meant.
   if (!endpoint) clearSystemFields(body);
   ensureNamespace(job, body);
-  const object = await mutate(job, trackCreate(job, body), undefined);
+  const object = await mutate(job, await trackCreate(job, body), undefined);
   await endpoint?.action?.prepare?.(object, job);
   await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
   const result = await (endpoint?.action ? endpoint.action.run(object, job) : resource.kind.answer?.(object, job));
@@ -124,6 +124,7 @@ export async function update(request: Request): Promise<void> {
       // An attempt changes its object, so another one starts from the body again.
       const object = unused ?? (await decodeBody(exchange, bytes, job.type, 'Ignore'));
       unused = undefined;
+      if (isOverdue()) await nextTurn(exchange);
       ensureNamespace(job, object);
       return track(job, current, object);
     },

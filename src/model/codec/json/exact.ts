@@ -4,6 +4,7 @@
 // field refuses `1.0`. Without one, the last of a repeated key wins.
 
 import { getMember, isObject, type Json, type JsonObject, setMember } from '../../../base/json.ts';
+import { runAtOnce, type Steps } from '../../../base/runtime/scheduler.ts';
 import type { FieldSchema, Schema } from '../../schema/schema.ts';
 import { DecodeError, excerpt, formatPath, MAX_NESTING, MAX_REPORTS, type Report } from '../decode-error.ts';
 import { INTEGER_TYPES, noteFraction } from './fractions.ts';
@@ -20,6 +21,7 @@ interface Frame {
   counts?: Map<string, number>;
 }
 
+const VALUES_PER_STEP = 1000;
 const INTEGER = /^-?\d{1,19}$/;
 
 function fieldOf({ schema, step }: Frame): FieldSchema | undefined {
@@ -59,9 +61,10 @@ class ExactParser {
     this.report = report;
   }
 
-  parse(): Json {
+  *parse(): Steps<Json> {
     const document = this.beginValue(this.schema, undefined);
-    for (let frame = this.frames.at(-1); frame; frame = this.frames.at(-1)) {
+    for (let frame = this.frames.at(-1), count = 1; frame; frame = this.frames.at(-1)) {
+      if (count++ % VALUES_PER_STEP === 0) yield;
       if (Array.isArray(frame.container)) this.continueArray(frame, frame.container);
       else this.continueObject(frame, frame.container);
     }
@@ -148,9 +151,16 @@ class ExactParser {
   }
 }
 
+export const parseExactlyInSteps = (
+  text: string,
+  schema: Schema | undefined,
+  report: Report | undefined,
+  reportsUnknown = false,
+): Steps<Json> => new ExactParser(text, schema, report, reportsUnknown).parse();
+
 export const parseExactly = (
   text: string,
   schema: Schema | undefined,
   report: Report | undefined,
   reportsUnknown = false,
-): Json => new ExactParser(text, schema, report, reportsUnknown).parse();
+): Json => runAtOnce(parseExactlyInSteps(text, schema, report, reportsUnknown));
