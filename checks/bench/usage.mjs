@@ -73,6 +73,9 @@ export function memory(server) {
   return { rss: total(/VmRSS:\s+(\d+)/), peak: total(/VmHWM:\s+(\d+)/) };
 }
 
+/** The API server's resident memory in MiB, without the pages of files, which the kernel can take back. */
+export const ownMemory = (server) => Number(/RssAnon:\s+(\d+)/.exec(read(`/proc/${server.process.pid}/status`))?.[1] ?? 0) / 1024;
+
 export function resetPeakMemory(server) {
   for (const pid of processesOf(server)) unlessGone(() => writeFileSync(`/proc/${pid}/clear_refs`, '5'));
 }

@@ -1,4 +1,4 @@
-// Shows that the embedded store's file stops growing: a million renewals, with default settings.
+// Shows that the embedded store's file stops growing: two million renewals, with default settings.
 import { mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,7 +7,7 @@ import { systemClock } from '../../src/base/runtime/clock.ts';
 import { openEmbeddedStore } from '../../src/storage/embedded/embedded-store.ts';
 
 const LEASES = 250;
-const RENEWALS_PER_REPORT = 100_000;
+const RENEWALS_PER_REPORT = 200_000;
 const REPORTS = 10;
 /** The size of a node's stored Lease. */
 const LEASE = Buffer.alloc(550);

@@ -42,7 +42,7 @@ export async function attempt(client, method, path, { timeoutMs = 30_000, ...opt
   return Object.assign(reply, { ms: performance.now() - began });
 }
 
-class Drill extends Cluster {
+export class Drill extends Cluster {
   problems = new Set();
   notes = [];
   isOver = false;
@@ -88,7 +88,7 @@ class Drill extends Cluster {
 }
 
 /** Resolves to `{figure, problems, notes}`. The drill holds when there are no problems. */
-export async function runDrill({ default: perform, flags, heapMiB }, target, store) {
+export async function runDrill({ default: perform, flags, heapMiB = 0, timeLimitMs = TIME_LIMIT_MS }, target, store) {
   let drill;
   const { NODE_OPTIONS = '' } = process.env;
   if (heapMiB) process.env.NODE_OPTIONS = `${NODE_OPTIONS} --max-old-space-size=${heapMiB}`;
@@ -97,7 +97,7 @@ export async function runDrill({ default: perform, flags, heapMiB }, target, sto
   try {
     drill = new Drill(makeRestartable(await start(target, { store, flags })));
     const figure = await within(
-      TIME_LIMIT_MS,
+      timeLimitMs,
       'the drill',
       drill.setUp().then(() => perform(drill)),
     );

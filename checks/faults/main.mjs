@@ -24,6 +24,20 @@ const GROUPS = new Map([
   ],
   ['guards', ['upgrade-body', 'upgrade-relay', 'metrics-growth', 'debug-signal']],
   ['data', ['damaged-store', 'moved-store', 'etcd-restore', 'wrong-release', 'missing-key']],
+  [
+    'load',
+    [
+      'watch-herd',
+      'dense-bodies',
+      'audited-list',
+      'hot-object',
+      'medium-writes',
+      'conversion-list',
+      'short-history',
+      'paging-cost',
+      'large-store',
+    ],
+  ],
 ]);
 const DRILLS = [...GROUPS.values()].flat();
 const SHOWN_PROBLEMS = 8;
