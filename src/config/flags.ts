@@ -58,6 +58,7 @@ const NEEDED_TOGETHER: readonly [FlagName, FlagName][] = [
 const EXCLUSIVE: readonly [FlagName, FlagName][] = [
   ['data-dir', 'etcd-servers'],
   ['authorization-config', 'authorization-mode'],
+  ['authorization-config', 'authorization-policy-file'],
   ['authentication-config', 'oidc-issuer-url'],
 ];
 

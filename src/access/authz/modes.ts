@@ -40,8 +40,9 @@ async function authorizerFor(core: Core, mode: string): Promise<Authorizer> {
   const local = LOCAL_MODES.get(mode);
   if (local) return core.use(local);
   if (mode === 'Webhook') return webhookFromFlags(core);
+  if (mode === 'ABAC') return (await import('./abac.ts')).abacAuthorizer(core);
   throw new ConfigurationError(
-    `--authorization-mode: ${JSON.stringify(mode)} is not one of ${[...LOCAL_MODES.keys()].join(', ')}, Webhook`,
+    `--authorization-mode: ${JSON.stringify(mode)} is not one of ${[...LOCAL_MODES.keys()].join(', ')}, ABAC, Webhook`,
   );
 }
 
@@ -51,5 +52,7 @@ export async function authorizersFromFlags(core: Core): Promise<Authorizer[]> {
   if (modes.includes('Webhook') !== Boolean(core.flags['authorization-webhook-config-file'])) {
     throw new ConfigurationError('--authorization-mode=Webhook and --authorization-webhook-config-file must be given together');
   }
+  if (modes.includes('ABAC') !== Boolean(core.flags['authorization-policy-file']))
+    throw new ConfigurationError('--authorization-mode=ABAC and --authorization-policy-file must be given together');
   return Promise.all(modes.map((mode) => authorizerFor(core, mode)));
 }

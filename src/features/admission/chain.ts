@@ -6,7 +6,7 @@ import type { AdmissionChain, AdmissionPlugin, AdmissionRequest } from '../../re
 import type { Core } from '../../rest/core.ts';
 import type { Resource } from '../../rest/resource.ts';
 import { timedPlugin } from '../observe/metrics/admission.ts';
-import { type BuiltInPlugin, PLUGIN_ORDER, UNSUPPORTED_PLUGINS } from './plugin-order.ts';
+import { type BuiltInPlugin, PLUGIN_ORDER } from './plugin-order.ts';
 import { warnOfUnusedSettings } from './settings.ts';
 import { type Phase, runNoted, type Stage } from './stage.ts';
 
@@ -14,9 +14,9 @@ class Chain implements AdmissionChain {
   readonly #stages: Stage[] = [];
   #stagesByResource = new WeakMap<Resource, Record<Phase, Stage[]>>();
 
-  /** Adds a plugin after the others, but ahead of ResourceQuota, which must charge only for what is admitted. */
+  /** Adds a plugin after the others. One of the library's goes ahead of ResourceQuota, which must charge only for what is admitted. */
   append(name: string, plugin: AdmissionPlugin, isBuiltIn = false): void {
-    const quota = this.#stages.findIndex((stage) => stage.name === 'ResourceQuota');
+    const quota = isBuiltIn ? -1 : this.#stages.findIndex((stage) => stage.name === 'ResourceQuota');
     this.#stages.splice(quota < 0 ? this.#stages.length : quota, 0, { name, plugin, isBuiltIn });
     this.#stagesByResource = new WeakMap();
   }
@@ -75,9 +75,7 @@ function enabledPlugins({ flags, features }: Core): BuiltInPlugin[] {
   for (const name of [...enabled, ...disabled]) {
     const flag = enabled.includes(name) ? '--enable-admission-plugins' : '--disable-admission-plugins';
     if (enabled.includes(name) && disabled.includes(name)) throw new ConfigurationError(`${flag}: ${name} is also disabled`);
-    if (UNSUPPORTED_PLUGINS.includes(name)) {
-      if (enabled.includes(name)) throw new ConfigurationError(`${flag}: the plugin ${name} is not supported`);
-    } else if (!known.some((plugin) => plugin.name === name)) {
+    if (!known.some((plugin) => plugin.name === name)) {
       throw new ConfigurationError(`${flag}: unknown admission plugin: ${JSON.stringify(name)}`);
     }
   }

@@ -35,16 +35,41 @@ export interface BuiltInPlugin extends Conditional {
 /** The real server lists these plugins, but they serve features that are off, so there too they do nothing. */
 const dormant = (phase: 'mutate' | 'validate') => (): AdmissionPlugin => ({ resources: [], [phase]() {} });
 
+/** Few servers run these, so the others do not load them. */
+const optIn = (name: string, load: () => Promise<BuiltInPlugin['make']>): BuiltInPlugin => ({
+  name,
+  make: async (core) => (await load())(core),
+  isOptIn: true,
+});
+
 export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
+  optIn('AlwaysAdmit', async () => (await import('./plugins/always.ts')).alwaysAdmit),
+  optIn('NamespaceAutoProvision', async () => (await import('./plugins/namespace-presence.ts')).namespaceAutoProvision),
   { name: 'NamespaceLifecycle', make: namespaceLifecycle },
+  optIn('NamespaceExists', async () => (await import('./plugins/namespace-presence.ts')).namespaceExists),
+  optIn(
+    'LimitPodHardAntiAffinityTopology',
+    async () => (await import('./plugins/anti-affinity-topology.ts')).limitAntiAffinityTopology,
+  ),
   { name: 'LimitRanger', make: limitRanger },
   { name: 'ServiceAccount', make: serviceAccount },
   { name: 'NodeRestriction', make: nodeRestriction, isOptIn: true },
   { name: 'TaintNodesByCondition', make: taintNodesByCondition },
   { name: 'AlwaysPullImages', make: alwaysPullImages, isOptIn: true },
+  optIn('ImagePolicyWebhook', async () => (await import('./plugins/image-policy-webhook.ts')).imagePolicyWebhook),
   { name: 'PodSecurity', make: podSecurity },
+  optIn('PodNodeSelector', async () => (await import('./plugins/pod-node-selector.ts')).podNodeSelector),
   { name: 'Priority', make: priority },
   { name: 'DefaultTolerationSeconds', make: defaultTolerationSeconds },
+  optIn(
+    'PodTolerationRestriction',
+    async () => (await import('./plugins/pod-toleration-restriction.ts')).podTolerationRestriction,
+  ),
+  optIn('EventRateLimit', async () => (await import('./plugins/event-rate-limit.ts')).eventRateLimit),
+  optIn(
+    'ExtendedResourceToleration',
+    async () => (await import('./plugins/extended-resource-toleration.ts')).extendedResourceToleration,
+  ),
   { name: 'DefaultStorageClass', make: defaultStorageClass },
   { name: 'StorageObjectInUseProtection', make: storageObjectInUseProtection },
   { name: 'OwnerReferencesPermissionEnforcement', make: ownerReferencesPermission, isOptIn: true },
@@ -55,6 +80,7 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
   { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
   { name: 'DefaultIngressClass', make: defaultIngressClass },
+  optIn('DenyServiceExternalIPs', async () => (await import('./plugins/deny-service-external-ips.ts')).denyServiceExternalIps),
   { name: 'PodTopologyLabels', make: podTopologyLabels, needs: 'topologyLabelsPlugin' },
   { name: 'NodeDeclaredFeatureValidator', make: nodeDeclaredFeatureValidator, needs: 'declaredFeaturesPlugin' },
   { name: 'PodResizeValidator', make: podResizeValidator, needs: 'resizePlugin' },
@@ -65,19 +91,5 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'ValidatingAdmissionWebhook', make: validatingWebhooks },
 
   { name: 'ResourceQuota', make: resourceQuota },
-];
-
-/** Opt-in plugins of the real server that are refused here. */
-export const UNSUPPORTED_PLUGINS: readonly string[] = [
-  'AlwaysAdmit',
-  'AlwaysDeny',
-  'DenyServiceExternalIPs',
-  'EventRateLimit',
-  'ExtendedResourceToleration',
-  'ImagePolicyWebhook',
-  'LimitPodHardAntiAffinityTopology',
-  'NamespaceAutoProvision',
-  'NamespaceExists',
-  'PodNodeSelector',
-  'PodTolerationRestriction',
+  optIn('AlwaysDeny', async () => (await import('./plugins/always.ts')).alwaysDeny),
 ];

@@ -1,6 +1,6 @@
 // Small steps that many plugins take.
 
-import { type ApiError, forbidden } from '../../base/errors.ts';
+import { type ApiError, forbidden, notFound } from '../../base/errors.ts';
 import type { ApiObject, MaybePromise } from '../../model/object.ts';
 import type { Container, PodSpec } from '../../model/schema/types/core-v1.ts';
 import type { AdmissionRequest } from '../../rest/admission.ts';
@@ -41,4 +41,16 @@ export function* containersIn(spec: PodSpec, ...lists: ContainerList[]): Generat
   for (const list of lists) {
     for (const [index, container] of (spec[list] ?? []).entries()) yield [`/spec/${list}/${index}`, container];
   }
+}
+
+/** Passes the annotations of the request's namespace to `use`. */
+export function withNamespaceAnnotations(
+  core: Core,
+  request: AdmissionRequest,
+  use: (annotations: Readonly<Record<string, string>>) => void,
+): MaybePromise<void> {
+  return withObject(core, request, ['namespaces', '', request.namespace], (found) => {
+    if (!found) throw notFound({ group: '', resource: 'namespaces' }, request.namespace);
+    use(found.metadata.annotations ?? {});
+  });
 }

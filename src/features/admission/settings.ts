@@ -1,7 +1,9 @@
 // The settings of single plugins, from --admission-control-config-file.
 import { dirname, resolve } from 'node:path';
+import { ConfigurationError } from '../../base/errors.ts';
+import { isObject, type Json } from '../../base/json.ts';
 import { fileError } from '../../config/files.ts';
-import { anything, listOf, needed, record, type Shape, text, word } from '../../config/shape.ts';
+import { anything, listOf, needed, type OnUnknown, record, type Shape, text, warnOfUnknown, word } from '../../config/shape.ts';
 import type { Core } from '../../rest/core.ts';
 
 const FLAG = 'admission-control-config-file';
@@ -12,26 +14,55 @@ const admissionConfiguration = record({
   plugins: listOf(record({ name: needed(text), path: text, configuration: anything })),
 });
 
-async function readFile<T>(path: string, shape: Shape<T | undefined>): Promise<T> {
-  return (await import('../../config/yaml-file.ts')).readYamlFile(FLAG, path, shape);
+/** Before there was an AdmissionConfiguration, the file held these plugins' settings itself. */
+const BARE_SETTINGS = { imagePolicy: 'ImagePolicyWebhook', podNodeSelectorPluginConfig: 'PodNodeSelector' };
+
+interface Entry {
+  readonly name: string;
+  readonly path?: string;
+  readonly configuration?: Json;
+}
+
+const entries: Shape<Entry[] | undefined> = (file, path) => {
+  const bare = Object.entries(BARE_SETTINGS).flatMap(([key, name]) =>
+    isObject(file) && !file.kind && file[key] ? { name, configuration: { [key]: file[key] } } : [],
+  );
+  if (bare.length > 0) return bare;
+  const versioned = admissionConfiguration(file, path);
+  return versioned && (versioned.plugins ?? []);
+};
+
+async function readFile<T>(path: string, shape: Shape<T | undefined>, onUnknown?: OnUnknown): Promise<T> {
+  return (await import('../../config/yaml-file.ts')).readYamlFile(FLAG, path, shape, onUnknown);
 }
 
 /** A misspelt name would leave its plugin, such as PodSecurity, on its lenient defaults without a word. */
 export async function warnOfUnusedSettings({ flags, log }: Core, running: readonly string[]): Promise<void> {
-  const entries = flags[FLAG] ? (await readFile(flags[FLAG], admissionConfiguration)).plugins : undefined;
-  for (const { name } of entries ?? []) {
+  for (const { name } of flags[FLAG] ? await readFile(flags[FLAG], entries) : []) {
     if (!running.includes(name)) log.warn(`--${FLAG} has settings for a plugin that does not run`, { plugin: name });
   }
 }
 
 /** What the file gives for a plugin, in place or in a file of its own. Throws a ConfigurationError. */
-export async function pluginSettings<T>({ flags }: Core, name: string, shape: Shape<T | undefined>): Promise<T | undefined> {
+export async function pluginSettings<T>(
+  { flags }: Core,
+  name: string,
+  shape: Shape<T | undefined>,
+  onUnknown?: OnUnknown,
+): Promise<T | undefined> {
   const file = flags[FLAG];
-  const entry = file ? (await readFile(file, admissionConfiguration)).plugins?.find((plugin) => plugin.name === name) : undefined;
-  if (entry?.path && !entry.configuration) return readFile(resolve(dirname(file), entry.path), shape);
+  const entry = file ? (await readFile(file, entries)).find((plugin) => plugin.name === name) : undefined;
+  if (entry?.path && !entry.configuration) return readFile(resolve(dirname(file), entry.path), shape, onUnknown);
   try {
-    return shape(entry?.configuration, name);
+    return shape(entry?.configuration, name, onUnknown);
   } catch (error) {
     throw fileError(FLAG, file, error);
   }
 }
+
+/** The same, for a plugin in whose settings the real server lets unknown fields pass. */
+export const lenientPluginSettings = <T>(core: Core, name: string, shape: Shape<T | undefined>): Promise<T | undefined> =>
+  pluginSettings(core, name, shape, warnOfUnknown(core.log, FLAG));
+
+export const missingSettings = (name: string, what: string): ConfigurationError =>
+  new ConfigurationError(`--${FLAG} must give the plugin ${name} its settings, with ${what}`);

@@ -26,7 +26,7 @@ function openSinks(core: Core): Sink[] {
 
 export async function startAudit(core: Core): Promise<AuditFilters | undefined> {
   const { flags, clock, log } = core;
-  const policy = flags['audit-policy-file'] ? readPolicy(flags['audit-policy-file']) : undefined;
+  const policy = flags['audit-policy-file'] ? readPolicy(flags['audit-policy-file'], core.log) : undefined;
   const sinks = openSinks(core);
   if (!policy || sinks.length === 0) {
     if (policy || sinks.length > 0)

@@ -1,7 +1,9 @@
 // The audit policy: the first rule that matches a request says how much of it is recorded.
+
 import type { User } from '../../base/caller.ts';
+import type { Logger } from '../../base/log/logger.ts';
 import { fileError } from '../../config/files.ts';
-import { anything, boolean, listOf, needed, record, type TypeOf, text, word } from '../../config/shape.ts';
+import { anything, boolean, listOf, needed, record, type TypeOf, text, warnOfUnknown, word } from '../../config/shape.ts';
 import { readYamlFile } from '../../config/yaml-file.ts';
 import type { RequestInfo } from '../../http/request-info.ts';
 
@@ -85,8 +87,8 @@ function matches(
   );
 }
 
-export function readPolicy(path: string): Policy {
-  const { rules, omitStages = [], omitManagedFields = false } = readYamlFile(FLAG, path, policy);
+export function readPolicy(path: string, log: Logger): Policy {
+  const { rules, omitStages = [], omitManagedFields = false } = readYamlFile(FLAG, path, policy, warnOfUnknown(log, FLAG));
   if (isEmpty(rules)) throw fileError(FLAG, path, 'it has no rules');
   const verdicts = rules.map((rule, index) => {
     const problem = problemOf(rule);

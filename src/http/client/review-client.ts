@@ -1,4 +1,4 @@
-// Posts a TokenReview or SubjectAccessReview to a webhook, and remembers the answers.
+// Posts a TokenReview, SubjectAccessReview or ImageReview to a webhook, and remembers the answers.
 import { createHash } from 'node:crypto';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { type Clock, pause, systemClock } from '../../base/runtime/clock.ts';
@@ -9,10 +9,12 @@ import { type Answer, call, isPassingFailure, type Target, withCleanPath } from 
 import { Client } from './client.ts';
 
 const MAX_REMEMBERED = 8192;
-const RETRY_PAUSES_MS = [500, 750, 1125, 1690];
+/** Each pause before another try, as a multiple of the first. */
+const RETRY_PAUSES = [1, 1.5, 2.25, 3.38];
 
 export interface ReviewSettings {
   readonly timeoutMs: number;
+  readonly firstPauseMs?: number;
   /** For how long the answer with this status is remembered. */
   lifetimeMs(status: JsonObject): number;
 }
@@ -63,12 +65,12 @@ export class ReviewClient {
     const post = (): Promise<Answer> => call(this.#client, this.#target, { json, signal, clock: systemClock });
     this.#calls.add(asking);
     try {
-      for (const pauseMs of RETRY_PAUSES_MS) {
+      for (const multiple of RETRY_PAUSES) {
         const answer = await post().catch((error: NodeJS.ErrnoException) => {
           if (error.code !== 'ECONNRESET') throw error;
         });
         if (answer && !isPassingFailure(answer.status)) return answer;
-        await pause(systemClock, pauseMs, signal);
+        await pause(systemClock, multiple * (this.#settings.firstPauseMs ?? 500), signal);
       }
       return await post();
     } catch (error) {

@@ -23,8 +23,8 @@ const provider = record({
   kms: record({ name: text }, 'ignored'),
 });
 const configuration = record({
-  apiVersion: needed(word('apiserver.config.k8s.io/v1')),
-  kind: needed(word('EncryptionConfiguration')),
+  apiVersion: needed(word('apiserver.config.k8s.io/v1', 'v1')),
+  kind: needed(word('EncryptionConfiguration', 'EncryptionConfig')),
   resources: listOf(record({ resources: listOf(text), providers: listOf(provider) })),
 });
 

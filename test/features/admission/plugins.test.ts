@@ -40,7 +40,8 @@ test('the order is logged at start', async () => {
 
 test.each([
   ['Nonsense', 'unknown admission plugin'],
-  ['ImagePolicyWebhook', 'not supported'],
+  ['ImagePolicyWebhook', 'imagePolicy.kubeConfigFile'],
+  ['EventRateLimit', 'at least one entry in limits'],
 ])('%s stops the start', async (name, message) => {
   await expect(launch({ flags: { 'enable-admission-plugins': [name] } })).rejects.toThrow(message);
 });

@@ -155,7 +155,6 @@ test('in blocking-strict mode, a request that cannot be audited is not served', 
 test.each([
   [policyOf(), /it has no rules/],
   [policyOf({ level: 'All' }), /rules\[0\]\.level must be one of/],
-  [policyOf({ level: 'None', user: ['a'] }), /unknown field "rules\[0\]\.user"/],
   [policyOf({ level: 'None', namespaces: ['a'], nonResourceURLs: ['/a'] }), /not both/],
 ])('a bad policy stops the start: %j', async (policy, message) => {
   await expect(launch({ flags: { 'audit-policy-file': files.write('bad.json', policy) } })).rejects.toThrow(message);
