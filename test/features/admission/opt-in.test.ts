@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { silentLogger } from '../../../src/base/log/logger.ts';
 import { TestClock } from '../../support/clock.ts';
 import { serveOutside } from '../../support/outside.ts';
-import { launch, ownServer } from '../../support/server.ts';
+import { ownServer } from '../../support/server.ts';
 
 const FILE = 'admission-control-config-file';
 const flagsFor = (name, configuration?) => (write) => {
@@ -124,6 +124,8 @@ test.each([
   expect(await run('broken')).toBe(whenBroken);
 });
 
-test('AlwaysDeny refuses even the first writes of a new cluster', async () => {
-  await expect(launch({ flags: flagsFor('AlwaysDeny') })).rejects.toThrow('AlwaysDeny');
+test('AlwaysDeny refuses a write, and serves a read', async () => {
+  const api = await serverWith('AlwaysDeny');
+  expect((await api.post('/api/v1/namespaces/default/configmaps', object)).body.message).toContain('AlwaysDeny');
+  expect((await api.get('/api/v1/namespaces')).status).toBe(200);
 });
