@@ -24,6 +24,11 @@ function readModel(model) {
 }
 
 export function readDescriptions() {
-  const models = readdirSync(MODELS).flatMap((file) => /^(\w*V\d[A-Z]\w*)\.d\.ts$/.exec(file)?.[1] ?? []);
-  return Object.fromEntries(models.map((model) => [model, readModel(model)]));
+  const models = readdirSync(MODELS).flatMap((file) => /^(\w*V\d(?:(?:alpha|beta)\d)?[A-Z]\w*)\.d\.ts$/.exec(file)?.[1] ?? []);
+  // A type that has no stable version there is described as its beta is, or else its alpha.
+  const stableName = (model) => model.replace(/(?<=V\d)(alpha|beta)\d/, '');
+  const chosen = new Map(
+    [...models.sort(), ...models.filter((model) => model === stableName(model))].map((model) => [stableName(model), model]),
+  );
+  return Object.fromEntries([...chosen].map(([name, model]) => [name, readModel(model)]));
 }

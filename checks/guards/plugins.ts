@@ -4,6 +4,7 @@ import type { Guarded } from './guard.ts';
 const NODES = ['access/nodes'];
 const POD_SECURITY = ['features/admission/pod-security'];
 const CERTIFICATES = ['access/certificates'];
+const POD_CERTIFICATES = ['access/pod-certificates'];
 
 export const PLUGINS: readonly Guarded[] = [
   {
@@ -208,6 +209,38 @@ export const PLUGINS: readonly Guarded[] = [
       ['its key is sound', 'if (isSound ||', 'if (true ||'],
       ['no extension stands twice', 'if (seen.has(id))', 'if (false)'],
       ['its alternative names are well-formed', '.every(isAlternativeName)', ''],
+    ],
+  },
+  {
+    file: 'features/admission/plugins/node-restriction/pod-certificates.ts',
+    tests: POD_CERTIFICATES,
+    guards: [
+      ['a request names this node', 'spec.nodeName !== node ||', ''],
+      ['and its UID', '.metadata.uid !== spec.nodeUID', '=== undefined'],
+      ['the pod is the same', 'pod.metadata.uid !== spec.podUID', 'false'],
+      ['the pod is on this node', 'pod.spec.nodeName !== node', 'false'],
+      ["the account is the pod's", 'pod.spec.serviceAccountName !== name ||', ''],
+      ['the account is the same', '|| account?.metadata.uid !== spec.serviceAccountUID', ''],
+      ['the pod uses the signer', 'podCertificate?.signerName === spec.signerName', 'true'],
+    ],
+  },
+  {
+    file: 'features/admission/plugins/certificates.ts',
+    tests: POD_CERTIFICATES,
+    guards: [['a bundle is attested', "!(await mayForSigner(core, caller.user, 'attest', signerName))", 'false']],
+  },
+  {
+    file: 'access/kinds/certificates/pod-request.ts',
+    tests: POD_CERTIFICATES,
+    guards: [['only a signer answers', "await mayForSigner(core, caller.user, 'sign', old.spec.signerName)", 'true']],
+  },
+  {
+    file: 'access/kinds/certificates/pod-request-rules.ts',
+    tests: POD_CERTIFICATES,
+    guards: [
+      ['a stub is signed with its key', 'void readSigningRequest(bytesOf(stub))', ''],
+      ['a certificate is for that key', '|| !leaf.publicKey.equals(keyOf(spec))', ''],
+      ['an answer is final', 'if (old.status.conditions)', 'if (false)'],
     ],
   },
 ];

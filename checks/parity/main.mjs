@@ -11,6 +11,7 @@ import { runScenario } from './scenario.mjs';
 const USAGE = `npm run parity -- [options] [scenario file or folder ...]
   --grep TEXT     only the cases whose name contains TEXT
   --store etcd    run the product on etcd, not on its embedded store
+  --release 1.35  the release of both servers, for the files that name none (default 1.34)
   --show N        explain the first N differing cases of each file (default 3)
   --min PERCENT   exit 0 from this share of matching cases (default 100)
   --print         print the requests and the reference's replies, and run nothing else
@@ -22,6 +23,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     grep: { type: 'string', default: '' },
     store: { type: 'string', default: 'embedded' },
+    release: { type: 'string' },
     show: { type: 'string', default: '3' },
     min: { type: 'string', default: '100' },
     ...Object.fromEntries(['print', 'fresh', 'self', 'help'].map((name) => [name, { type: 'boolean' }])),
@@ -48,6 +50,7 @@ async function recording(file, scenario, cases) {
   const sources = [...withImports(file), ...withImports(join(here, 'scenario.mjs'))].map((path) => readFileSync(path));
   const key = createHash('sha256')
     .update(Buffer.concat(sources))
+    .update(options.release ?? '')
     .update(cases.map(([name]) => name).join())
     .digest('hex');
   const folder = join(homedir(), '.cache/kube-recordings');
@@ -72,7 +75,7 @@ function firstDifference(expected, actual) {
 }
 
 async function compare(file) {
-  const scenario = await import(pathToFileURL(file));
+  const scenario = { release: options.release, ...(await import(pathToFileURL(file))) };
   const cases = Object.entries(scenario.default).filter(([name]) => name.includes(options.grep));
   if (cases.length === 0) return { matched: 0, total: 0 };
   const expected = await recording(file, scenario, cases);

@@ -118,6 +118,13 @@ export function readDeclarations(folder: string, before: Release): Release {
     return tags.json?.includes('omitempty') ? undefined : ZEROS[type.kind];
   }
 
+  function unionOf(declared: Declaration): object {
+    const members = membersOf(declared).map(({ comment, tags, name }) => ({ key: tags.json?.[0], name, comment }));
+    const discriminator = members.find(({ comment }) => markers(comment, 'unionDiscriminator').length > 0)?.key;
+    const others = members.filter(({ key }) => key !== discriminator);
+    return { discriminator, 'fields-to-discriminateBy': Object.fromEntries(others.map(({ key, name }) => [key, name])) };
+  }
+
   function definitionOf(declared: Declaration): object {
     const required: string[] = [];
     const properties: Record<string, object> = {};
@@ -134,7 +141,12 @@ export function readDeclarations(folder: string, before: Release): Release {
         'x-kubernetes-map-type': markers(comment, '(?:map|struct)Type')[0],
       };
     }
-    return { required, properties, 'x-kubernetes-map-type': markers(declared.comment, 'structType')[0] };
+    return {
+      required,
+      properties,
+      'x-kubernetes-map-type': markers(declared.comment, 'structType')[0],
+      'x-kubernetes-unions': markers(declared.comment, 'union').length > 0 ? [unionOf(declared)] : undefined,
+    };
   }
 
   return {

@@ -30,6 +30,7 @@ const EXTRA_ROOTS = {
   [EXTENSIONS]: ['ConversionReview'],
   [`${EXTENSIONS}beta1`]: ['CustomResourceDefinition'],
   'k8s.io/api/discovery/v1beta1': ['EndpointSlice'],
+  'k8s.io/apimachinery/pkg/version': ['Info'],
   'k8s.io/api/admission/v1': ['AdmissionReview'],
   'k8s.io/api/apidiscovery/v2': ['APIGroupDiscoveryList'],
   'k8s.io/api/core/v1': [

@@ -30,7 +30,7 @@ export interface AdmissionRequest<T extends ApiObject = ApiObject> {
   /** What the running plugin has changed through `assign`. */
   edits?: Edit[];
   /** An object of `type`, with its defaults, from JSON such as a webhook's patch leaves. Throws `DecodeError`. */
-  decode(value: Json): T;
+  decode(value: Json, report?: (problem: string) => void): T;
 }
 
 /**

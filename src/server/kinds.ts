@@ -23,6 +23,7 @@ import { policyKinds } from '../kinds/policy/index.ts';
 import { resourceKinds } from '../kinds/resource/index.ts';
 import { schedulingKinds } from '../kinds/scheduling/index.ts';
 import { storageKinds } from '../kinds/storage/index.ts';
+import { storagemigrationKinds } from '../kinds/storagemigration/index.ts';
 import type { Kind } from '../rest/kind.ts';
 
 /** A ServiceAccount is a plain kind, and its tokens belong to a later layer. */
@@ -50,4 +51,5 @@ export const builtinKinds: readonly Kind[] = [
   ...resourceKinds,
   ...schedulingKinds,
   ...storageKinds,
+  ...storagemigrationKinds,
 ];

@@ -29,6 +29,7 @@ import {
   authorizerBindings,
   RESOURCE_CHECK,
 } from '../../model/cel/libraries/authorizer.ts';
+import { patchOverloads } from '../../model/cel/libraries/patches.ts';
 import { TIMESTAMP } from '../../model/cel/types.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import type { MatchCondition } from '../../model/schema/types/admissionregistration-v1.ts';
@@ -80,7 +81,14 @@ const NAMESPACE = objectOf('kubernetes.Namespace', {
 });
 
 /** What the expression is for, and the types that it may give. */
-const RESULTS = { test: ['bool'], message: ['string'], annotation: ['string', 'null_type'], variable: undefined };
+const RESULTS = {
+  test: ['bool'],
+  message: ['string'],
+  annotation: ['string', 'null_type'],
+  variable: undefined,
+  configuration: ['Object'],
+  patch: ['list(JSONPatch)'],
+};
 
 export interface Setting {
   readonly use: keyof typeof RESULTS;
@@ -107,9 +115,10 @@ export function compileExpression(source: string, { use, hasParams, variables, m
     ...(use !== 'message' && { authorizer: AUTHORIZER, 'authorizer.requestResource': RESOURCE_CHECK }),
   };
   try {
-    const program = compile(source, { variables: declared, minor });
+    const extras = use === 'configuration' || use === 'patch' ? patchOverloads : undefined;
+    const program = compile(source, { variables: declared, extras, minor });
     const wanted = RESULTS[use];
-    if (!wanted || wanted.includes(program.type.name)) return { source, program };
+    if (!wanted || wanted.includes(describeType(program.type))) return { source, program };
     return {
       source,
       program: new CompileError(`it must evaluate to ${wanted.join(' or ')}, not ${describeType(program.type)}`, 0),

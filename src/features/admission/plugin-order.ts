@@ -5,7 +5,12 @@ import type { Conditional } from '../../model/release/features.ts';
 import type { AdmissionPlugin } from '../../rest/admission.ts';
 import type { Core } from '../../rest/core.ts';
 import { alwaysPullImages } from './plugins/always-pull-images.ts';
-import { certificateApproval, certificateSigning, certificateSubjectRestriction } from './plugins/certificates.ts';
+import {
+  certificateApproval,
+  certificateSigning,
+  certificateSubjectRestriction,
+  clusterTrustBundleAttest,
+} from './plugins/certificates.ts';
 import { defaultIngressClass, defaultStorageClass } from './plugins/default-classes.ts';
 import { defaultTolerationSeconds } from './plugins/default-toleration-seconds.ts';
 import { limitRanger } from './plugins/limit-ranger.ts';
@@ -22,7 +27,7 @@ import { runtimeClass } from './plugins/runtime-class.ts';
 import { serviceAccount } from './plugins/service-account.ts';
 import { storageObjectInUseProtection } from './plugins/storage-object-in-use-protection.ts';
 import { taintNodesByCondition } from './plugins/taint-nodes-by-condition.ts';
-import { validatingPolicies } from './policy/index.ts';
+import { mutatingPolicies, validatingPolicies } from './policy/index.ts';
 import { mutatingWebhooks, validatingWebhooks } from './webhook/index.ts';
 
 export interface BuiltInPlugin extends Conditional {
@@ -31,9 +36,6 @@ export interface BuiltInPlugin extends Conditional {
   /** Whether it runs only when --enable-admission-plugins names it. */
   readonly isOptIn?: boolean;
 }
-
-/** The real server lists these plugins, but they serve features that are off, so there too they do nothing. */
-const dormant = (phase: 'mutate' | 'validate') => (): AdmissionPlugin => ({ resources: [], [phase]() {} });
 
 /** Few servers run these, so the others do not load them. */
 const optIn = (name: string, load: () => Promise<BuiltInPlugin['make']>): BuiltInPlugin => ({
@@ -77,14 +79,14 @@ export const PLUGIN_ORDER: readonly BuiltInPlugin[] = [
   { name: 'RuntimeClass', make: runtimeClass },
   { name: 'CertificateApproval', make: certificateApproval },
   { name: 'CertificateSigning', make: certificateSigning },
-  { name: 'ClusterTrustBundleAttest', make: dormant('validate') },
+  { name: 'ClusterTrustBundleAttest', make: clusterTrustBundleAttest },
   { name: 'CertificateSubjectRestriction', make: certificateSubjectRestriction },
   { name: 'DefaultIngressClass', make: defaultIngressClass },
   optIn('DenyServiceExternalIPs', async () => (await import('./plugins/deny-service-external-ips.ts')).denyServiceExternalIps),
   { name: 'PodTopologyLabels', make: podTopologyLabels, needs: 'topologyLabelsPlugin' },
   { name: 'NodeDeclaredFeatureValidator', make: nodeDeclaredFeatureValidator, needs: 'declaredFeaturesPlugin' },
   { name: 'PodResizeValidator', make: podResizeValidator, needs: 'resizePlugin' },
-  { name: 'MutatingAdmissionPolicy', make: dormant('mutate'), needs: 'mutatingPolicyPlugin' },
+  { name: 'MutatingAdmissionPolicy', make: mutatingPolicies, needs: 'mutatingPolicyPlugin' },
 
   { name: 'MutatingAdmissionWebhook', make: mutatingWebhooks },
   { name: 'ValidatingAdmissionPolicy', make: validatingPolicies },

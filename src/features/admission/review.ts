@@ -1,10 +1,11 @@
 // A request as webhooks and policies see it: in the version that their rules name.
 
 import { userInfoOf } from '../../access/authn/users.ts';
-import type { JsonObject } from '../../base/json.ts';
+import type { Json, JsonObject } from '../../base/json.ts';
 import { type ApiObject, splitApiVersion, type TypeName } from '../../model/object.ts';
 import type { AdmissionRequest } from '../../rest/admission.ts';
 import type { Resource } from '../../rest/resource.ts';
+import { bodyTypeOf, decodeValue } from '../../rest/write/job.ts';
 
 export interface Review {
   readonly type: TypeName;
@@ -53,4 +54,18 @@ export async function reviewOf(request: AdmissionRequest, version: Resource): Pr
       options: request.options() ?? null,
     },
   };
+}
+
+/** The request's next object, from a changed copy of the one that was shown in `version`. Throws `DecodeError`. */
+export async function decodeChanged(
+  request: AdmissionRequest,
+  version: Resource,
+  json: Json,
+  report?: (problem: string) => void,
+): Promise<ApiObject> {
+  if (!needsConversion(request, version)) return request.decode(json, report);
+  // A custom object keeps the fields that only that version lacks.
+  const decoded = decodeValue(bodyTypeOf(version), json, report, 'unknown fields');
+  const converted = await version.convert(decoded, request.resource, request.caller);
+  return version.kind.custom ? request.decode(converted as unknown as Json) : converted;
 }

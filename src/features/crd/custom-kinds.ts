@@ -34,6 +34,7 @@ interface Family {
   readonly versions: readonly Version[];
   readonly schemas: VersionSchemas;
   readonly converter: Converter;
+  readonly features: Core['features'];
 }
 
 function deprecationOf({ group, kind, versions }: Family, version: Version): string | undefined {
@@ -101,6 +102,7 @@ function validationOf(family: Family, version: Version, isStatusWrite: boolean):
 function statusOf(family: Family, version: Version): Part<ApiObject> {
   const validate = validationOf(family, version, true);
   return {
+    ignored: family.features.has('customStatusOwnsNoMetadata') ? [['metadata'], ['spec']] : undefined,
     prepare(object, { old }) {
       object.metadata = { ...old.metadata, managedFields: object.metadata.managedFields };
     },
@@ -168,6 +170,7 @@ export function kindsOf(
     versions: (crd.spec.versions ?? []).map(({ schema: _, ...version }) => version),
     schemas,
     converter: new Converter(core, crd, schemas),
+    features: core.features,
   };
   return family.versions.map((version) => kindOf(family, version));
 }

@@ -55,13 +55,14 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
 
   return (object, old, isStatusWrite, caller) => {
     const { value } = object;
+    const { features } = object.scope;
     // The schema does not apply to an object of another type. The checks after it still do.
     const isMistyped = object.scope.problems.some(({ field }) => field === 'kind' || field === 'apiVersion');
     if (!isStatusWrite) {
-      if (!isMistyped) reportAll(object, validateValue(root, value, old, ''));
+      if (!isMistyped) reportAll(object, validateValue(root, value, old, '', features));
       resources?.(object);
     } else if (status && value.status !== undefined && !isMistyped) {
-      reportAll(object, validateValue(status, value.status, old?.status, 'status'));
+      reportAll(object, validateValue(status, value.status, old?.status, 'status', features));
     }
     if (lists) checkLists(lists, object, old);
     if (!rules) return;
@@ -73,7 +74,7 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
       reportAll(object, problems);
       for (const warning of warnings) caller.warn(warning);
     };
-    const verdict = rules.validate(value, old, caller);
+    const verdict = rules.validate(value, old, caller, features.has('rulesShowValues'));
     return verdict instanceof Promise ? verdict.then(conclude) : conclude(verdict);
   };
 }

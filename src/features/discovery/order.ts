@@ -29,12 +29,17 @@ const GROUP_PRIORITIES: Readonly<Record<string, number>> = {
   'discovery.k8s.io': 16200,
   'resource.k8s.io': 16200,
   'flowcontrol.apiserver.k8s.io': 16100,
+  'storagemigration.k8s.io': 15800,
 };
 const USUAL_VERSION_PRIORITY = 15;
+const USUAL_BETA_PRIORITY = 9;
 const VERSION_PRIORITIES: Readonly<Record<string, number>> = {
   '/v1': 1,
   'autoscaling/v2': 30,
+  'admissionregistration.k8s.io/v1beta1': 12,
+  'coordination.k8s.io/v1beta1': 13,
   'resource.k8s.io/v1': 21,
+  'resource.k8s.io/v1beta2': 15,
   'flowcontrol.apiserver.k8s.io/v1': 21,
   'flowcontrol.apiserver.k8s.io/v1beta3': 18,
 };
@@ -43,7 +48,8 @@ const VERSION_PRIORITIES: Readonly<Record<string, number>> = {
 export function localPriority(group: string, version: string, isCustom: boolean): Priority {
   const groupPriority = getMember(GROUP_PRIORITIES, group);
   if (isCustom || groupPriority === undefined) return { groupPriority: 1000, versionPriority: 100 };
-  return { groupPriority, versionPriority: VERSION_PRIORITIES[`${group}/${version}`] ?? USUAL_VERSION_PRIORITY };
+  const usual = version === 'v1beta1' ? USUAL_BETA_PRIORITY : USUAL_VERSION_PRIORITY;
+  return { groupPriority, versionPriority: VERSION_PRIORITIES[`${group}/${version}`] ?? usual };
 }
 
 function maturity(version: string): number[] | undefined {

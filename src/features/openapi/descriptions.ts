@@ -16,7 +16,7 @@ export async function loadDescriptions(): Promise<Descriptions> {
   const path = createRequire(import.meta.url).resolve('#descriptions');
   const byModel: Record<string, TypeDescription> = JSON.parse(await readFile(path, 'utf8'));
   return (name) => {
-    // The source knows only `V1Pod`, or `CoreV1Event` where two groups share a name, and has no flow control betas.
+    // The source knows only `V1Pod`, or `CoreV1Event` where two groups share a name, and a beta goes by its stable name.
     const [group = '', version = '', type = ''] = name.split('.').slice(-3).map(capitalized);
     const model = version.replace(/beta\d$/, '') + type;
     return byModel[group + model] ?? byModel[model];

@@ -45,6 +45,37 @@ const PATCH_TYPES = ['json-patch+json', 'merge-patch+json', 'strategic-merge-pat
 );
 const CONNECT_METHODS: Readonly<Record<string, string>> = { create: 'post', update: 'put' };
 
+/** The paths outside the API groups, without their leading slash. */
+export const PAGES = new Map<string, Partial<Operation>>([
+  [
+    'version',
+    {
+      id: 'getCodeVersion',
+      tag: 'version',
+      description: 'say which release this is',
+      consumes: [JSON_TYPE],
+      reply: 'io.k8s.apimachinery.pkg.version.Info',
+    },
+  ],
+  [
+    '.well-known/openid-configuration',
+    {
+      id: 'getServiceAccountIssuerOpenIDConfiguration',
+      tag: 'WellKnown',
+      description: 'describe the issuer of service account tokens',
+    },
+  ],
+  [
+    'openid/v1/jwks',
+    {
+      id: 'getServiceAccountIssuerOpenIDKeyset',
+      tag: 'openid',
+      description: 'give the keys that verify service account tokens',
+      produces: ['application/jwk-set+json'],
+    },
+  ],
+]);
+
 /** `RbacAuthorization` for `rbac.authorization.k8s.io`. */
 function groupTitle(group: string): string {
   return (group || 'core')
@@ -222,6 +253,8 @@ export function discoveryOperation(path: string): Operation {
     reply: `${META}.${kind}`,
     statuses: [200],
   });
+  const page = PAGES.get(path);
+  if (page) return { ...read('', '', ''), consumes: [], reply: undefined, produces: [JSON_TYPE], ...page };
   if (rest.length === 0)
     return root === 'api' ? read('getCoreAPIVersions', 'core', 'APIVersions') : read('getAPIVersions', 'apis', 'APIGroupList');
   const [name = ''] = rest;

@@ -33,6 +33,7 @@ export const SELECTING: readonly Parameter[] = [
   RESOURCE_VERSION,
   query('resourceVersionMatch', 'string', 'How to take `resourceVersion`: `Exact` or `NotOlderThan`.'),
   query('sendInitialEvents', 'boolean', 'Starts a watch with an event for each present object, and then a bookmark.'),
+  query('shardSelector', 'string', 'An alpha option to keep one shard of the objects, which is off.', 'shardOption'),
   query('timeoutSeconds', 'integer', 'Ends the list or watch after this long.'),
 ];
 

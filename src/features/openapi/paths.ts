@@ -56,7 +56,7 @@ function operationObject(operation: Operation, parameters: JsonObject[], dialect
     operationId: operation.id,
     parameters: parameters.length > 0 ? parameters : undefined,
     ...(dialect === 'v2'
-      ? { consumes: [...consumes], produces: [...produces], schemes: ['https'] }
+      ? { consumes: consumes.length > 0 ? [...consumes] : undefined, produces: [...produces], schemes: ['https'] }
       : { requestBody: bodySchema && { content: contentOf(consumes, bodySchema), required } }),
     responses: { ...responses, 401: { description: 'Unauthorized' } },
     'x-kubernetes-action': operation.action,

@@ -16,7 +16,7 @@ import { customDefinitions, type StandardTexts } from './custom-definitions.ts';
 import { Definitions } from './definitions.ts';
 import { loadDescriptions } from './descriptions.ts';
 import { type Dialect, META } from './dialect.ts';
-import { type Operation, resourceOperations } from './operations.ts';
+import { type Operation, PAGES, resourceOperations } from './operations.ts';
 import { printPaths } from './paths.ts';
 
 /** A piece of a document. */
@@ -116,11 +116,11 @@ function builtinTypesOf(resource: Resource): string[] {
   return resource.subresources.has('scale') ? [...meta, 'io.k8s.api.autoscaling.v1.Scale'] : meta;
 }
 
-/** The built-in paths that say what is below them, without their leading slash. */
+/** The built-in paths that say what is below them or describe the server, without their leading slash. */
 export function discoveryPaths(listing: Listing): string[] {
   const paths = builtinApiVersions(listing).flatMap((apiVersion) => {
     const { group } = splitApiVersion(apiVersion);
     return group ? ['apis', `apis/${group}`, `apis/${apiVersion}`] : ['api', `api/${apiVersion}`];
   });
-  return [...new Set(paths)];
+  return [...new Set(paths), ...PAGES.keys()];
 }

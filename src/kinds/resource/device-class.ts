@@ -3,9 +3,10 @@ import type { DeviceClass } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { each, satisfies } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
-import { beta, defineKind, stable } from '../../rest/kind.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { isExtendedResource } from '../pod-spec/resources.ts';
 import { configuration, upTo } from './common.ts';
+import { deviceVersions } from './first-beta.ts';
 import { checkSelectors } from './selectors.ts';
 
 export const deviceClass = defineKind<DeviceClass>({
@@ -14,7 +15,7 @@ export const deviceClass = defineKind<DeviceClass>({
   resource: 'deviceclasses',
   isNamespaced: false,
   gated: { 'DeviceClassSpec.extendedResourceName': 'DRAExtendedResource' },
-  versions: [stable(34), beta('v1beta2', 33)],
+  versions: deviceVersions(),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

@@ -5,8 +5,9 @@ import { annotations, labels } from '../../model/validation/labels.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { fields, immutable } from '../../model/validation/rules.ts';
 import { ageColumn, nameColumn } from '../../rest/columns.ts';
-import { beta, defineKind, stable } from '../../rest/kind.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, firstAdminRequest } from './claim-spec.ts';
+import { claimTemplateBeta, deviceVersions } from './first-beta.ts';
 
 const claimMetadata = fields<ObjectMeta>({ labels, annotations }, (metadata) => {
   for (const [name, value] of Object.entries(metadata.value)) {
@@ -23,7 +24,7 @@ export const resourceClaimTemplate = defineKind<ResourceClaimTemplate>({
   kind: 'ResourceClaimTemplate',
   resource: 'resourceclaimtemplates',
   isNamespaced: true,
-  versions: [stable(34), beta('v1beta2', 33)],
+  versions: deviceVersions(claimTemplateBeta),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

@@ -2,9 +2,10 @@ import type { ResourceClaim } from '../../model/schema/types/resource-v1.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { immutable } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { beta, defineKind, stable } from '../../rest/kind.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { checkAdminAccess, checkClaimSpec, defaultClaimSpec, defaultTolerations, firstAdminRequest } from './claim-spec.ts';
 import { claimStatus } from './claim-status.ts';
+import { claimBeta, deviceVersions } from './first-beta.ts';
 
 function formatState({ metadata, status }: ResourceClaim): string {
   const states = [metadata.deletionTimestamp && 'deleted', status.allocation && 'allocated', status.reservedFor && 'reserved'];
@@ -26,7 +27,7 @@ export const resourceClaim = defineKind<ResourceClaim>({
     'ExactDeviceRequest.capacity': 'DRAConsumableCapacity',
     'DeviceSubRequest.capacity': 'DRAConsumableCapacity',
   },
-  versions: [stable(34), beta('v1beta2', 33)],
+  versions: deviceVersions(claimBeta),
   name: dnsSubdomain,
   needsQualifiedFinalizers: true,
 

@@ -27,11 +27,12 @@ import {
   satisfies,
 } from '../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../rest/columns.ts';
-import { beta, defineKind, stable } from '../../rest/kind.ts';
+import { defineKind } from '../../rest/kind.ts';
 import { countChange } from '../generation.ts';
 import { nodeSelector } from '../pod-spec/node-selector.ts';
 import { attributeName, bindingConditions, deviceTaint, poolName, upTo } from './common.ts';
 import { checkRequestPolicy, sharedCounters } from './device-sharing.ts';
+import { deviceVersions, sliceBeta } from './first-beta.ts';
 
 const MAX_PROPERTIES = 32;
 const ONE_WAY = 'needs exactly one of `nodeName`, `nodeSelector` and `allNodes`';
@@ -161,7 +162,7 @@ export const resourceSlice = defineKind<ResourceSlice>({
     'ResourceSliceSpec.partitionTypeAttribute': 'DRAPartitionableDevicesType',
     'ResourceSliceSpec.skipNodeOperations': 'DRAOptionalNodeOperations',
   },
-  versions: [stable(34), beta('v1beta2', 33)],
+  versions: deviceVersions(sliceBeta),
   name: dnsSubdomain,
   checksNamesOnce: true,
   needsQualifiedFinalizers: true,

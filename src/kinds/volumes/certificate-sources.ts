@@ -4,7 +4,7 @@ import type { Rule } from '../../model/validation/field.ts';
 import { labelSelector } from '../../model/validation/labels.ts';
 import { dnsSubdomain } from '../../model/validation/names.ts';
 import { between, fields, flawsBy, oneOf, orZero, required, unlessBlank } from '../../model/validation/rules.ts';
-import { signerName } from '../../model/validation/signers.ts';
+import { isKubernetesSigner, signerName, userAnnotations } from '../../model/validation/signers.ts';
 import { filePath } from './paths.ts';
 
 const HOUR = 3600;
@@ -35,13 +35,14 @@ export const clusterTrustBundle: Rule<ClusterTrustBundleProjection> = fields<Clu
 export const podCertificate: Rule<PodCertificateProjection> = fields<PodCertificateProjection>(
   {
     signerName: required(signerName),
+    userAnnotations,
     keyType: orZero('', oneOf('RSA3072', 'RSA4096', 'ECDSAP256', 'ECDSAP384', 'ECDSAP521', 'ED25519')),
     credentialBundlePath: unlessBlank(filePath),
     keyPath: unlessBlank(filePath),
     certificateChainPath: unlessBlank(filePath),
   },
   (source) => {
-    const isBuiltIn = /^(?:[^/]*\.)?kubernetes\.io\//.test(source.value.signerName ?? '');
+    const isBuiltIn = isKubernetesSigner(source.value.signerName ?? '');
     source.at('maxExpirationSeconds').check(between(HOUR, (isBuiltIn ? 1 : 91) * 24 * HOUR));
     if (CERTIFICATE_PATHS.every((name) => !source.value[name]))
       source.required(`must have one of ${CERTIFICATE_PATHS.join(', ')}`);

@@ -27,6 +27,8 @@ export interface Environment {
   readonly variables: Readonly<Record<string, Type>>;
   /** The minor release of Kubernetes whose language and libraries are on offer. */
   readonly minor: number;
+  /** Functions that only this kind of expression has, by name. */
+  readonly extras?: ((name: string) => readonly Overload[]) | undefined;
 }
 
 /** What a name, or a dotted name, stands for. A loop's variable lives in a numbered slot. */
@@ -168,12 +170,13 @@ class Checker implements Checked {
   }
 
   private call(node: Call): Type {
-    const { minor } = this.environment;
+    const { minor, extras } = this.environment;
+    const named = (name: string): readonly Overload[] => [...overloadsOf(name, minor), ...(extras?.(name) ?? [])];
     // In `sets.contains(a, b)`, what looks like a receiver is part of the function's name.
     const prefix = node.isMethod && node.args[0] && dottedName(node.args[0]);
-    const qualified = prefix ? overloadsOf(`${prefix}.${node.name}`, minor) : [];
+    const qualified = prefix ? named(`${prefix}.${node.name}`) : [];
     const args = qualified.length > 0 ? node.args.slice(1) : node.args;
-    const declared = qualified.length > 0 ? qualified : overloadsOf(node.name, minor);
+    const declared = qualified.length > 0 ? qualified : named(node.name);
     if (declared.length === 0) throw new CompileError(`undeclared reference to the function '${node.name}'`, node.offset);
 
     if (node.name === 'format') this.formatDepth++;

@@ -1,3 +1,4 @@
+import { NEWEST_RELEASE } from '../release/history.ts';
 import { type Checked, check, type Environment } from './checker.ts';
 import { CompileError, EvaluationError, LimitError, Pending } from './errors.ts';
 import { estimateCost } from './estimate.ts';
@@ -8,9 +9,6 @@ import { parse } from './syntax/parser.ts';
 import { childrenOf, dottedName, type Node } from './syntax/tree.ts';
 import type { Type } from './types.ts';
 import type { Value } from './values/value.ts';
-
-/** The newest minor release of Kubernetes whose libraries are here. */
-const NEWEST_MINOR = 34;
 
 export type Outcome = Value | EvaluationError;
 
@@ -82,17 +80,17 @@ function describePosition(source: string, offset: number): string {
  * The libraries that a new expression may use. They lag one release, so that the server can be rolled back.
  * Stored expressions get all of them.
  */
-export const minorForNewExpressions = (serverMinor: number = NEWEST_MINOR): number => serverMinor - 1;
+export const minorForNewExpressions = (serverMinor: number = NEWEST_RELEASE): number => serverMinor - 1;
 
 /** Throws a `CompileError` that says what is wrong, and where. */
 export function compile(
   source: string,
-  options: { variables: Environment['variables']; minor?: number | undefined; hasBind?: boolean },
+  options: Omit<Environment, 'minor'> & { minor?: number | undefined; hasBind?: boolean },
 ): Program {
-  const { variables, minor = NEWEST_MINOR } = options;
+  const { variables, extras, minor = NEWEST_RELEASE } = options;
   try {
     const tree = parse(source, minor, options.hasBind);
-    const checked = check(tree, { variables, minor });
+    const checked = check(tree, { variables, extras, minor });
     checkConstants(tree, checked);
     return new Program(tree, checked);
   } catch (error) {

@@ -30,7 +30,7 @@ export type Check<T extends Json = Json> = (value: T, meter: Meter, isFraction: 
 
 const invalid = (value: unknown, complaint: string): Finding => ({ reason: 'FieldValueInvalid', value, complaint });
 
-function wrongType(wanted: string, found: string): Finding {
+export function wrongType(wanted: string, found: string): Finding {
   return { reason: 'FieldValueTypeInvalid', value: found, complaint: `${WRONG_TYPE} ${wanted}: ${JSON.stringify(found)}` };
 }
 

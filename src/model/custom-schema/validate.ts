@@ -8,8 +8,10 @@ import { EvaluationError, LimitError } from '../cel/errors.ts';
 import { Budget, Meter } from '../cel/meter.ts';
 import { formatPath } from '../codec/decode-error.ts';
 import { isFraction } from '../codec/json/fractions.ts';
+import type { Features } from '../release/features.ts';
 import type { JSONSchemaProps } from '../schema/types/apiextensions-v1.ts';
-import { type Check, compileChecks, type Finding } from './keywords.ts';
+import { type Check, compileChecks, type Finding, wrongType } from './keywords.ts';
+import { isOutOfRange, nameFormatTest } from './later-formats.ts';
 import { identityOfItem } from './list-types.ts';
 import { compileNode, type SchemaNode } from './node.ts';
 import { isUnchanged } from './unchanged.ts';
@@ -37,6 +39,7 @@ interface Effort {
   left: number;
   /** Limits the time of patterns. */
   readonly meter: Meter;
+  readonly features: Features;
 }
 
 const compiledNodes = new WeakMap<SchemaNode, Compiled>();
@@ -85,11 +88,21 @@ class Validation {
       const finding = check(value, this.#effort.meter, asFraction);
       if (finding) this.#report(finding);
     }
+    if (node.keywords.format) this.#laterFormat(node.keywords, value);
     if (junctors && value !== null) this.#junctors(junctors, value, asFraction);
     if (isObject(value)) this.#members(node, required, value, isObject(old) ? old : undefined);
     else if (Array.isArray(value) && node.items) this.#items(node, node.items, value, old);
     if (this.problems.length > problemsBefore && !asFraction && isUnchanged(node.keywords, value, old))
       this.problems.length = problemsBefore;
+  }
+
+  #laterFormat(keywords: JSONSchemaProps, value: Json): void {
+    const { type, format = '' } = keywords;
+    const { features } = this.#effort;
+    if (typeof value === 'string' && nameFormatTest(format, features)?.(value) === false) this.#report(wrongType(format, value));
+    if (!isOutOfRange(keywords, value, features)) return;
+    const explanation = `Checked value must be of type ${type} with format ${format} in ${formatPath(this.#path)}`;
+    this.#add({ reason: 'FieldValueInvalid', field: this.#prefix || NO_FIELD, value: '', explanation });
   }
 
   #child(node: SchemaNode, container: object, step: string | number, value: Json, old: Json | undefined): void {
@@ -175,8 +188,14 @@ class Validation {
 }
 
 /** `prefix` is the path of the value, and empty for a whole object. */
-export function validateValue(node: SchemaNode, value: Json, old: Json | undefined, prefix: string): Problem[] {
-  const effort = { left: MAX_EFFORT, meter: new Meter(new Budget()) };
+export function validateValue(
+  node: SchemaNode,
+  value: Json,
+  old: Json | undefined,
+  prefix: string,
+  features: Features,
+): Problem[] {
+  const effort = { left: MAX_EFFORT, meter: new Meter(new Budget()), features };
   const path: (string | number)[] = [];
   const validation = new Validation(prefix, path, effort);
   try {

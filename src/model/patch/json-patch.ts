@@ -12,6 +12,9 @@ const MAX_OPERATIONS = 10_000;
 const MAX_SHIFTED_ITEMS = 200_000_000;
 const MAX_COPIED_BYTES = 3 * 1024 * 1024;
 
+/** How the error of a `test` that does not hold ends. */
+export const TEST_FAILED = 'the value there is different';
+
 type Container = JsonObject | Json[];
 
 /** Where a pointer leads: a member or an item, which need not exist. */
@@ -127,7 +130,7 @@ class Draft {
   }
 
   #test(path: string | undefined, value: Json, source: JsonObject): void {
-    if (!isEqual(path === '' ? this.root : read(this.#find(path)), value)) throw new Refusal('the value there is different');
+    if (!isEqual(path === '' ? this.root : read(this.#find(path)), value)) throw new Refusal(TEST_FAILED);
     if (isMisspelled(source))
       throw new Refusal('spell the value as the server does: 1 for 1.0, escapes for <, > and &, and none for / or letters');
   }

@@ -81,6 +81,23 @@ export const CHANGES = {
   /** The node controller reads leases, and the protection controller writes a claim's status. */
   controllersTrackUse: since(37),
   migratorRoleRevised: since(35),
+  /** A CRD's formats `k8s-short-name` and `k8s-long-name` are checked. */
+  nameFormats: since(35),
+  /** A CRD's failed rule shows a scalar's value, not the name of its type. */
+  rulesShowValues: since(35),
+  /** A CRD that has too many selectable fields may keep them. */
+  selectableFieldsRatcheted: since(35),
+  /** A CRD's formats `int32` and `float` limit a number. */
+  numberFormats: since(36),
+  customStatusOwnsNoMetadata: since(36),
+  /** OpenAPI lists the option to list one shard. */
+  shardOption: since(36),
+  /** CRDs have a table of their own. */
+  definitionColumns: since(37),
+  /** A CRD gets a warning for a set of objects or lists. */
+  setsOfScalarsAdvised: since(37),
+  /** The cost of a CRD's rule is estimated for a name of 253 characters. */
+  boundedNameCosts: since(37),
 };
 
 export type Change = keyof typeof CHANGES;

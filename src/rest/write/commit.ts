@@ -10,6 +10,7 @@ import { Entry } from '../../storage/cache/entry.ts';
 import { type CommitResult, StoreError } from '../../storage/store.ts';
 import { waitForStorage } from '../read/freshness.ts';
 import type { Job } from './job.ts';
+import { withLaterFields } from './later-fields.ts';
 
 /** etcd's default limit. The other stores keep to it, so that their data can always move to etcd. */
 const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
@@ -49,11 +50,12 @@ export async function put(
   const { resource, caller, core } = job;
   const { collection, cache, form, kind } = resource;
   const expectedRevision = previous?.revision ?? 0;
+  const value = previous ? withLaterFields(job, previous, bytes) : bytes;
   if (job.isDryRun) return new Entry(id, bytes, expectedRevision);
   caller.throwIfAborted();
 
   const ttlSeconds = (kind.storage?.expires && Math.ceil(core.flags['event-ttl'] / 1000)) || undefined;
-  const write = { key: collection.prefix + id, value: bytes, expectedRevision, ttlSeconds };
+  const write = { key: collection.prefix + id, value, expectedRevision, ttlSeconds };
   let result: CommitResult;
   try {
     result = await waitForStorage(

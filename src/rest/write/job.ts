@@ -43,7 +43,7 @@ export function writeOf<Old>({ core, caller, namespace, name, isDryRun }: Job, o
 }
 
 export function bodyTypeOf(resource: Resource, other?: TypeName, defaults?: BodyType['defaults']): BodyType {
-  if (other) return { ...other, schema: builtinSchema(other.apiVersion, other.kind), defaults };
+  if (other) return { ...other, schema: builtinSchema(other.apiVersion, other.kind, resource.release), defaults };
   const { apiVersion, kind, custom } = resource.kind;
   return { apiVersion, kind, custom, schema: resource.schema, defaults: resource.kind.defaults };
 }
@@ -99,7 +99,7 @@ export function admissionRequestOf(
     caller,
     options: () =>
       optionsKind ? { kind: optionsKind, apiVersion: 'meta.k8s.io/v1', ...job.options, force: undefined } : undefined,
-    decode: (value) => decodeValue(type, value),
+    decode: (value, report) => decodeValue(type, value, report),
   };
 }
 

@@ -3,7 +3,8 @@ import type { Json } from '../../base/json.ts';
 import { conform } from '../../model/codec/decode.ts';
 import { type ApiObject, joinApiVersion, splitApiVersion } from '../../model/object.ts';
 import { builtinSchema } from '../../model/schema/builtin.ts';
-import type { Kind, KindVersion, Write } from '../../rest/kind.ts';
+import { Field } from '../../model/validation/field.ts';
+import type { Kind, KindVersion, Part, Write } from '../../rest/kind.ts';
 
 interface Version {
   readonly apiVersion: string;
@@ -34,10 +35,39 @@ function versionOf(kind: Kind, { version, conversion }: KindVersion, release: nu
 
 /** The declared kind's rules, each given the object in the declared version. */
 function convertedRules(kind: Kind, { toDeclared, fromDeclared }: Version): Partial<Kind> {
-  const withOld = (write: Write<ApiObject>): Write<ApiObject> => ({ ...write, old: write.old && toDeclared(write.old) });
+  const withOld = <W extends Write<ApiObject>>(write: W): W => ({ ...write, old: write.old && toDeclared(write.old) });
+  const reading =
+    <R>(read: (object: ApiObject) => R) =>
+    (object: ApiObject): R =>
+      read(toDeclared(object));
+  const changing =
+    <W extends Write<ApiObject>>(prepare?: (object: ApiObject, write: W) => void) =>
+    (object: ApiObject, write: W): void => {
+      const declared = toDeclared(object);
+      prepare?.(declared, withOld(write));
+      Object.assign(object, fromDeclared(declared));
+    };
+  const judging =
+    (validate: Part<ApiObject>['validate']): Part<ApiObject>['validate'] =>
+    (field, old, write) =>
+      validate?.(inDeclared(field), toDeclared(old), withOld(write));
+
+  /** Rules deep inside an object read the whole of it from their scope. */
+  function inDeclared({ value, scope }: Field<ApiObject>): Field<ApiObject> {
+    const object = toDeclared(value);
+    return new Field(object, { ...scope, object, old: scope.old && toDeclared(scope.old as ApiObject) });
+  }
+
+  const { status, generation, selectable } = kind;
   return {
     defaults: (object) => Object.assign(object, fromDeclared(toDeclared(object))),
-    validate: (field, write) => kind.validate?.(field.with(toDeclared(field.value)), withOld(write)),
+    prepare: changing(kind.prepare),
+    validate: (field, write) => kind.validate?.(inDeclared(field), withOld(write)),
+    validateUpdate: judging(kind.validateUpdate),
+    warnings: (object, write) => kind.warnings?.(toDeclared(object), withOld(write)) ?? [],
+    generation: generation && reading(generation),
+    status: status && { ...status, prepare: changing(status.prepare), validate: judging(status.validate) },
+    selectable: selectable && Object.fromEntries(Object.entries(selectable).map(([name, read]) => [name, reading(read)])),
     columns: kind.columns?.map((column) => ({ ...column, cell: (object, now) => column.cell(toDeclared(object), now) })),
   };
 }

@@ -4,6 +4,7 @@ import { controlledServer, named, pod, statusOf } from '../../access/support.ts'
 import { launch, useServer } from '../../support/server.ts';
 
 const api = useServer();
+const newest = useServer({ flags: { 'emulated-version': ['1.37'] } });
 const labelsOf = (modes) =>
   Object.fromEntries(Object.entries(modes).map(([mode, value]) => [`pod-security.kubernetes.io/${mode}`, value]));
 const secured = async (modes, server = api) => `/api/v1/namespaces/${await server.namespace({ labels: labelsOf(modes) })}`;
@@ -150,4 +151,17 @@ test("a misspelt plugin's name gets a warning", async () => {
   const file = 'apiVersion: apiserver.config.k8s.io/v1\nkind: AdmissionConfiguration\nplugins: [{name: PodSecurty}]';
   const { lines } = await controlledServer((write) => ({ 'admission-control-config-file': write('admission.yaml', file) }));
   expect(lines).toContainEqual(expect.stringMatching(/PodSecurty/));
+});
+
+test.each([
+  ['restricted', 34, { ...withContext({ runAsNonRoot: false, runAsUser: 0 }), hostUsers: false }, 403],
+  ['restricted', 35, { ...withContext({ runAsNonRoot: false, runAsUser: 0 }), hostUsers: false }, 201],
+  ['restricted', 35, withContext({ runAsUser: 0 }), 403],
+  ['baseline', 35, { ...withContext({ procMount: 'Unmasked' }), hostUsers: false }, 201],
+  ['restricted', 35, { ...withContext({ procMount: 'Unmasked' }), hostUsers: false }, 403],
+  ['baseline', 36, { securityContext: { sysctls: [{ name: 'net.ipv4.tcp_notsent_lowat', value: '1' }] } }, 403],
+  ['baseline', 37, { securityContext: { sysctls: [{ name: 'net.ipv4.tcp_notsent_lowat', value: '1' }] } }, 201],
+])('%s v1.%i answers %j with %i', async (level, minor, spec, status) => {
+  const namespace = await secured({ enforce: level, 'enforce-version': `v1.${minor}` }, newest);
+  expect(await statusOf(newest.post(`${namespace}/pods`, pod('one', spec)))).toBe(status);
 });

@@ -2,7 +2,7 @@
 import { badRequest, messageOf } from '../../../base/errors.ts';
 import { formatTime } from '../../../model/codec/time.ts';
 import type { SelfSubjectReview, TokenReview, TokenReviewStatus } from '../../../model/schema/types/authentication-v1.ts';
-import { defineKind, type Kind, type Operation } from '../../../rest/kind.ts';
+import { beta, defineKind, type Kind, type Operation, stable } from '../../../rest/kind.ts';
 import { tokenAuthenticator } from '../../authn/tokens.ts';
 import { userInfoOf } from '../../authn/users.ts';
 
@@ -41,6 +41,7 @@ const selfSubjectReview = defineKind<SelfSubjectReview>({
   kind: 'SelfSubjectReview',
   resource: 'selfsubjectreviews',
   isNamespaced: false,
+  versions: [stable(28, 28), beta('v1beta1', 27)],
   answer: (_asked, { core, caller }) => ({
     metadata: { creationTimestamp: formatTime(core.clock.now()) },
     status: { userInfo: userInfoOf(caller.user) },

@@ -1,4 +1,4 @@
-// The PEM inside a CertificateSigningRequest. Both fields are bytes, and so come as base64.
+// The PEM inside this group's kinds. A CertificateSigningRequest's two fields are bytes, and so come as base64.
 
 import { X509Certificate } from 'node:crypto';
 import { messageOf } from '../../../base/errors.ts';
@@ -32,8 +32,8 @@ function blockAt(text: string): Block | undefined {
 }
 
 /** One entry for each beginning of a block, which is undefined if that block is damaged. Text between blocks is passed over. */
-function blocksIn(base64: string): (Block | undefined)[] {
-  const pieces = Buffer.from(base64, 'base64').toString('latin1').split(BEGIN);
+function blocksIn(text: string, encoding: BufferEncoding = 'base64'): (Block | undefined)[] {
+  const pieces = Buffer.from(text, encoding).toString('latin1').split(BEGIN);
   const isAtLineStart = (index: number): boolean => pieces[index]?.endsWith('\n') || (index === 0 && pieces[0] === '');
   return pieces.slice(1).map((piece, index) => (isAtLineStart(index) ? blockAt(BEGIN + piece) : undefined));
 }
@@ -62,4 +62,17 @@ export function certificateProblem(base64: string | undefined): string | undefin
   } catch (error) {
     return `must hold valid certificates: ${messageOf(error)}`;
   }
+}
+
+/** For each block of a text, its certificate or else what is wrong with it. */
+export function readCertificates(text: string): (X509Certificate | string)[] {
+  const blocks = blocksIn(text, 'utf8').filter((block) => block !== undefined);
+  return blocks.map(({ label, hasHeaders, der }) => {
+    if (label !== 'CERTIFICATE' || hasHeaders) return 'must be a CERTIFICATE block without headers';
+    try {
+      return new X509Certificate(der);
+    } catch {
+      return 'is not a valid X.509 certificate';
+    }
+  });
 }

@@ -4,6 +4,7 @@ import { CompileError, minorForNewExpressions } from '../../../model/cel/index.t
 import { RESERVED_WORDS } from '../../../model/cel/syntax/parser.ts';
 import type {
   MatchCondition,
+  MutatingAdmissionPolicySpec,
   MutatingWebhook,
   ValidatingAdmissionPolicySpec,
 } from '../../../model/schema/types/admissionregistration-v1.ts';
@@ -12,6 +13,7 @@ import { compileExpression, type Expression, type Setting } from '../expressions
 import { Variables } from '../policy/variables.ts';
 import { isTooLongForAnnotation } from './matching.ts';
 
+type PolicySpec = ValidatingAdmissionPolicySpec & MutatingAdmissionPolicySpec;
 type Check = (field: Field<string | undefined>, setting: Setting) => Expression;
 
 /** An expression that is `stored` already may use any library. Blank ones are reported elsewhere. */
@@ -39,14 +41,12 @@ export function checkWebhookExpressions(
   }
 }
 
-export function checkPolicyExpressions(
-  spec: Field<ValidatingAdmissionPolicySpec>,
-  old: ValidatingAdmissionPolicySpec = {},
-): void {
+export function checkPolicyExpressions(spec: Field<PolicySpec>, old: PolicySpec = {}): void {
   const check = checker([
     ...[old.matchConditions, old.variables, old.validations].flatMap((entries) => sourcesOf(entries)),
     ...(old.validations ?? []).map(({ messageExpression }) => messageExpression),
     ...(old.auditAnnotations ?? []).map(({ valueExpression }) => valueExpression),
+    ...(old.mutations ?? []).map(({ jsonPatch, applyConfiguration }) => (jsonPatch ?? applyConfiguration)?.expression),
   ]);
   const hasParams = spec.value.paramKind !== undefined;
   for (const condition of spec.at('matchConditions').items()) check(condition.at('expression'), { use: 'test', hasParams });
@@ -63,6 +63,12 @@ export function checkPolicyExpressions(
   for (const validation of spec.at('validations').items()) {
     check(validation.at('expression'), { ...setting, use: 'test' });
     check(validation.at('messageExpression'), { ...setting, use: 'message' });
+  }
+  for (const mutation of spec.at('mutations').items()) {
+    const { patchType } = mutation.value;
+    if (patchType === 'JSONPatch') check(mutation.at('jsonPatch').at('expression'), { ...setting, use: 'patch' });
+    if (patchType === 'ApplyConfiguration')
+      check(mutation.at('applyConfiguration').at('expression'), { ...setting, use: 'configuration' });
   }
   for (const annotation of spec.at('auditAnnotations').items())
     if (!isTooLongForAnnotation(annotation.value.valueExpression))

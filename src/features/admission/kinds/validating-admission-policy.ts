@@ -1,48 +1,26 @@
 import { isEqual } from '../../../base/json.ts';
 import { keepMetadata } from '../../../kinds/keep-metadata.ts';
-import { splitApiVersion } from '../../../model/object.ts';
 import type {
   AuditAnnotation,
   ExpressionWarning,
-  MatchResources,
-  ParamKind,
   ValidatingAdmissionPolicy as Policy,
   ValidatingAdmissionPolicySpec as Spec,
   ValidatingAdmissionPolicyStatus as Status,
   TypeChecking,
   Validation,
-  Variable,
 } from '../../../model/schema/types/admissionregistration-v1.ts';
 import { conditions } from '../../../model/validation/conditions.ts';
 import type { Field, Rule } from '../../../model/validation/field.ts';
-import { dns1035Label, dnsSubdomain, qualifiedName } from '../../../model/validation/names.ts';
+import { qualifiedName } from '../../../model/validation/names.ts';
 import { all, each, fields, isBlank, oneOf, required, satisfies } from '../../../model/validation/rules.ts';
 import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
 import { beta, defineKind, stable, type Write } from '../../../rest/kind.ts';
-import {
-  API_VERSION,
-  defaultMatching,
-  failurePolicy,
-  isTooLongForAnnotation,
-  MAX_ANNOTATION_EXPRESSION_BYTES,
-  matchConditions,
-  matchResources,
-  notBlank,
-} from './matching.ts';
+import { API_VERSION, defaultMatching, isTooLongForAnnotation, MAX_ANNOTATION_EXPRESSION_BYTES, notBlank } from './matching.ts';
+import { configurationName } from './names.ts';
 import { checkParameterAccess } from './parameter-access.ts';
+import { paramKindColumn, policyRules } from './policy-parts.ts';
 
 const MAX_ANNOTATIONS = 20;
-
-const apiVersion: Rule<string> = (field) => {
-  const { group, version } = splitApiVersion(field.value);
-  if (group) dnsSubdomain(field.with(group));
-  dns1035Label(field.with(version));
-};
-
-const paramKind = fields<ParamKind>({
-  apiVersion: required(apiVersion),
-  kind: required((kind) => dns1035Label(kind.with(kind.value.toLowerCase()))),
-});
 
 const validation = fields<Validation>({
   expression: notBlank,
@@ -69,20 +47,10 @@ function auditAnnotations(policyName: string | undefined): Rule<readonly AuditAn
   };
 }
 
-const specRules = fields<Spec>(
-  {
-    failurePolicy,
-    paramKind,
-    matchConstraints: required(matchResources, fields<MatchResources>({ resourceRules: required() })),
-    matchConditions,
-    variables: each(fields<Variable>({ name: notBlank, expression: notBlank })),
-    validations: each(validation),
-  },
-  (spec) => {
-    if (!isBlank(spec.value.validations) || !isBlank(spec.value.auditAnnotations)) return;
-    for (const name of ['validations', 'auditAnnotations']) spec.child(name).required('give validations or auditAnnotations');
-  },
-);
+const specRules = fields<Spec>({ validations: each(validation) }, policyRules, (spec) => {
+  if (!isBlank(spec.value.validations) || !isBlank(spec.value.auditAnnotations)) return;
+  for (const name of ['validations', 'auditAnnotations']) spec.child(name).required('give validations or auditAnnotations');
+});
 
 async function validate(policy: Field<Policy>, write: Write<Policy>): Promise<void> {
   const spec = policy.at('spec');
@@ -116,7 +84,7 @@ export const validatingAdmissionPolicy = defineKind<Policy>({
   categories: ['api-extensions'],
   isNamespaced: false,
   versions: [stable(30), beta('v1beta1', 28)],
-  name: dnsSubdomain,
+  name: configurationName,
   needsResourceVersion: true,
   defaults({ spec }) {
     spec.failurePolicy ??= 'Fail';
@@ -132,9 +100,7 @@ export const validatingAdmissionPolicy = defineKind<Policy>({
   columns: [
     nameColumn,
     column('Validations', 'How many validations it has.', ({ spec }) => spec.validations?.length ?? 0, { type: 'integer' }),
-    column('ParamKind', 'The kind of its parameters.', ({ spec: { paramKind } }) =>
-      paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>',
-    ),
+    paramKindColumn,
     ageColumn,
   ],
 });

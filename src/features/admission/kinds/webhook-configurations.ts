@@ -12,6 +12,7 @@ import { reviewVersions, webhookClientConfig } from '../../../model/validation/w
 import { ageColumn, column, nameColumn } from '../../../rest/columns.ts';
 import { defineKind, type Kind, type Write } from '../../../rest/kind.ts';
 import { API_VERSION, defaultMatching, failurePolicy, matchConditions, matchPolicy, requestRule } from './matching.ts';
+import { configurationName } from './names.ts';
 
 const webhookRules = fields<MutatingWebhook>({
   name: required(
@@ -56,7 +57,7 @@ function webhookConfiguration(kind: string, isMutating: boolean): Kind {
     gated: { [`${kind.replace('Configuration', '')}.matchConditions`]: 'AdmissionWebhookMatchConditions' },
     categories: ['api-extensions'],
     isNamespaced: false,
-    name: dnsSubdomain,
+    name: configurationName,
     needsResourceVersion: true,
     defaults({ webhooks = [] }) {
       for (const webhook of webhooks) {

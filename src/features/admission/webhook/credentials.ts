@@ -5,13 +5,15 @@ import { needed, record, text, word } from '../../../config/shape.ts';
 import type { Core } from '../../../rest/core.ts';
 import type { CredentialsFor } from '../../webhooks/client.ts';
 import { pluginSettings } from '../settings.ts';
+import { followManifests } from '../static-manifests.ts';
 
 const FLAG = 'admission-control-config-file';
 
 const settings = record({
   apiVersion: needed(word('apiserver.config.k8s.io/v1', 'apiserver.config.k8s.io/v1alpha1')),
   kind: needed(word('WebhookAdmissionConfiguration', 'WebhookAdmission')),
-  kubeConfigFile: needed(text),
+  kubeConfigFile: text,
+  staticManifestsDir: text,
 });
 
 /** `a.b.svc:443`, `*.b.svc:443` and `*.svc:443`. */
@@ -20,9 +22,12 @@ function patternsFor(target: string): string[] {
   return labels.map((_, skipped) => (skipped === 0 ? target : `*.${labels.slice(skipped).join('.')}`));
 }
 
-export async function readCredentials(core: Core, plugin: string): Promise<CredentialsFor | undefined> {
-  const path = (await pluginSettings(core, plugin, settings))?.kubeConfigFile;
-  if (path === undefined) return undefined;
+/** Also puts the plugin's static manifests in force, which are of the resource `id`. */
+export async function readCredentials(core: Core, plugin: string, id: string): Promise<CredentialsFor | undefined> {
+  const given = await pluginSettings(core, plugin, settings);
+  await followManifests(core, plugin, given?.staticManifestsDir, [id]);
+  if (!given || (given.staticManifestsDir && !given.kubeConfigFile)) return undefined;
+  const path = given.kubeConfigFile ?? '';
   if (!isAbsolute(path)) throw new ConfigurationError(`--${FLAG}: the kubeConfigFile of ${plugin} must be an absolute path`);
   const userNamed = (await import('../../../config/kubeconfig.ts')).readKubeconfigUsers(FLAG, path);
   return (target) => {

@@ -1,9 +1,8 @@
-// The stored webhooks, in the order in which they are called.
-import { compareText } from '../../../base/json.ts';
 import type { MutatingWebhook, MutatingWebhookConfiguration } from '../../../model/schema/types/admissionregistration-v1.ts';
 import type { AdmissionRequest } from '../../../rest/admission.ts';
 import type { Core } from '../../../rest/core.ts';
 import type { Resource } from '../../../rest/resource.ts';
+import { fromConfigurations, isReview } from '../configurations.ts';
 import type { compileConditions } from '../expressions.ts';
 import { Matcher } from '../matching.ts';
 import type { Review } from '../review.ts';
@@ -17,13 +16,15 @@ export class Hook {
     private readonly core: Core,
     readonly configuration: string,
     readonly webhook: MutatingWebhook,
+    private readonly isStatic: boolean,
   ) {
     this.#matcher = new Matcher(core, { ...webhook, resourceRules: webhook.rules ?? [] });
   }
 
-  /** Webhooks never see their own configuration, so that a broken one can always be removed. */
+  /** Stored webhooks never see their own configuration, so that a broken one can always be removed. */
   match(request: AdmissionRequest): Resource | undefined {
-    return request.resource.group === 'admissionregistration.k8s.io' ? undefined : this.#matcher.match(request);
+    if (isReview(request) && this.core.features.has('ExcludeAdmissionWebhookVirtualResources')) return undefined;
+    return request.resource.group === 'admissionregistration.k8s.io' && !this.isStatic ? undefined : this.#matcher.match(request);
   }
 
   /** Whether its match conditions hold, or else why that cannot be told. */
@@ -36,11 +37,9 @@ export class Hook {
 }
 
 export function storedHooks(core: Core, id: string): () => Hook[] {
-  const view = core.objects.view<MutatingWebhookConfiguration>(id);
-  return view.derive(() =>
-    view
-      .list()
-      .toSorted((a, b) => compareText(a.metadata.name ?? '', b.metadata.name ?? ''))
-      .flatMap(({ metadata, webhooks = [] }) => webhooks.map((webhook) => new Hook(core, metadata.name ?? '', webhook))),
+  return fromConfigurations(core, [id], ([configurations]: [MutatingWebhookConfiguration[]], isStatic) =>
+    configurations.flatMap(({ metadata, webhooks = [] }) =>
+      webhooks.map((webhook) => new Hook(core, metadata.name ?? '', webhook, isStatic)),
+    ),
   );
 }

@@ -8,12 +8,10 @@ import type { ApiObject } from '../../../model/object.ts';
 import { applyJsonPatch } from '../../../model/patch/json-patch.ts';
 import { noteSpelling } from '../../../model/patch/spelling.ts';
 import type { AdmissionResponse } from '../../../model/schema/types/admission-v1.ts';
-import type { AdmissionRequest } from '../../../rest/admission.ts';
 import type { Resource } from '../../../rest/resource.ts';
-import { bodyTypeOf, decodeValue } from '../../../rest/write/job.ts';
 import { checkPatchedType } from '../../../rest/write/patch.ts';
 import { WebhookError } from '../../webhooks/client.ts';
-import { needsConversion } from '../review.ts';
+import { decodeChanged } from '../review.ts';
 import type { Call } from './dispatcher.ts';
 
 export function readPatch({ patch, patchType }: AdmissionResponse): Json[] {
@@ -31,13 +29,6 @@ export function readPatch({ patch, patchType }: AdmissionResponse): Json[] {
   return operations;
 }
 
-/** A custom object keeps the fields that only the webhook's version lacks. */
-async function convertBack(request: AdmissionRequest, version: Resource, json: Json): Promise<ApiObject> {
-  const decoded = decodeValue(bodyTypeOf(version), json, undefined, 'unknown fields');
-  const converted = await version.convert(decoded, request.resource, request.caller);
-  return version.kind.custom ? request.decode(converted as unknown as Json) : converted;
-}
-
 /** Gives whether the object changed. `version` is the one that the webhook was shown. */
 export async function applyPatch({ hook, request, review }: Call, version: Resource, patch: Json[]): Promise<boolean> {
   const culprit = `admission webhook "${hook.webhook.name}"`;
@@ -47,7 +38,7 @@ export async function applyPatch({ hook, request, review }: Call, version: Resou
     const json = applyJsonPatch(clone(review.object), patch);
     if (!version.kind.custom)
       checkPatchedType(review.type, isObject(json) ? { apiVersion: review.type.apiVersion, ...json } : json);
-    patched = needsConversion(request, version) ? await convertBack(request, version, json) : request.decode(json);
+    patched = await decodeChanged(request, version, json);
   } catch (error) {
     if (error instanceof ApiError || error instanceof DecodeError)
       throw internalError(`the patch of ${culprit} cannot be applied: ${error.message}`);

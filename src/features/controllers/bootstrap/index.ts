@@ -24,6 +24,7 @@ export async function startBootstrap(core: Core): Promise<void> {
     ]),
   );
   wakeOnDeletion(core, basics, 'namespaces', '', SYSTEM_NAMESPACES);
+  if (core.features.has('CoordinatedLeaderElection')) (await import('../leader-election.ts')).coordinateLeaders(core);
   await Promise.all([
     basics.started,
     publishAuthenticationInfo(core),

@@ -6,6 +6,7 @@ import { dnsSubdomain } from '../../../model/validation/names.ts';
 import { immutable } from '../../../model/validation/rules.ts';
 import { defineKind } from '../../../rest/kind.ts';
 import { asStoredByKubernetes, customResourceDefinitionBeta } from './beta.ts';
+import { definitionColumns } from './columns.ts';
 import { CLEANUP_FINALIZER, condition, hasCondition, setCondition } from './conditions.ts';
 
 /** It needs the engine for patterns, which a server without definitions never loads. */
@@ -79,6 +80,9 @@ export const customResourceDefinition = defineKind<CustomResourceDefinition>({
       (await loadValidation()).validateStatus(definition.at('status'));
     },
   },
+
+  columns: definitionColumns,
+  without: { definitionColumns: { columns: undefined } },
 
   deletion: {
     hasNoDependents: true,

@@ -54,7 +54,7 @@ function checkDefault(node: SchemaNode, field: Field<Json>, place: Placement | u
   if (place) checkInMetadata(field, place);
   else if (canHoldFields) checkResources(node, field);
   if (problems.length > known) return;
-  for (const problem of validateValue(node, field.value, undefined, field.path)) {
+  for (const problem of validateValue(node, field.value, undefined, field.path, field.scope.features)) {
     // The real server holds a default to this only once an object gets it.
     if (problem.explanation?.includes('must be of type integer,string')) continue;
     field.absolute(problem.field).report(problem.reason, problem.explanation, problem.value);

@@ -4,6 +4,8 @@ import type { Caller } from '../../../base/caller.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import { nextTurn, shouldYield } from '../../../base/runtime/scheduler.ts';
 import { formatTest } from '../../../model/custom-schema/formats.ts';
+import { nameFormatTest } from '../../../model/custom-schema/later-formats.ts';
+import { itemsOf } from '../../../model/custom-schema/node.ts';
 import type { JSONSchemaProps } from '../../../model/schema/types/apiextensions-v1.ts';
 import type { Tolerates } from './flaws.ts';
 import { everyNode, type SchemaField } from './schema-children.ts';
@@ -75,6 +77,7 @@ export async function checkSchema(
     isStored,
     extent: !isStructural ? ('forms' as const) : problems.length > beforeDefaults ? ('defaults' as const) : undefined,
     minor: root.scope.features.release,
+    boundsNames: root.scope.features.has('boundedNameCosts'),
     flawed: problems.slice(atStart).map(({ field }) => field),
   };
   for (const problem of await checkRules(root.value as JsonObject, root.path, options)) problems.push(problem);
@@ -89,11 +92,17 @@ export function usesKeyword(root: SchemaField, test: (keyword: string) => boolea
   return isUsed;
 }
 
-/** The formats of strings that are accepted in a schema but not checked. */
-export function unknownFormats(root: SchemaField): Set<string> {
-  const formats = new Set<string>();
-  everyNode(root, ({ value: { type, format } }) => {
-    if (type === 'string' && format && !formatTest(format)) formats.add(format);
+/** What is accepted in a schema, but will not do what its author expects. */
+export function schemaWarnings(root: SchemaField): Set<string> {
+  const { features } = root.scope;
+  const warnings = new Set<string>();
+  everyNode(root, ({ value }) => {
+    const { type, format } = value;
+    if (type === 'string' && format && !formatTest(format) && !nameFormatTest(format, features))
+      warnings.add(`unrecognized format ${JSON.stringify(format)}`);
+    const item = value['x-kubernetes-list-type'] === 'set' && features.has('setsOfScalarsAdvised') && itemsOf(value)?.type;
+    if (item === 'object' || item === 'array')
+      warnings.add(`x-kubernetes-list-type: set: server-side apply and rules cannot tell items of type "${item}" apart`);
   });
-  return formats;
+  return warnings;
 }

@@ -13,7 +13,7 @@ import { all, each, fields, oneOf, required, satisfies, unlessBlank } from '../.
 import type { Write } from '../../../rest/kind.ts';
 import { APPROVAL_ANNOTATION, approvalOf } from './conditions.ts';
 import { checkConversion } from './conversion.ts';
-import { unknownFormats } from './schema.ts';
+import { schemaWarnings } from './schema.ts';
 import { checkVersions } from './versions.ts';
 
 type Definition = Field<CustomResourceDefinition>;
@@ -70,15 +70,15 @@ function checkApproval(definition: Definition, old: CustomResourceDefinition | u
   if (approval === 'InvalidAnnotation') annotation.invalid(explanation);
 }
 
-function formatsOf(definition: Definition): Set<string> {
+function warningsOf(definition: Definition): Set<string> {
   const roots = (definition.value.spec.versions ?? []).flatMap(({ schema }) => schema?.openAPIV3Schema ?? []);
-  return new Set(roots.flatMap((root) => [...unknownFormats(definition.with(root))]));
+  return new Set(roots.flatMap((root) => [...schemaWarnings(definition.with(root))]));
 }
 
-function warnOfFormats(definition: Definition, { old, caller }: Write<CustomResourceDefinition>): void {
-  const formats = formatsOf(definition);
-  const known = old && formats.size > 0 ? formatsOf(definition.with(old)) : undefined;
-  for (const format of formats) if (!known?.has(format)) caller.warn(`unrecognized format ${JSON.stringify(format)}`);
+function warnOfSchemas(definition: Definition, { old, caller }: Write<CustomResourceDefinition>): void {
+  const warnings = warningsOf(definition);
+  const known = old && warnings.size > 0 ? warningsOf(definition.with(old)) : undefined;
+  for (const warning of warnings) if (!known?.has(warning)) caller.warn(warning);
 }
 
 export async function validateDefinition(definition: Definition, write: Write<CustomResourceDefinition>): Promise<void> {
@@ -96,5 +96,5 @@ export async function validateDefinition(definition: Definition, write: Write<Cu
   validateStatus(definition.at('status'));
   checkStoredVersions(definition);
   checkApproval(definition, old);
-  if (definition.scope.problems.length === 0) warnOfFormats(definition, write);
+  if (definition.scope.problems.length === 0) warnOfSchemas(definition, write);
 }

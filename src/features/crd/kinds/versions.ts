@@ -107,7 +107,10 @@ function checkSelectable(list: Field<SelectableField[] | undefined>, root: JSONS
     if (seen.has(path.value)) path.duplicate();
     seen.add(path.value);
   }
-  if (seen.size > MAX_SELECTABLE_FIELDS) list.tooMany(seen.size, MAX_SELECTABLE_FIELDS);
+  const stored = (list.scope.old as { spec: Spec['value'] } | undefined)?.spec.versions ?? [];
+  const isKept = stored.some(({ selectableFields }) => isEqual(selectableFields, list.value));
+  if (seen.size > MAX_SELECTABLE_FIELDS && !(isKept && list.scope.features.has('selectableFieldsRatcheted')))
+    list.tooMany(seen.size, MAX_SELECTABLE_FIELDS);
 }
 
 function checkSelectableFields(spec: Spec): void {

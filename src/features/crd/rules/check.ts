@@ -11,7 +11,7 @@ import type { Type } from '../../../model/cel/types.ts';
 import type { ValidationRule } from '../../../model/schema/types/apiextensions-v1.ts';
 import { compilePart, resolveFieldPath } from './rule.ts';
 import type { RuleNode } from './rule-tree.ts';
-import { boundOf, MAX_REQUEST_BYTES, minBytesOf, typeOfSchema } from './schema-types.ts';
+import { boundOf, MAX_REQUEST_BYTES, minBytesOf, typeOfSchema, withBoundedNames } from './schema-types.ts';
 import { validateByRules } from './validate.ts';
 
 const EXPRESSION_COST_LIMIT = 10_000_000;
@@ -69,6 +69,8 @@ export class RuleCheck {
     private readonly caller?: Caller,
     /** The schema is stored already, so each rule may cost what it does. */
     private readonly isStored = false,
+    /** Costs are estimated for the longest name that an object can have. */
+    private readonly boundsNames = false,
   ) {
     this.flawed = flawed.slice(0, MAX_FLAWS);
   }
@@ -92,7 +94,7 @@ export class RuleCheck {
     for (const [index, rule] of node.rules.entries()) this.checkForm(rule, node, `${list}[${index}]`);
     if (!compiles || node.rules.length === 0 || this.problems.length > before) return;
     if (this.flawed.some((field) => field.startsWith(`${position.path}.`))) return;
-    const self = typeOfSchema(node.schema, node.isRoot);
+    const self = typeOfSchema(this.boundsNames ? withBoundedNames(node.schema, node.isRoot) : node.schema, node.isRoot);
     if (!self) {
       this.report('InternalError', list, 'rules need a schema with a type');
       return;

@@ -11,7 +11,7 @@ import { type Verdict, validateByRules } from './validate.ts';
 
 interface RuleSet {
   /** Give the stored object on an update. */
-  validate(object: JsonObject, old?: JsonObject, caller?: Caller): MaybePromise<Verdict>;
+  validate(object: JsonObject, old?: JsonObject, caller?: Caller, showsValues?: boolean): MaybePromise<Verdict>;
 }
 
 function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
@@ -34,6 +34,7 @@ export async function checkRules(
     caller?: Caller;
     isStored?: boolean;
     extent?: Extent;
+    boundsNames?: boolean;
   } = {},
 ): Promise<Problem[]> {
   const tree = ruleTreeOf(schema, true);
@@ -44,6 +45,7 @@ export async function checkRules(
     options.flawed,
     options.caller,
     options.isStored,
+    options.boundsNames,
   );
   await check.run(tree, path, options.extent);
   return check.problems;
@@ -53,6 +55,7 @@ export async function checkRules(
 export function compileRules(schema: JsonObject): RuleSet {
   const tree = ruleTreeOf(schema, true);
   return {
-    validate: (object, old, caller) => (tree ? validateByRules(tree, object, old, { caller }) : { problems: [], warnings: [] }),
+    validate: (object, old, caller, showsValues) =>
+      tree ? validateByRules(tree, object, old, { caller, showsValues }) : { problems: [], warnings: [] },
   };
 }

@@ -27,6 +27,7 @@ export type Props = JSONSchemaProps;
 /** Where a schema sets no bound, the size of a request does. */
 export const MAX_REQUEST_BYTES = 3 * 1024 * 1024;
 const MAX_CONTENT_BYTES = MAX_REQUEST_BYTES - 2;
+const MAX_NAME_LENGTH = 253;
 const ESCAPES: Readonly<Record<string, string>> = { underscores: '__', dot: '.', dash: '-', slash: '/' };
 
 const TEXT: Props = { type: 'string' };
@@ -101,6 +102,19 @@ function propertiesOf({ properties = {} }: Props, isResource: boolean): Record<s
     (member) => member?.type === 'string',
   );
   return isResource && !declaresAll ? { ...properties, ...RESOURCE_FIELDS } : properties;
+}
+
+/** The schema of a resource, with the limit that its name and generateName have anyway. */
+export function withBoundedNames(schema: Props, isRoot = false): Props {
+  if (valuesOf(schema) || !(isRoot || schema['x-kubernetes-embedded-resource'])) return schema;
+  const properties = propertiesOf(schema, true);
+  const declared = schema.properties?.metadata?.properties;
+  const bounded = (name: string): Props => ({
+    ...TEXT,
+    maxLength: Math.min(boundOf(declared?.[name]?.maxLength) ?? MAX_NAME_LENGTH, MAX_NAME_LENGTH),
+  });
+  const members = { ...properties.metadata?.properties, name: bounded('name'), generateName: bounded('generateName') };
+  return { ...schema, properties: { ...properties, metadata: { ...properties.metadata, properties: members } } };
 }
 
 function objectType(schema: Props, isResource: boolean): Type {

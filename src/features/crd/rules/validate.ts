@@ -100,11 +100,11 @@ function optionalOld(old: Json | undefined, type: Type): Optional {
 
 const describeRule = ({ message, rule }: ValidationRule): string => (message || rule).trim();
 
-/** As in kube-apiserver, it shows the type of the field in place of its value, and a duplicate has no message. */
-function problemAt(path: string, reason: ProblemReason, type: string, message: string): Problem {
+/** As in kube-apiserver, a duplicate has no message. */
+function problemAt(path: string, reason: ProblemReason, shown: Json | undefined, message: string): Problem {
   const explanation = reason === 'FieldValueDuplicate' ? undefined : message;
   const showsValue = reason === 'FieldValueInvalid' || reason === 'FieldValueDuplicate';
-  return { reason, field: path.replace(/^\./, '') || '<nil>', value: showsValue ? type : undefined, explanation };
+  return { reason, field: path.replace(/^\./, '') || '<nil>', value: showsValue ? shown : undefined, explanation };
 }
 
 class Judgement implements Verdict {
@@ -116,7 +116,10 @@ class Judgement implements Verdict {
   private ruleIndex = 0;
   private isStopped = false;
 
-  constructor(private readonly budget: Budget) {}
+  constructor(
+    private readonly budget: Budget,
+    private readonly showsValues: boolean,
+  ) {}
 
   /** Applies rules until all are done, which it reports, or this turn of the event loop has had its share. */
   proceed(): boolean {
@@ -195,12 +198,18 @@ class Judgement implements Verdict {
     const problem = problemAt(
       field,
       (source.reason ?? 'FieldValueInvalid') as ProblemReason,
-      node.schema.type ?? '',
+      this.shownFor(spot),
       this.messageOf(rule, { self: spot.value, oldSelf: spot.old }),
     );
     if (!rule.isTransition && !this.isStopped && isSpared(spot))
       this.warnings.push(`${problem.field}: ${describeProblem(problem)}`);
     else this.report(problem);
+  }
+
+  /** Up to 1.34, a failed rule shows the type of its field in place of the value. */
+  private shownFor({ node, value }: Spot): Json | undefined {
+    if (!this.showsValues) return node.schema.type ?? '';
+    return typeof value === 'object' ? undefined : value;
   }
 
   private messageOf(rule: CompiledRule, bindings: Bindings): string {
@@ -221,6 +230,7 @@ interface Setting {
   readonly path?: string;
   readonly budget?: Budget;
   readonly caller?: Caller | undefined;
+  readonly showsValues?: boolean | undefined;
 }
 
 async function finishLater(judgement: Judgement, caller: Caller | undefined): Promise<Verdict> {
@@ -234,9 +244,9 @@ export function validateByRules(
   node: RuleNode,
   value: Json,
   old: Json | undefined,
-  { path = '', budget = new Budget(), caller }: Setting,
+  { path = '', budget = new Budget(), caller, showsValues = false }: Setting,
 ): MaybePromise<Verdict> {
-  const judgement = new Judgement(budget);
+  const judgement = new Judgement(budget, showsValues);
   judgement.visit({ node, value, old, step: path });
   return judgement.proceed() ? judgement : finishLater(judgement, caller);
 }

@@ -1,4 +1,4 @@
-// Lists and maps: sizes, Kubernetes' list functions, sets, and the general extensions of 1.34.
+// Lists and maps: sizes, Kubernetes' list functions, sets, and the general extensions of 1.34 and later.
 
 import { LIST_COST } from '../costs.ts';
 import { fail } from '../errors.ts';
@@ -47,6 +47,10 @@ function lastIndexOf(list: CelList, wanted: Value, meter: Meter): number {
   return list.toArray().findLastIndex((item) => equals(wanted, item, meter));
 }
 
+/** Lets one expression read a value that may be a list or a scalar. */
+const includes = (target: Value, wanted: Value, meter: Meter): boolean =>
+  target instanceof CelList ? target.indexOf(wanted, meter) >= 0 : equals(target, wanted, meter);
+
 const containsAll = (list: CelList, part: CelList, meter: Meter): boolean =>
   part.toArray().every((item) => list.indexOf(item, meter) >= 0);
 
@@ -94,6 +98,8 @@ export const lists: Overload[] = [
   ...ZEROS.map(([type, zero]) => method('sum', [listOf(type)], type, (list, meter) => sum(list, zero, meter), WALKS)),
   method('indexOf', [listOf(A), A], INT, (list, wanted, meter) => list.indexOf(wanted, meter), WALKS),
   method('lastIndexOf', [listOf(A), A], INT, lastIndexOf, WALKS),
+
+  method('includes', [DYN, DYN], BOOL, includes, { ...WALKS, maxCost: ({ size }) => size, since: 37 }),
 
   setFunction('contains', 1, containsAll),
   setFunction('equivalent', 2, (left, right, meter) => containsAll(left, right, meter) && containsAll(right, left, meter)),

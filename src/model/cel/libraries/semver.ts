@@ -45,20 +45,21 @@ function normalize(text: string): string {
   return [major, minor, rest.length > 0 ? rest.join('.') : '0'].map((part) => part.replace(/^0+(?=\d)/, '')).join('.');
 }
 
-function parse(text: string, isLenient = false): Version | undefined {
+export function parseVersion(text: string, isLenient = false): Version | undefined {
   const match = SHAPE.exec(isLenient ? normalize(text) : text);
   if (!match || match[5]?.split('.').includes('')) return undefined;
   const version = new Version(match.slice(1, 4), match[4]?.split('.') ?? []);
   return [...version.numbers, ...version.preRelease].every(isValidPart) ? version : undefined;
 }
 
-const toVersion = (text: string, isLenient = false): Version => parse(text, isLenient) ?? cannotRead(text, 'a semantic version');
+const toVersion = (text: string, isLenient = false): Version =>
+  parseVersion(text, isLenient) ?? cannotRead(text, 'a semantic version');
 
 export const semver: Overload[] = since(33, [
   func('semver', [STRING], SEMVER, (text) => toVersion(text), SCANS),
   func('semver', [STRING, BOOL], SEMVER, toVersion, SCANS),
-  func('isSemver', [STRING], BOOL, (text) => parse(text) !== undefined, SCANS),
-  func('isSemver', [STRING, BOOL], BOOL, (text, isLenient) => parse(text, isLenient) !== undefined, SCANS),
+  func('isSemver', [STRING], BOOL, (text) => parseVersion(text) !== undefined, SCANS),
+  func('isSemver', [STRING, BOOL], BOOL, (text, isLenient) => parseVersion(text, isLenient) !== undefined, SCANS),
   ...['major', 'minor', 'patch'].map((name, index) =>
     method(name, [SEMVER], INT, ({ numbers }) => toInt(BigInt(numbers[index] ?? 0))),
   ),

@@ -146,9 +146,10 @@ class Parser {
   private message(type: string, offset: number): Call {
     this.advance();
     const fields = this.sequence('}', () => {
+      const mark = this.acceptOptionalMark() ? '?' : '';
       const { text } = this.expect('word', "a field's name");
       this.expect(':');
-      return { name: text, value: this.expression() };
+      return { name: mark + text, value: this.expression() };
     }).sort((left, right) => (left.name < right.name ? -1 : 1));
     const name = `${type}{${fields.map((field) => field.name)}}`;
     return { kind: 'call', offset, name, args: fields.map(({ value }) => value), isMethod: false };

@@ -26,6 +26,7 @@ import flowcontrolV1beta3 from './flowcontrol-v1beta3.json' with { type: 'json' 
 import metaV1 from './meta-v1.json' with { type: 'json' };
 import networkingV1 from './networking-v1.json' with { type: 'json' };
 import nodeV1 from './node-v1.json' with { type: 'json' };
+import pkgVersion from './pkg-version.json' with { type: 'json' };
 import policyV1 from './policy-v1.json' with { type: 'json' };
 import rbacV1 from './rbac-v1.json' with { type: 'json' };
 import resourceV1 from './resource-v1.json' with { type: 'json' };
@@ -62,6 +63,7 @@ export const PACKAGES: Readonly<Record<string, PackageFacts>> = {
   'meta-v1': metaV1,
   'networking-v1': networkingV1,
   'node-v1': nodeV1,
+  'pkg-version': pkgVersion,
   'policy-v1': policyV1,
   'rbac-v1': rbacV1,
   'resource-v1': resourceV1,

@@ -11,6 +11,7 @@ import type { Core } from '../../../../rest/core.ts';
 import { created, refusal } from '../../requests.ts';
 import { subjectOf } from '../certificates.ts';
 import { nodeObjection } from './nodes.ts';
+import { podCertificateObjection } from './pod-certificates.ts';
 import { podObjection } from './pods.ts';
 import type { Restriction } from './restriction.ts';
 import { tokenObjection } from './tokens.ts';
@@ -66,6 +67,7 @@ const RESTRICTIONS: Readonly<Record<string, Restriction>> = {
   'csinodes.storage.k8s.io': namesake,
   'resourceslices.resource.k8s.io': sliceObjection,
   'certificatesigningrequests.certificates.k8s.io': certificateObjection,
+  'podcertificaterequests.certificates.k8s.io': podCertificateObjection,
 };
 
 export const nodeRestriction = (core: Core): AdmissionPlugin => ({

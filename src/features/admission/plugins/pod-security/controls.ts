@@ -21,6 +21,8 @@ interface Control {
   readonly replacedBy?: string;
   /** From 1.25 on, it does not apply to Windows pods. */
   readonly isForLinux?: boolean;
+  /** From 1.35 on, it does not apply to a pod in a user namespace, whose root is not the node's. */
+  readonly isForHostUsers?: boolean;
   readonly demand: string;
   /** Names the parts of the pod that break it. */
   offenders(subject: Subject): string[];
@@ -67,6 +69,8 @@ const SAFE_SYSCTLS = new Map([
   ['net.ipv4.tcp_keepalive_time', 29],
   ['net.ipv4.tcp_rmem', 32],
   ['net.ipv4.tcp_wmem', 32],
+  ['net.ipv4.tcp_notsent_lowat', 37],
+  ['net.ipv4.tcp_slow_start_after_idle', 37],
 ]);
 
 const isAllowedIn = (version: number, table: Map<string, number>, value = ''): boolean =>
@@ -119,6 +123,12 @@ function probesOtherHost({ livenessProbe, readinessProbe, startupProbe, lifecycl
   return handlers.some((handler) => handler?.httpGet?.host || handler?.tcpSocket?.host);
 }
 
+const PROC_MOUNT: Control = {
+  name: 'procMount',
+  demand: 'securityContext.procMount must be Default',
+  offenders: inContainers(({ procMount = 'Default' }) => procMount !== 'Default'),
+};
+
 const BASELINE: readonly Control[] = [
   {
     name: 'forbidden AppArmor profile',
@@ -166,11 +176,7 @@ const BASELINE: readonly Control[] = [
     demand: 'must not set securityContext.privileged=true',
     offenders: inContainers(({ privileged }) => privileged),
   },
-  {
-    name: 'procMount',
-    demand: 'securityContext.procMount must be Default',
-    offenders: inContainers(({ procMount = 'Default' }) => procMount !== 'Default'),
-  },
+  { ...PROC_MOUNT, replacedBy: 'procMount', isForHostUsers: true },
   {
     name: 'seLinuxOptions',
     demand: 'set no user or role, and only a container type',
@@ -218,6 +224,7 @@ const RESTRICTED: readonly Control[] = [
       ({ capabilities: { drop, add } = {} }) => !drop?.includes('ALL') || add?.some((name) => name !== 'NET_BIND_SERVICE'),
     ),
   },
+  { ...PROC_MOUNT, since: 35 },
   {
     name: 'restricted volume types',
     demand: `use only ${RESTRICTED_VOLUMES.join(', ')}`,
@@ -229,12 +236,14 @@ const RESTRICTED: readonly Control[] = [
   },
   {
     name: 'runAsNonRoot != true',
+    isForHostUsers: true,
     demand: `${MUST_NOT_BE_ROOT}, for the pod or for each container`,
     offenders: unlessSet('runAsNonRoot', (value) => value === false),
   },
   {
     name: 'runAsUser=0',
     since: 23,
+    isForHostUsers: true,
     demand: 'run as another user',
     offenders: inPodOrContainers(({ runAsUser }) => runAsUser === 0),
   },
@@ -253,9 +262,10 @@ export function violationsOf({ metadata, spec }: PodTemplateSpec, { level, versi
   const restricted = level === 'restricted' ? RESTRICTED.filter(exists) : [];
   const baseline = BASELINE.filter((control) => exists(control) && !restricted.some(({ name }) => name === control.replacedBy));
   const isWindows = spec.os?.name === 'windows' && version >= 25;
+  const hasOwnUsers = spec.hostUsers === false && version >= 35;
   const subject = { spec, annotations: Object.entries(metadata.annotations ?? {}), containers: allContainers(spec), version };
-  return [...baseline, ...restricted].flatMap(({ name, isForLinux, demand, offenders }) => {
-    const found = isForLinux && isWindows ? [] : offenders(subject);
+  return [...baseline, ...restricted].flatMap(({ name, isForLinux, isForHostUsers, demand, offenders }) => {
+    const found = (isForLinux && isWindows) || (isForHostUsers && hasOwnUsers) ? [] : offenders(subject);
     const advice = demand && `${demand.startsWith('must ') ? '' : ':'} ${demand}`;
     return found.length > 0 ? { name, explanation: `${name} (${found.join(', ')}${advice})` } : [];
   });
