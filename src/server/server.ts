@@ -1,4 +1,5 @@
 // Starts and stops one server.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ConfigurationError, messageOf, stackOf } from '../base/errors.ts';
 import type { Logger } from '../base/log/logger.ts';
@@ -12,6 +13,7 @@ import type { Exchange, Filter } from '../http/exchange.ts';
 import { Listener } from '../http/listener.ts';
 import type { Core } from '../rest/core.ts';
 import { reportUnreadable } from '../rest/readability.ts';
+import { tunnels } from '../rest/tunnels.ts';
 import { openStores, type Stores } from '../storage/open.ts';
 import { boundHost } from './addresses.ts';
 import { startFeatures } from './features.ts';
@@ -92,6 +94,8 @@ export async function runServer({ flags, log, clock, stores, lastFilter }: Setup
   const core = new ServerCore(flags, log, clock);
   try {
     for (const note of flagNotes(flags)) log.warn(note);
+    if (flags['egress-selector-config-file'])
+      Object.assign(core.use(tunnels), (await import('../http/egress/configuration.ts')).readTunnels(flags));
     const startSnapshots = flags['snapshot-dir'] ? (await import('./snapshots.ts')).prepareSnapshots(core) : undefined;
     // The port comes first: features publish it, and a busy one should stop the start before anything is written.
     const listener = await bind(core, (exchange) => pipeline.serve(exchange));

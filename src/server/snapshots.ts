@@ -1,4 +1,5 @@
 // Scheduled snapshots. An old one is removed only after a new one has been written and read back.
+
 import { accessSync, constants, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,6 +10,7 @@ import { fileError } from '../config/files.ts';
 import type { Flags } from '../config/flags.ts';
 import type { ApiObject } from '../model/object.ts';
 import type { Core } from '../rest/core.ts';
+import { tunnels } from '../rest/tunnels.ts';
 import { STORE_FILE } from '../storage/embedded/format.ts';
 import { copyingLayout } from '../storage/etcd/layout.ts';
 import { etcdSource } from '../storage/transfer/etcd.ts';
@@ -85,8 +87,9 @@ class Snapshots {
   }
 
   #openSource(): Source | Promise<Source> {
-    const { flags, log } = this.#core;
-    return flags['data-dir'] ? folderSource(flags['data-dir'], log) : etcdSource(copyingLayout(flags, this.#core));
+    const { flags, log, clock } = this.#core;
+    const tunnel = this.#core.use(tunnels).etcd;
+    return flags['data-dir'] ? folderSource(flags['data-dir'], log) : etcdSource(copyingLayout(flags, { clock, log, tunnel }));
   }
 
   async #save(): Promise<void> {

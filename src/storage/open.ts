@@ -48,7 +48,10 @@ async function openEtcdStores(flags: Flags, context: StoreContext, wrap: Wrap): 
     import('./etcd/layout.ts'),
   ]);
   // Every flag is checked before the first connection is made.
-  const { main, overrides, ignored } = etcdLayout(flags, context);
+  const tunnel = flags['egress-selector-config-file']
+    ? (await import('../http/egress/configuration.ts')).readTunnels(flags).etcd
+    : undefined;
+  const { main, overrides, ignored } = etcdLayout(flags, { clock: context.clock, log: context.log, tunnel });
   const unwrapped = openEtcdStore(main);
   try {
     await Promise.all([refuseUnfinishedMigration, refuseMovedCluster].map((refuse) => refuse(unwrapped, main.prefix)));

@@ -131,6 +131,9 @@ export interface Store {
   /** Whether an encryption configuration says how the key is to be written, be that in plain text. */
   isConfiguredFor?(key: string): boolean;
 
+  /** Set when KMS plugins may hold its keys. Rejects while one of them is unwell. */
+  readonly checkKms?: (() => Promise<void>) | undefined;
+
   /** Forgets history before `revision`. Each store also does so by itself, at its compaction interval. */
   compact(revision: number): Promise<void>;
 

@@ -4,8 +4,9 @@ import { setImmediate } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { silentLogger } from '../../src/base/log/logger.ts';
 import { resolveFlags } from '../../src/config/flags.ts';
-import { parseEncryptionConfiguration } from '../../src/storage/encryption/configuration.ts';
+import { parseEncryptionConfiguration as parse } from '../../src/storage/encryption/configuration.ts';
 import { loadEncryption } from '../../src/storage/encryption/index.ts';
+import { KmsProvider } from '../../src/storage/encryption/kms.ts';
 import { createMemoryStore } from '../../src/storage/memory.ts';
 import type { Store } from '../../src/storage/store.ts';
 import { TestClock } from '../support/clock.ts';
@@ -31,6 +32,8 @@ function encrypt(inner: Store, ...entries: object[]) {
   const flags = resolveFlags({ 'encryption-provider-config': file, 'encryption-provider-config-automatic-reload': true });
   return { store: closedAfterTest(loadEncryption(flags, { clock, log: silentLogger })(inner)), configure };
 }
+
+const parseEncryptionConfiguration = (text: string) => parse(text, (kms) => new KmsProvider(kms, { clock, log: silentLogger }));
 
 const SECRET = '/registry/secrets/default/a';
 

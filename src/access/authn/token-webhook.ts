@@ -1,9 +1,11 @@
 // Asks an outside service about the tokens that nothing else knows.
+
 import type { JsonObject } from '../../base/json.ts';
 import { readKubeconfig } from '../../config/kubeconfig.ts';
 import { boolean, listOf, needed, record, type Shape, text } from '../../config/shape.ts';
 import { ReviewClient } from '../../http/client/review-client.ts';
 import type { Core } from '../../rest/core.ts';
+import { tunnels } from '../../rest/tunnels.ts';
 import { CredentialError, sharedAudiences, type TokenAuthenticator, type TokenHolder } from './credentials.ts';
 import { asAuthenticated } from './users.ts';
 
@@ -29,7 +31,8 @@ export function tokenWebhook(core: Core): TokenAuthenticator {
   const { flags } = core;
   const apiVersion = `authentication.k8s.io/${flags['authentication-token-webhook-version']}`;
   const lifetimeMs = (): number => flags['authentication-token-webhook-cache-ttl'];
-  const client = new ReviewClient(readKubeconfig(FLAG, flags[FLAG]), core.clock, { timeoutMs: TIMEOUT_MS, lifetimeMs });
+  const tunnel = core.use(tunnels).controlplane;
+  const client = new ReviewClient(readKubeconfig(FLAG, flags[FLAG]), core.clock, { timeoutMs: TIMEOUT_MS, lifetimeMs, tunnel });
   core.onStop(() => client.close());
 
   function holderOf(status: JsonObject, token: string, wanted: readonly string[]): TokenHolder | undefined {

@@ -22,8 +22,7 @@ export const kubelet = {
     integer(0, 'Limits the speed of each exec, attach or proxy stream.'),
     'streams are not throttled',
   ),
-  'egress-selector-config-file': refused(
-    path('An EgressSelectorConfiguration.'),
-    'connections to nodes, webhooks and etcd are always direct, never through Konnectivity',
+  'egress-selector-config-file': path(
+    'An EgressSelectorConfiguration: the tunnels, such as Konnectivity, that outgoing calls take.',
   ),
 };

@@ -1,4 +1,5 @@
 // The way to one extension server: its address, the trust in its certificate, and this server's identity as a front proxy.
+
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { User } from '../../base/caller.ts';
 import { type Answer, readAnswer, USER_AGENT } from '../../http/client/call.ts';
@@ -8,6 +9,7 @@ import { proxyClientIdentity } from '../../kinds/proxy/client-identity.ts';
 import { serviceAddress } from '../../kinds/proxy/service-address.ts';
 import type { APIServiceSpec } from '../../model/schema/types/apiregistration-v1.ts';
 import type { Core } from '../../rest/core.ts';
+import { tunnels } from '../../rest/tunnels.ts';
 
 /** The names in which the real server asks, which extension servers' audit policies and rules know. */
 export const AGGREGATOR: User = { name: 'system:kube-aggregator', groups: ['system:masters'] };
@@ -54,9 +56,10 @@ export class Connection {
   constructor(core: Core, spec: APIServiceSpec) {
     const identity = core.use(proxyClientIdentity);
     const ca = Buffer.from(spec.caBundle ?? '', 'base64').toString('latin1');
+    const tunnel = core.use(tunnels).cluster;
     this.root = spec.group ? `/apis/${spec.group}/${spec.version}` : `/api/${spec.version}`;
-    this.client = new Client({ ca, skipsVerification: spec.insecureSkipTLSVerify, identity, offersHttp2: true });
-    this.#trustingClient = new Client({ skipsVerification: true, identity });
+    this.client = new Client({ ca, skipsVerification: spec.insecureSkipTLSVerify, identity, offersHttp2: true, tunnel });
+    this.#trustingClient = new Client({ skipsVerification: true, identity, tunnel });
     this.#core = core;
     this.#spec = spec;
   }

@@ -4,6 +4,7 @@ import { readKubeconfig } from '../../config/kubeconfig.ts';
 import { call, withCleanPath } from '../../http/client/call.ts';
 import { Client } from '../../http/client/client.ts';
 import type { Core } from '../../rest/core.ts';
+import { tunnels } from '../../rest/tunnels.ts';
 import { encodeEvent } from './event.ts';
 import type { Backend } from './sink.ts';
 
@@ -16,7 +17,7 @@ export function webhookBackend(core: Core): Backend {
   const { flags, stopping } = core;
   const endpoint = readKubeconfig('audit-webhook-config-file', flags['audit-webhook-config-file']);
   const target = { ...endpoint, url: withCleanPath(endpoint.url) };
-  const client = new Client(endpoint);
+  const client = new Client({ ...endpoint, tunnel: core.use(tunnels).controlplane });
   // Every batch that is waiting for its next attempt listens.
   setMaxListeners(0, stopping);
   /** Once a post has failed during shutdown, the rest are not tried: a dead webhook must not hold up the exit. */

@@ -47,15 +47,18 @@ function checksByEndpoint(core: Core): Record<string, Checks> {
   const startUp = START_UP_STEPS.split(/\s+/).map((step) =>
     passing(step === 'autoregister-completion' ? step : `poststarthook/${step}`),
   );
-  const live = new Map([...always, ...startUp]);
+  const { checkKms } = core.cache.store;
+  // A restart does not cure a plugin, so /livez leaves it out.
+  const kms = checkKms ? [['kms-providers', checkKms] as const] : [];
   const ready = new Map<string, Check>([
     ...always,
     ['etcd-readiness', storeCheck(core, core.flags['etcd-readycheck-timeout'])],
+    ...kms,
     ['informer-sync', readabilityCheck(core)],
     ...startUp,
     ['shutdown', () => core.stopping.throwIfAborted()],
   ]);
-  return { healthz: live, livez: live, readyz: ready };
+  return { healthz: new Map([...always, ...kms, ...startUp]), livez: new Map([...always, ...startUp]), readyz: ready };
 }
 
 /** Resolves to why the check failed, or to undefined. */

@@ -14,6 +14,7 @@ import { excerpt } from '../../model/codec/decode-error.ts';
 import { parseJson, stringifyJson } from '../../model/codec/json.ts';
 import type { WebhookClientConfig } from '../../model/schema/types/admissionregistration-v1.ts';
 import type { Core } from '../../rest/core.ts';
+import { tunnels } from '../../rest/tunnels.ts';
 import { webhookDetour } from './detour.ts';
 
 /** Room for the conversion of a page of large objects. */
@@ -97,7 +98,13 @@ export class WebhookClient {
     const address = service && serviceAddress(this.core, service.namespace, service.name, service.port ?? 443);
     const host = `${url.hostname}:${url.port || 443}`;
     const { identity, authorization } = this.credentialsFor?.(host) ?? {};
-    const client = this.#client(`${host} ${caBundle}`, { ca: Buffer.from(caBundle, 'base64').toString('latin1'), identity });
+    const network = service ? 'cluster' : 'controlplane';
+    const settings = {
+      ca: Buffer.from(caBundle, 'base64').toString('latin1'),
+      identity,
+      tunnel: this.core.use(tunnels)[network],
+    };
+    const client = this.#client(`${network} ${host} ${caBundle}`, settings);
     return [client, { url, address, authorization }];
   }
 

@@ -5,7 +5,7 @@ import type { KeyPair } from '../../config/pki/certificates.ts';
 import { proxyFor } from '../../config/proxy-environment.ts';
 import { outgoingTls, type Trust } from '../../config/trust.ts';
 import { authorityOf, type Destination, keyOf } from './destination.ts';
-import { dial, isRelayed, proxyAuthorization } from './dial.ts';
+import { dial, isRelayed, proxyAuthorization, type Tunnel } from './dial.ts';
 import { Http1Pool } from './http1-pool.ts';
 import type { Http2Pool } from './http2-pool.ts';
 import type { OutgoingRequest, Reply } from './message.ts';
@@ -17,6 +17,8 @@ export interface ClientSettings extends Trust {
   identity?(): KeyPair | undefined;
   /** In place of the proxy that the environment names. */
   readonly proxy?: URL;
+  /** Every connection takes it, and none goes round it when it is down. */
+  readonly tunnel?: Tunnel;
   readonly connectTimeoutMs?: number;
   /** For long streams, which then share a connection and end when the other side falls silent. */
   readonly offersHttp2?: boolean;
@@ -46,6 +48,7 @@ export class Client {
     const pools = this.#currentPools();
     const proxy = settings.proxy ?? proxyFor(to);
     const timeoutMs = settings.connectTimeoutMs || DEFAULT_CONNECT_TIMEOUT_MS;
+    const { tunnel } = settings;
     const key = keyOf(to);
     const headers = { ...request.headers, host: authorityOf(to) };
     function tls(): ConnectionOptions {
@@ -55,13 +58,13 @@ export class Client {
 
     if (settings.offersHttp2 && to.isSecure && !request.headers?.upgrade) {
       pools.http2 ??= import('./http2-pool.ts').then(({ Http2Pool }) => new Http2Pool());
-      const route = { proxy, timeoutMs, tls: () => ({ ...tls(), ALPNProtocols: ['h2', 'http/1.1'] }) };
+      const route = { proxy, tunnel, timeoutMs, tls: () => ({ ...tls(), ALPNProtocols: ['h2', 'http/1.1'] }) };
       // Others may be waiting for the same connection, so the end of this request does not stop the dialling.
       const way = { key, connect: () => dial(to, route, this.#closing.signal) };
       const reply = await (await pools.http2).send(way, { ...request, headers });
       if (reply) return reply;
     }
-    const way = { key, connect: () => dial(to, { proxy, timeoutMs, tls }, request.signal) };
+    const way = { key, connect: () => dial(to, { proxy, tunnel, timeoutMs, tls }, request.signal) };
     if (!isRelayed(to, proxy)) return pools.http1.send(way, { ...request, headers });
     const path = `http://${headers.host}${request.path}`;
     return pools.http1.send(way, { ...request, path, headers: { ...headers, ...proxyAuthorization(proxy) } });

@@ -7,6 +7,7 @@ import type { Endpoint } from '../../config/kubeconfig.ts';
 import type { MaybePromise } from '../../model/object.ts';
 import { type Answer, call, isPassingFailure, type Target, withCleanPath } from './call.ts';
 import { Client } from './client.ts';
+import type { Tunnel } from './dial.ts';
 
 const MAX_REMEMBERED = 8192;
 /** Each pause before another try, as a multiple of the first. */
@@ -14,6 +15,7 @@ const RETRY_PAUSES = [1, 1.5, 2.25, 3.38];
 
 export interface ReviewSettings {
   readonly timeoutMs: number;
+  readonly tunnel?: Tunnel;
   readonly firstPauseMs?: number;
   /** For how long the answer with this status is remembered. */
   lifetimeMs(status: JsonObject): number;
@@ -28,7 +30,7 @@ export class ReviewClient {
   readonly #calls = new Set<AbortController>();
 
   constructor(endpoint: Endpoint, clock: Clock, settings: ReviewSettings) {
-    this.#client = new Client(endpoint);
+    this.#client = new Client({ ...endpoint, tunnel: settings.tunnel });
     this.#target = { ...endpoint, url: withCleanPath(endpoint.url) };
     this.#settings = settings;
     this.#answers = new ExpiringMap(clock, MAX_REMEMBERED);

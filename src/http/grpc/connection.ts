@@ -2,6 +2,7 @@
 
 import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from 'node:http2';
 import { unescape as percentDecode } from 'node:querystring';
+import type { Duplex } from 'node:stream';
 import type { ConnectionOptions } from 'node:tls';
 import type { Cancellable } from '../../base/caller.ts';
 import { whenGivenUp } from './giving-up.ts';
@@ -11,7 +12,10 @@ const WINDOW_BYTES = 16 << 20;
 const SESSION_MEMORY_MB = 1024;
 
 export interface Stream {
-  send(message: Message): void;
+  /** `onSent` is called when the message has left, or never will. */
+  send(message: Message, onSent?: () => void): void;
+  /** While it is paused, the server is soon kept from sending more. */
+  setPaused(isPaused: boolean): void;
   /** Nothing more is reported after this. */
   cancel(): void;
 }
@@ -37,11 +41,18 @@ export class Connection {
   readonly #session: ClientHttp2Session;
   #failure = 'the connection was closed';
 
-  constructor(url: string, tls: ConnectionOptions, service: Service) {
+  /** With a `socket`, which has its TLS already, the URL only names the server. */
+  constructor(url: string, tls: ConnectionOptions, service: Service, socket?: Duplex) {
     this.#service = service;
     this.url = url;
     const settings = { initialWindowSize: WINDOW_BYTES, enablePush: false };
-    this.#session = connect(url, { ...tls, settings, maxSessionMemory: SESSION_MEMORY_MB });
+    this.#session = connect(url.startsWith('unix') ? 'http://localhost' : url, {
+      ...tls,
+      settings,
+      maxSessionMemory: SESSION_MEMORY_MB,
+      createConnection: socket && (() => socket),
+    });
+    if (socket) this.#session.on('close', () => socket.destroy());
     this.#session.on('connect', () => this.isOpen && this.#session.setLocalWindowSize(WINDOW_BYTES));
     this.#session.on('error', (error) => {
       this.#failure = error.message.trim();
@@ -59,7 +70,7 @@ export class Connection {
   }
 
   /** Rejects with the service's failure, also when the caller gives up. */
-  call(method: string, request: Message, caller: Cancellable): Promise<Fields> {
+  call(method: string, request: Message | Buffer, caller: Cancellable): Promise<Fields> {
     const { failure } = this.#service;
     return new Promise((resolve, reject) => {
       let response: Fields | undefined;
@@ -90,7 +101,8 @@ export class Connection {
     // The server has ended its half, and the stream closes only when ours has ended too.
     stream.on('end', () => stream.close());
     return {
-      send: (message: Message) => stream.writable && stream.write(encodeFrame(message)),
+      send: (message, onSent) => (stream.writable ? stream.write(encodeFrame(message), () => onSent?.()) : onSent?.()),
+      setPaused: (isPaused) => (isPaused ? stream.pause() : stream.resume()),
       cancel(): void {
         isCancelled = true;
         stream.close(constants.NGHTTP2_CANCEL);

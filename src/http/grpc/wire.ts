@@ -34,10 +34,11 @@ function writeField(writer: Writer, field: number, value: Value): void {
 export const FRAME_HEADER_BYTES = 5;
 const BLANK_HEADER = new Uint8Array(FRAME_HEADER_BYTES);
 
-/** The message in a gRPC frame. */
-export function encodeFrame(message: Message): Buffer {
+/** The message, which may be encoded already, in a gRPC frame. */
+export function encodeFrame(message: Message | Buffer): Buffer {
   const frame = written((writer) => {
-    writeMessage(writer, message);
+    if (Buffer.isBuffer(message)) writer.raw(message);
+    else writeMessage(writer, message);
     writer.raw(BLANK_HEADER);
   });
   frame.writeUInt32BE(frame.length - FRAME_HEADER_BYTES, 1);

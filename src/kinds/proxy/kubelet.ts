@@ -1,4 +1,5 @@
 // Finds the kubelet of a node or a pod, and the container that a request means.
+
 import { ApiError, badRequest, messageOf, unclassified } from '../../base/errors.ts';
 import { readCertificates } from '../../config/pem.ts';
 import { USER_AGENT } from '../../http/client/call.ts';
@@ -8,6 +9,7 @@ import type { OutgoingRequest, Reply } from '../../http/client/message.ts';
 import type { Node, Pod } from '../../model/schema/types/core-v1.ts';
 import type { Core } from '../../rest/core.ts';
 import type { Operation } from '../../rest/kind.ts';
+import { tunnels } from '../../rest/tunnels.ts';
 import { kubeletClientIdentity } from './client-identity.ts';
 
 const DEFAULT_PORT = 10250;
@@ -21,7 +23,14 @@ function clientForKubelets(core: Core, mayVerify: boolean): Client {
   const { 'kubelet-certificate-authority': caFile, 'kubelet-timeout': connectTimeoutMs } = core.flags;
   const ca = caFile && mayVerify ? readCertificates('kubelet-certificate-authority', caFile).join('') : undefined;
   const identity = core.use(kubeletClientIdentity);
-  const client = new Client({ ca, skipsVerification: !ca, identity, connectTimeoutMs, offersHttp2: true });
+  const client = new Client({
+    ca,
+    skipsVerification: !ca,
+    identity,
+    connectTimeoutMs,
+    offersHttp2: true,
+    tunnel: core.use(tunnels).cluster,
+  });
   core.onStop(() => client.close());
   return client;
 }

@@ -7,6 +7,7 @@ import { Client } from '../../http/client/client.ts';
 import type { EndpointAddress, Endpoints, Pod, PodProxyOptions, Service } from '../../model/schema/types/core-v1.ts';
 import type { Core } from '../../rest/core.ts';
 import type { Connector, Operation } from '../../rest/kind.ts';
+import { tunnels } from '../../rest/tunnels.ts';
 import { kubeletOf, readObject } from './kubelet.ts';
 import { checkProxyable } from './proxyable.ts';
 import { type Site, serveSite } from './site.ts';
@@ -36,7 +37,7 @@ function portNumberOf(port: string): number {
 
 /** As on the real server, a pod's certificate is not checked, and none is shown to it. */
 function siteClient(core: Core): Client {
-  const client = new Client({ skipsVerification: true });
+  const client = new Client({ skipsVerification: true, tunnel: core.use(tunnels).cluster });
   core.onStop(() => client.close());
   return client;
 }

@@ -1,7 +1,9 @@
 // Reads an EncryptionConfiguration. No message here may quote a secret.
+import { parseDuration } from '../../base/go-duration.ts';
 import type { Json } from '../../base/json.ts';
-import { listOf, needed, record, type TypeOf, text, word } from '../../config/shape.ts';
+import { listOf, needed, record, type TypeOf, text, wholeNumber, word } from '../../config/shape.ts';
 import { parseYaml } from '../../model/codec/yaml.ts';
+import type { KmsSettings } from './kms.ts';
 import { type CipherName, ciphers, identity, keyedProvider, type Provider } from './providers.ts';
 import { resourceOfKey } from './resource-of-key.ts';
 
@@ -20,7 +22,13 @@ const provider = record({
   aesgcm: keys,
   secretbox: keys,
   identity: record({}),
-  kms: record({ name: text }, 'ignored'),
+  kms: record({
+    apiVersion: word('v1', 'v2'),
+    name: needed(text),
+    endpoint: needed(text),
+    timeout: text,
+    cachesize: wholeNumber(),
+  }),
 });
 const configuration = record({
   apiVersion: needed(word('apiserver.config.k8s.io/v1', 'v1')),
@@ -28,11 +36,20 @@ const configuration = record({
   resources: listOf(record({ resources: listOf(text), providers: listOf(provider) })),
 });
 
-export function parseEncryptionConfiguration(contents: string): ProvidersOf {
+/** Makes a KMS provider, or finds the one that an earlier reading of the file has made. */
+type KmsFor = (settings: KmsSettings) => Provider;
+
+export function parseEncryptionConfiguration(contents: string, kmsFor: KmsFor): ProvidersOf {
+  const kmsNames = new Set<string>();
+  function distinctKms(settings: KmsSettings): Provider {
+    if (kmsNames.has(settings.name)) throw new Error(`the KMS provider ${JSON.stringify(settings.name)} may stand only once`);
+    kmsNames.add(settings.name);
+    return kmsFor(settings);
+  }
   const { resources } = needed(configuration)(parseQuietly(contents), '');
   const byName = new Map<string, Provider[]>();
   for (const [entry, path] of itemsOf(resources, 'resources')) {
-    const providers = itemsOf(entry.providers, `${path}.providers`).flatMap((item) => readProvider(...item));
+    const providers = itemsOf(entry.providers, `${path}.providers`).flatMap((item) => readProvider(...item, distinctKms));
     const names = itemsOf(entry.resources, `${path}.resources`).map((item) => readResourceName(...item));
     for (const name of names) {
       const wildcard = wildcardsOver(name).find((wider) => byName.has(wider) || names.includes(wider));
@@ -75,16 +92,27 @@ function readResourceName(value: string, path: string): string {
   return value.includes('.') ? value : `${value}.`;
 }
 
-function readProvider(given: NonNullable<TypeOf<typeof provider>>, path: string): Provider[] {
+function readProvider(given: NonNullable<TypeOf<typeof provider>>, path: string, kmsFor: KmsFor): Provider[] {
   const [name, ...others] = (Object.keys(given) as (keyof typeof given)[]).filter((field) => given[field]);
   if (name === undefined || others.length > 0) throw new Error(`${path} must hold exactly one provider, such as "identity: {}"`);
   if (name === 'identity') return [identity];
-  if (name === 'kms') {
-    throw new Error(
-      `${path}: the KMS provider ${JSON.stringify(given.kms?.name ?? '')} is not supported; use aescbc, aesgcm or secretbox`,
-    );
-  }
+  if (name === 'kms') return [kmsFor(readKms(given.kms, `${path}.kms`))];
   return itemsOf(given[name]?.keys, `${path}.${name}.keys`).map((item) => readKey(name, ...item));
+}
+
+function readKms(given: NonNullable<TypeOf<typeof provider>>['kms'], path: string): KmsSettings {
+  const { apiVersion, name = '', endpoint = '', timeout = '3s', cachesize } = given ?? {};
+  if (apiVersion !== 'v2')
+    throw new Error(
+      `${path}: the KMS provider ${JSON.stringify(name)} needs apiVersion: v2. KMS v1 is deprecated, and not supported`,
+    );
+  if (name === '' || name.includes(':')) throw new Error(`${path}.name is required, and may hold no colon`);
+  if (cachesize !== undefined) throw new Error(`${path}.cachesize belongs to KMS v1: leave it out`);
+  const socket = /^unix:(?:\/\/)?(\/.+)$/.exec(endpoint)?.[1]?.replace(/^\/@/, '@');
+  if (!socket) throw new Error(`${path}.endpoint must be a Unix socket, such as unix:///run/kms.sock`);
+  const timeoutMs = Math.ceil(parseDuration(timeout) ?? 0);
+  if (timeoutMs <= 0) throw new Error(`${path}.timeout must be a duration, such as 3s`);
+  return { name, socket, timeoutMs };
 }
 
 function readKey(cipher: CipherName, { name, secret }: { name: string; secret: string }, path: string): Provider {

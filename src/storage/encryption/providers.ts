@@ -61,9 +61,26 @@ export interface Provider {
   seal(plain: Buffer, context: string): Buffer;
   /** Undefined when the value is not this provider's, or does not open with its key. */
   open(stored: Buffer, context: string): Buffer | undefined;
+  /** Set for a provider whose keys are kept by another program. */
+  readonly remote?: RemoteKeys;
 }
 
-const startsWith = (bytes: Buffer, start: Buffer): boolean => start.equals(bytes.subarray(0, start.length));
+/** The methods that may wait return a promise only when they do. */
+export interface RemoteKeys {
+  /** The id of the key that `seal` uses now. */
+  readonly keyId: string | undefined;
+  keyIdOf(stored: Buffer): string;
+  /** Comes before `seal`, and rejects when nothing can be sealed. */
+  prepareToSeal(): Promise<void> | undefined;
+  /** Comes before `open`, and never rejects. A key that could not be had is asked for again only in a retry. */
+  prepareToOpen(stored: Buffer, isRetry?: boolean): Promise<void> | undefined;
+  /** Why the value's key could not be had, if it is this provider's. */
+  problemWith(stored: Buffer): string | undefined;
+  /** Rejects while the program is unwell. It is not asked more often than it needs to be. */
+  checkHealth(): Promise<void>;
+}
+
+export const startsWith = (bytes: Buffer, start: Buffer): boolean => start.equals(bytes.subarray(0, start.length));
 
 export const identity: Provider = {
   prefix: '',

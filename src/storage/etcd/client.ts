@@ -5,7 +5,9 @@ import type { Cancellable } from '../../base/caller.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { systemClock } from '../../base/runtime/clock.ts';
+import type { Tunnel } from '../../http/client/dial.ts';
 import { Connection } from '../../http/grpc/connection.ts';
+import { socketFor } from '../../http/grpc/sockets.ts';
 import type { Fields, Message } from '../../http/grpc/wire.ts';
 import { StallMonitor } from '../stall-monitor.ts';
 import { StoreError } from '../store.ts';
@@ -22,6 +24,7 @@ export interface ClientOptions {
   readonly endpoints: readonly string[];
   /** Asked for every new connection, so that renewed certificates are picked up. */
   readonly tls?: () => SecureContextOptions;
+  readonly tunnel?: Tunnel;
   readonly log: Logger;
 }
 
@@ -181,7 +184,8 @@ export class EtcdClient {
 
   #dial(url: string): Connection[] {
     try {
-      return [new Connection(url, this.#options.tls?.() ?? {}, ETCD)];
+      const tls = this.#options.tls?.() ?? {};
+      return [new Connection(url, tls, ETCD, socketFor(url, tls, this.#options.tunnel))];
     } catch (error) {
       this.#lastProblem = messageOf(error);
       return [];

@@ -24,6 +24,7 @@ import { Leases } from './leases.ts';
 import { readPast } from './past.ts';
 import {
   CallError,
+  countOperation,
   databaseBytes,
   deleteOperation,
   getRequest,
@@ -90,14 +91,25 @@ class EtcdStore implements Store {
   }
 
   async #commit(writes: readonly Write[], caller: Cancellable | undefined): Promise<CommitResult> {
-    const response = await this.#transact(writes, caller);
-    const revision = revisionOf(response);
+    const { revision, isDone } = await this.#attempt(writes, caller);
     const delivery = this.#feed.reach(revision);
     if (delivery) {
       const late = (): StoreError => new StoreError('unknown', 'etcd took the write, but did not report it back in time');
       await unlessGivenUp(delivery, caller, late).catch(() => Promise.reject(late()));
     }
-    return hasSucceeded(response) ? { outcome: 'committed', revision } : { outcome: 'conflict' };
+    return isDone ? { outcome: 'committed', revision } : { outcome: 'conflict' };
+  }
+
+  async #attempt(writes: readonly Write[], caller: Cancellable | undefined): Promise<{ revision: number; isDone: boolean }> {
+    const [first] = writes;
+    // To delete a key that must not exist changes nothing. kine would read the revision 0 as "whatever is there".
+    if (first && writes.length === 1 && !first.value && first.expectedRevision === 0) {
+      const request = getRequest(this.#prefix.toEtcd(first.key), 0);
+      const found = await this.#client.read(RANGE, request, caller).catch((error) => Promise.reject(readFailure(error)));
+      return { revision: revisionOf(found), isDone: readRange(found).values.length === 0 };
+    }
+    const response = await this.#transact(writes, caller);
+    return { revision: revisionOf(response), isDone: hasSucceeded(response) };
   }
 
   async #transact(writes: readonly Write[], caller: Cancellable | undefined, mayRetry = true): Promise<Fields> {
@@ -109,8 +121,11 @@ class EtcdStore implements Store {
       conditions.push(hasRevision(etcdKey, expectedRevision));
       operations.push(value ? putOperation(etcdKey, value, lease) : deleteOperation(etcdKey));
     }
+    // kine knows an update or a deletion only in kube-apiserver's shape, which reads the key when it fails.
+    const [first] = writes;
+    const otherwise = first?.expectedRevision ? [countOperation(this.#prefix.toEtcd(first.key))] : undefined;
     try {
-      return await this.#client.write(TXN, txnRequest(conditions, operations), caller);
+      return await this.#client.write(TXN, txnRequest(conditions, operations, otherwise), caller);
     } catch (error) {
       if (!(error instanceof CallError && error.isLeaseMissing && mayRetry)) throw writeFailure(error);
       this.#leases.forget();
@@ -129,13 +144,18 @@ class EtcdStore implements Store {
     let from = this.#prefix.toEtcd(options.from || prefix);
     let { revision } = options;
     const found: KeyValue[] = [];
+    const caller = options.signal && { signal: options.signal };
     try {
+      // On a page that has more after it, kine gives a later revision than the one that it has read.
+      revision ??= revisionOf(await this.#client.probe(caller));
       for (;;) {
         const request = rangeRequest(keysUnder(etcdPrefix, from), Math.min(wanted - found.length, MAX_PAGE_KEYS), revision);
-        const response = await this.#client.read(RANGE, request, options.signal && { signal: options.signal });
+        const response = await this.#client.read(RANGE, request, caller);
         const { values, hasMore } = readRange(response);
-        revision ??= revisionOf(response);
         found.push(...values);
+        // Older releases of kine list only what lies beneath a slash.
+        if (found.length === 0 && from === etcdPrefix && !prefix.endsWith('/'))
+          found.push(...readRange(await this.#client.read(RANGE, getRequest(from, revision), caller)).values);
         if (!hasMore || found.length >= wanted) return { revision, hasMore, values: await this.#toStored(found, options) };
         from = `${found.at(-1)?.key}\0`;
       }
@@ -204,6 +224,8 @@ function readFailure(error: unknown): unknown {
 
 function writeFailure(error: unknown): unknown {
   if (!(error instanceof CallError)) return error;
+  if (error.isUnsupported)
+    return new StoreError('unavailable', 'this store, which seems to be kine, cannot write several keys at once');
   if (error.isTooLarge) return new StoreError('too-large', 'etcdserver: request is too large', { cause: error });
   // Even "database space exceeded" can be the answer to a write that etcd has applied.
   return new StoreError('unknown', messageOf(error), { cause: error });

@@ -3,6 +3,7 @@
 import type { Logger } from '../../base/log/logger.ts';
 import type { Clock } from '../../base/runtime/clock.ts';
 import type { Flags } from '../../config/flags.ts';
+import type { Tunnel } from '../../http/client/dial.ts';
 import { isOwnGroup } from '../encryption/resource-of-key.ts';
 import type { EtcdStoreOptions } from './etcd-store.ts';
 import { clientOptions, parseOverrides } from './options.ts';
@@ -18,14 +19,16 @@ export interface EtcdLayout {
 interface Context {
   readonly clock: Clock;
   readonly log: Logger;
+  readonly tunnel?: Tunnel;
 }
 
 export const membersOf = ({ endpoints }: EtcdStoreOptions): string => endpoints.toSorted().join();
 
-export function etcdLayout(flags: Flags, { clock, log }: Context): EtcdLayout {
+export function etcdLayout(flags: Flags, { clock, log, tunnel }: Context): EtcdLayout {
   const optionsOf = (flag: string, servers: readonly string[]): EtcdStoreOptions => ({
     ...clientOptions(flag, servers, flags, log),
     clock,
+    tunnel,
     prefix: flags['etcd-prefix'],
     compactionIntervalMs: flags['etcd-compaction-interval'],
     leaseReuseSeconds: flags['lease-reuse-duration-seconds'],

@@ -1,6 +1,14 @@
 import type { Int64 } from '../../model/schema/schema.ts';
 import type { EtcdClient } from './client.ts';
-import { grantedLease, grantRequest, LEASE_GRANT, LEASE_TIME_TO_LIVE, timeToLive, timeToLiveRequest } from './protocol.ts';
+import {
+  CallError,
+  grantedLease,
+  grantRequest,
+  LEASE_GRANT,
+  LEASE_TIME_TO_LIVE,
+  timeToLive,
+  timeToLiveRequest,
+} from './protocol.ts';
 
 /** etcd deletes a lease's keys in one step, which must stay short. */
 const MAX_KEYS_PER_LEASE = 1000;
@@ -38,7 +46,13 @@ export class Leases {
   }
 
   async secondsLeft(lease: Int64): Promise<number> {
-    return timeToLive(await this.#client.read(LEASE_TIME_TO_LIVE, timeToLiveRequest(lease)));
+    try {
+      return timeToLive(await this.#client.read(LEASE_TIME_TO_LIVE, timeToLiveRequest(lease)));
+    } catch (error) {
+      // kine cannot tell, but the id of its lease is the whole lifetime.
+      if (error instanceof CallError && error.isUnsupported) return Number(lease);
+      throw error;
+    }
   }
 
   #grant(ttl: number): SharedLease {

@@ -16,13 +16,16 @@ export function clientOptions(flag: string, servers: readonly string[], flags: F
   const hasTls = Boolean(flags['etcd-cafile'] || flags['etcd-certfile']);
   if (hasTls) readTls(flags);
   const endpoints = servers.map((server) => endpointOf(flag, server, hasTls));
-  return { endpoints, log, ...(endpoints.some((url) => url.startsWith('https:')) && { tls: () => readTls(flags) }) };
+  return { endpoints, log, ...(endpoints.some((url) => /^(https|unixs):/.test(url)) && { tls: () => readTls(flags) }) };
 }
 
 function endpointOf(flag: string, server: string, hasTls: boolean): string {
+  const [, scheme, path] = /^(unixs?):(?:\/\/)?(.+)$/.exec(server) ?? [];
+  // As for etcd's own client, certificates turn TLS on for a Unix socket.
+  if (path) return `${hasTls ? 'unixs' : scheme}://${path}`;
   const url = URL.parse(server.includes('://') ? server : `${hasTls ? 'https' : 'http'}://${server}`);
   if (!url || !['http:', 'https:'].includes(url.protocol) || url.username) {
-    throw new ConfigurationError(`--${flag}: each member must be an http or https URL, such as https://127.0.0.1:2379`);
+    throw new ConfigurationError(`--${flag}: each member must be an http, https or unix URL, such as https://127.0.0.1:2379`);
   }
   return url.origin;
 }

@@ -63,6 +63,7 @@ export function readRange(response: Fields): { values: KeyValue[]; hasMore: bool
 export const hasRevision = (key: string, revision: number): Message => ({ 2: 2, 3: key, 6: revision });
 export const hasVersion = (key: string, version: number): Message => ({ 2: 0, 3: key, 4: version });
 export const getOperation = (key: string): Message => ({ 1: { 1: key } });
+export const countOperation = (key: string): Message => ({ 1: countRequest(key) });
 export const putOperation = (key: string, value: Buffer, lease?: Int64): Message => ({ 2: { 1: key, 2: value, 3: lease } });
 export const deleteOperation = (key: string): Message => ({ 3: { 1: key } });
 
@@ -85,7 +86,10 @@ export const timeToLive = (response: Fields): number => response.number(3);
 export const serverVersion = (status: Fields): string => status.text(2);
 export const databaseBytes = (status: Fields): number => status.number(3);
 
-export const watchRequest = ({ start, end }: KeySpan, revision: number): Message => ({ 1: { 1: start, 2: end, 3: revision } });
+/** It asks for periodic progress too, as kine checks only such watches for pending events before it reports progress. */
+export function watchRequest({ start, end }: KeySpan, revision: number): Message {
+  return { 1: { 1: start, 2: end, 3: revision, 4: 1 } };
+}
 export const PROGRESS_REQUEST: Message = { 3: {} };
 
 export interface WatchResponse {
@@ -153,7 +157,13 @@ export class CallError extends Error {
 
   /** Whether the same call may work later, or on another member. */
   get isPassing(): boolean {
+    if (this.isUnsupported) return false;
     return this.code === undefined || PASSING_CODES.includes(this.code) || this.isPassingRefusal;
+  }
+
+  /** Whether kine, which has only a part of etcd's API, has refused the call. */
+  get isUnsupported(): boolean {
+    return / is not supported$|unsupported operations in txn/.test(this.message);
   }
 
   get isCompacted(): boolean {

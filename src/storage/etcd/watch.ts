@@ -32,7 +32,8 @@ export function hasReliableProgress(version: string): boolean {
 export async function reportsProgress(connection: Connection): Promise<boolean> {
   try {
     const status = await connection.call(STATUS, {}, { signal: AbortSignal.timeout(DEFAULT_TIMEOUT_MS) });
-    return hasReliableProgress(serverVersion(status));
+    // Only an old kine names no version. It has no watch on all keys, so there is nothing else to go by.
+    return serverVersion(status) === '' || hasReliableProgress(serverVersion(status));
   } catch (error) {
     if (!(error instanceof CallError) || (error.isPassing && !error.isDenied)) throw error;
     // The releases that keep their status for administrators are all later than those.

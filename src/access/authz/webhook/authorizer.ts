@@ -7,6 +7,7 @@ import { boolean, needed, record, text } from '../../../config/shape.ts';
 import { ReviewClient } from '../../../http/client/review-client.ts';
 import type { SubjectAccessReviewSpec } from '../../../model/schema/types/authorization-v1.ts';
 import type { Core } from '../../../rest/core.ts';
+import { tunnels } from '../../../rest/tunnels.ts';
 import { userInfoOf } from '../../authn/users.ts';
 import { type Attributes, type Authorizer, type Decision, noOpinion } from '../attributes.ts';
 
@@ -58,6 +59,7 @@ function decisionOf(status: JsonObject): Decision {
 export function webhookAuthorizer(core: Core, settings: WebhookSettings): Authorizer {
   const client = new ReviewClient(settings.endpoint, core.clock, {
     timeoutMs: settings.timeoutMs,
+    tunnel: core.use(tunnels).controlplane,
     lifetimeMs: ({ allowed }) => (allowed === true ? settings.allowedLifetimeMs : settings.refusedLifetimeMs),
   });
   core.onStop(() => client.close());
