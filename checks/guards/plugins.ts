@@ -149,7 +149,6 @@ export const PLUGINS: readonly Guarded[] = [
     guards: [
       ['approving needs the right', "demandOverSigner(core, request, 'approve')", 'undefined'],
       ['signing needs the right', "demandOverSigner(core, request, 'sign')", 'undefined'],
-      ['the right is over this signer', "resource: 'signers', name }", "resource: 'signers', name: 'other.example/*' }"],
       ['no certificate for system:masters', ".organizations.includes('system:masters')", '.organizations.includes()'],
     ],
   },
@@ -228,6 +227,11 @@ export const PLUGINS: readonly Guarded[] = [
     file: 'features/admission/plugins/certificates.ts',
     tests: POD_CERTIFICATES,
     guards: [['a bundle is attested', "!(await mayForSigner(core, caller.user, 'attest', signerName))", 'false']],
+  },
+  {
+    file: 'access/kinds/certificates/signers.ts',
+    tests: CERTIFICATES,
+    guards: [['the right is over this signer', "resource: 'signers', name }", "resource: 'signers', name: 'other.example/*' }"]],
   },
   {
     file: 'access/kinds/certificates/pod-request.ts',

@@ -90,6 +90,8 @@ export const CHANGES = {
   /** A CRD's formats `int32` and `float` limit a number. */
   numberFormats: since(36),
   customStatusOwnsNoMetadata: since(36),
+  /** The webhook plugins' settings are no longer read in v1alpha1. */
+  alphaWebhookSettingsRemoved: since(36),
   /** OpenAPI lists the option to list one shard. */
   shardOption: since(36),
   /** CRDs have a table of their own. */

@@ -25,6 +25,7 @@ async function enforce(spec, name = 'policy') {
 
 test.each([
   [[applying('Object{data: {"b": object.data.a + "!"}}')], { a: '1', b: '1!' }],
+  [[patching('[JSONPatch{op: "add", path: "/data/a", value: duration("1h")}]')], { a: '3600s' }],
   [[applying('Object{?data: object.?binaryData}')], { a: '1' }],
   [[patching('[JSONPatch{op: "move", from: "/data/a", path: "/data/" + jsonpatch.escapeKey("b")}]')], { b: '1' }],
   [[patching('[JSONPatch{op: "remove", path: "/data/a"}, JSONPatch{op: "test", path: "/data/a", value: "2"}]')], { a: '1' }],
@@ -36,6 +37,8 @@ test.each([
 
 test.each([
   [applying('Object{data: {"b": object.data.absent}}'), 403, 201],
+  [applying('Object{data: null}'), 403, 201],
+  [applying('Object{metadata: {"labels": {"a": "b"}}}'), 403, 201],
   [applying('Object{colour: "red"}'), 403, 201],
   [applying('Object{metadata: Object.spec{}}'), 403, 201],
   [patching('[JSONPatch{op: "remove", path: "/data/absent"}]'), 403, 201],

@@ -102,3 +102,11 @@ test.each([
     refusal,
   );
 });
+
+test('from 1.36 the alpha form of the webhook settings stops the start', async () => {
+  const configuration = { apiVersion: 'apiserver.config.k8s.io/v1alpha1', kind: 'WebhookAdmission', kubeConfigFile: '/absent' };
+  const plugins = [{ name: 'MutatingAdmissionWebhook', configuration }];
+  const file = JSON.stringify({ apiVersion: 'apiserver.config.k8s.io/v1', kind: 'AdmissionConfiguration', plugins });
+  const flags = (write) => ({ 'emulated-version': ['1.36'], 'admission-control-config-file': write('admission.conf', file) });
+  await expect(ownServer({ flags })).rejects.toThrow(/from 1.36/);
+});

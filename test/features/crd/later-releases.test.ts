@@ -51,3 +51,14 @@ test('1.37 warns of a set of objects, and has a table of definitions', async () 
   expect(rows[0]).toHaveLength(2);
   expect(rows[1].slice(1, 3)).toEqual(['Namespaced', 'v1(storage)']);
 });
+
+test('from 1.36 an apply to the status does not come to own metadata', async () => {
+  async function owned(api) {
+    const widgets = await install(api, { subresources: { status: {} } });
+    await widgets.create({});
+    const applied = widgets.make(undefined, { metadata: { labels: { a: 'b' } }, status: { ready: true } });
+    const { body } = await api.patch(`${widgets.one}/status?fieldManager=reporter`, 'apply', applied);
+    return Object.keys(body.metadata.managedFields.find(({ manager }) => manager === 'reporter').fieldsV1);
+  }
+  expect(await around(36, owned)).toEqual([['f:metadata', 'f:status'], ['f:status']]);
+});

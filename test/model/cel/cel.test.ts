@@ -14,6 +14,7 @@ describe('libraries', () => {
     '"baaac".findAll("a*") == ["", "aaa", ""] && "a12".find("[0-9]+") == "12" && !"a\\n".matches("a$")',
     '[1, 2, 2].isSorted() && [0.5, 0.25].sum() == 0.75 && ["b", "a"].min() == "a" && [1, 2, 1].lastIndexOf(1) == 2',
     'sets.contains([1, 2], [2]) && sets.equivalent([1, 1], [1]) && !sets.intersects([1], [2])',
+    '[1, 2].includes(2) && "a".includes("a") && !"ab".includes("a")',
     '[2, 1, 2].distinct().sort() == [1, 2] && [[1], [2]].flatten().reverse().slice(0, 1) == [2] && lists.range(3).sortBy(n, -n)[0] == 2',
     'url("HTTPS://u@[::1]:80/a b?k=1&k=2#f").getEscapedPath() == "/a%20b" && url("https://[::1]:80").getHostname() == "::1"',
     'url("/?k=1&k=2&x=1;y").getQuery() == {"k": ["1", "2"]} && !isURL("example.com") && !isURL("https://a:port")',

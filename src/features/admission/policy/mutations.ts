@@ -37,12 +37,26 @@ function checkTypeNames(value: Value | undefined, place: string, meter: Meter): 
   for (const key of value.keys()) checkTypeNames(value.get(key), value instanceof Struct ? `${place}.${key}` : place, meter);
 }
 
+const isBuilt = (value: Value | undefined): value is ValueList | ValueMap =>
+  value instanceof ValueList || value instanceof ValueMap;
+
+/** The real server cannot merge these, so a policy that has one would fail there. */
+function checkMergeable(value: Value | undefined): void {
+  if (value === null || value instanceof Uint8Array) throw new PolicyError('an Object cannot hold null or bytes');
+  if (!isBuilt(value)) return;
+  for (const part of value instanceof ValueList ? value.toArray() : value.keys().map((key) => value.get(key))) {
+    if (!(value instanceof Struct || part instanceof Struct) && isBuilt(part) && part.size > 0)
+      throw new PolicyError('a list or map cannot hold another here: write the inner one as a part, such as Object.spec{…}');
+    checkMergeable(part);
+  }
+}
+
 /** A value may refer to its parts many times over, so writing it out is metered too. */
 function jsonOf(result: Value, literals: readonly (Value | undefined)[]): Json {
   const meter = new Meter(new Budget());
   try {
     for (const literal of literals) if (literal instanceof Struct) checkTypeNames(literal, literal.typeName, meter);
-    return toJson(result, meter);
+    return toJson(result, meter, true);
   } catch (error) {
     throw error instanceof EvaluationError ? new PolicyError(error.message) : error;
   }
@@ -62,6 +76,7 @@ export async function mergeConfiguration({ request, version, type, object }: Tar
   if (!(result instanceof Struct)) throw new PolicyError('the expression must give an Object');
   const schema = type.kind === version.kind.kind ? version.schema : builtinSchema(type.apiVersion, type.kind, version.release);
   const configuration = { ...(jsonOf(result, [result]) as JsonObject), apiVersion: type.apiVersion, kind: type.kind };
+  checkMergeable(result);
   const misfit = findMisfit(schema, configuration);
   if (misfit) throw new PolicyError(`error applying patch: ${misfit}`);
   const atomic = atomicPaths(schema, configuration, '');
@@ -95,7 +110,7 @@ export async function applyOperations({ request, version, type, object }: Target
   const json = patched(object, result);
   try {
     if (version.kind.custom) return await decodeChanged(request, version, json);
-    checkPatchedType(type, json);
+    checkPatchedType(type, isObject(json) ? { apiVersion: type.apiVersion, ...json } : json);
     return await decodeChanged(request, version, json, (problem) => {
       throw new DecodeError(`strict decoding error: ${problem}`);
     });

@@ -25,6 +25,10 @@ function patternsFor(target: string): string[] {
 /** Also puts the plugin's static manifests in force, which are of the resource `id`. */
 export async function readCredentials(core: Core, plugin: string, id: string): Promise<CredentialsFor | undefined> {
   const given = await pluginSettings(core, plugin, settings);
+  if (given?.apiVersion.endsWith('v1alpha1') && core.features.has('alphaWebhookSettingsRemoved'))
+    throw new ConfigurationError(
+      `--${FLAG}: from 1.36, ${plugin} needs a WebhookAdmissionConfiguration of apiserver.config.k8s.io/v1`,
+    );
   await followManifests(core, plugin, given?.staticManifestsDir, [id]);
   if (!given || (given.staticManifestsDir && !given.kubeConfigFile)) return undefined;
   const path = given.kubeConfigFile ?? '';

@@ -6,6 +6,7 @@ import { fail } from '../errors.ts';
 import type { Meter } from '../meter.ts';
 import { contentOf, DYN, type Type } from '../types.ts';
 import { CelList, CelMap } from './collections.ts';
+import { Duration, Timestamp } from './time.ts';
 import { Boxed, Double, equals, numberIn, Optional, typeNameOf, type Value } from './value.ts';
 
 function viewUndeclared(json: Json): Value {
@@ -150,17 +151,18 @@ class ObjectView extends MapView {
 }
 
 /** The JSON form of a result. Throws an `EvaluationError` for values that have none. */
-export function toJson(value: Value, meter?: Meter): Json {
+export function toJson(value: Value, meter?: Meter, spellsTimes = false): Json {
   meter?.step();
   if (value instanceof MapView) return value.json;
-  if (value instanceof CelList) return value.toArray().map((item) => toJson(item, meter));
-  if (value instanceof Optional) return toJson(value.value ?? null, meter);
+  if (value instanceof CelList) return value.toArray().map((item) => toJson(item, meter, spellsTimes));
+  if (value instanceof Optional) return toJson(value.value ?? null, meter, spellsTimes);
   if (value instanceof CelMap) {
     const json: JsonObject = {};
-    for (const key of value.keys()) setMember(json, String(toJson(key)), toJson(value.get(key) ?? null, meter));
+    for (const key of value.keys()) setMember(json, String(toJson(key)), toJson(value.get(key) ?? null, meter, spellsTimes));
     return json;
   }
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
+  if (spellsTimes && (value instanceof Duration || value instanceof Timestamp)) return String(value);
   if (!(value instanceof Boxed)) return value;
   return numberIn(value) ?? fail(`a ${typeNameOf(value)} has no JSON form`);
 }
