@@ -6,7 +6,7 @@ import { readFileSync } from 'node:fs';
 import { connect } from '../harness/client.mjs';
 import { start } from '../harness/servers.mjs';
 
-const MAX_STALL_MS = 1000;
+const MAX_STALL_MS = 600;
 const BODY_BYTES = 3_000_000;
 const MAPS = '/api/v1/namespaces/default/configmaps';
 const PODS = '/api/v1/namespaces/default/pods';

@@ -8,6 +8,7 @@ import { AUTHORIZATION } from './authorization.ts';
 import { type Guard, type Guarded, switchOff } from './guard.ts';
 import { HTTP } from './http.ts';
 import { HTTP2 } from './http2.ts';
+import { LOAD } from './load.ts';
 import { PLUGINS } from './plugins.ts';
 import { SECRECY } from './secrecy.ts';
 
@@ -30,7 +31,7 @@ if (values.help) {
 
 const isChosen = (file: string, [name]: Guard): boolean =>
   positionals.length === 0 || positionals.some((text) => `${file} ${name}`.includes(text));
-const chosen = [...AUTHENTICATION, ...AUTHORIZATION, ...PLUGINS, ...HTTP, ...HTTP2, ...SECRECY]
+const chosen = [...AUTHENTICATION, ...AUTHORIZATION, ...PLUGINS, ...HTTP, ...HTTP2, ...SECRECY, ...LOAD]
   .map((group): Guarded => ({ ...group, guards: group.guards.filter((guard) => isChosen(group.file, guard)) }))
   .filter(({ guards }) => guards.length > 0);
 const pathOf = ({ file }: Guarded): string => resolve('src', file);

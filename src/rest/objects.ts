@@ -3,6 +3,7 @@ import type { Caller, User } from '../base/caller.ts';
 import { noSuchPath } from '../base/errors.ts';
 import type { Json, JsonObject } from '../base/json.ts';
 import type { TimeSpent } from '../base/time-spent.ts';
+import { Exchange } from '../http/exchange.ts';
 import type { ApiObject, MaybePromise } from '../model/object.ts';
 import type { DeleteOptions } from '../model/schema/types/meta-v1.ts';
 import type { Core } from './core.ts';
@@ -13,6 +14,7 @@ import { View } from './view.ts';
 import { createObject } from './write/create.ts';
 import { deleteObject } from './write/delete.ts';
 import { bodyTypeOf, decodeValue, type Job } from './write/job.ts';
+import { withRoomToDelete } from './write/room.ts';
 import { applyTo, track } from './write/tracking.ts';
 import { updateObject } from './write/update.ts';
 
@@ -143,7 +145,9 @@ export class Objects {
     options: OwnWriteOptions = {},
   ): Promise<void> {
     const isDryRun = options.isDryRun || Boolean(how.dryRun?.length);
-    await deleteObject({ ...this.#jobOf(id, namespace, name, options), options: how, isDryRun }, how);
+    const job = { ...this.#jobOf(id, namespace, name, options), options: how, isDryRun };
+    // A request that deletes on its way, as an eviction does, has its room already.
+    await (job.caller instanceof Exchange ? deleteObject(job, how) : withRoomToDelete(job, () => deleteObject(job, how)));
   }
 
   #jobOf<T>(id: string, namespace: string, name: string, options: OwnWriteOptions<T>): Job {

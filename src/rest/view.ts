@@ -133,6 +133,13 @@ export class View<T> {
     return resource?.index.find(value).map((entry) => Stored.of<T>(resource, entry)) ?? [];
   }
 
+  /** Undefined when `indexed` is quick. Otherwise its first call would read every object without a pause, and this does so with them. */
+  buildIndex(): Promise<void> | undefined {
+    const index = this.#resource?.index;
+    // What cannot be read fails the search that comes across it.
+    return index && !index.isBuilt ? index.build().catch(() => {}) : undefined;
+  }
+
   /** The value of one object's `indexedBy` field. */
   indexedValue(namespace: string, name: string): string | undefined {
     const resource = this.#resource;

@@ -1,7 +1,7 @@
 // What has left the cache is read from the store.
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { type EtcdCluster, hasEtcd, startEtcd } from '../support/etcd.ts';
 import { useFolder } from '../support/files.ts';
 import { launch, ownServer } from '../support/server.ts';
@@ -59,6 +59,7 @@ describe.each(Object.keys(STORES))('on the %s store', { timeout: 60_000 }, (stor
     const { body } = await api.post(PATH, withText('big', 0, 1e6));
     const { stream, response } = api.open('GET', `${PATH}?watch=1&resourceVersion=${body.metadata.resourceVersion}`);
     await response;
+    const history = vi.spyOn(api.core.cache.store, 'history');
     for (let step = 1; step <= 24; step++) await api.put(`${PATH}/big`, withText('big', step, 1e6));
     await api.post(PATH, { metadata: { name: 'last' } });
     expect(api.core.cache.collection('/registry/configmaps/').history.horizon).toBeGreaterThan(
@@ -67,6 +68,7 @@ describe.each(Object.keys(STORES))('on the %s store', { timeout: 60_000 }, (stor
     const events = [];
     for await (const line of createInterface({ input: stream })) if (events.push(told(JSON.parse(line))) === 25) break;
     expect(events).toEqual([...Array.from({ length: 24 }, (_, step) => `MODIFIED big ${step + 1}`), 'ADDED last']);
+    expect(history).toHaveBeenCalled();
   });
 });
 

@@ -125,3 +125,13 @@ test('a writer that is held up at a webhook keeps no other waiting', async () =>
   answer();
   expect((await slow).body.data).toEqual({ quick: '', slow: '' });
 });
+
+test('the deletion of a collection waits for room for its large objects', async () => {
+  const path = configMaps(await api.namespace());
+  await api.post(path, large('large'));
+  const pool = exhaust('objects');
+  const deleting = api.delete(path);
+  await expect.poll(pool.waiting).toBe(1);
+  pool.release();
+  expect([(await deleting).status, (await api.get(path)).body.items]).toEqual([200, []]);
+});

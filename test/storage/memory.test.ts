@@ -44,6 +44,13 @@ describe('the memory store', () => {
     await expect(contents(store, first)).rejects.toThrow(CompactedError);
   });
 
+  test('a small commit does not wait behind many large ones', async () => {
+    const store = closedAfterTest(open());
+    const large = Array.from({ length: 20 }, (_, at) => put(store, `/registry/large/${at}`, 'x'.repeat(1 << 20)));
+    const small = await put(store, '/registry/small', 'x');
+    expect((await Promise.all(large)).filter((revision) => revision < small)).toHaveLength(4);
+  });
+
   test('history is bounded in bytes too, at any rate of writing', async () => {
     const store = closedAfterTest(open());
     const value = Buffer.alloc(1 << 20);

@@ -1,11 +1,12 @@
 // Memory for a write: first for the bytes of its body, and then for all that is made of them and of the stored object.
 import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
-import type { Exchange } from '../../http/exchange.ts';
+import { Exchange } from '../../http/exchange.ts';
 import { weigh } from '../../model/codec/weight.ts';
 import { idOf } from '../../storage/cache/entry.ts';
 import type { Core } from '../core.ts';
 import { memoryBudget, reserve } from '../memory.ts';
 import type { Request } from '../request.ts';
+import type { Job } from './job.ts';
 
 /** Up to this many bytes of body and stored object, the seats of flow control are bound enough. */
 const UNWEIGHED_BYTES = 16 * 1024;
@@ -39,4 +40,20 @@ async function reserveFor({ core, exchange, resource, namespace, name }: Request
     exchange.onEnd(core.use(memoryBudget).transfer.seize(exchange.bytesSent, exchange.share).release);
     claim.release();
   });
+}
+
+/** For one of many deletions, which has room only for as long as it takes. The server's own wait for as long as they must. */
+export async function withRoomToDelete<T>({ core, caller, resource, namespace, name }: Job, work: () => Promise<T>): Promise<T> {
+  const entry = resource.collection.get(idOf(namespace, name));
+  if (!entry || entry.size <= UNWEIGHED_BYTES) return work();
+  if (isOverdue()) await nextTurn(caller);
+  const bytes = 2 * weigh(entry.bytes);
+  const claim =
+    caller instanceof Exchange ? await reserve(core, caller, 'objects', bytes) : core.use(memoryBudget).objects.claim(bytes);
+  try {
+    if (!claim.isGranted) await new Promise<void>((resolve) => Object.assign(claim, { onGranted: resolve }));
+    return await work();
+  } finally {
+    claim.release();
+  }
 }

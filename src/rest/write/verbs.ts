@@ -25,7 +25,7 @@ import { clearSystemFields, createObject } from './create.ts';
 import { deleteObject } from './delete.ts';
 import { admissionRequestOf, admit, bodyTypeOf, ensureNamespace, type Job, mutate } from './job.ts';
 import { APPLY_PATCH, applyProposal, patchProposal, patchTypeOf } from './patch.ts';
-import { makeRoom, uploadGate } from './room.ts';
+import { makeRoom, uploadGate, withRoomToDelete } from './room.ts';
 import { track, trackCreate } from './tracking.ts';
 import { checkIdentity, type Proposal, updateObject } from './update.ts';
 
@@ -202,7 +202,8 @@ export async function deleteCollection(request: Request): Promise<void> {
   async function deleteRemaining(): Promise<void> {
     for (let entry: Entry | undefined = remaining.pop(); entry; entry = remaining.pop()) {
       try {
-        await deleteObject({ ...jobOf({ ...request, name: entry.name }, options), isOfCollection: true }, options);
+        const job = { ...jobOf({ ...request, name: entry.name }, options), isOfCollection: true };
+        await withRoomToDelete(job, () => deleteObject(job, options));
       } catch (error) {
         if (hasReason(error, 'NotFound')) continue;
         remaining.length = 0;

@@ -1,8 +1,9 @@
 import { type Clock, every } from '../../base/runtime/clock.ts';
 import type { Journal, JournalRecord } from './journal.ts';
 
-/** About how many records of history one flush works through, so that commits never wait long behind compaction. */
+/** About how much history one flush works through, so that commits never wait long behind compaction. */
 const PIECE_RECORDS = 1000;
+const PIECE_BYTES = 4 << 20;
 
 /**
  * A period also ends early, after many bytes of rewrites. That bounds history at any rate of writing. A young one may take
@@ -25,7 +26,7 @@ export function planCompaction(journal: Journal, from: number, target: number): 
   const removed: number[] = [];
   const deletions: JournalRecord[] = [];
   let compacted = from;
-  for (let position = from + 1; compacted < Math.min(target, from + PIECE_RECORDS); position++) {
+  for (let position = from + 1, bytes = 0; compacted < Math.min(target, from + PIECE_RECORDS); position++) {
     const record = journal.read(position);
     if (!record) throw new Error(`The store is damaged: record ${position} is missing`);
     if (record.previous !== 0) removed.push(record.previous);
@@ -33,7 +34,10 @@ export function planCompaction(journal: Journal, from: number, target: number): 
       removed.push(position);
       deletions.push(record);
     }
-    if (position === record.revision) compacted = position;
+    bytes += record.value?.length ?? 0;
+    if (position !== record.revision) continue;
+    compacted = position;
+    if (bytes >= PIECE_BYTES) break;
   }
   return { compacted, removed, deletions };
 }

@@ -20,6 +20,9 @@ import { PastReader } from './past.ts';
 
 /** Bounds the time that delivering one flush can hold the event loop. */
 const MAX_COMMITS_PER_FLUSH = 500;
+/** A flush takes large commits only up to this size, and small ones may pass those that are left. So none waits long for the disk. */
+const MAX_LARGE_BYTES_PER_FLUSH = 4 << 20;
+const LARGE_COMMIT_BYTES = 16 << 10;
 
 export interface LocalStoreOptions {
   readonly clock: Clock;
@@ -30,6 +33,10 @@ export interface LocalStoreOptions {
 interface Waiter<T> {
   resolve(result: T): void;
   reject(error: unknown): void;
+}
+
+interface Commit extends Waiter<CommitResult> {
+  readonly writes: readonly Write[];
 }
 
 /** A store that only this process writes to. It flushes one batch at a time, and the next batch gathers meanwhile. */
@@ -44,7 +51,7 @@ export class LocalStore implements Store {
   readonly #expiry: Expiry;
   readonly #schedule: CompactionSchedule;
   readonly #listeners = new Set<FeedListener>();
-  readonly #commits: (Waiter<CommitResult> & { readonly writes: readonly Write[] })[] = [];
+  #commits: Commit[] = [];
   /** In the order of arrival. The first is being worked on. */
   readonly #compactions: (Waiter<void> & { readonly target: number })[] = [];
   #revision: number;
@@ -182,9 +189,25 @@ export class LocalStore implements Store {
     this.#flushing = undefined;
   }
 
+  #takeCommits(): Commit[] {
+    const taken: Commit[] = [];
+    const left: Commit[] = [];
+    let largeBytes = 0;
+    for (const commit of this.#commits) {
+      let bytes = 0;
+      for (const { value } of commit.writes) bytes += value?.length ?? 0;
+      const isLarge = bytes > LARGE_COMMIT_BYTES;
+      const mustWait = taken.length === MAX_COMMITS_PER_FLUSH || (isLarge && largeBytes >= MAX_LARGE_BYTES_PER_FLUSH);
+      (mustWait ? left : taken).push(commit);
+      if (isLarge) largeBytes += bytes;
+    }
+    this.#commits = left;
+    return taken;
+  }
+
   /** Writes the waiting commits and a piece of compaction together. Nothing is visible until they are durable. */
   async #flush(): Promise<void> {
-    const commits = this.#commits.splice(0, MAX_COMMITS_PER_FLUSH);
+    const commits = this.#takeCommits();
     const batch = new Batch(this.#index, this.#revision, this.#clock.now());
     const results = commits.map(({ writes }) => batch.add(writes));
     const compactedBefore = this.#compacted;

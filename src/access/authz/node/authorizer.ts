@@ -7,7 +7,7 @@ import type { Features } from '../../../model/release/features.ts';
 import type { PolicyRule } from '../../../model/schema/types/rbac-v1.ts';
 import type { Core } from '../../../rest/core.ts';
 import { nodeNameOf } from '../../authn/users.ts';
-import { type Attributes, type Authorizer, allowed, noOpinion } from '../attributes.ts';
+import { type Attributes, type Authorizer, allowed, type Decision, noOpinion } from '../attributes.ts';
 import { componentRoles } from '../rbac/defaults/components.ts';
 import { present } from '../rbac/defaults/notation.ts';
 import { rulesAllow } from '../rbac/rules.ts';
@@ -107,6 +107,10 @@ function commonRules(features: Features): PolicyRule[] {
 export function nodeAuthorizer(core: Core): Authorizer {
   const byResource = conditionsByResource(core);
   const rules = commonRules(core.features);
+  function decide(condition: Condition | undefined, access: Attributes, node: string): Decision {
+    const objection = condition ? condition(access, node, core.use(nodeGraph)) : 'nodes may not do this to this resource';
+    return objection ? noOpinion(objection) : allowed();
+  }
   return {
     authorize(access) {
       const node = nodeNameOf(access.user);
@@ -116,8 +120,9 @@ export function nodeAuthorizer(core: Core): Authorizer {
       if (!conditions) return rulesAllow(rules, access) ? allowed() : noOpinion();
 
       const condition = getMember(conditions, access.subresource ? `${access.subresource}:${access.verb}` : access.verb);
-      const objection = condition ? condition(access, node, core.use(nodeGraph)) : 'nodes may not do this to this resource';
-      return objection ? noOpinion(objection) : allowed();
+      // After a start, finding a node's pods means reading every pod once.
+      const building = condition === related && access.resource !== 'pods' ? core.objects.view('pods').buildIndex() : undefined;
+      return building ? building.then(() => decide(condition, access, node)) : decide(condition, access, node);
     },
 
     rulesFor(user) {
