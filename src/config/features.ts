@@ -3,7 +3,7 @@
 import { ConfigurationError } from '../base/errors.ts';
 import { type ApiName, Features, runtimeKeys } from '../model/release/features.ts';
 import { NOT_SWITCHABLE, WITHOUT_EFFECT } from '../model/release/gate-support.ts';
-import { GATES, type Gate, OF_OTHER_PROGRAMS } from '../model/release/gates.ts';
+import { DEPENDENCIES, GATES, type Gate, OF_OTHER_PROGRAMS } from '../model/release/gates.ts';
 import { DEFAULT_RELEASE, NEWEST_RELEASE, OLDEST_RELEASE, RELEASES, stateIn } from '../model/release/history.ts';
 import { parseBoolean } from './flag.ts';
 import type { Flags } from './flags.ts';
@@ -64,13 +64,21 @@ function gatesOf(flags: Flags, release: number): Map<Gate, boolean> {
   return switched;
 }
 
+function checkDependencies(features: Features): void {
+  for (const [name, needed] of Object.entries(DEPENDENCIES)) {
+    const missing = features.has(name as Gate) ? needed.filter((gate) => !features.has(gate)) : [];
+    if (missing.length === 0) continue;
+    throw new ConfigurationError(
+      `--feature-gates: ${name} is enabled, but depends on features that are disabled: [${missing.join(' ')}]. Switch them together`,
+    );
+  }
+}
+
 /** A line for each switch that was accepted, and does less than it would on kube-apiserver. */
 export function featureNotes({ switched, apis }: Features): string[] {
   const idle = [...switched.keys()].filter((name) => WITHOUT_EFFECT.includes(name));
   return [
-    ...idle.map(
-      (name) => `--feature-gates: ${name} has no effect: it concerns the insides of kube-apiserver, or another program`,
-    ),
+    ...idle.map((name) => `--feature-gates: ${name} has no effect here`),
     ...(apis.get('api/all')
       ? ['--runtime-config: api/all turns on the stable and beta versions. There are no alpha versions here']
       : []),
@@ -81,7 +89,9 @@ export function featureNotes({ switched, apis }: Features): string[] {
 export function featuresOf(flags: Flags, release: number): Features {
   const settings = Object.entries(flags['runtime-config']);
   const apis = new Map(settings.map(([key, text]) => [key, switchValue('runtime-config', key, text || 'true')]));
-  return new Features(release, { gates: gatesOf(flags, release), apis });
+  const features = new Features(release, { gates: gatesOf(flags, release), apis });
+  if (features.has('gateDependenciesChecked')) checkDependencies(features);
+  return features;
 }
 
 /** Without --emulated-version the store decides the release, so until it is open the gates need only fit some release. */

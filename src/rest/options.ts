@@ -95,6 +95,7 @@ export function deleteOptionsOf(query: URLSearchParams): DeleteOptions {
     orphanDependents: booleanOf(query, 'orphanDependents'),
     propagationPolicy: query.get('propagationPolicy') ?? undefined,
     dryRun: dryRunOf(query),
+    ignoreStoreReadErrorWithClusterBreakingPotential: booleanOf(query, 'ignoreStoreReadErrorWithClusterBreakingPotential'),
   };
 }
 
@@ -104,6 +105,9 @@ export function checkDeleteOptions(options: DeleteOptions, features: Features): 
     if (policy.value !== undefined && options.orphanDependents !== undefined)
       policy.invalid('set this or orphanDependents, not both');
     policy.check(oneOf('Foreground', 'Background', 'Orphan'));
+    const isUnsafe = field.at('ignoreStoreReadErrorWithClusterBreakingPotential');
+    if (isUnsafe.value && features.has('AllowUnsafeMalformedObjectDeletion'))
+      isUnsafe.invalid('is not supported: remove an unreadable object with "etcdctl del" or "pinnace salvage --without"');
     checkDryRun(field.at('dryRun'));
   });
 }

@@ -5,6 +5,7 @@ import type { Caller } from '../../base/caller.ts';
 import type { JsonObject } from '../../base/json.ts';
 import { RULES_NOT_CHECKED } from '../../base/phrases/custom-resources.ts';
 import type { Problem, ProblemReason } from '../../base/problems.ts';
+import { describeProblem } from '../../base/problems.ts';
 import { checkEmbeddedResource } from '../../model/custom-schema/embedded.ts';
 import { listTypeRule } from '../../model/custom-schema/list-types.ts';
 import { type SchemaNode, someNode } from '../../model/custom-schema/node.ts';
@@ -58,11 +59,13 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
     const { features } = object.scope;
     // The schema does not apply to an object of another type. The checks after it still do.
     const isMistyped = object.scope.problems.some(({ field }) => field === 'kind' || field === 'apiVersion');
+    const spares = features.has('CRDValidationRatcheting');
+    const spared = spares ? old : undefined;
     if (!isStatusWrite) {
-      if (!isMistyped) reportAll(object, validateValue(root, value, old, '', features));
+      if (!isMistyped) reportAll(object, validateValue(root, value, spared, '', features));
       resources?.(object);
     } else if (status && value.status !== undefined && !isMistyped) {
-      reportAll(object, validateValue(status, value.status, old?.status, 'status', features));
+      reportAll(object, validateValue(status, value.status, spared?.status, 'status', features));
     }
     if (lists) checkLists(lists, object, old);
     if (!rules) return;
@@ -71,8 +74,8 @@ export async function compileValidator(root: SchemaNode): Promise<Validator> {
       return;
     }
     const conclude = ({ problems, warnings }: Verdict): void => {
-      reportAll(object, problems);
-      for (const warning of warnings) caller.warn(warning);
+      reportAll(object, spares ? problems : [...problems, ...warnings]);
+      for (const problem of spares ? warnings : []) caller.warn(`${problem.field}: ${describeProblem(problem)}`);
     };
     const verdict = rules.validate(value, old, caller, features.has('rulesShowValues'));
     return verdict instanceof Promise ? verdict.then(conclude) : conclude(verdict);

@@ -80,6 +80,7 @@ export const CHANGES = {
   slicePoolSelector: since(37),
   /** The node controller reads leases, and the protection controller writes a claim's status. */
   controllersTrackUse: since(37),
+  gateDependenciesChecked: since(35),
   migratorRoleRevised: since(35),
   /** A CRD's formats `k8s-short-name` and `k8s-long-name` are checked. */
   nameFormats: since(35),

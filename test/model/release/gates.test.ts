@@ -48,3 +48,9 @@ test('a gate without effect says so, when it is switched', () => {
     expect.stringMatching(/Snapshot has no effect/),
   ]);
 });
+
+test('from 1.35, a gate cannot be on without those that it needs', () => {
+  expect(switched(34, { UserNamespacesSupport: 'false' }).has('ProcMountType')).toBe(true);
+  expect(() => switched(35, { UserNamespacesSupport: 'false' })).toThrow(/ProcMountType is enabled, but depends on/);
+  for (const release of RELEASES) switched(release, {});
+});

@@ -97,6 +97,13 @@ const CHANGES = [
     },
   ],
   [
+    'a delete that is to ignore read errors',
+    37,
+    404,
+    422,
+    async (api) => (await api.delete(`${NS}/secrets/a?ignoreStoreReadErrorWithClusterBreakingPotential=true`)).status,
+  ],
+  [
     'slices by their pool',
     37,
     400,

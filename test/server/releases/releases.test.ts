@@ -191,3 +191,22 @@ test.each([
   const { rules } = items.find(({ metadata }) => metadata.name === 'system:controller:endpoint-controller');
   expect([items.length, rules.find(({ resources }) => resources[0] === 'endpoints').verbs.join(' ')]).toEqual([count, verbs]);
 });
+
+test.each([
+  [29, ['spec.size: FieldValueInvalid', 'spec: FieldValueInvalid']],
+  [30, []],
+])('in 1.%i, an unchanged value that a stricter schema refuses gives %j', async (release, expected) => {
+  const api = await ownServer({ flags: { 'emulated-version': [`1.${release}`] } });
+  const [DEFINITIONS, THINGS] = ['/apis/apiextensions.k8s.io/v1/customresourcedefinitions', '/apis/example.com/v1/things'];
+  const versionsOf = (rules, size) => {
+    const spec = { type: 'object', properties: { size: { type: 'integer', ...size } }, 'x-kubernetes-validations': rules };
+    return [{ name: 'v1', served: true, storage: true, schema: { openAPIV3Schema: { type: 'object', properties: { spec } } } }];
+  };
+  const spec = { group: 'example.com', scope: 'Cluster', names: { plural: 'things', kind: 'Thing' }, versions: versionsOf() };
+  await api.post(DEFINITIONS, { metadata: { name: 'things.example.com' }, spec });
+  const thing = { apiVersion: 'example.com/v1', kind: 'Thing', metadata: { name: 'a' }, spec: { size: 9 } };
+  await expect.poll(async () => (await api.post(THINGS, thing)).status).toBe(201);
+  const versions = versionsOf([{ rule: 'self.size < 5' }], { maximum: 5 });
+  await api.patch(`${DEFINITIONS}/things.example.com`, 'merge', { spec: { versions } });
+  expect(causes(await api.patch(`${THINGS}/a`, 'merge', { metadata: { labels: { a: 'b' } } }))).toEqual(expected);
+});

@@ -54,6 +54,8 @@ export function boundToken(core: Core, claims: JsonObject): VerifiedToken {
   const claimed = claims['kubernetes.io'];
   if (!isObject(claimed) || !isObject(claimed.serviceaccount)) throw new CredentialError('the token names no service account');
   const binding = claimed as Binding;
+  if (binding.node && !binding.pod && !core.features.has('ServiceAccountTokenNodeBindingValidation'))
+    throw new CredentialError('the token is bound to a node, and ServiceAccountTokenNodeBindingValidation is off');
   const owners = ownersOf(binding);
   const startsAt = Math.max(momentIn(claims, 'nbf') ?? 0, momentIn(claims, 'iat') ?? 0) - LEEWAY_MS;
   const endsAt = (momentIn(claims, 'exp') ?? Infinity) + LEEWAY_MS;

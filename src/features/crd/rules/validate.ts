@@ -3,7 +3,7 @@
 import type { Caller } from '../../../base/caller.ts';
 import { getMember, isObject, type Json } from '../../../base/json.ts';
 import { EVALUATING_RULE } from '../../../base/phrases/custom-resources.ts';
-import { describeProblem, type Problem, type ProblemReason } from '../../../base/problems.ts';
+import type { Problem, ProblemReason } from '../../../base/problems.ts';
 import { nextTurn, shouldYield } from '../../../base/runtime/scheduler.ts';
 import { CompileError, EvaluationError, LimitError } from '../../../model/cel/errors.ts';
 import type { Bindings } from '../../../model/cel/evaluator/frame.ts';
@@ -24,7 +24,7 @@ import { typeOfSchema } from './schema-types.ts';
 export interface Verdict {
   problems: Problem[];
   /** Rules that an unchanged value breaks, which an update is forgiven. */
-  warnings: string[];
+  warnings: Problem[];
 }
 
 interface CompiledRule {
@@ -109,7 +109,7 @@ function problemAt(path: string, reason: ProblemReason, shown: Json | undefined,
 
 class Judgement implements Verdict {
   readonly problems: Problem[] = [];
-  readonly warnings: string[] = [];
+  readonly warnings: Problem[] = [];
   /** The values that have rules, in the order in which they are judged. */
   private readonly agenda: Spot[] = [];
   private position = 0;
@@ -201,8 +201,7 @@ class Judgement implements Verdict {
       this.shownFor(spot),
       this.messageOf(rule, { self: spot.value, oldSelf: spot.old }),
     );
-    if (!rule.isTransition && !this.isStopped && isSpared(spot))
-      this.warnings.push(`${problem.field}: ${describeProblem(problem)}`);
+    if (!rule.isTransition && !this.isStopped && isSpared(spot)) this.warnings.push(problem);
     else this.report(problem);
   }
 
