@@ -88,7 +88,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
     tests: ACCOUNTS,
     guards: [
       ['the issuer is ours', 'issuers.some((issuer) => issuer === claims.iss)', 'true'],
-      ['the signature is ours', '!(await isSignedByOneOf(token, keys))', 'false'],
+      ['the signature is ours', 'await isSignedByOneOf(token, verifying)', 'true'],
       ['the audience is wanted', 'sharedAudiences(audiences, verified.audiences)', 'audiences'],
       ['a known token is judged again', 'if (verified) return holderOf(verified, question);', 'if (verified) return verified;'],
     ],
@@ -157,10 +157,7 @@ export const AUTHENTICATION: readonly Guarded[] = [
   {
     file: 'access/authn/oidc/published-keys.ts',
     tests: OIDC,
-    guards: [
-      ['discovery names the issuer', 'discovery.issuer !== url', 'false'],
-      ['keys come over TLS', "url.protocol !== 'https:'", 'false'],
-    ],
+    guards: [['discovery names the issuer', 'discovery.issuer !== url', 'false']],
   },
   {
     file: 'access/authn/oidc/mapping.ts',

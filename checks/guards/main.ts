@@ -1,10 +1,12 @@
 // Switches off each guard in turn, and checks that a test then fails. The edits are made in memory, never in the files.
+
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { createVitest } from 'vitest/node';
 import { AUTHENTICATION } from './authentication.ts';
 import { AUTHORIZATION } from './authorization.ts';
+import { DISTRIBUTIONS } from './distributions.ts';
 import { type Guard, type Guarded, switchOff } from './guard.ts';
 import { HTTP } from './http.ts';
 import { HTTP2 } from './http2.ts';
@@ -31,7 +33,7 @@ if (values.help) {
 
 const isChosen = (file: string, [name]: Guard): boolean =>
   positionals.length === 0 || positionals.some((text) => `${file} ${name}`.includes(text));
-const chosen = [...AUTHENTICATION, ...AUTHORIZATION, ...PLUGINS, ...HTTP, ...HTTP2, ...SECRECY, ...LOAD]
+const chosen = [...AUTHENTICATION, ...AUTHORIZATION, ...PLUGINS, ...DISTRIBUTIONS, ...HTTP, ...HTTP2, ...SECRECY, ...LOAD]
   .map((group): Guarded => ({ ...group, guards: group.guards.filter((guard) => isChosen(group.file, guard)) }))
   .filter(({ guards }) => guards.length > 0);
 const pathOf = ({ file }: Guarded): string => resolve('src', file);

@@ -1,4 +1,4 @@
-import type { SecureContextOptions, SecureVersion } from 'node:tls';
+import { createSecureContext, type SecureContextOptions, type SecureVersion } from 'node:tls';
 import { ConfigurationError } from '../base/errors.ts';
 import { getMember } from '../base/json.ts';
 import type { Logger } from '../base/log/logger.ts';
@@ -50,12 +50,46 @@ function chosenSuites(given: readonly string[], log: Logger): string[] {
   return Object.entries(KNOWN).flatMap(([name, opensslName]) => (names.includes(name) ? opensslName : []));
 }
 
-/** What --tls-min-version and --tls-cipher-suites mean to OpenSSL. */
+const CURVES: Readonly<Record<string, string>> = {
+  23: 'P-256',
+  24: 'P-384',
+  25: 'P-521',
+  29: 'X25519',
+  4587: 'SecP256r1MLKEM768',
+  4588: 'X25519MLKEM768',
+  4589: 'SecP384r1MLKEM1024',
+};
+
+function chosenCurves(ids: readonly string[], log: Logger): string {
+  const offered = [...new Set(ids)].flatMap((id) => {
+    const ecdhCurve = getMember(CURVES, id.trim());
+    if (!ecdhCurve)
+      throw new ConfigurationError(`--tls-curve-preferences: ${id} is not one of ${Object.keys(CURVES).join(', ')}`);
+    try {
+      createSecureContext({ ecdhCurve });
+      return ecdhCurve;
+    } catch {
+      log.warn('This release of Node cannot offer a key exchange', { curve: ecdhCurve });
+      return [];
+    }
+  });
+  if (offered.length === 0)
+    throw new ConfigurationError('--tls-curve-preferences: this Node offers none of them. Use Node 24, or add 29');
+  return offered.join(':');
+}
+
+/** What --tls-min-version, --tls-cipher-suites and --tls-curve-preferences mean to OpenSSL. */
 export function protocolOptions(flags: Flags, log: Logger): SecureContextOptions {
   const given = flags['tls-cipher-suites'];
   const suites = given.length > 0 ? chosenSuites(given, log) : Object.values(DEFAULT);
   const minVersion = suites.length === 0 ? 'TLSv1.3' : (VERSIONS[flags['tls-min-version']] ?? 'TLSv1.2');
   // OpenSSL speaks the versions before 1.2 only at its lowest security level.
   const level = minVersion < 'TLSv1.2' ? ['@SECLEVEL=0'] : [];
-  return { minVersion, ciphers: [...TLS_13, ...suites, ...level].join(':'), honorCipherOrder: true };
+  const curves = flags['tls-curve-preferences'];
+  return {
+    ...(curves.length > 0 && { ecdhCurve: chosenCurves(curves, log) }),
+    minVersion,
+    ciphers: [...TLS_13, ...suites, ...level].join(':'),
+    honorCipherOrder: true,
+  };
 }

@@ -19,6 +19,17 @@ export function namedRelease(flags: Flags): number | undefined {
   );
 }
 
+/** An older release than the one before would need its storage versions, which are not written here. */
+function minCompatibilityOf(flags: Flags, release: number): number | undefined {
+  const given = flags['min-compatibility-version'].join();
+  if (!given) return undefined;
+  const oldest = Number(/^(?:kube=)?v?1\.(\d+)$/.exec(given)?.[1]);
+  if (oldest === release || oldest === release - 1) return oldest;
+  throw new ConfigurationError(
+    `--min-compatibility-version must be 1.${release - 1} or 1.${release}, not ${JSON.stringify(given)}`,
+  );
+}
+
 function switchValue(flag: string, name: string, text: string): boolean {
   try {
     return parseBoolean(text);
@@ -89,7 +100,11 @@ export function featureNotes({ switched, apis }: Features): string[] {
 export function featuresOf(flags: Flags, release: number): Features {
   const settings = Object.entries(flags['runtime-config']);
   const apis = new Map(settings.map(([key, text]) => [key, switchValue('runtime-config', key, text || 'true')]));
-  const features = new Features(release, { gates: gatesOf(flags, release), apis });
+  const features = new Features(release, {
+    gates: gatesOf(flags, release),
+    apis,
+    minCompatibility: minCompatibilityOf(flags, release),
+  });
   if (features.has('gateDependenciesChecked')) checkDependencies(features);
   return features;
 }
@@ -118,4 +133,10 @@ export function checkRuntimeConfig({ apis }: Features, available: readonly ApiNa
       );
     }
   }
+}
+
+/** Stops the start when `what`, such as a flag, is used while its gate is off. */
+export function requireGate(features: Features, gate: Gate, what: string): void {
+  if (!features.has(gate))
+    throw new ConfigurationError(`${what} needs the feature gate ${gate}, which is off in this 1.${features.release}`);
 }

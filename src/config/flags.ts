@@ -59,6 +59,8 @@ const EXCLUSIVE: readonly [FlagName, FlagName][] = [
   ['data-dir', 'etcd-servers'],
   ['authorization-config', 'authorization-mode'],
   ['authorization-config', 'authorization-policy-file'],
+  ['service-account-signing-endpoint', 'service-account-signing-key-file'],
+  ['service-account-signing-endpoint', 'service-account-key-file'],
   ['authentication-config', 'oidc-issuer-url'],
 ];
 
@@ -74,7 +76,7 @@ export function parseFlagValue(name: string, flag: Flag<unknown>, text: string, 
   }
 }
 
-function checkValue(name: string, value: unknown): void {
+export function checkValue(name: string, value: unknown): void {
   const flag = Object.hasOwn(serverFlags, name) ? serverFlags[name] : undefined;
   if (!flag) throw new ConfigurationError(`unknown flag: --${name}`);
   if (isDeepStrictEqual(value, flag.default)) return;
@@ -122,4 +124,15 @@ export function flagNotes(flags: Flags): string[] {
   return Object.entries(serverFlags)
     .filter(([name, flag]) => flag.note && isChanged(flags, name as FlagName))
     .map(([name, flag]) => `--${name} has no effect: ${flag.note}`);
+}
+
+/** What a server needs that stands in for kube-apiserver, and so makes up nothing itself. */
+export function checkRequired(flags: Flags): void {
+  if (!flags['data-dir'] && flags['etcd-servers'].length === 0) {
+    throw new ConfigurationError('give --etcd-servers or --data-dir, or run "pinnace up", which needs no flags');
+  }
+  const keyFlags = ['service-account-key-file', 'service-account-signing-key-file'] as const;
+  for (const name of ['service-account-issuer', ...(flags['service-account-signing-endpoint'] ? [] : keyFlags)] as const) {
+    if (flags[name].length === 0) throw new ConfigurationError(`--${name} is required`);
+  }
 }

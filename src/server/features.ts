@@ -27,6 +27,7 @@ export async function startFeatures(core: Core, beforeWriting: () => Promise<voi
 
   // These read their configuration, and refuse a wrong one before anything is written.
   const observe = startObserving(core);
+  const trace = flags['tracing-config-file'] ? (await import('../features/observe/tracing.ts')).startTracing(core) : undefined;
   const record = startWhy(core);
   const headers = await headerFilters(flags);
   const { authenticate, impersonate } = await startAuthentication(core);
@@ -51,6 +52,7 @@ export async function startFeatures(core: Core, beforeWriting: () => Promise<voi
   const filters = [
     refuseMalformed,
     observe.first,
+    trace,
     record,
     ...headers,
     core.features.has('APIResponseCompression') ? undefined : refuseCompression,

@@ -21,7 +21,7 @@ export interface StoreContext {
 type Wrap = (store: Store) => Store;
 
 /** The stores that the flags ask for, or a memory store when they ask for none. */
-export async function openStores(flags: Flags, context: StoreContext): Promise<Stores> {
+export async function openStores(flags: Flags, context: StoreContext, mayWrite = true): Promise<Stores> {
   const isEtcd = flags['etcd-servers'].length > 0;
   if (!isEtcd && flags['etcd-servers-overrides'].length > 0) {
     throw new ConfigurationError('--etcd-servers-overrides needs --etcd-servers');
@@ -29,8 +29,13 @@ export async function openStores(flags: Flags, context: StoreContext): Promise<S
   const wrap: Wrap = flags['encryption-provider-config']
     ? (await import('./encryption/index.ts')).loadEncryption(flags, context)
     : (store) => store;
-  if (isEtcd) return openEtcdStores(flags, context, wrap);
+  if (isEtcd) return openEtcdStores(flags, context, wrap, mayWrite);
   return { main: wrap(await openLocalStore(flags, context)), overrides: new Map() };
+}
+
+/** For a look beside a live server: nothing is compacted or moved, and a data folder, which has one owner, is left alone. */
+export function openStoresToRead(flags: Flags, context: StoreContext): Promise<Stores> {
+  return openStores({ ...flags, 'data-dir': '', 'etcd-compaction-interval': 0 }, context, false);
 }
 
 async function openLocalStore(flags: Flags, context: StoreContext): Promise<Store> {
@@ -42,7 +47,7 @@ async function openLocalStore(flags: Flags, context: StoreContext): Promise<Stor
   });
 }
 
-async function openEtcdStores(flags: Flags, context: StoreContext, wrap: Wrap): Promise<Stores> {
+async function openEtcdStores(flags: Flags, context: StoreContext, wrap: Wrap, mayWrite: boolean): Promise<Stores> {
   const [{ openEtcdStore }, { etcdLayout, membersOf }] = await Promise.all([
     import('./etcd/etcd-store.ts'),
     import('./etcd/layout.ts'),
@@ -60,7 +65,8 @@ async function openEtcdStores(flags: Flags, context: StoreContext, wrap: Wrap): 
     throw new ConfigurationError(`--etcd-servers: ${messageOf(error)}`);
   }
   try {
-    for (const [id, options] of ignored) await (await import('./etcd/strays.ts')).bringHome(id, options, unwrapped);
+    for (const [id, options] of mayWrite ? ignored : [])
+      await (await import('./etcd/strays.ts')).bringHome(id, options, unwrapped);
   } catch (error) {
     await unwrapped.close();
     throw new ConfigurationError(`--etcd-servers-overrides: ${messageOf(error)}`);

@@ -1,4 +1,6 @@
-import { createPublicKey } from 'node:crypto';
+import { createPublicKey, generateKeyPairSync, sign } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createSigningKey } from '../../src/config/pki/certificates.ts';
 import { serveOutside } from '../support/outside.ts';
@@ -181,4 +183,55 @@ test.each([
   [{ ...BY_SUBJECT, issuer: { url: 'http://plain.example', audiences: ['app'] } }, 'https'],
 ])('the server does not start with %j', async (jwt, message) => {
   await expect(launch({ flags: fromFile(jwt) })).rejects.toThrow(message);
+});
+
+test('groups are fetched from where the token says, and must be signed by their own issuer', async () => {
+  const source = await serveOutside((_, { url, headers }, response) => {
+    const claims = { groups: [headers.authorization], ...(url === '/other' && { aud: 'other' }) };
+    response.end(idToken(claims, url === '/forged' ? createSigningKey() : key));
+  });
+  onTestFinished(source.close);
+  const from = (path) => ({
+    _claim_names: { groups: 'far' },
+    _claim_sources: { far: { endpoint: source.url + path, access_token: 'key' } },
+  });
+  const ask = (claims) => whoIs(byFlags.as({ token: idToken(claims) }));
+  expect((await ask(from('/'))).groups).toContain('idp:Bearer key');
+  expect([await ask(from('/forged')), await ask(from('/other')), await ask({ _claim_names: { groups: 'far' } })]).toEqual([
+    401, 401, 401,
+  ]);
+});
+
+test("a key of 1,024 bits at an http address serves, and Google's issuer needs no scheme", async () => {
+  const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 1024 });
+  const plain = createServer((_, response) => response.end(JSON.stringify({ keys: [publicKey.export({ format: 'jwk' })] })));
+  await once(plain.listen(0, '127.0.0.1'), 'listening');
+  const url = 'https://accounts.google.com';
+  const discovery = await serveOutside(() => ({ issuer: url, jwks_uri: `http://127.0.0.1:${plain.address().port}` }));
+  const settings = { url, discoveryURL: discovery.url, audiences: ['app'], certificateAuthority: ca.cert };
+  const api = await launch({ flags: fromFile({ issuer: settings, ...BY_SUBJECT }) });
+  onTestFinished(() => Promise.all([api.stop(), discovery.close(), plain.close()]));
+  const claims = { iss: 'accounts.google.com', aud: 'app', sub: 'ida', exp: now + 3600 };
+  const signed = [{ alg: 'RS256' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url')).join('.');
+  const signing = (text) => api.as({ token: `${signed}.${sign('sha256', Buffer.from(text), privateKey).toString('base64url')}` });
+  expect([(await whoIs(signing(signed))).username, await whoIs(signing('other'))]).toEqual(['ida', 401]);
+});
+
+test.each([
+  ['StructuredAuthenticationConfiguration', '1.33', fromFile(BY_SUBJECT)],
+  ['AnonymousAuthConfigurableEndpoints', '1.33', fromFile(BY_SUBJECT, { anonymous: { enabled: false } })],
+  ['StructuredAuthorizationConfiguration', '1.31', () => ({ 'authorization-mode': [], 'authorization-config': 'any' })],
+  [
+    'StructuredAuthenticationConfigurationEgressSelector',
+    '1.34',
+    fromFile({ ...BY_SUBJECT, issuer: { url: issuer.url, audiences: ['app'], egressSelectorType: 'cluster' } }),
+  ],
+  [
+    'ExternalServiceAccountTokenSigner',
+    '1.34',
+    () => ({ 'service-account-key-file': [], 'service-account-signing-key-file': '', 'service-account-signing-endpoint': 'any' }),
+  ],
+])('with %s off, what needs it stops the start', async (gate, release, given) => {
+  const flags = (write) => ({ ...given(write), 'emulated-version': [release], 'feature-gates': { [gate]: 'false' } });
+  await expect(launch({ flags })).rejects.toThrow(`needs the feature gate ${gate}`);
 });

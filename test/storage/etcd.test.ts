@@ -196,7 +196,7 @@ test('only recent etcd releases are trusted to report progress', () => {
 });
 
 test.each([
-  [{ 'etcd-servers': ['ftp://127.0.0.1:1'] }, 'http or https URL'],
+  [{ 'etcd-servers': ['ftp://127.0.0.1:1'] }, 'http, https or unix URL'],
   [{ 'etcd-servers': ['http://127.0.0.1:1'], 'etcd-servers-overrides': ['events'] }, 'group/resource#url;url'],
   [{ 'etcd-servers': ['https://127.0.0.1:1'], 'etcd-cafile': '/missing/ca.crt' }, '--etcd-cafile: /missing/ca.crt'],
   [{ 'etcd-servers-overrides': ['/events#http://127.0.0.1:1'] }, 'needs --etcd-servers'],

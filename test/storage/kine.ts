@@ -70,6 +70,7 @@ export async function serveKine(socket, { isOld }) {
 
   const kine = {
     append,
+    revision: () => log.length,
     close: await serveGrpc(socket, {
       Range,
       Txn,

@@ -1,9 +1,12 @@
 // The file of --authentication-config, and the --oidc flags in the same form.
+
 import { ConfigurationError } from '../../base/errors.ts';
+import { requireGate } from '../../config/features.ts';
 import type { Flags } from '../../config/flags.ts';
 import { readCertificates } from '../../config/pem.ts';
 import { boolean, listOf, needed, record, type TypeOf, text, word } from '../../config/shape.ts';
 import { readYamlFile } from '../../config/yaml-file.ts';
+import type { Core } from '../../rest/core.ts';
 
 export const CONFIGURATION_FLAG = 'authentication-config';
 
@@ -17,6 +20,7 @@ const jwtIssuer = record({
       certificateAuthority: text,
       audiences: needed(listOf(text)),
       audienceMatchPolicy: word('', 'MatchAny'),
+      egressSelectorType: word('', 'controlplane', 'cluster'),
     }),
   ),
   claimValidationRules: listOf(record({ claim: text, requiredValue: text, expression: text, message: text })),
@@ -51,9 +55,10 @@ export function readConfiguration(flags: Flags): NonNullable<TypeOf<typeof confi
 }
 
 /** Whether a caller without credentials may go on, to be authorized as system:anonymous. Undefined if the file does not say. */
-export function anonymousPolicy(flags: Flags): ((path: string) => boolean) | undefined {
+export function anonymousPolicy({ flags, features }: Core): ((path: string) => boolean) | undefined {
   const { anonymous } = readConfiguration(flags);
   if (!anonymous) return undefined;
+  requireGate(features, 'AnonymousAuthConfigurableEndpoints', `--${CONFIGURATION_FLAG}: anonymous`);
   const paths = (anonymous.conditions ?? []).map(({ path }) => path);
   if (!anonymous.enabled && paths.length > 0)
     throw new ConfigurationError(`--${CONFIGURATION_FLAG}: anonymous.conditions needs anonymous.enabled`);

@@ -4,6 +4,7 @@ import type { User } from '../../base/caller.ts';
 import { messageOf, unauthorized } from '../../base/errors.ts';
 import { metrics } from '../../base/metrics.ts';
 import { timed } from '../../base/trail.ts';
+import { requireGate } from '../../config/features.ts';
 import type { Exchange, Filter } from '../../http/exchange.ts';
 import type { Core } from '../../rest/core.ts';
 import { takeBearerToken } from './bearer.ts';
@@ -37,9 +38,12 @@ async function requestAuthenticator(core: Core): Promise<Authenticator<Exchange,
 }
 
 export async function startAuthentication(core: Core): Promise<{ authenticate: Filter; impersonate: Filter }> {
+  const { flags, features } = core;
+  if (flags['authentication-config']) requireGate(features, 'StructuredAuthenticationConfiguration', '--authentication-config');
+  if (flags['service-account-signing-endpoint'])
+    await (await import('./service-accounts/external-signer.ts')).useExternalSigner(core);
   const identify = await requestAuthenticator(core);
-  const { flags } = core;
-  const configured = flags['authentication-config'] && (await import('./configuration.ts')).anonymousPolicy(flags);
+  const configured = flags['authentication-config'] && (await import('./configuration.ts')).anonymousPolicy(core);
   const allowsAnonymous = configured || (() => flags['anonymous-auth']);
   serveIssuerDocuments(core);
   const attempts = core.use(metrics).counter('authentication_attempts', 'Requests by the result of authentication.', ['result']);

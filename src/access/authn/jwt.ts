@@ -1,5 +1,5 @@
 // What service account tokens and OpenID Connect tokens share.
-import type { KeyObject } from 'node:crypto';
+import { constants, type KeyObject, verify } from 'node:crypto';
 import { isObject, type JsonObject } from '../../base/json.ts';
 import { CredentialError } from './credentials.ts';
 
@@ -16,6 +16,12 @@ export function unverifiedClaims(token: string): JsonObject | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Google leaves the scheme out of some of its tokens. */
+export function issuerOf({ iss }: JsonObject): string | undefined {
+  if (typeof iss !== 'string') return undefined;
+  return iss === 'accounts.google.com' ? `https://${iss}` : iss;
 }
 
 /** A claim that may be one string or a list of them. */
@@ -40,12 +46,23 @@ export interface VerifyingKey {
   readonly algorithms: readonly string[];
 }
 
+/** Some issuers still have RSA keys of 1,024 bits, which the real server takes and jose does not. */
+function isSignedByShortKey(token: string, algorithm: string, key: KeyObject): boolean {
+  const { modulusLength = 0 } = key.asymmetricKeyDetails ?? {};
+  const [, family, bits] = /^([RP])S(\d+)$/.exec(algorithm) ?? [];
+  if (!family || modulusLength < 1024 || modulusLength >= 2048) return false;
+  const padding = family === 'P' ? constants.RSA_PKCS1_PSS_PADDING : constants.RSA_PKCS1_PADDING;
+  const end = token.lastIndexOf('.');
+  return verify(`sha${bits}`, Buffer.from(token.slice(0, end)), { key, padding }, Buffer.from(token.slice(end + 1), 'base64url'));
+}
+
 /** Tries the key that the token names, or every key when it names none. */
 export async function isSignedByOneOf(token: string, keys: readonly VerifyingKey[]): Promise<boolean> {
   const { compactVerify, decodeProtectedHeader } = await import('jose');
-  const { kid } = decodeProtectedHeader(token);
+  const { kid, alg = '', crit } = decodeProtectedHeader(token);
   for (const { key, algorithms } of keys.filter(({ id }) => !kid || id === kid)) {
     if (await compactVerify(token, key, { algorithms: [...algorithms] }).catch(() => false)) return true;
+    if (!crit && algorithms.includes(alg) && isSignedByShortKey(token, alg, key)) return true;
   }
   return false;
 }

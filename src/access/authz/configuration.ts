@@ -1,6 +1,7 @@
 // The authorizers that the file of --authorization-config lists.
 
 import { parseDuration } from '../../base/go-duration.ts';
+import { requireGate } from '../../config/features.ts';
 import { fileError, watchFiles } from '../../config/files.ts';
 import { readKubeconfig } from '../../config/kubeconfig.ts';
 import { boolean, listOf, needed, record, type Shape, type TypeOf, text, word } from '../../config/shape.ts';
@@ -81,6 +82,7 @@ const hasRepeats = (words: readonly string[]): boolean => new Set(words).size < 
 
 /** Sets the chain's authorizers, now and whenever the file changes. */
 export async function followConfiguration(core: Core, chain: AuthorizerChain): Promise<void> {
+  requireGate(core.features, 'StructuredAuthorizationConfiguration', `--${FLAG}`);
   const path = core.flags[FLAG];
   let typesAtStart: string | undefined;
 

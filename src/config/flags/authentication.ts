@@ -1,4 +1,4 @@
-import { choice, duration, list, pairs, path, refused, repeated, text, toggle } from '../flag.ts';
+import { choice, duration, list, pairs, path, repeated, text, toggle } from '../flag.ts';
 
 export const authentication = {
   'anonymous-auth': toggle(true, 'Treat a request without credentials as the user system:anonymous. Off under AlwaysAllow.'),
@@ -40,8 +40,5 @@ export const authentication = {
     true,
     "Give pods' projected tokens a year's life, for clients that never reload them.",
   ),
-  'service-account-signing-endpoint': refused(
-    path('The socket of an external token signer.'),
-    'external signers are not supported; use --service-account-signing-key-file',
-  ),
+  'service-account-signing-endpoint': path('The Unix socket of an external token signer, in place of the two key flags.'),
 };

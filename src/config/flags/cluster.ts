@@ -21,6 +21,10 @@ export const cluster = {
     [],
     'The Kubernetes release to behave as, from 1.28 to 1.37: 1.34 or kube=1.34. Without it, that of the stored cluster, or 1.36 for a new one.',
   ),
+  'min-compatibility-version': list(
+    [],
+    'The release that new CEL expressions must work in: the one before the emulated release, which is the default, or that release itself.',
+  ),
   'feature-gates': pairs('Features to turn on or off, as Name=true. A setting that cannot be honoured is refused by name.'),
   'runtime-config': pairs(
     'API versions or resources to turn on or off, as batch/v1=false or api/beta=true. One that cannot be served is refused by name.',

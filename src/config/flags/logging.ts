@@ -22,9 +22,6 @@ export const logging = {
   'show-hidden-metrics-for-version': withoutEffect(text('', 'Show the metrics that a release hid.'), 'no metric is hidden'),
   'allow-metric-labels': withoutEffect(pairs('The label values that metrics may have.'), BOUNDED_LABELS),
   'allow-metric-labels-manifest': withoutEffect(path('A file of the label values that metrics may have.'), BOUNDED_LABELS),
-  'tracing-config-file': refused(
-    path('A TracingConfiguration.'),
-    'OpenTelemetry traces are not exported; slow requests are logged',
-  ),
+  'tracing-config-file': path('A TracingConfiguration: where OpenTelemetry spans of requests are sent, and how many.'),
   'enable-logs-handler': refused(toggle(false, "Serve the host's /var/log under /logs."), "the host's files are never served"),
 };

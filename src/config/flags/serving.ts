@@ -36,6 +36,7 @@ export const serving = {
     'The oldest TLS version accepted; 1.2 by default.',
   ),
   'tls-cipher-suites': list([], 'The cipher suites allowed up to TLS 1.2, by their IANA names.'),
+  'tls-curve-preferences': list([], 'The key exchanges allowed, by their IANA numbers, such as 29 for X25519 and 23 for P-256.'),
   'disable-http2-serving': toggle(false, 'Serve HTTP/1.1 only.'),
   'http2-max-streams-per-connection': integer(0, 'How many requests one HTTP/2 connection may have open. 0 means the default.'),
   'goaway-chance': decimal(

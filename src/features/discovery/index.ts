@@ -72,7 +72,7 @@ export function serveDiscovery(core: Core): void {
   function serveVersion(exchange: Exchange): void {
     if (!/^\/version\/*$/.test(exchange.path)) throw noSuchPath();
     requireGet(exchange, [JSON_TYPE]);
-    sendIndented(exchange, versionInfo(features.release));
+    sendIndented(exchange, versionInfo(features));
   }
 
   let cancelPreparing = (): void => {};

@@ -1,16 +1,5 @@
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
-import {
-  BOOL,
-  CompileError,
-  compile,
-  DYN,
-  describeType,
-  mapOf,
-  minorForNewExpressions,
-  objectOf,
-  STRING,
-  type Type,
-} from '../../model/cel/index.ts';
+import { BOOL, CompileError, compile, DYN, describeType, mapOf, objectOf, STRING, type Type } from '../../model/cel/index.ts';
 import { namedType } from '../../model/cel/types.ts';
 import type { Field } from '../../model/validation/field.ts';
 
@@ -29,7 +18,7 @@ const WHOLE_DEVICE = objectOf('kubernetes.DRADevice', MEMBERS);
 const SHAREABLE_DEVICE = objectOf('kubernetes.DRADevice', { ...MEMBERS, allowMultipleAllocations: BOOL });
 
 function checkExpression(expression: Field<string>, isStored: boolean): void {
-  const minor = isStored ? undefined : minorForNewExpressions(expression.scope.features.release);
+  const minor = isStored ? undefined : expression.scope.features.minCompatibility;
   const device = isStored || expression.scope.features.has('DRAConsumableCapacity') ? SHAREABLE_DEVICE : WHOLE_DEVICE;
   try {
     const program = compile(expression.value, { variables: { device }, minor, hasBind: true });

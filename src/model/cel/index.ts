@@ -2,6 +2,6 @@
 export { CompileError, EvaluationError } from './errors.ts';
 export type { Bindings } from './evaluator/frame.ts';
 export { Budget } from './meter.ts';
-export { compile, minorForNewExpressions, type Outcome, type Program } from './program.ts';
+export { compile, type Outcome, type Program } from './program.ts';
 export { BOOL, DYN, describeType, INT, listOf, mapOf, objectOf, STRING, type Type } from './types.ts';
 export { toJson } from './values/views.ts';

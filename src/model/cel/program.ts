@@ -76,12 +76,6 @@ function describePosition(source: string, offset: number): string {
   return `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
 }
 
-/**
- * The libraries that a new expression may use. They lag one release, so that the server can be rolled back.
- * Stored expressions get all of them.
- */
-export const minorForNewExpressions = (serverMinor: number = NEWEST_RELEASE): number => serverMinor - 1;
-
 /** Throws a `CompileError` that says what is wrong, and where. */
 export function compile(
   source: string,

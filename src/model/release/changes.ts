@@ -24,6 +24,8 @@ export const CHANGES = {
   fixedQosClass: since(32),
   /** A client certificate gives its user a credential id. */
   certificateIds: since(32),
+  /** An unknown field in the admission configuration, or in ResourceQuota's, stops the start. */
+  strictAdmissionFiles: since(32),
   preemptionPolicyColumn: since(32),
   /** A controller may watch what it may list. */
   controllersWatch: since(32),

@@ -21,6 +21,7 @@ export interface Switches {
   readonly gates?: ReadonlyMap<Gate, boolean>;
   /** By the keys of --runtime-config. */
   readonly apis?: ReadonlyMap<string, boolean>;
+  readonly minCompatibility?: number | undefined;
 }
 
 /** The keys of --runtime-config that can speak of a resource, the most specific first. */
@@ -42,6 +43,8 @@ export function runtimeKeys({ group, version, resource }: ApiName): string[] {
  */
 export class Features {
   readonly release: number;
+  /** The release that the cluster may be rolled back to. A new expression may use only its libraries. */
+  readonly minCompatibility: number;
   readonly apis: ReadonlyMap<string, boolean>;
   /** The gates that are not at the release's default. */
   readonly switched: ReadonlyMap<Gate, boolean>;
@@ -49,8 +52,9 @@ export class Features {
   readonly fingerprint: string;
   readonly #on: ReadonlySet<Feature>;
 
-  constructor(release: number, { gates = new Map(), apis = new Map() }: Switches = {}) {
+  constructor(release: number, { gates = new Map(), apis = new Map(), minCompatibility = release - 1 }: Switches = {}) {
     this.release = release;
+    this.minCompatibility = minCompatibility;
     this.apis = apis;
     this.fingerprint = [release, ...gates].join();
     this.switched = gates;

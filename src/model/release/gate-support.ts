@@ -50,9 +50,7 @@ export const WITHOUT_EFFECT: readonly Gate[] = [
 
 /** Pinnace has only what these do by default, so switching one stops the start. */
 export const NOT_SWITCHABLE: readonly Gate[] = [
-  'APIServerTracing',
   'APIServerWebhookAuthenticationToken',
-  'AnonymousAuthConfigurableEndpoints',
   'AtomicWriteVolumeUserFields',
   'CBORServingAndStorage',
   'CompositePodGroup',
@@ -69,7 +67,6 @@ export const NOT_SWITCHABLE: readonly Gate[] = [
   'DefaultHostNetworkHostPortsInPodTemplates',
   'EmptyDirVolumeMode',
   'EvictionRequestAPI',
-  'ExternalServiceAccountTokenSigner',
   'GRPCContainerProbeTLS',
   'GenericWorkload',
   'H2CContainerProbe',
@@ -85,9 +82,6 @@ export const NOT_SWITCHABLE: readonly Gate[] = [
   'SkipReadOnlyValidationGCE',
   'StatefulSetRecreateStrategy',
   'StorageVersionAPI',
-  'StructuredAuthenticationConfiguration',
-  'StructuredAuthenticationConfigurationEgressSelector',
-  'StructuredAuthorizationConfiguration',
   'TaintTolerationComparisonOperators',
   'TopologyAwareWorkloadScheduling',
   'UserNamespacesHostNetworkSupport',

@@ -1,4 +1,5 @@
 import manifest from '../../../package.json' with { type: 'json' };
+import type { Features } from './features.ts';
 import { DEFAULT_RELEASE } from './history.ts';
 
 /** The patch release whose behaviour each is modelled on. */
@@ -10,7 +11,7 @@ export const gitVersion = (release = DEFAULT_RELEASE): string =>
   `v1.${release}.${PATCHES[release] ?? 0}+pinnace.${manifest.version}`;
 
 /** The answer to `/version`. */
-export function versionInfo(release: number): Record<string, string> {
+export function versionInfo({ release, minCompatibility }: Features): Record<string, string> {
   return {
     major: '1',
     minor: `${release}`,
@@ -18,7 +19,7 @@ export function versionInfo(release: number): Record<string, string> {
       emulationMajor: '1',
       emulationMinor: `${release}`,
       minCompatibilityMajor: '1',
-      minCompatibilityMinor: `${release - 1}`,
+      minCompatibilityMinor: `${minCompatibility}`,
     }),
     gitVersion: gitVersion(release),
     gitCommit: '',

@@ -15,6 +15,7 @@ const SUBCOMMANDS = new Map<string, () => Promise<Command>>([
   ['verify', () => import('./commands/verify.ts')],
   ['salvage', () => import('./commands/salvage.ts')],
   ['migrate', () => import('./commands/migrate.ts')],
+  ['preflight', () => import('./commands/preflight.ts')],
   ['why', () => import('./commands/why.ts')],
 ]);
 

@@ -123,7 +123,7 @@ export function readWatchResponse(response: Fields): WatchResponse {
 
 /** A watch whose events have the earlier value too, and whose long responses come in fragments. */
 export const pastRequest = ({ start, end }: KeySpan, revision: number): Message => ({
-  1: { 1: start, 2: end, 3: revision, 6: 1, 8: 1 },
+  1: { 1: start, 2: end, 3: revision, 4: 1, 6: 1, 8: 1 },
 });
 
 interface PastResponse extends Omit<WatchResponse, 'events'> {

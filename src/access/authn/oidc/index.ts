@@ -6,7 +6,7 @@ import { fileError, watchFiles } from '../../../config/files.ts';
 import type { Core } from '../../../rest/core.ts';
 import { CONFIGURATION_FLAG, type IssuerSettings, issuerFromFlags, readConfiguration } from '../configuration.ts';
 import { sharedAudiences, type TokenAuthenticator } from '../credentials.ts';
-import { unverifiedClaims } from '../jwt.ts';
+import { issuerOf, unverifiedClaims } from '../jwt.ts';
 import { type Issuer, trustIssuer } from './issuer.ts';
 
 const MAX_ISSUERS = 64;
@@ -77,7 +77,7 @@ export async function idTokens(core: Core): Promise<TokenAuthenticator> {
     const claims = unverifiedClaims(token);
     if (!claims) return undefined;
     return issuers
-      .get(claims.iss)
+      .get(issuerOf(claims))
       ?.verify(token, claims)
       .then((user) => ({ user, audiences: sharedAudiences(audiences, core.flags['api-audiences']) }));
   };

@@ -38,12 +38,21 @@ async function claimCheck({
   };
 }
 
-/** Whether the token says that a claim is to be fetched from elsewhere. To go on without it could evade a rule about groups. */
-function isDistributed({ _claim_names: names, _claim_sources: sources }: JsonObject, claim: string): boolean {
+/** Where the token says that a claim is to be fetched. Null when it names a source that it does not describe. */
+export function sourceOf(
+  { _claim_names: names, _claim_sources: sources }: JsonObject,
+  claim: string,
+): JsonObject | null | undefined {
   const name = isObject(names) && getMember(names, claim);
-  if (!name) return false;
+  if (!name) return undefined;
   const source = isObject(sources) && getMember(sources, String(name));
-  return !isObject(source) || Boolean(source.endpoint);
+  return isObject(source) ? source : null;
+}
+
+/** To go on without such a claim could evade a rule about groups. */
+function isDistributed(claims: JsonObject, claim: string): boolean {
+  const source = sourceOf(claims, claim);
+  return source === null || Boolean(source?.endpoint);
 }
 
 async function reader(what: string, { claim, prefix, expression }: Source = {}): Promise<(claims: JsonObject) => unknown> {
@@ -56,7 +65,7 @@ async function reader(what: string, { claim, prefix, expression }: Source = {}):
     if (!claim) return undefined;
     const value = getMember(claims, claim);
     if (value === undefined && isDistributed(claims, claim)) {
-      throw new CredentialError(`oidc: the claim ${claim} is a distributed claim, which is not supported`);
+      throw new CredentialError(`oidc: the claim ${claim} is a distributed claim that cannot be had`);
     }
     return value;
   };

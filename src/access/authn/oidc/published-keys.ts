@@ -2,27 +2,34 @@
 import { createPublicKey, type JsonWebKey } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../../base/errors.ts';
-import { call } from '../../../http/client/call.ts';
-import { Client } from '../../../http/client/client.ts';
+import type { ClientSettings } from '../../../http/client/client.ts';
 import type { IssuerSettings } from '../configuration.ts';
 import { CredentialError } from '../credentials.ts';
-import type { VerifyingKey } from '../jwt.ts';
-
-const TIMEOUT_MS = 30_000;
+import { isSignedByOneOf, type VerifyingKey } from '../jwt.ts';
+import { fetchText } from './fetch.ts';
 
 /** However many forged tokens come, the issuer is asked no more often than this. */
 const PAUSE_BETWEEN_FETCHES_MS = 250;
 
+type Place = Pick<IssuerSettings['issuer'], 'url' | 'discoveryURL'>;
+
 export class PublishedKeys {
   known: readonly VerifyingKey[] = [];
-  readonly #issuer: IssuerSettings['issuer'];
+  readonly #issuer: Place;
+  readonly #way: ClientSettings;
   readonly #algorithms: readonly string[];
   #fetching: Promise<readonly VerifyingKey[]> | undefined;
   #nextFetchAt = 0;
 
-  constructor(issuer: IssuerSettings['issuer'], algorithms: readonly string[]) {
+  constructor(issuer: Place, algorithms: readonly string[], way: ClientSettings) {
+    this.#way = way;
     this.#issuer = issuer;
     this.#algorithms = algorithms;
+  }
+
+  /** An unknown signature may be that of a key which the issuer has just brought in. */
+  async haveSigned(token: string): Promise<boolean> {
+    return (await isSignedByOneOf(token, this.known)) || isSignedByOneOf(token, await this.refresh());
   }
 
   refresh(): Promise<readonly VerifyingKey[]> {
@@ -52,13 +59,6 @@ export class PublishedKeys {
   }
 
   async #get<Document>(address: string): Promise<Document> {
-    const url = new URL(address);
-    if (url.protocol !== 'https:') throw new Error(`${url} is not an https URL`);
-    const client = new Client({ ca: this.#issuer.certificateAuthority });
-    const { status, body } = await call(client, { url }, { signal: AbortSignal.timeout(TIMEOUT_MS) }).finally(() =>
-      client.close(),
-    );
-    if (status !== 200) throw new Error(`${url} answered with the status ${status}`);
-    return JSON.parse(body.toString());
+    return JSON.parse(await fetchText(this.#way, address));
   }
 }

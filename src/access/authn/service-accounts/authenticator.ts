@@ -28,8 +28,16 @@ export interface VerifiedToken {
 
 export function serviceAccountTokens(core: Core): TokenAuthenticator {
   const issuers = [LEGACY_ISSUER, ...core.flags['service-account-issuer']];
-  const keys = core.use(accountKeys).accepted.map((key) => ({ ...key, algorithms: [key.algorithm] }));
-  const remembered = new ExpiringMap<VerifiedToken>(core.clock, MAX_REMEMBERED);
+  const keys = core.use(accountKeys);
+  /** A token is remembered with the keys of its time, so that it is verified again when a signer withdraws one. */
+  const remembered = new ExpiringMap<{ verified: VerifiedToken; accepted: unknown }>(core.clock, MAX_REMEMBERED);
+
+  async function keysThatAccept(token: string, mayLookAgain = true): Promise<unknown> {
+    const { accepted } = keys;
+    const verifying = accepted.map((key) => ({ ...key, algorithms: [key.algorithm] }));
+    if (await isSignedByOneOf(token, verifying)) return accepted;
+    return mayLookAgain ? keys.lookForNewKeys?.().then(() => keysThatAccept(token, false)) : undefined;
+  }
 
   /** On a shared store, the owner may have been made through another server a moment ago. */
   async function askAgain(verified: VerifiedToken, caller: Caller): Promise<void> {
@@ -45,15 +53,16 @@ export function serviceAccountTokens(core: Core): TokenAuthenticator {
 
   async function verify(question: TokenQuestion, claims: JsonObject): Promise<TokenHolder> {
     const { token } = question;
-    if (!(await isSignedByOneOf(token, keys)))
-      throw new CredentialError('the token is not signed by any key in --service-account-key-file');
+    const accepted = await keysThatAccept(token);
+    if (!accepted) throw new CredentialError('the token is not signed by any of the service account keys');
     const verified = claims.iss === LEGACY_ISSUER ? legacyToken(core, token, claims) : boundToken(core, claims);
-    if (token.length <= MAX_REMEMBERED_CHARACTERS) remembered.set(token, verified, Infinity);
+    if (token.length <= MAX_REMEMBERED_CHARACTERS) remembered.set(token, { verified, accepted }, Infinity);
     return holderOf(verified, question);
   }
 
   return (question) => {
-    const verified = remembered.get(question.token);
+    const known = remembered.get(question.token);
+    const verified = known?.accepted === keys.accepted ? known.verified : undefined;
     if (verified) return holderOf(verified, question);
     const claims = unverifiedClaims(question.token);
     return claims && issuers.some((issuer) => issuer === claims.iss) ? verify(question, claims) : undefined;

@@ -5,7 +5,7 @@ import { ConfigurationError, methodNotAllowed } from '../../../base/errors.ts';
 import { requireExactOffer } from '../../../http/reply.ts';
 import type { Handler } from '../../../http/routes.ts';
 import type { Core } from '../../../rest/core.ts';
-import { accountKeys } from './keys.ts';
+import { type AccountKey, accountKeys } from './keys.ts';
 
 const KEYS_PATH = '/openid/v1/jwks';
 
@@ -30,11 +30,12 @@ function publish(core: Core, path: string, contentType: string, document: () => 
 }
 
 export function serveIssuerDocuments(core: Core): void {
-  const { accepted } = core.use(accountKeys);
+  const keys = core.use(accountKeys);
+  const published = (): AccountKey[] => keys.accepted.filter(({ isUnpublished }) => !isUnpublished);
   const [issuer] = core.flags['service-account-issuer'];
   const givenKeysUrl = core.flags['service-account-jwks-uri'];
   if (givenKeysUrl && !isHttpsUrl(givenKeysUrl)) throw new ConfigurationError('--service-account-jwks-uri must be an https URL');
-  if (!issuer || accepted.length === 0) return;
+  if (!issuer || keys.accepted.length === 0) return;
   if (!isHttpsUrl(issuer) || /[?#]/.test(issuer)) {
     core.log.warn('The OpenID discovery documents are not served, as the issuer is not a plain https URL', { issuer });
     return;
@@ -45,9 +46,14 @@ export function serveIssuerDocuments(core: Core): void {
     jwks_uri: keysUrl(core),
     response_types_supported: ['id_token'],
     subject_types_supported: ['public'],
-    id_token_signing_alg_values_supported: [...new Set(accepted.map(({ algorithm }) => algorithm))].sort(),
+    id_token_signing_alg_values_supported: [...new Set(published().map(({ algorithm }) => algorithm))].sort(),
   }));
   publish(core, KEYS_PATH, 'application/jwk-set+json', () => ({
-    keys: accepted.map(({ key, id, algorithm }) => ({ use: 'sig', kid: id, alg: algorithm, ...key.export({ format: 'jwk' }) })),
+    keys: published().map(({ key, id, algorithm }) => ({
+      use: 'sig',
+      kid: id,
+      alg: algorithm,
+      ...key.export({ format: 'jwk' }),
+    })),
   }));
 }

@@ -10,20 +10,27 @@ const ALGORITHM_BY_CURVE = new Map([
   ['secp521r1', 'ES512'],
 ]);
 
-interface AccountKey {
+export interface AccountKey {
   readonly key: KeyObject;
   readonly id: string;
   readonly algorithm: string;
+  /** Set for a key that the discovery documents leave out. */
+  readonly isUnpublished?: boolean;
 }
 
-interface AccountKeys {
-  /** Private. Undefined when this server issues no tokens. */
-  readonly signing: AccountKey | undefined;
+/** An external signer fills this in at start, and replaces `accepted` when its keys change. */
+export interface AccountKeys {
+  /** Undefined when this server issues no tokens. */
+  sign: ((claims: Record<string, unknown>) => Promise<string>) | undefined;
   /** Public. */
-  readonly accepted: readonly AccountKey[];
+  accepted: readonly AccountKey[];
+  /** No token may live longer, not even a stretched one. */
+  longestSeconds: number;
+  /** For a token that no known key has signed. Never rejects. */
+  lookForNewKeys?(): Promise<void>;
 }
 
-function describeKey(key: KeyObject): AccountKey {
+export function describeKey(key: KeyObject): AccountKey {
   const { modulusLength = 0, namedCurve = '' } = key.asymmetricKeyDetails ?? {};
   const algorithm = key.asymmetricKeyType === 'rsa' && modulusLength >= 2048 ? 'RS256' : ALGORITHM_BY_CURVE.get(namedCurve);
   if (!algorithm) throw new Error('a key must be RSA of 2048 bits or more, or ECDSA on P-256, P-384 or P-521');
@@ -49,6 +56,11 @@ function parsePrivateKey(text: string): AccountKey {
   return describeKey(createPrivateKey(text));
 }
 
+async function signWith({ algorithm, id, key }: AccountKey, claims: Record<string, unknown>): Promise<string> {
+  const { SignJWT } = await import('jose');
+  return new SignJWT(claims).setProtectedHeader({ alg: algorithm, kid: id }).sign(key);
+}
+
 export function accountKeys({ flags }: Core): AccountKeys {
   const signingFile = flags['service-account-signing-key-file'];
   const issuers = flags['service-account-issuer'];
@@ -62,5 +74,5 @@ export function accountKeys({ flags }: Core): AccountKeys {
     parseFile('service-account-key-file', path, parsePublicKeys),
   );
   if (signing && accepted.length === 0) accepted.push({ ...signing, key: createPublicKey(signing.key) });
-  return { signing, accepted };
+  return { sign: signing && ((claims) => signWith(signing, claims)), accepted, longestSeconds: Number.POSITIVE_INFINITY };
 }

@@ -54,16 +54,16 @@ function bindTo({ apiVersion = '', kind = '', name = '', uid }: BoundObjectRefer
 
 function lifetimeOf(request: TokenRequest, { core, caller }: Operation): number {
   const asked = request.spec.expirationSeconds ?? 0;
-  const longest = Math.floor(core.flags['service-account-max-token-expiration'] / 1000) || LONGEST_SECONDS;
+  const configured = Math.floor(core.flags['service-account-max-token-expiration'] / 1000) || LONGEST_SECONDS;
+  const longest = Math.min(configured, core.use(accountKeys).longestSeconds);
   if (asked > longest) caller.warn(`requested expiration of ${asked} seconds shortened to ${longest} seconds`);
   return Math.min(Number(asked), longest);
 }
 
-async function sign(core: Core, claims: Record<string, unknown>): Promise<string> {
-  const { signing } = core.use(accountKeys);
-  if (!signing) throw unavailable('this server issues no tokens: start it with --service-account-signing-key-file');
-  const { SignJWT } = await import('jose');
-  return new SignJWT(claims).setProtectedHeader({ alg: signing.algorithm, kid: signing.id }).sign(signing.key);
+function sign(core: Core, claims: Record<string, unknown>): Promise<string> {
+  const keys = core.use(accountKeys);
+  if (!keys.sign) throw unavailable('this server issues no tokens: start it with --service-account-signing-key-file');
+  return keys.sign(claims);
 }
 
 async function prepare(request: TokenRequest, { core, caller, namespace, name }: Operation): Promise<void> {
@@ -113,7 +113,7 @@ async function issue(request: TokenRequest, operation: Operation): Promise<Token
   const id = core.features.has('ServiceAccountTokenJTI') ? randomUUID() : undefined;
   const token = await sign(core, {
     aud: audiences,
-    exp: now + (isStretched ? YEAR_SECONDS : seconds),
+    exp: now + (isStretched ? Math.min(YEAR_SECONDS, core.use(accountKeys).longestSeconds) : seconds),
     iat: now,
     iss: flags['service-account-issuer'][0],
     jti: id,

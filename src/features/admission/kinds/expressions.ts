@@ -1,6 +1,6 @@
 // Compiles the CEL expressions of a configuration that is being stored. Loaded only when there are some.
 
-import { CompileError, minorForNewExpressions } from '../../../model/cel/index.ts';
+import { CompileError } from '../../../model/cel/index.ts';
 import { RESERVED_WORDS } from '../../../model/cel/syntax/parser.ts';
 import type {
   MatchCondition,
@@ -21,7 +21,7 @@ function checker(stored: readonly (string | undefined)[]): Check {
   const known = new Set(stored);
   return (field, setting) => {
     const source = field.value?.trim() ?? '';
-    const minor = known.has(field.value) ? undefined : minorForNewExpressions(field.scope.features.release);
+    const minor = known.has(field.value) ? undefined : field.scope.features.minCompatibility;
     const expression = compileExpression(source, { ...setting, minor });
     if (source && expression.program instanceof CompileError) field.invalid(`compilation failed: ${expression.program.message}`);
     return expression;

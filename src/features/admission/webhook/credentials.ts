@@ -4,7 +4,7 @@ import { ConfigurationError } from '../../../base/errors.ts';
 import { needed, record, text, word } from '../../../config/shape.ts';
 import type { Core } from '../../../rest/core.ts';
 import type { CredentialsFor } from '../../webhooks/client.ts';
-import { pluginSettings } from '../settings.ts';
+import { lenientPluginSettings } from '../settings.ts';
 import { followManifests } from '../static-manifests.ts';
 
 const FLAG = 'admission-control-config-file';
@@ -24,7 +24,7 @@ function patternsFor(target: string): string[] {
 
 /** Also puts the plugin's static manifests in force, which are of the resource `id`. */
 export async function readCredentials(core: Core, plugin: string, id: string): Promise<CredentialsFor | undefined> {
-  const given = await pluginSettings(core, plugin, settings);
+  const given = await lenientPluginSettings(core, plugin, settings);
   if (given?.apiVersion.endsWith('v1alpha1') && core.features.has('alphaWebhookSettingsRemoved'))
     throw new ConfigurationError(
       `--${FLAG}: from 1.36, ${plugin} needs a WebhookAdmissionConfiguration of apiserver.config.k8s.io/v1`,

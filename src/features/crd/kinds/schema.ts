@@ -76,7 +76,7 @@ export async function checkSchema(
     caller,
     isStored,
     extent: !isStructural ? ('forms' as const) : problems.length > beforeDefaults ? ('defaults' as const) : undefined,
-    minor: root.scope.features.release,
+    minor: root.scope.features.minCompatibility,
     boundsNames: root.scope.features.has('boundedNameCosts'),
     flawed: problems.slice(atStart).map(({ field }) => field),
   };

@@ -3,7 +3,6 @@
 import type { Caller } from '../../../base/caller.ts';
 import type { JsonObject } from '../../../base/json.ts';
 import type { Problem } from '../../../base/problems.ts';
-import { minorForNewExpressions } from '../../../model/cel/program.ts';
 import type { MaybePromise } from '../../../model/object.ts';
 import { type Extent, RuleCheck } from './check.ts';
 import { type RuleNode, ruleTreeOf } from './rule-tree.ts';
@@ -22,7 +21,7 @@ function expressionsIn(node: RuleNode | undefined): (string | undefined)[] {
 
 /**
  * What is wrong with the rules of a structural schema at `path`. Expressions that the `previous` schemas already held
- * may use any library; new ones only those that the `minor` release offers them. Rules above a `flawed` field are skipped.
+ * may use any library; new ones only those that the `minor` release has. Rules above a `flawed` field are skipped.
  */
 export async function checkRules(
   schema: JsonObject,
@@ -41,7 +40,7 @@ export async function checkRules(
   if (!tree) return [];
   const stored = new Set(options.previous?.flatMap((previous) => expressionsIn(ruleTreeOf(previous))));
   const check = new RuleCheck(
-    (expression) => (stored.has(expression) ? undefined : minorForNewExpressions(options.minor)),
+    (expression) => (stored.has(expression) ? undefined : options.minor),
     options.flawed,
     options.caller,
     options.isStored,

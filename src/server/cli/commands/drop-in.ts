@@ -3,7 +3,7 @@
 import manifest from '../../../../package.json' with { type: 'json' };
 import { ConfigurationError } from '../../../base/errors.ts';
 import { systemClock } from '../../../base/runtime/clock.ts';
-import { type Flags, flagSections, resolveFlags, serverFlags } from '../../../config/flags.ts';
+import { checkRequired, flagSections, resolveFlags, serverFlags } from '../../../config/flags.ts';
 import { DEFAULT_RELEASE } from '../../../model/release/history.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
@@ -21,20 +21,12 @@ Usage:
   pinnace verify ...    Check a data folder or a snapshot, and name what is damaged
   pinnace salvage ...   Copy what is sound in a damaged one into a new folder
   pinnace migrate ...   Move the data between the embedded store and etcd
+  pinnace preflight ... Say whether Pinnace can take a kube-apiserver's place
   pinnace [flags]       Run in place of kube-apiserver, with the same flags
   pinnace --version
 
 Each subcommand has its own --help.
 `;
-
-function checkRequired(flags: Flags): void {
-  if (!flags['data-dir'] && flags['etcd-servers'].length === 0) {
-    throw new ConfigurationError('give --etcd-servers or --data-dir, or run "pinnace up", which needs no flags');
-  }
-  for (const name of ['service-account-issuer', 'service-account-key-file', 'service-account-signing-key-file'] as const) {
-    if (flags[name].length === 0) throw new ConfigurationError(`--${name} is required`);
-  }
-}
 
 export async function run(args: readonly string[]): Promise<void> {
   if (wantsHelp(args) || args[0] === 'help') {

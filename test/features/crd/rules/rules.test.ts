@@ -39,8 +39,8 @@ describe('storing a schema', () => {
 
   test('the newest library is only for rules that are stored already', async () => {
     const spec = about('lists.range(1).size() == 1');
-    expect(await check(spec, { minor: 34 })).toHaveLength(1);
-    expect(await check(spec, { minor: 34, previous: [object({ spec })] })).toEqual([]);
+    expect(await check(spec, { minor: 33 })).toHaveLength(1);
+    expect(await check(spec, { minor: 33, previous: [object({ spec })] })).toEqual([]);
   });
 
   // As kube-apiserver 1.34 estimates them.

@@ -2,7 +2,7 @@
 import type { Pod, ResourceQuota } from '../../../../model/schema/types/core-v1.ts';
 import type { AdmissionPlugin, AdmissionRequest } from '../../../../rest/admission.ts';
 import type { Core } from '../../../../rest/core.ts';
-import { pluginSettings } from '../../settings.ts';
+import { leniencyOf, pluginSettings } from '../../settings.ts';
 import { entriesFor } from './charge.ts';
 import { Ledger } from './ledger.ts';
 import { demandCoveringQuota, quotaConfiguration } from './limited.ts';
@@ -19,7 +19,8 @@ function canAddUsage({ operation, resource: { id, kind, isStored }, subresource,
 }
 
 export async function resourceQuota(core: Core): Promise<AdmissionPlugin> {
-  const limitedResources = (await pluginSettings(core, 'ResourceQuota', quotaConfiguration))?.limitedResources ?? [];
+  const limitedResources =
+    (await pluginSettings(core, 'ResourceQuota', quotaConfiguration, leniencyOf(core)))?.limitedResources ?? [];
   const view = core.objects.view<ResourceQuota>('resourcequotas');
   const ledger = new Ledger(core);
   return {
