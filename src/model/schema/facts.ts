@@ -60,6 +60,7 @@ export interface FlatField {
 
 /** In these versions, the kinds that are still stored or sent have exactly the fields of another version. */
 const SAME_SHAPE: ReadonlyMap<string, string> = new Map([
+  ['admissionregistration.k8s.io/v1alpha1', 'admissionregistration.k8s.io/v1'],
   ['admissionregistration.k8s.io/v1beta1', 'admissionregistration.k8s.io/v1'],
   ['authentication.k8s.io/v1beta1', 'authentication.k8s.io/v1'],
   ['apidiscovery.k8s.io/v2beta1', 'apidiscovery.k8s.io/v2'],
@@ -72,8 +73,12 @@ const SAME_SHAPE: ReadonlyMap<string, string> = new Map([
 
 /** Those versions too, under their own names. */
 const ALL_PACKAGES: readonly PackageFacts[] = Object.values(PACKAGES).flatMap((found) => {
-  const twin = [...SAME_SHAPE].find(([, model]) => model === found.apiVersion)?.[0];
-  return twin ? [found, { ...found, apiVersion: twin, prefix: found.prefix.replace(/\w+$/, twin.split('/')[1] ?? '') }] : found;
+  const twins = [...SAME_SHAPE].flatMap(([apiVersion, model]) =>
+    model === found.apiVersion
+      ? { ...found, apiVersion, prefix: found.prefix.replace(/\w+$/, apiVersion.split('/')[1] ?? '') }
+      : [],
+  );
+  return [found, ...twins];
 });
 
 function splitName(name: string): { prefix: string; shortName: string } {

@@ -1,4 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { encodeEnveloped } from '../../../src/model/codec/envelope.ts';
+import { builtinSchema } from '../../../src/model/schema/builtin.ts';
 import { holderOf, named, pod, rule, statusOf } from '../../access/support.ts';
 import { causes, ownServer, useServer } from '../../support/server.ts';
 
@@ -108,4 +110,14 @@ test.each([
   expect(await statusOf(server.post(`${GROUP}/v1beta1/mutatingadmissionpolicies`, named('one', { spec })))).toBe(201);
   await server.post(`${GROUP}/v1beta1/mutatingadmissionpolicybindings`, named('one', { spec: { policyName: 'one' } }));
   expect((await offer(server)).body.data).toEqual(data);
+  // The real 1.34 stores them in the version before.
+  expect(String(server.core.cache.record('/registry/mutatingadmissionpolicies/one').bytes)).toContain('k8s.io/v1alpha1');
+});
+
+test('a policy that 1.34 stored as v1alpha1 is read', async () => {
+  const [apiVersion, kind] = ['admissionregistration.k8s.io/v1alpha1', 'MutatingAdmissionPolicy'];
+  const stored = named('old', { spec: specOf([applying('Object{}')]) });
+  const value = encodeEnveloped(apiVersion, kind, builtinSchema(apiVersion, kind, 34), stored);
+  await api.core.cache.commit([{ key: '/registry/mutatingadmissionpolicies/old', value, expectedRevision: 0 }]);
+  expect((await api.get(`${POLICIES}/old`)).body).toMatchObject({ apiVersion: 'admissionregistration.k8s.io/v1', ...stored });
 });

@@ -51,7 +51,7 @@ const shared = {
   apiVersion: API_VERSION,
   categories: ['api-extensions'],
   isNamespaced: false,
-  versions: [stable(36), beta('v1beta1', 34)],
+  versions: [stable(36), beta('v1beta1', 34, { stored: { since: 35 } }), { version: 'v1alpha1', stored: {} }],
   name: configurationName,
   needsResourceVersion: true,
 };
