@@ -12,7 +12,7 @@ WORKDIR /opt/pinnace
 COPY package.json LICENSE NOTICE ./
 COPY --from=build /opt/pinnace/node_modules node_modules
 COPY --from=build /opt/pinnace/dist dist
-RUN ln -s /opt/pinnace/dist/pinnace.js /usr/local/bin/pinnace
+RUN ln -s /opt/pinnace/dist/pinnace.js /usr/local/bin/pinnace && ln -s pinnace /usr/local/bin/kube-apiserver
 USER 1000
 EXPOSE 6443
 ENTRYPOINT ["pinnace"]

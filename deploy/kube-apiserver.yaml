@@ -16,7 +16,7 @@ spec:
   priorityClassName: system-node-critical
   containers:
     - name: kube-apiserver
-      image: localhost/pinnace:0.1.0
+      image: localhost/pinnace/kube-apiserver:v1.34.3
       imagePullPolicy: IfNotPresent
       command:
         - pinnace

@@ -67,8 +67,9 @@ export class Listener {
   }
 
   /** Takes the port, and gives its number. Without a host that is on every address, IPv6 too where the machine has it. */
-  async bind(port: number, host: string | undefined): Promise<number> {
-    await once(this.#server.listen({ port, host, backlog: 4096 }), 'listening');
+  async bind(port: number, host: string | undefined, reusePort = false): Promise<number> {
+    const options = { port, host, backlog: 4096, reusePort };
+    await once(this.#server.listen(options), 'listening');
     return (this.#server.address() as AddressInfo).port;
   }
 

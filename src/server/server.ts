@@ -55,7 +55,7 @@ async function bind(core: ServerCore, onExchange: (exchange: Exchange) => void):
   });
   tls.onChange((options) => listener.updateTls(options));
   try {
-    core.advertised.port = await listener.bind(flags['secure-port'], boundHost(flags));
+    core.advertised.port = await listener.bind(flags['secure-port'], boundHost(flags), flags['permit-port-sharing']);
   } catch (error) {
     const where = hostAndPort(flags['bind-address'], flags['secure-port']);
     const isBusy = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';

@@ -102,11 +102,7 @@ test('an address counts as a name only if it is verified, and a token that was v
 
 test.each([
   ['names another issuer', () => ({ issuer: 'https://other.example', jwks_uri: `${issuer.url}/keys` }), 'names the issuer'],
-  [
-    'has its keys at a plain address',
-    () => ({ issuer: issuer.url, jwks_uri: issuer.url.replace('https', 'http') }),
-    'not an https URL',
-  ],
+  ['has its keys in a file', () => ({ issuer: issuer.url, jwks_uri: 'file:///keys' }), 'not an http or https URL'],
 ])('a discovery document that %s is not believed', async (_, answer, complaint) => {
   const mirror = await serveOutside(answer);
   onTestFinished(mirror.close);

@@ -42,3 +42,10 @@ test('--min-compatibility-version lets a new expression use the libraries of the
   }
   await expect(launch({ flags: flagsFor('30') })).rejects.toThrow('must be 1.32 or 1.33');
 }, 20_000);
+
+test('--permit-port-sharing shares the port, or says that Node cannot', async () => {
+  const flags = { 'permit-port-sharing': true };
+  if (Number.parseInt(process.versions.node, 10) < 24) return expect(launch({ flags })).rejects.toThrow('needs Node 24');
+  const { url } = await ownServer({ flags });
+  expect((await ownServer({ flags: { ...flags, 'secure-port': Number(new URL(url).port) } })).url).toBe(url);
+});

@@ -11,7 +11,7 @@ export const IMAGE = 'example.test/busybox:1';
 const ADDRESS = '192.0.2.20'; // put on the private loopback device; a kubelet refuses 127.0.0.1 as its address
 const APPLETS = ['sh', 'cat', 'echo', 'httpd', 'sleep', 'tar', 'test', 'tr'];
 
-const CONTAINERD_CONFIG = `version = 2
+export const CONTAINERD_CONFIG = `version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
 [plugins."io.containerd.grpc.v1.cri"]
   sandbox_image = "${IMAGE}"
@@ -33,7 +33,7 @@ export function lackingForContainers() {
   return isRealRoot ? undefined : 'containers need the real root user';
 }
 
-function buildImage(j) {
+export function buildImage(j) {
   for (const folder of ['bin', 'tmp']) mkdirSync(j.path('node/layer', folder), { recursive: true });
   cpSync(findProgram('busybox'), j.path('node/layer/bin/busybox'), { dereference: true });
   for (const applet of APPLETS) symlinkSync('busybox', j.path('node/layer/bin', applet));

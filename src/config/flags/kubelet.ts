@@ -1,4 +1,4 @@
-import { duration, integer, list, path, refused, toggle } from '../flag.ts';
+import { duration, integer, list, path, toggle } from '../flag.ts';
 
 export const kubelet = {
   'kubelet-client-certificate': path('The client certificate shown to kubelets.'),
@@ -18,9 +18,9 @@ export const kubelet = {
     "Reach webhooks and extension API servers at an endpoint's address, not the cluster IP.",
   ),
   'aggregator-reject-forwarding-redirect': toggle(true, 'Do not pass on a redirect from an extension API server.'),
-  'max-connection-bytes-per-sec': refused(
-    integer(0, 'Limits the speed of each exec, attach or proxy stream.'),
-    'streams are not throttled',
+  'max-connection-bytes-per-sec': integer(
+    0,
+    'Limits each direction of an exec, attach, port forward or upgraded proxy request. 0 sets no limit.',
   ),
   'egress-selector-config-file': path(
     'An EgressSelectorConfiguration: the tunnels, such as Konnectivity, that outgoing calls take.',

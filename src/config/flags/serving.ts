@@ -1,17 +1,4 @@
-import {
-  address,
-  choice,
-  decimal,
-  duration,
-  integer,
-  list,
-  path,
-  refused,
-  repeated,
-  text,
-  toggle,
-  withoutEffect,
-} from '../flag.ts';
+import { address, choice, decimal, duration, integer, list, path, repeated, text, toggle, withoutEffect } from '../flag.ts';
 
 export const serving = {
   'bind-address': address('0.0.0.0', 'The address to listen on. 0.0.0.0 and :: both mean every IPv4 and IPv6 address.'),
@@ -65,5 +52,8 @@ export const serving = {
     'watches are always closed cleanly at shutdown',
   ),
   'permit-address-sharing': withoutEffect(toggle(false, 'Bind with SO_REUSEADDR.'), 'Node always binds with SO_REUSEADDR'),
-  'permit-port-sharing': refused(toggle(false, 'Bind with SO_REUSEPORT.'), 'Node 20 cannot bind with SO_REUSEPORT'),
+  'permit-port-sharing': {
+    ...toggle(false, 'Bind with SO_REUSEPORT, so that several servers can share the port. It needs Node 24.'),
+    problem: () => (Number.parseInt(process.versions.node, 10) >= 24 ? undefined : 'it needs Node 24 or later'),
+  },
 };

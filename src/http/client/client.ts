@@ -1,4 +1,5 @@
 // The one way in which this server calls another: a webhook, an issuer, a kubelet, a pod or an extension server.
+
 import { setMaxListeners } from 'node:events';
 import type { ConnectionOptions } from 'node:tls';
 import type { KeyPair } from '../../config/pki/certificates.ts';
@@ -9,6 +10,7 @@ import { dial, isRelayed, proxyAuthorization, type Tunnel } from './dial.ts';
 import { Http1Pool } from './http1-pool.ts';
 import type { Http2Pool } from './http2-pool.ts';
 import type { OutgoingRequest, Reply } from './message.ts';
+import { throttled } from './throttle.ts';
 
 const DEFAULT_CONNECT_TIMEOUT_MS = 30_000;
 
@@ -19,6 +21,8 @@ export interface ClientSettings extends Trust {
   readonly proxy?: URL;
   /** Every connection takes it, and none goes round it when it is down. */
   readonly tunnel?: Tunnel;
+  /** Limits each direction of an upgraded connection. */
+  readonly bytesPerSecond?: number;
   readonly connectTimeoutMs?: number;
   /** For long streams, which then share a connection and end when the other side falls silent. */
   readonly offersHttp2?: boolean;
@@ -44,6 +48,13 @@ export class Client {
 
   /** Resolves when the reply's headers have come, whatever its status. Redirects are not followed. */
   async send(to: Destination, request: OutgoingRequest): Promise<Reply> {
+    const reply = await this.#send(to, request);
+    const { bytesPerSecond } = this.#settings;
+    if (!reply.upgrade || !bytesPerSecond) return reply;
+    return { ...reply, upgrade: { ...reply.upgrade, socket: throttled(reply.upgrade.socket, bytesPerSecond) } };
+  }
+
+  async #send(to: Destination, request: OutgoingRequest): Promise<Reply> {
     const settings = this.#settings;
     const pools = this.#currentPools();
     const proxy = settings.proxy ?? proxyFor(to);

@@ -29,6 +29,7 @@ function clientForKubelets(core: Core, mayVerify: boolean): Client {
     identity,
     connectTimeoutMs,
     offersHttp2: true,
+    bytesPerSecond: core.flags['max-connection-bytes-per-sec'],
     tunnel: core.use(tunnels).cluster,
   });
   core.onStop(() => client.close());

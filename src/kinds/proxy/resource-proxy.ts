@@ -37,7 +37,11 @@ function portNumberOf(port: string): number {
 
 /** As on the real server, a pod's certificate is not checked, and none is shown to it. */
 function siteClient(core: Core): Client {
-  const client = new Client({ skipsVerification: true, tunnel: core.use(tunnels).cluster });
+  const client = new Client({
+    skipsVerification: true,
+    bytesPerSecond: core.flags['max-connection-bytes-per-sec'],
+    tunnel: core.use(tunnels).cluster,
+  });
   core.onStop(() => client.close());
   return client;
 }
