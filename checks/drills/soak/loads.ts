@@ -43,7 +43,7 @@ async function manyCreates(drill: Drill, kind: string, count: number, spec: obje
   const body = Buffer.from(JSON.stringify(customObject(kind, { generateName: 'soak-' }, spec)));
   return async (client) => {
     await Promise.all(range(count).map(() => succeed(drill, client, 'POST', path, { body })));
-    await succeed(drill, client, 'DELETE', path);
+    await drill.call('DELETE', path);
   };
 }
 
@@ -90,7 +90,7 @@ export const LOADS: Readonly<Record<string, (drill: Drill) => Promise<Round>>> =
     return async (client) => {
       await Promise.all(range(40).map(() => succeed(drill, client, 'POST', path, { body })));
       await succeed(drill, client, 'GET', path.replace('/v1/', '/v2/'));
-      await succeed(drill, client, 'DELETE', path);
+      await drill.call('DELETE', path);
     };
   },
 

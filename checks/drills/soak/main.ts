@@ -53,10 +53,14 @@ async function soak(drill: Drill): Promise<string> {
     for (const { title, samples } of series) judge(drill, title, samples);
     return `${prepared.length} loads`;
   }
+  // The first scrape begins the measuring of pauses.
+  await drill.call('GET', '/metrics');
   const figure = await strain(drill, run, { maxRenewalMs: MAX_RENEWAL_MS });
-  const reserved = String(await drill.call('GET', '/metrics')).match(/^pinnace_memory_reserved_bytes\S+ [1-9].*/gm);
+  const metrics = String(await drill.call('GET', '/metrics'));
+  const pauseMs = 1000 * Number(/^nodejs_eventloop_lag_max_seconds (\S+)/m.exec(metrics)?.[1]);
+  const reserved = metrics.match(/^pinnace_memory_reserved_bytes\S+ [1-9].*/gm);
   drill.expect(!reserved, `memory is still reserved: ${reserved}`);
-  return figure;
+  return `${figure}; longest pause of the event loop ${Math.round(pauseMs)} ms`;
 }
 
 const flags = (folder: { dir: string }): object => ({
