@@ -28,7 +28,7 @@ export interface Caller {
   /** Set when the audit event of its request has the body too. */
   readonly isBodyAudited?: boolean;
   /** Set when it writes so much that its work is done in steps, with pauses. */
-  readonly isBulky?: boolean;
+  isBulky?: boolean;
   /** Throws what `signal` would abort with, without making it. */
   throwIfAborted(): void;
   /** Adds a `Warning` header to the reply. */

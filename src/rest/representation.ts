@@ -1,11 +1,11 @@
 // Turns the stored bytes of a resource into what one version of it serves, and back.
 import type { Caller } from '../base/caller.ts';
 import { internalError, messageOf } from '../base/errors.ts';
-import { isObject } from '../base/json.ts';
-import { isOverdue, nextTurn, runInTurns } from '../base/runtime/scheduler.ts';
+import { isObject, type Json } from '../base/json.ts';
+import { isOverdue, nextTurn, runInTurns, type Steps } from '../base/runtime/scheduler.ts';
 import { decodeJson } from '../model/codec/decode.ts';
 import { encodeEnveloped, unwrap } from '../model/codec/envelope.ts';
-import { parseJson, stringifyJson } from '../model/codec/json.ts';
+import { parseJson, parseJsonInSteps, stringifyJson } from '../model/codec/json.ts';
 import { transcodeToJson } from '../model/codec/protobuf/transcoder.ts';
 import { decodeProtobuf } from '../model/codec/protobuf.ts';
 import { weigh } from '../model/codec/weight.ts';
@@ -102,6 +102,24 @@ export class Representation {
     if (converted) return parseJson(converted) as unknown as ApiObject;
     const object = this.#kind.custom ? this.#readCustom(entry) : this.#readBuiltIn(entry, wanted);
     if (entry.revision !== 0) object.metadata.resourceVersion = String(entry.revision);
+    return object;
+  }
+
+  /** As `read`, with pauses if the caller's work is bulky. */
+  readInTurns(entry: Entry, caller: Caller): MaybePromise<ApiObject> {
+    const isLong = caller.isBulky && this.#kind.custom && !this.#kind.storage?.isRemote;
+    return isLong ? runInTurns(this.#readInSteps(entry), caller) : this.read(entry);
+  }
+
+  *#readInSteps(entry: Entry): Steps<ApiObject> {
+    let value: Json | undefined;
+    try {
+      value = yield* parseJsonInSteps(entry.bytes);
+    } catch (error) {
+      throw this.#unreadable(entry, error);
+    }
+    const object = this.#readCustom(entry, value);
+    object.metadata.resourceVersion = String(entry.revision);
     return object;
   }
 
@@ -270,17 +288,17 @@ export class Representation {
     return { writer, object };
   }
 
-  #readCustom(entry: Entry): ApiObject {
-    const stored = this.#parse(entry);
+  #readCustom(entry: Entry, parsed?: Json): ApiObject {
+    const stored = this.#parse(entry, parsed);
     const objects = this.#kind.storage?.fromStored?.([stored]) ?? [stored];
     if (!(objects instanceof Promise)) return Object.assign(objects[0] as ApiObject, { apiVersion: this.#kind.apiVersion });
     objects.catch(() => {});
     throw this.#unreadable(entry, 'it has yet to be converted by its webhook');
   }
 
-  #parse(entry: Entry): ApiObject {
+  #parse(entry: Entry, parsed?: Json): ApiObject {
     try {
-      const value = parseJson(entry.bytes);
+      const value = parsed ?? parseJson(entry.bytes);
       if (!isObject(value) || !isObject(value.metadata)) throw new Error('it is not an object with metadata');
       return value as unknown as ApiObject;
     } catch (error) {

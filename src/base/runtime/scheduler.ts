@@ -20,8 +20,8 @@ const UNWATCHED_MS = 2;
 /** A user's long work is finished in the order of arrival, so that little is half done. After each of these it drops back. */
 const STINT_MS = 250;
 const DROP_BACK_MS = 2000;
-/** A request needs several turns. After a step that overran, long work rests for as long, up to this, so that it meets only one. */
-const MAX_REST_MS = 30;
+/** A request needs several turns. So long work rests for as long as a step has overrun, up to this, and a request meets only one. */
+const MAX_REST_MS = 200;
 
 interface Paused extends Waiter {
   readonly tenant: Tenant | undefined;
@@ -40,9 +40,9 @@ let burstEnd = 0;
 let isResuming = false;
 let resumed: Tenant | undefined;
 let resumedAt = 0;
-/** The rest that long work owes, if a request has been served since. */
+/** The rest that long work owes, unless it has had the server to itself. */
 let owedMs = 0;
-let hasServed = false;
+let lastServedAt = Number.NEGATIVE_INFINITY;
 let restUntil = 0;
 let isRestTimed = false;
 
@@ -57,7 +57,7 @@ function beginTurn(): void {
   isTurnWatched = false;
   sliceEnd = burstEnd = 0;
   unwatchedUntil = now + UNWATCHED_MS;
-  if (owedMs > 0 && hasServed) restUntil = now + owedMs;
+  if (owedMs > 0 && now - lastServedAt < owedMs + MAX_REST_MS) restUntil = now + Math.min(owedMs, MAX_REST_MS);
   owedMs = 0;
   if (short.size > 0 || (long.size > 0 && now >= restUntil)) {
     watchTurn();
@@ -98,10 +98,7 @@ function resumeFrom(lineup: Lineup<Paused>, began: number): void {
       share.ranMs += now - began;
       if (tenant?.loopMs !== undefined) tenant.loopMs += now - began;
       resumed = undefined;
-      if (now - began > SHORT_SLICE_MS) {
-        owedMs = Math.min(now - began, MAX_REST_MS);
-        hasServed = false;
-      }
+      owedMs += Math.max(0, now - began - SHORT_SLICE_MS);
       resumeFrom(lineup, now);
     }),
   );
@@ -117,11 +114,12 @@ export function shouldYield(): boolean {
   return now >= sliceEnd;
 }
 
-/** Whether requests have held the loop for so long that the next step of one must wait. */
-export function isOverdue(): boolean {
+/** Whether requests have held the loop for so long that the next step of one must wait. Bulky work runs only when it is resumed. */
+export function isOverdue(tenant?: Pick<Tenant, 'isBulky'>): boolean {
   const now = performance.now();
   if (isResuming) return now >= sliceEnd;
-  hasServed = true;
+  if (tenant?.isBulky) return true;
+  lastServedAt = now;
   if (burstEnd !== 0) return now >= burstEnd;
   if (now < unwatchedUntil) return false;
   burstEnd = now + BURST_MS;
@@ -167,7 +165,7 @@ export function runInTurns<T>(steps: Steps<T>, tenant?: Tenant): T | Promise<T> 
   for (;;) {
     const step = steps.next();
     if (step.done) return step.value;
-    if (isOverdue()) return finishInTurns(steps, tenant);
+    if (isOverdue(tenant)) return finishInTurns(steps, tenant);
   }
 }
 

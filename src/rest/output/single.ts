@@ -75,7 +75,7 @@ export function sendEntry(
 ): MaybePromise<void> {
   const converting = resource.form.prefetch([entry]);
   if (converting) return converting.then(() => sendEntry(exchange, format, status, resource, entry));
-  if (isOverdue()) return nextTurn(exchange).then(() => sendEntryNow(exchange, format, status, resource, entry));
+  if (isOverdue(exchange)) return nextTurn(exchange).then(() => sendEntryNow(exchange, format, status, resource, entry));
   return sendEntryNow(exchange, format, status, resource, entry);
 }
 

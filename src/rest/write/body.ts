@@ -60,7 +60,7 @@ export async function parseYamlBody(exchange: Exchange | undefined, bytes: Buffe
   // Each `import()` resolves its path anew.
   yaml ??= import('../../model/codec/yaml.ts');
   const { parseYamlInSteps } = await yaml;
-  if (isOverdue()) await nextTurn(exchange);
+  if (isOverdue(exchange)) await nextTurn(exchange);
   return runInTurns(parseYamlInSteps(bytes, findings.report), exchange);
 }
 
@@ -85,7 +85,7 @@ export async function parseBody(
   findings: Findings,
   exchange?: Exchange,
 ): Promise<ApiObject> {
-  if (isOverdue()) await nextTurn(exchange);
+  if (isOverdue(exchange)) await nextTurn(exchange);
   if (format === PROTOBUF_TYPE) {
     const { apiVersion, kind, message } = unwrap(bytes);
     return Object.assign(decodeProtobuf<ApiObject>(type.schema, message, MAX_TYPED_OBJECTS), { apiVersion, kind });
@@ -100,7 +100,7 @@ export async function parseBody(
       : exchange?.isBulky
         ? await runInTurns(parseJsonInSteps(bytes, findings.report), exchange)
         : parseJson(bytes, findings.report);
-  if (isOverdue()) await nextTurn(exchange);
+  if (isOverdue(exchange)) await nextTurn(exchange);
   if (!type.custom) return conform<ApiObject>(type.schema, value, findings.report);
   if (!isObject(value)) throw new DecodeError('it is not an object');
   return type.custom.decode(value, findings.report);
@@ -124,7 +124,7 @@ export async function decodeBody(
   const findings = new Findings(fieldValidation);
   try {
     const object = await parseBody(bytes, bodyFormatOf(exchange, type), type, findings, exchange);
-    if (isOverdue()) await nextTurn(exchange);
+    if (isOverdue(exchange)) await nextTurn(exchange);
     checkType(type, object);
     findings.conclude(exchange, refusal);
     return withDefaults(type, object);

@@ -26,11 +26,11 @@ export async function encodeForStore(job: Job, object: ApiObject): Promise<Buffe
   if (metadata.resourceVersion !== undefined) metadata.resourceVersion = undefined;
   if (metadata.selfLink !== undefined && !job.isDryRun) metadata.selfLink = undefined;
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   let bytes = await form.encode(withMember(object, 'metadata', metadata), job.caller);
   if (bytes.length <= MAX_STORED_BYTES || cache.store.isShared) return bytes;
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   // As on the real server, an object that fits only without its managedFields loses them.
   bytes = await form.encode({ ...object, metadata: { ...metadata, managedFields: undefined } }, job.caller);
   if (bytes.length <= MAX_STORED_BYTES) return bytes;

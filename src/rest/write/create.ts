@@ -50,7 +50,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
     if (resource.kind.authorize) await resource.kind.authorize(object, write);
     if (resource.kind.reserve) settle = await resource.kind.reserve(object, write);
     await applyRules(job, object, write);
-    if (isOverdue()) await nextTurn(job.caller);
+    if (isOverdue(job.caller)) await nextTurn(job.caller);
     await admit(job, 'validate', admissionRequestOf(job, 'CREATE', object, undefined));
     if (job.isDryRun) await catchUp(resource.cache, job.caller);
     else if (Number(metadata.resourceVersion) > 0)
@@ -71,7 +71,7 @@ export async function insert(job: Job, object: ApiObject): Promise<Entry | undef
 /** Creates an object that has been decoded and defaulted. */
 export async function createObject(job: Job, decoded: ApiObject): Promise<Entry> {
   const { resource } = job;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   clearSystemFields(decoded);
   ensureNamespace(job, decoded);
   const tracked = trackCreate(job, decoded);

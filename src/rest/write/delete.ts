@@ -127,14 +127,14 @@ function settledOptions({ resource }: Job, options: DeleteOptions, { metadata }:
 async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promise<Deleted | undefined> {
   const { form } = job.resource;
   await form.prefetch([entry]);
-  if (isOverdue()) await nextTurn(job.caller);
-  const old = form.read(entry);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
+  const old = await form.readInTurns(entry, job.caller);
   const { uid } = old.metadata;
   checkPreconditions(job, old.metadata, options);
   const request = admissionRequestOf(job, 'DELETE', undefined, old);
   await admit(job, 'mutate', request);
-  if (isOverdue()) await nextTurn(job.caller);
-  const object = form.read(entry);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
+  const object = await form.readInTurns(entry, job.caller);
   const step = mark(job, object, options);
   if (step === 'leave') return { entry, isGone: false, uid };
   const settled = settledOptions(job, options, object);

@@ -126,7 +126,7 @@ function dropRepeatedOwners(job: Job, { metadata }: ApiObject): void {
 export async function mutate(job: Job, object: ApiObject, old: ApiObject | undefined): Promise<ApiObject> {
   const { managedFields } = object.metadata;
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   dropRepeatedOwners(job, object);
   const request = admissionRequestOf(job, old ? 'UPDATE' : 'CREATE', object, old);
   const waiting = admit(job, 'mutate', request);

@@ -107,16 +107,16 @@ function parsePatch(type: string, bytes: Buffer, { report }: Findings): Json {
 export function patchProposal(job: Job, exchange: Exchange, type: string, bytes: Buffer, options: WriteOptions): Proposal {
   return {
     async make(current: ApiObject | undefined): Promise<ApiObject> {
-      if (isOverdue()) await nextTurn(job.caller);
+      if (isOverdue(job.caller)) await nextTurn(job.caller);
       const findings = new Findings(options.fieldValidation);
       const patch = refusing(badRequest, () => parsePatch(type, bytes, findings));
       exchange.recorder?.request(patch);
-      if (isOverdue()) await nextTurn(job.caller);
+      if (isOverdue(job.caller)) await nextTurn(job.caller);
       const document = documentOf(job, current as ApiObject);
       const patched = applyPatch(job, type, document, patch);
       if (type === JSON_PATCH && findings.report) reportUnknownMembers(patch, findings.report);
       await IN_STEP;
-      if (isOverdue()) await nextTurn(job.caller);
+      if (isOverdue(job.caller)) await nextTurn(job.caller);
 
       const object = refusing(invalidPatch, () => {
         if (job.type.custom) checkTypeIsReadable(patched);
@@ -128,7 +128,7 @@ export function patchProposal(job: Job, exchange: Exchange, type: string, bytes:
       checkIdentity(job, object);
       if (job.type.custom && !object.apiVersion) throw internalError("Object 'apiVersion' is missing: a patch cannot remove it");
       await IN_STEP;
-      if (isOverdue()) await nextTurn(job.caller);
+      if (isOverdue(job.caller)) await nextTurn(job.caller);
       return track(job, current, object);
     },
   };
@@ -157,7 +157,7 @@ export async function applyProposal(job: Job, exchange: Exchange, bytes: Buffer,
         !isEqual(withEntries(merged, undefined), withEntries(documentOf(job, current as ApiObject), undefined))
       )
         throw unappliable();
-      if (isOverdue()) await nextTurn(job.caller);
+      if (isOverdue(job.caller)) await nextTurn(job.caller);
       findings.conclude(exchange, unreadable);
       const object = refusing(unclassified, () => decodeValue(job.type, merged, undefined, 'nulls'));
       const { uid } = object.metadata;

@@ -28,7 +28,7 @@ export function makeRoom(request: Request, body: Buffer | undefined): Promise<vo
 }
 
 async function reserveFor({ core, exchange, resource, namespace, name }: Request, body: Buffer | undefined): Promise<void> {
-  if (isOverdue()) await nextTurn(exchange);
+  if (isOverdue(exchange)) await nextTurn(exchange);
   const stored = resource.collection.get(idOf(namespace, name));
   const mayBeYaml = exchange.header('content-type')?.includes('yaml');
   // A patch has the object twice: as it was, and as it will be.
@@ -46,8 +46,9 @@ async function reserveFor({ core, exchange, resource, namespace, name }: Request
 export async function withRoomToDelete<T>({ core, caller, resource, namespace, name }: Job, work: () => Promise<T>): Promise<T> {
   const entry = resource.collection.get(idOf(namespace, name));
   if (!entry || entry.size <= UNWEIGHED_BYTES) return work();
-  if (isOverdue()) await nextTurn(caller);
+  if (isOverdue(caller)) await nextTurn(caller);
   const bytes = 2 * weigh(entry.bytes);
+  caller.isBulky ||= bytes > BULKY_BYTES;
   const claim =
     caller instanceof Exchange ? await reserve(core, caller, 'objects', bytes) : core.use(memoryBudget).objects.claim(bytes);
   try {

@@ -84,12 +84,12 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   const { old } = write;
   const update = write as Update<ApiObject>;
   const part = old && job.part;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   if (old) prepareUpdate(job, object, update);
   else prepareCreate(job, object, write);
 
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   const problems: Problem[] = [];
   const { features, flags } = job.core;
   const field = new Field(object, { object, old, features, allowsPrivileged: flags['allow-privileged'], problems });
@@ -109,7 +109,7 @@ export async function applyRules(job: Job, object: ApiObject, write: Write<ApiOb
   }
 
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   for (const warning of (part ? part.warnings?.(object, update) : kind.warnings?.(object, write)) ?? []) caller.warn(warning);
   warnOfFinalizers(job, object, old);
 }

@@ -78,7 +78,7 @@ async function tryCreate(job: Job, proposal: Proposal): Promise<Entry | undefine
 
 /** Commits a valid object, or removes it when it has lost the last thing that held up its deletion. */
 async function store(job: Job, entry: Entry, object: ApiObject, old: ApiObject): Promise<Entry | undefined> {
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   if (differsOnlyInManagerTimes(object as unknown as JsonObject, old as unknown as JsonObject)) {
     object.metadata.managedFields = old.metadata.managedFields;
   }
@@ -97,10 +97,11 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   const converting = resource.form.prefetch([entry]);
   if (converting) await converting;
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
-  const old = resource.form.read(entry);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
+  const reading = resource.form.readInTurns(entry, job.caller);
+  const old = reading instanceof Promise ? await reading : reading;
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   checkUid(job, proposal.uid, old.metadata.uid);
 
   const isScale = job.subresource === 'scale';
@@ -118,7 +119,7 @@ async function tryUpdate(job: Job, entry: Entry, proposal: Proposal): Promise<En
   try {
     await applyRules(job, object, write);
     const [next, previous] = isScale ? [scaleOf(resource, object, false), scaleOf(resource, old, false)] : [object, old];
-    if (isOverdue()) await nextTurn(job.caller);
+    if (isOverdue(job.caller)) await nextTurn(job.caller);
     await admit(job, 'validate', admissionRequestOf(job, 'UPDATE', next, previous));
     stored = await store(job, entry, object, old);
     return stored;

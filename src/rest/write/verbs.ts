@@ -60,7 +60,7 @@ async function readObject(request: Request, job: Job, bytes: Buffer, options: Wr
   await makeRoom(request, bytes);
   const object = await decodeBody(exchange, bytes, job.type, options.fieldValidation);
   await IN_STEP;
-  if (isOverdue()) await nextTurn(job.caller);
+  if (isOverdue(job.caller)) await nextTurn(job.caller);
   noteSent(exchange, job, bytes, object.metadata.name);
   if (exchange.recorder) exchange.recorder.request(clone({ ...object, kind: job.type.kind, apiVersion: job.type.apiVersion }));
   return object;
@@ -124,7 +124,7 @@ export async function update(request: Request): Promise<void> {
       // An attempt changes its object, so another one starts from the body again.
       const object = unused ?? (await decodeBody(exchange, bytes, job.type, 'Ignore'));
       unused = undefined;
-      if (isOverdue()) await nextTurn(exchange);
+      if (isOverdue(exchange)) await nextTurn(exchange);
       ensureNamespace(job, object);
       return track(job, current, object);
     },
