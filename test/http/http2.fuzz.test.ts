@@ -126,7 +126,7 @@ async function echo(text, cuts) {
       const chunks = [];
       open.add(stream);
       stream.onClose = () => open.delete(stream);
-      stream.receive({ onData: (chunk) => chunks.push(chunk), onEnd: () => stream.send(200, {}, Buffer.concat(chunks)) });
+      stream.receive({ onData: (chunk) => void chunks.push(chunk), onEnd: () => stream.send(200, {}, Buffer.concat(chunks)) });
     },
   });
   let at = 0;

@@ -179,7 +179,7 @@ export class Cache {
     this.revision = revision;
     this.#advance(revision);
     // Watches resume across a restart, but not from before the cluster began.
-    this.forgetHistory(isFirst && this.record(FOUNDATION) ? 0 : revision);
+    this.forgetHistory(isFirst && this.#collections.size > 0 ? 0 : revision);
     this.#unfollow = this.store.follow(revision, {
       onChanges: (changes, reached) => {
         for (const change of changes) this.#apply(change);
