@@ -6,7 +6,7 @@ import { bigConfigMap, CONFIG_MAPS, openRequests, own, secondClient } from './su
 
 const api = useServer();
 
-test('a watcher that stops reading loses nothing while the history lasts, and is dropped after that', async () => {
+test('a watcher that stops reading loses nothing while the history lasts, and gets 410 after that', async () => {
   const clock = new TestClock();
   const server = await own({ clock });
   const stall = async () => {
@@ -14,7 +14,7 @@ test('a watcher that stops reading loses nothing while the history lasts, and is
     await response;
     return stream;
   };
-  const [resuming] = [await stall(), await stall()];
+  const [resuming, late] = [await stall(), await stall()];
   for (const name of ['a', 'b', 'c']) await server.post(CONFIG_MAPS, bigConfigMap(name));
   let text = '';
   resuming.on('data', (chunk) => (text += chunk));
@@ -23,8 +23,14 @@ test('a watcher that stops reading loses nothing while the history lasts, and is
 
   clock.advance(10 * 60_000);
   for (const name of ['d', 'e']) await server.post(CONFIG_MAPS, { metadata: { name } });
-  await expect.poll(() => openRequests(server), { timeout: 10_000 }).toBe(1);
   await expect.poll(() => text).toContain('"name":"e"');
+  await server.core.cache.store.compact(server.core.cache.revision);
+  expect(
+    Buffer.concat(await late.toArray())
+      .toString()
+      .slice(-100),
+  ).toContain('"code":410');
+  await expect.poll(() => openRequests(server), { timeout: 10_000 }).toBe(1);
 });
 
 test.each([

@@ -10,8 +10,6 @@ export interface Sink {
   /** Returns a promise when the client must read before more is written. */
   write(frames: Buffer[]): Promise<void> | undefined;
   end(): void;
-  /** Cuts off a client that does not read. */
-  drop(): void;
 }
 
 export function streamSink(exchange: Exchange, isBinary: boolean): Sink {
@@ -22,7 +20,6 @@ export function streamSink(exchange: Exchange, isBinary: boolean): Sink {
       return hasRoom ? undefined : new Promise((resolve) => output.once('drain', resolve));
     },
     end: () => output.end(),
-    drop: () => exchange.reset(),
   };
 }
 
@@ -38,6 +35,5 @@ export async function webSocketSink(exchange: Exchange, isBinary: boolean): Prom
       return client.bufferedAmount < MAX_UNREAD_BYTES ? undefined : written;
     },
     end: () => client.close(1000),
-    drop: () => client.terminate(),
   };
 }
