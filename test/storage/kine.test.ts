@@ -1,11 +1,13 @@
+import { execFile } from 'node:child_process';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { silentLogger } from '../../src/base/log/logger.ts';
 import { systemClock } from '../../src/base/runtime/clock.ts';
 import { resolveFlags } from '../../src/config/flags.ts';
 import { openStores } from '../../src/storage/open.ts';
 import { scratchFolder } from '../support/files.ts';
-import { ownServer } from '../support/server.ts';
+import { launch, ownServer } from '../support/server.ts';
 import { serveKine } from './kine.ts';
 
 describe.each([{ isOld: true }, { isOld: false }])('on a stand-in for kine with %o', (habits) => {
@@ -34,6 +36,32 @@ describe.each([{ isOld: true }, { isOld: false }])('on a stand-in for kine with 
     expect((await api.delete(`${path}/one`)).status).toBe(200);
     expect([(await other.get(`${path}/one`)).status, (await other.get('/readyz')).status]).toEqual([404, 200]);
   }, 20_000);
+
+  test('its cluster moves to the embedded store, with an object that was stored as JSON', async () => {
+    const { kine, flags } = await startKine();
+    const first = await launch({
+      flags: { ...flags, 'endpoint-reconciler-type': 'none', 'storage-media-type': 'application/json' },
+    });
+    await first.post('/api/v1/namespaces/default/events', {
+      metadata: { name: 'one' },
+      involvedObject: { namespace: 'default' },
+    });
+    await first.stop();
+    const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'one', namespace: 'default' }, data: { a: '1' } };
+    kine.append({ key: '/registry/configmaps/default/one', value: Buffer.from(JSON.stringify(object)) });
+    const folder = join(scratchFolder(), 'data');
+    await promisify(execFile)(process.execPath, [
+      'dist/pinnace.js',
+      'migrate',
+      '--to=embedded',
+      `--etcd-servers=${flags['etcd-servers']}`,
+      `--data-dir=${folder}`,
+    ]);
+    const api = await ownServer({ flags: { 'data-dir': folder } });
+    expect((await api.get('/api/v1/namespaces/default/configmaps/one')).body.data).toEqual({ a: '1' });
+    expect((await api.get('/api/v1/namespaces/default/events/one')).status).toBe(200);
+    await expect(launch({ flags })).rejects.toThrow('was moved');
+  }, 30_000);
 
   test('one key is found, with its expiry, and is not deleted unseen', async () => {
     const { store } = await openStore();

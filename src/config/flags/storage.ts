@@ -1,5 +1,6 @@
-import { choice, duration, integer, list, path, refused, text, toggle, withoutEffect } from '../flag.ts';
+import { choice, duration, integer, list, path, text, toggle, withoutEffect } from '../flag.ts';
 
+const PROTOBUF = 'application/vnd.kubernetes.protobuf';
 const ALWAYS_CACHED = 'every resource is always served from the cache, whose history sizes itself';
 
 export const storage = {
@@ -29,9 +30,9 @@ export const storage = {
   'event-ttl': duration('1h', 'How long Events are kept.'),
   'lease-reuse-duration-seconds': integer(60, 'Expiring keys that are written within this many seconds share one etcd lease.'),
   'storage-backend': choice('', ['etcd3'], 'The protocol of --etcd-servers.'),
-  'storage-media-type': refused(
-    text('application/vnd.kubernetes.protobuf', 'The format of stored objects.'),
-    'built-in kinds are always stored as protobuf',
+  'storage-media-type': withoutEffect(
+    choice(PROTOBUF, [PROTOBUF, 'application/json'], 'The format of stored objects.'),
+    'built-in kinds are read in either format and written as protobuf, which kube-apiserver reads whatever this says',
   ),
   'storage-initialization-timeout': withoutEffect(
     duration('1m', 'How long readiness waits for the caches to fill.'),
