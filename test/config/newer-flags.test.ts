@@ -49,3 +49,11 @@ test('--permit-port-sharing shares the port, or says that Node cannot', async ()
   const { url } = await ownServer({ flags });
   expect((await ownServer({ flags: { ...flags, 'secure-port': Number(new URL(url).port) } })).url).toBe(url);
 });
+
+test('with --enable-garbage-collector=false a deletion adds no finalizer', async () => {
+  const api = await ownServer({ flags: { 'enable-garbage-collector': false } });
+  const path = '/api/v1/namespaces/default/configmaps';
+  await api.post(path, { metadata: { name: 'one' } });
+  await api.delete(`${path}/one?propagationPolicy=Foreground`);
+  expect((await api.get(`${path}/one`)).status).toBe(404);
+});

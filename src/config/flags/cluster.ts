@@ -29,10 +29,7 @@ export const cluster = {
   'runtime-config': pairs(
     'API versions or resources to turn on or off, as batch/v1=false or api/beta=true. One that cannot be served is refused by name.',
   ),
-  'enable-garbage-collector': refused(
-    toggle(true, 'Add the finalizers of foreground and orphan deletion.'),
-    'deletion always honours its propagation policy',
-  ),
+  'enable-garbage-collector': toggle(true, 'Add the finalizers of foreground and orphan deletion.'),
   'emulation-forward-compatible': refused(
     toggle(false, 'Also serve API versions newer than the emulated release.'),
     EXACT_RELEASE,
