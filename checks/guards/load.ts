@@ -10,7 +10,7 @@ export const LOAD: readonly Guarded[] = [
     tests: MEMORY,
     guards: [
       ['an upload waits for room', "reserve(core, exchange, 'transfer', bytes)", 'undefined'],
-      ['a write waits for room', '<= UNWEIGHED_BYTES', '>= 0'],
+      ['a write waits for room', '?? 0) <= UNWEIGHED_BYTES', '?? 0) >= 0'],
       ['the stored object counts', '+ (stored?.size ?? 0)', ''],
     ],
   },

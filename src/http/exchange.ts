@@ -236,23 +236,31 @@ export class Exchange implements Caller {
     this.isBodyRead = true;
     return new Promise((resolve, reject) => {
       let body: Gathering | undefined = new Gathering();
+      let length = 0;
       let admitted: Promise<unknown> | undefined;
+      let refusal: unknown;
       this.#transport.receive({
         onData: (chunk) => {
           body?.add(chunk);
-          if (!body || body.length <= UNGATED_BODY_BYTES) return undefined;
-          const refuse = (error: unknown): undefined => {
-            body = undefined;
-            reject(error);
-          };
-          if (body.length > MAX_BODY_BYTES) return refuse(tooLarge(`limit is ${MAX_BODY_BYTES}`));
-          if (admitted) return undefined;
+          length += chunk.length;
+          if (length <= UNGATED_BODY_BYTES) return undefined;
+          if (length > MAX_BODY_BYTES && (body || refusal)) {
+            body = refusal = undefined;
+            reject(tooLarge(`limit is ${MAX_BODY_BYTES}`));
+          }
+          if (admitted || !body) return undefined;
           admitted = gate?.(this, Math.min(Number(this.header('content-length')) || MAX_BODY_BYTES, MAX_BODY_BYTES)).catch(
-            refuse,
+            (error) => {
+              // The rest is read and dropped first: some clients never finish a request that is answered while they are held back.
+              if (body && !this.isEnded) refusal = error;
+              else reject(error);
+              body = undefined;
+            },
           );
           return admitted;
         },
         onEnd: () => {
+          if (refusal) reject(refusal);
           // A request that has been answered meanwhile, as after its time ran out, must not go on.
           if (!body || this.isAnswered) return;
           const bytes = body.joined();
@@ -260,7 +268,7 @@ export class Exchange implements Caller {
           void (admitted?.then(joinCohort) ?? joinCohort()).then(() => resolve(bytes));
         },
       });
-      if (body) this.onEnd(() => body && reject(this.signal.reason));
+      if (body) this.onEnd(() => (body || refusal) && reject(this.signal.reason));
     });
   }
 

@@ -1,4 +1,5 @@
 // Work is admitted by the memory that it will take, and writers to one object take turns.
+import { once } from 'node:events';
 import { request } from 'node:https';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
@@ -134,4 +135,15 @@ test('the deletion of a collection waits for room for its large objects', async 
   await expect.poll(pool.waiting).toBe(1);
   pool.release();
   expect([(await deleting).status, (await api.get(path)).body.items]).toEqual([200, []]);
+});
+
+test('an upload that finds no room is taken to its end before the 429, or its client might never finish', async () => {
+  const path = configMaps(await api.namespace());
+  const pool = exhaust('transfer');
+  const { stream, response } = api.open('POST', path, { body: large('large', 900_000) });
+  const finished = once(stream.resume(), 'close');
+  await expect.poll(pool.waiting).toBe(1);
+  clock.advance(15_000);
+  expect((await response)[':status']).toBe(429);
+  await finished;
 });
