@@ -19,16 +19,19 @@ const CONTROLLERS = {
   volumeProtection: protectVolumes,
 } satisfies Record<string, (core: Core, rootCa: string) => void>;
 
-export type ControllerName = keyof typeof CONTROLLERS;
-export const CONTROLLER_NAMES = Object.keys(CONTROLLERS) as ControllerName[];
+/** These run only with simulated nodes, and are loaded with them. */
+const WITH_NODES = ['workloads', 'scheduler'] as const;
+
+export type ControllerName = keyof typeof CONTROLLERS | (typeof WITH_NODES)[number];
+export const CONTROLLER_NAMES = [...Object.keys(CONTROLLERS), ...WITH_NODES] as ControllerName[];
 
 export function checkControllerName(option: string, name: string): ControllerName {
-  if (Object.hasOwn(CONTROLLERS, name)) return name as ControllerName;
+  if (CONTROLLER_NAMES.includes(name as ControllerName)) return name as ControllerName;
   throw new ConfigurationError(`${option}: unknown controller ${JSON.stringify(name)}; there are ${CONTROLLER_NAMES.join(', ')}`);
 }
 
 /** `rootCa` is the authority of the serving certificate, in PEM. */
 export function startControllers(core: Core, names: readonly ControllerName[], rootCa: string): Promise<void> {
-  for (const name of names) CONTROLLERS[name](core, rootCa);
+  for (const [name, start] of Object.entries(CONTROLLERS)) if (names.includes(name as ControllerName)) start(core, rootCa);
   return queuesSettled(core);
 }

@@ -37,6 +37,22 @@ function isRange(text: string, unit: Unit): boolean {
   return moreEnds.length === 0 && unit.min <= first && first <= last && last <= unit.max;
 }
 
+/** The values that each of the five parts of a valid schedule stands for. */
+export function valuesIn(parts: readonly string[]): Set<number>[] {
+  return UNITS.map((unit, position) => {
+    const values = new Set<number>();
+    for (const range of parts[position]?.split(',').filter(Boolean) ?? []) {
+      const [span = '', step] = range.split('/');
+      const [from = '', to] = span.split('-');
+      const isAny = from === '*' || from === '?';
+      // `5/10` runs from 5 to the end.
+      const last = isAny || (step && !to) ? unit.max : positionOf(to ?? from, unit);
+      for (let value = isAny ? unit.min : positionOf(from, unit); value <= last; value += Number(step ?? 1)) values.add(value);
+    }
+    return values;
+  });
+}
+
 /** What is wrong with a schedule, if anything. */
 export function scheduleProblem(schedule: string): string | undefined {
   if (schedule.startsWith('@')) {

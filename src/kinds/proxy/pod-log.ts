@@ -29,7 +29,7 @@ const REASONS: Record<number, string> = {
 };
 
 /** The options that a kubelet understands, each in one spelling. */
-function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSearchParams {
+export function kubeletQueryOf({ query }: Exchange, { core, name }: Operation): URLSearchParams {
   const forwarded = new URLSearchParams();
   const problems: Problem[] = [];
   const options = new Field({}, { object: {}, old: undefined, features: core.features, problems });

@@ -29,9 +29,11 @@ export class Queue {
   /** The keys being worked on, and whether each has been added again since. */
   readonly #active = new Map<string, boolean>();
   readonly #retries = new Map<string, { delayMs: number; cancel(): void }>();
+  readonly #atOnce: number;
   #workerCount = 0;
 
-  constructor(core: Core, name: string, reconcile: (key: string) => Promise<unknown>) {
+  constructor(core: Core, name: string, reconcile: (key: string) => Promise<unknown>, atOnce = WRITES_AT_ONCE) {
+    this.#atOnce = atOnce;
     this.#core = core;
     this.#name = name;
     this.#reconcile = reconcile;
@@ -45,7 +47,7 @@ export class Queue {
     if (this.#core.stopping.aborted) return;
     if (this.#active.has(key)) this.#active.set(key, true);
     else this.#due.add(key);
-    if (this.#workerCount >= Math.min(this.#due.size + this.#active.size, WRITES_AT_ONCE)) return;
+    if (this.#workerCount >= Math.min(this.#due.size + this.#active.size, this.#atOnce)) return;
     const running = this.#core.use(workers);
     const worker: Promise<void> = this.#work().finally(() => running.delete(worker));
     running.add(worker);

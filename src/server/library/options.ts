@@ -1,8 +1,10 @@
 // Checks the options of `startServer`, and turns them into what the server takes.
+
 import { ConfigurationError } from '../../base/errors.ts';
 import { type Flags, parseFlagValue, serverFlags } from '../../config/flags.ts';
 import { CONTROLLER_NAMES, type ControllerName } from '../../features/controllers/index.ts';
 import { aBoolean, aFunction, anInteger, anObject, asList, type Check, expecting, members, oneOrMany } from './checks.ts';
+import { nodesCheck } from './simulation.ts';
 import { savedIn } from './snapshot.ts';
 import type { Controllers, ServerOptions } from './types.ts';
 
@@ -22,6 +24,7 @@ export const checkOptions = members({
   controllers: (value, where) => typeof value === 'boolean' || switches(value, where),
   admission: members({ mutate: oneOrMany(aFunction), validate: oneOrMany(aFunction) }),
   webhooks: oneOrMany(members({ port: anInteger(1, 65_535), service: aService, tls: aBoolean }, ['port'])),
+  nodes: nodesCheck,
   release: expecting("text, such as '1.34'", (value) => typeof value === 'string'),
   flags: anObject,
   log: aFunction,

@@ -1,4 +1,5 @@
 // Assembles a library server: the real one, with a test's powers wrapped around it.
+
 import { setImmediate as nextTask } from 'node:timers/promises';
 import { ConfigurationError } from '../../base/errors.ts';
 import { type Logger, silentLogger } from '../../base/log/logger.ts';
@@ -6,6 +7,7 @@ import { nextTurn } from '../../base/runtime/scheduler.ts';
 import type { Flags } from '../../config/flags.ts';
 import { createLogger } from '../../config/logging.ts';
 import { startControllers } from '../../features/controllers/index.ts';
+import type { Simulation } from '../../features/simulation/index.ts';
 import type { Core } from '../../rest/core.ts';
 import { queuesSettled } from '../../rest/reconciling/queue.ts';
 import { ROOT } from '../../storage/cache/cache.ts';
@@ -21,6 +23,7 @@ import { readManifests } from './manifests/read.ts';
 import { checkOptions, enabledControllers, parseFlags } from './options.ts';
 import { addPlugins } from './plugins.ts';
 import { keepSeed, seedFor } from './seeds.ts';
+import { controlsOf } from './simulation.ts';
 import { inheriting, savedIn, snapshotOf } from './snapshot.ts';
 import { storageFlagIn, storesFor, withStalls } from './stores.ts';
 import type { Server, ServerOptions } from './types.ts';
@@ -50,6 +53,7 @@ function handleOf(
   clock: MovableClock,
   injector: Injector,
   options: ServerOptions,
+  simulation: () => Simulation | undefined,
 ): Server {
   const identities = new Identities(url, credentials().rootCa);
   const admin = identities.of(credentials().admin);
@@ -74,12 +78,21 @@ function handleOf(
       return admin.kubeconfigPath;
     },
     faults: faultsOf(core, injector),
+    ...controlsOf(simulation, () => settled(core)),
     clock: {
       now: () => new Date(clock.now()),
       async advance(milliseconds) {
         aDuration(milliseconds, 'the argument of clock.advance');
-        clock.advance(Math.round(milliseconds));
-        await settled(core);
+        // A simulated cluster gets each of its moments on the way, such as every run of a CronJob.
+        if (simulation()) await settled(core);
+        let left = Math.round(milliseconds);
+        do {
+          const untilDue = (simulation()?.world.nextDue ?? Number.POSITIVE_INFINITY) - clock.now();
+          const step = Math.min(left, Math.max(Math.ceil(untilDue), 1));
+          clock.advance(step);
+          left -= step;
+          await settled(core);
+        } while (left > 0);
       },
     },
     as(user, groups = []) {
@@ -92,7 +105,7 @@ function handleOf(
       if (core.stopping.aborted) throw new Error('The server has stopped, so there is nothing to take a snapshot of');
       await settled(core);
       const contents = await core.cache.store.range(ROOT, { withExpiry: true });
-      return snapshotOf({ contents, clockOffsetMs: clock.offsetMs, options });
+      return snapshotOf({ contents, clockOffsetMs: clock.offsetMs, options, rules: simulation()?.behaviours.rules });
     },
     stop,
     [Symbol.asyncDispose]: stop,
@@ -124,14 +137,20 @@ export async function start(given: ServerOptions): Promise<Server> {
     await Promise.all([stores.main, ...stores.overrides.values()].map((store) => store.close()));
     throw error;
   });
-  const server = handleOf(running, clock, injector, options);
+  let simulation: Simulation | undefined;
+  const server = handleOf(running, clock, injector, options, () => simulation);
   try {
     const { core } = running;
     routeWebhooks(core, asList(options.webhooks));
     await startControllers(core, controllers, credentials().rootCa);
     if (!initial && !storageFlagIn(flags) && !flags['secure-port']) await keepSeed(settings, core);
     addPlugins(core, options.admission);
+    if (options.nodes !== undefined) {
+      const { startSimulation } = await import('../../features/simulation/index.ts');
+      simulation = await startSimulation(core, { nodes: options.nodes, controllers, rules: snapshot?.rules });
+    }
     await loadManifests(core, manifests);
+    if (simulation) await settled(core);
     return server;
   } catch (error) {
     await server.stop();

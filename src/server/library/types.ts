@@ -7,6 +7,8 @@ export type ManifestSource = string | object;
 export interface ServerOptions {
   /** The release of Kubernetes to be, from '1.28' to '1.37'. The default is '1.36'. */
   readonly release?: string;
+  /** Simulated nodes, with the controllers and the scheduler that make workloads run on them. Their pods run nothing. */
+  readonly nodes?: number | readonly NodeOptions[];
   /** Of these, only the CustomResourceDefinitions are loaded. They are established when the server is ready. */
   readonly crds?: ManifestSource | readonly ManifestSource[];
   /** Objects of any kind. One that exists already is changed by server-side apply. */
@@ -33,6 +35,10 @@ export interface Controllers {
   readonly clusterRoleAggregation?: boolean;
   readonly quotaUsage?: boolean;
   readonly volumeProtection?: boolean;
+  /** With `nodes`: all else that kube-controller-manager would do, such as making the pods of a Deployment. */
+  readonly workloads?: boolean;
+  /** With `nodes`: the placing of pods that name no other scheduler. */
+  readonly scheduler?: boolean;
 }
 
 export interface WebhookRoute {
@@ -67,6 +73,9 @@ export interface Server extends Identity, AsyncDisposable {
   readonly url: string;
   readonly faults: Faults;
   readonly clock: Clock;
+  /** These two need the option `nodes`. */
+  readonly nodes: Nodes;
+  readonly pods: Pods;
   as(user: string, groups?: readonly string[]): Identity;
   /** Resolves when the built-in controllers have done all that they can do for now. */
   settled(): Promise<void>;
@@ -127,6 +136,56 @@ export interface Faults {
   /** Every resourceVersion so far becomes too old. Open watches end with a 410. */
   expireHistory(match?: Pick<RequestMatch, 'resource'>): Promise<void>;
   /** Removes all faults. */
+  clear(): void;
+}
+
+export interface NodeOptions {
+  /** The default is `node-1`, `node-2` and so on. */
+  readonly name?: string;
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly taints?: readonly { readonly key: string; readonly value?: string; readonly effect: string }[];
+  /** Over the default of 32 cpu, 128Gi of memory and 110 pods. */
+  readonly capacity?: Readonly<Record<string, string | number>>;
+}
+
+/** Each resolves once the cluster has settled. */
+export interface Nodes {
+  /** Gives its name. */
+  add(options?: NodeOptions): Promise<string>;
+  /** It is not ready from now on. Its pods are evicted when they stop tolerating that, by default after five minutes. */
+  lose(name: string): Promise<void>;
+  recover(name: string): Promise<void>;
+}
+
+/** What is left out matches every container. An init container is matched only by `image` or `container`. */
+export interface PodMatch {
+  /** The pod's labels, or a selector such as `app=web,tier!=db`. */
+  readonly selector?: string | Readonly<Record<string, string>>;
+  readonly namespace?: string;
+  /** Without a tag, any tag. */
+  readonly image?: string;
+  readonly container?: string;
+}
+
+export interface ExitOptions extends PodMatch {
+  /** How long each run lasts, by the server's clock. The default is 0. */
+  readonly afterMilliseconds?: number;
+  /** The rule ends after this many exits. */
+  readonly times?: number;
+}
+
+/** A rule holds for the pods that there are and for later ones, until it is removed. */
+export interface Pods {
+  /** Containers exit with 1, and back off if they are to be restarted. */
+  crash(options?: ExitOptions): Fault;
+  exit(options: ExitOptions & { readonly code: number }): Fault;
+  failPull(match?: PodMatch): Fault;
+  neverReady(match?: PodMatch): Fault;
+  /** Containers stay in ContainerCreating for this long. */
+  startSlowly(options: PodMatch & { readonly milliseconds: number }): Fault;
+  /** What `kubectl logs` shows. */
+  log(options: PodMatch & { readonly lines: string | readonly string[] }): Fault;
+  /** Removes all rules. */
   clear(): void;
 }
 

@@ -7,6 +7,11 @@ import { assign } from '../steps.ts';
 
 const COPIED = ['topology.kubernetes.io/zone', 'topology.kubernetes.io/region'];
 
+export function topologyLabelsOf({ metadata }: Node): Record<string, string> | undefined {
+  const labels = Object.entries(metadata.labels ?? {}).filter(([key]) => COPIED.includes(key));
+  return labels.length > 0 ? Object.fromEntries(labels) : undefined;
+}
+
 /** A Binding's labels go on to its pod. */
 function nodeNameIn(request: AdmissionRequest): string | undefined {
   if (request.subresource !== 'binding') return created<Pod>(request)?.spec.nodeName;
@@ -20,9 +25,8 @@ export const podTopologyLabels = (core: Core): AdmissionPlugin => ({
     const [nodeName, metadata] = [nodeNameIn(request), request.object?.metadata];
     if (!nodeName || !metadata) return;
     return withObject<Node>(core, request, ['nodes', '', nodeName], (node) => {
-      const labels = Object.entries(node?.metadata.labels ?? {}).filter(([key]) => COPIED.includes(key));
-      if (labels.length > 0)
-        assign(request, '/metadata', metadata, { labels: { ...metadata.labels, ...Object.fromEntries(labels) } });
+      const labels = node && topologyLabelsOf(node);
+      if (labels) assign(request, '/metadata', metadata, { labels: { ...metadata.labels, ...labels } });
     });
   },
 });

@@ -1,4 +1,5 @@
 // `pinnace exec -- COMMAND`: a throwaway server for as long as a command runs.
+
 import { ConfigurationError } from '../../../base/errors.ts';
 import { repeated, toggle } from '../../../config/flag.ts';
 import { serverFlags } from '../../../config/flags.ts';
@@ -6,7 +7,7 @@ import { CONTROLLER_NAMES } from '../../../features/controllers/index.ts';
 import { startServer } from '../../index.ts';
 import type { WebhookRoute } from '../../library/types.ts';
 import { parseArguments } from '../arguments.ts';
-import { CONTROLLERS_HELP, chosenControllers, controllersFlag } from '../controllers-flag.ts';
+import { CONTROLLERS_HELP, chosenControllers, controllersFlag, nodesFlag } from '../controllers-flag.ts';
 import { runGuarded } from '../guarded-command.ts';
 import { wantsHelp } from '../help.ts';
 
@@ -28,6 +29,7 @@ const ownFlags = {
   manifests: repeated(''),
   webhooks: repeated(''),
   controllers: controllersFlag,
+  nodes: nodesFlag,
   log: toggle(false, ''),
 };
 /** The library reads the server's flags from their text, so here they are only gathered. */
@@ -49,11 +51,12 @@ export async function run(args: readonly string[]): Promise<void> {
   const { given, operands } = parseArguments({ ...gathered, ...ownFlags }, args.slice(0, end));
   if (operands.length > 0) throw new ConfigurationError(`only flags go before "--", not ${JSON.stringify(operands[0])}`);
 
-  const { crds, manifests, webhooks, controllers, log, ...flags } = given;
+  const { crds, manifests, webhooks, controllers, nodes, log, ...flags } = given;
   const chosen = chosenControllers(controllers);
   const server = await startServer({
     crds,
     manifests,
+    nodes,
     flags,
     webhooks: webhooks?.slice(-1).map(routeTo),
     controllers: Object.fromEntries(CONTROLLER_NAMES.map((name) => [name, chosen.includes(name)])),

@@ -7,7 +7,7 @@ import { type Flags, resolveFlags, serverFlags } from '../../../config/flags.ts'
 import { startControllers } from '../../../features/controllers/index.ts';
 import { runServer } from '../../server.ts';
 import { parseArguments } from '../arguments.ts';
-import { CONTROLLERS_HELP, chosenControllers, controllersFlag } from '../controllers-flag.ts';
+import { CONTROLLERS_HELP, chosenControllers, controllersFlag, nodesFlag } from '../controllers-flag.ts';
 import { wantsHelp } from '../help.ts';
 import { runUntilSignalled } from '../lifetime.ts';
 import { LocalCredentials } from '../local-credentials.ts';
@@ -30,8 +30,8 @@ const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'
 
 export async function run(args: readonly string[]): Promise<void> {
   if (wantsHelp(args)) return console.log(HELP);
-  const parsed = parseArguments({ ...serverFlags, controllers: controllersFlag }, args);
-  const { controllers, ...given }: Partial<Flags> & { controllers?: readonly string[] } = parsed.given;
+  const parsed = parseArguments({ ...serverFlags, controllers: controllersFlag, nodes: nodesFlag }, args);
+  const { controllers, nodes, ...given }: Partial<Flags> & { controllers?: readonly string[]; nodes?: number } = parsed.given;
   const [stray] = parsed.operands;
   if (stray !== undefined) throw new ConfigurationError(`"pinnace up" takes only flags, not ${JSON.stringify(stray)}`);
   const chosen = chosenControllers(controllers);
@@ -45,6 +45,8 @@ export async function run(args: readonly string[]): Promise<void> {
   if (credentials.warning) log.warn(credentials.warning);
   const { url, core } = await runUntilSignalled(log, () => runServer({ flags, log, clock: systemClock }));
   await startControllers(core, chosen, credentials.rootCa);
+  if (nodes !== undefined)
+    await (await import('../../../features/simulation/index.ts')).startSimulation(core, { nodes, controllers: chosen });
   const kubeconfig = credentials.keepFresh(core, url);
   console.log(`
 Pinnace is serving at ${url}, with its data in ${folder}. Ctrl-C stops it.
