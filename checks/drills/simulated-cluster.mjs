@@ -4,11 +4,21 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { tool } from '../harness/servers.mjs';
 import { isDefinition, isWebhookConfiguration, namespacesOf, readComponents } from '../harness/workloads.mjs';
+import { eventually } from '../journeys/support/programs.mjs';
 
 const CHART = join(import.meta.dirname, '../journeys/chart');
 const WORKLOADS = ['Deployment', 'StatefulSet', 'DaemonSet'];
-/** What their own running controllers or hook Jobs would have made first. */
-const NEEDING_THEIR_OWN = {};
+/** Each mounts a Secret with a certificate, which only a running program would make. */
+const NEEDING_THEIR_OWN = {
+  'capi-controller-manager': 'cert-manager',
+  'capi-kubeadm-bootstrap-controller-manager': 'cert-manager',
+  'capi-kubeadm-control-plane-controller-manager': 'cert-manager',
+  'capo-controller-manager': 'cert-manager',
+  'rabbitmq-cluster-operator-rabbitmq-messaging-topology-operator': 'cert-manager',
+  'envoy-gateway': 'its hook Job',
+  'ingress-nginx-controller': 'its hook Job',
+  'kube-prometheus-stack-operator': 'its hook Job',
+};
 
 const command = (path) => (line, input) =>
   execFileSync(path, line.split(' '), { input, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 });
@@ -86,9 +96,15 @@ function install(objects) {
 
 const installed = Object.values(readComponents()).flatMap(install);
 if (installed.length > 0) {
-  const waiting = get('deployments,statefulsets,daemonsets -A').items.filter((one) => !isReady(one));
-  for (const { kind, metadata } of waiting) console.log(`     ${kind} ${metadata.name}: ${NEEDING_THEIR_OWN[metadata.name]}`);
-  if (process.env.WHY) console.log(kubectl('get events -A --field-selector type=Warning'));
-  assert.deepEqual(waiting.map(({ metadata }) => metadata.name).sort(), Object.keys(NEEDING_THEIR_OWN).sort());
-  console.log(`ok   ${installed.length - waiting.length} of the add-ons' ${installed.length} workloads are ready`);
+  const waiting = () => get('deployments,statefulsets,daemonsets -A').items.filter((one) => !isReady(one));
+  await eventually('the add-ons are ready', () =>
+    assert.deepEqual(
+      waiting()
+        .map(({ metadata }) => metadata.name)
+        .sort(),
+      Object.keys(NEEDING_THEIR_OWN).sort(),
+    ),
+  );
+  console.log(`ok   ${installed.length - waiting().length} of the add-ons' ${installed.length} workloads are ready`);
+  for (const [name, maker] of Object.entries(NEEDING_THEIR_OWN)) console.log(`     ${name} waits for a Secret from ${maker}`);
 }

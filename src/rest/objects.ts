@@ -109,6 +109,20 @@ export class Objects {
     return job.resource.form.read(entry) as T;
   }
 
+  /** Replaces the status, unless the object has changed since `seen`. Gives whether it did. Quicker than `update`. */
+  async setStatus(id: string, seen: ApiObject, status: unknown, options: OwnWriteOptions = {}): Promise<boolean> {
+    const { namespace = '', name = '', resourceVersion } = seen.metadata;
+    const job = this.#jobOf(id, namespace, name, { ...options, subresource: 'status' });
+    let isCurrent = false;
+    await updateObject(job, {
+      make(current: ApiObject | undefined): MaybePromise<ApiObject | undefined> {
+        isCurrent = current?.metadata.resourceVersion === resourceVersion;
+        return isCurrent ? track(job, current, decodeValue(job.type, { ...current, status } as unknown as Json)) : undefined;
+      },
+    });
+    return isCurrent;
+  }
+
   /** As `update`, for large objects: `make` gives a well-formed object with fresh metadata, which may share the rest with `current`. */
   async amend<T extends ApiObject>(
     id: string,

@@ -21,7 +21,9 @@ spec:
               required: [html]
               properties:
                 html: { type: string, minLength: 1 }
+                image: { type: string, default: "nginx:1.27" }
             status:
               type: object
               properties:
                 observedGeneration: { type: integer }
+                ready: { type: boolean }

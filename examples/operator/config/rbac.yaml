@@ -6,6 +6,7 @@ rules:
   - { apiGroups: [example.com], resources: [websites], verbs: [get, list, watch] }
   - { apiGroups: [example.com], resources: [websites/status], verbs: [update] }
   - { apiGroups: [""], resources: [configmaps], verbs: [create, patch] }
+  - { apiGroups: [apps], resources: [deployments], verbs: [list, watch, create, patch] }
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -1,4 +1,4 @@
-import { CoreV1Api, CustomObjectsApi, KubeConfig } from '@kubernetes/client-node';
+import { CoreV1Api, CustomObjectsApi, KubeConfig, PatchStrategy, setHeaderOptions } from '@kubernetes/client-node';
 import { type Identity, type Snapshot, startServer } from 'pinnace';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { startOperator, WEBSITES } from '../src/operator.ts';
@@ -7,7 +7,7 @@ const HOME = { namespace: 'default', name: 'home' };
 let snapshot: Snapshot;
 
 beforeAll(async () => {
-  await using server = await startServer({ manifests: new URL('../config', import.meta.url) });
+  await using server = await startServer({ nodes: 3, manifests: new URL('../config', import.meta.url) });
   snapshot = await server.snapshot();
 });
 
@@ -30,6 +30,11 @@ async function freshCluster() {
       const body = { apiVersion: 'example.com/v1', kind: 'Website', metadata: HOME, spec: { html } };
       return websites.createNamespacedCustomObject({ ...WEBSITES, ...HOME, body });
     },
+    change(spec: object) {
+      const merging = setHeaderOptions('Content-Type', PatchStrategy.MergePatch);
+      return websites.patchNamespacedCustomObject({ ...WEBSITES, ...HOME, body: { spec } }, merging);
+    },
+    pods: async () => (await core.listNamespacedPod({ namespace: HOME.namespace })).items,
     remove: () => websites.deleteNamespacedCustomObject({ ...WEBSITES, ...HOME }),
     status: async () => (await websites.getNamespacedCustomObject({ ...WEBSITES, ...HOME })).status,
     page: async () => (await core.readNamespacedConfigMap(HOME)).data?.['index.html'],
@@ -60,7 +65,7 @@ test('the operator tries again after a conflict', async () => {
   const { server, publish, status } = await freshCluster();
   const conflict = server.faults.conflict({ resource: 'websites/status', user: 'website-operator', times: 2 });
   await publish('<h1>Hello</h1>');
-  await expect.poll(status).toEqual({ observedGeneration: 1 });
+  await expect.poll(status).toEqual({ observedGeneration: 1, ready: true });
   expect(conflict.hits).toBe(2);
 });
 
@@ -69,4 +74,39 @@ test('the operator carries on when its watch breaks', async () => {
   await expect.poll(() => server.faults.dropWatches({ resource: 'websites' })).toBe(1);
   await publish('<h1>Hello</h1>');
   await expect.poll(page).toBe('<h1>Hello</h1>');
+});
+
+test('a new image is rolled out', async () => {
+  const { server, publish, change, status, pods } = await freshCluster();
+  await publish('<h1>Hello</h1>');
+  await expect.poll(status).toEqual({ observedGeneration: 1, ready: true });
+  server.pods.startSlowly({ image: 'nginx:1.28', milliseconds: 60_000 });
+  await change({ image: 'nginx:1.28' });
+  await expect.poll(status).toEqual({ observedGeneration: 2, ready: false });
+  await server.clock.advance(3 * 60_000);
+  await expect.poll(status).toEqual({ observedGeneration: 2, ready: true });
+  expect((await pods()).map(({ spec }) => spec?.containers[0]?.image)).toEqual(['nginx:1.28', 'nginx:1.28']);
+});
+
+test('a Website is not ready while its server is in a crash loop', async () => {
+  const { server, publish, status, pods } = await freshCluster();
+  const crash = server.pods.crash({ selector: 'website=home' });
+  await publish('<h1>Hello</h1>');
+  await expect
+    .poll(async () => (await pods())[0]?.status?.containerStatuses?.[0]?.state?.waiting?.reason)
+    .toBe('CrashLoopBackOff');
+  await expect.poll(status).toMatchObject({ ready: false });
+  crash.remove();
+  await server.clock.advance(60_000);
+  await expect.poll(status).toMatchObject({ ready: true });
+});
+
+test('a Website recovers from a lost node', async () => {
+  const { server, publish, status } = await freshCluster();
+  await publish('<h1>Hello</h1>');
+  await expect.poll(status).toMatchObject({ ready: true });
+  await server.nodes.lose('node-1');
+  await expect.poll(status).toMatchObject({ ready: false });
+  await server.clock.advance(6 * 60_000);
+  await expect.poll(status).toMatchObject({ ready: true });
 });

@@ -70,7 +70,7 @@ export class Actor {
   /** Whether the object has that status now. */
   async setStatus<T extends ApiObject & { status?: object }>(id: string, seen: T, status: T['status']): Promise<boolean> {
     if (isEqual(seen.status, status)) return true;
-    return this.change(id, seen, (object) => Object.assign(object, { status }), { subresource: 'status' });
+    return (await this.#world.core.objects.setStatus(id, seen, status, this.#writer).catch(ignoreMissing)) ?? false;
   }
 
   delete(id: string, { metadata: { namespace = '', name = '', uid } }: ApiObject, how: DeleteOptions = {}): Promise<void> {

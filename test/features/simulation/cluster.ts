@@ -101,7 +101,7 @@ async function replay(play, digests) {
       expect(ours).toEqual(digestOf(objects, cluster.namespace));
       return objects;
     }
-    return vi.waitFor(alike, { timeout: Number(process.env.PATIENCE_MS ?? 90_000), interval: 500 });
+    return vi.waitFor(alike, { timeout: 90_000, interval: 500 });
   };
   await play(cluster).finally(() => cluster.client.session.destroy());
 }
