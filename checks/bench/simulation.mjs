@@ -1,11 +1,18 @@
+// How soon a simulated cluster has its pods ready, beside the real control plane with nodes that only report their pods ready.
+//
+//   npm run bench:simulation -- [NODES PODS]
 import http2 from 'node:http2';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startServer } from '../../dist/index.js';
-import { launch, tool } from '../harness/servers.mjs';
+import { connect } from '../harness/client.mjs';
+import { launch, startReference, tool } from '../harness/servers.mjs';
 
 const [NODES = 1000, PODS = 10_000] = process.argv.slice(2).map(Number);
 const [MOST_SMALL_MS, LEAST_SPEED_UP] = [150, 10];
-const PATH = '/apis/apps/v1/namespaces/default/deployments/web';
+const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments';
+const READY = [{ type: 'Ready', status: 'True' }];
 
 const deployment = (replicas) => ({
   apiVersion: 'apps/v1',
@@ -18,50 +25,77 @@ const deployment = (replicas) => ({
   },
 });
 
-async function readyPods({ url, tls }) {
-  const session = http2.connect(url, tls);
-  const body = Buffer.concat(await session.request({ ':path': PATH }).toArray());
-  session.destroy();
-  return JSON.parse(body).status.readyReplicas ?? 0;
-}
-
-/** From nothing to the moment at which a client sees all pods ready. */
-async function timed(options, replicas, beside = () => []) {
+/** From nothing to the moment at which a client has seen all pods ready. */
+async function timeOwn(nodes, replicas) {
   const began = performance.now();
-  const server = await startServer({ ...options, manifests: deployment(replicas) });
-  const programs = beside(server);
-  while ((await readyPods(server)) < replicas) await sleep(200);
+  const server = await startServer({ nodes, manifests: deployment(replicas) });
+  const session = http2.connect(server.url, server.tls);
+  const { status } = JSON.parse(Buffer.concat(await session.request({ ':path': `${DEPLOYMENTS}/web` }).toArray()));
   const ms = performance.now() - began;
-  await Promise.all(programs.map((program) => program.stop()));
+  session.destroy();
   await server.stop();
+  if (status.readyReplicas !== replicas) throw new Error(`only ${status.readyReplicas} pods are ready`);
   return ms;
 }
 
-/** With no limit on their requests, they are as quick as they can be. */
-function realComponents({ kubeconfigPath }) {
+/** The least that kubelets could do: no leases, no Events, and one write for each pod. */
+async function runNodes(client) {
+  const capacity = { cpu: '32', memory: '128Gi', pods: '110' };
+  for (let number = 0; number < NODES; number++)
+    await client.request('POST', '/api/v1/nodes', {
+      body: { metadata: { name: `node-${number}` }, status: { capacity, conditions: READY } },
+    });
+  const watch = client.open('GET', '/api/v1/pods?watch=1&fieldSelector=spec.nodeName!%3D,status.phase%3DPending');
+  const report = {
+    body: { status: { phase: 'Running', conditions: READY } },
+    headers: { 'content-type': 'application/merge-patch+json' },
+  };
+  const lines = createInterface(watch).on('error', () => {});
+  lines.on('line', (line) => {
+    const { type, object } = JSON.parse(line);
+    // The last ones are cut off when the run ends. One that is lost before would show as a pod that is not ready.
+    if (type === 'ADDED')
+      client.request('PATCH', `/api/v1/namespaces/default/pods/${object.metadata.name}/status`, report).catch(() => {});
+  });
+}
+
+async function timeReal(limitMs) {
+  const began = performance.now();
+  const server = await startReference();
+  const client = connect(server);
+  // By default they would send 20 and 50 requests a second, and take eight minutes.
   const flags = [
-    `--kubeconfig=${kubeconfigPath}`,
+    `--kubeconfig=${server.kubeconfig}`,
     '--leader-elect=false',
     '--secure-port=0',
     '--kube-api-qps=5000',
     '--kube-api-burst=5000',
   ];
-  return ['kube-controller-manager', 'kube-scheduler'].map((name) => launch(tool(name), flags, '/dev/null'));
+  const programs = Object.entries({ 'kube-controller-manager': ['--node-monitor-grace-period=1h'], 'kube-scheduler': [] }).map(
+    ([name, own]) => launch(tool(name), [...flags, ...own], join(server.dir, `${name}.log`)),
+  );
+  await runNodes(client);
+  await client.request('POST', DEPLOYMENTS, { body: deployment(PODS) });
+  let ready = 0;
+  while (ready < PODS && performance.now() - began < limitMs) {
+    await sleep(500);
+    ready = (await client.request('GET', `${DEPLOYMENTS}/web`)).body.status.readyReplicas ?? 0;
+  }
+  const ms = performance.now() - began;
+  client.close();
+  await Promise.all(programs.map((program) => program.stop()));
+  await server.stop();
+  return { ms, ready };
 }
 
 const small = [];
-for (let round = 0; round < 31; round++) small.push(await timed({ nodes: 3 }, 10));
+for (let round = 0; round < 31; round++) small.push(await timeOwn(3, 10));
 const smallMs = small.slice(10).sort((left, right) => left - right)[10];
 console.log(`A further server with 3 nodes and 10 ready pods: ${smallMs.toFixed(0)} ms`);
-const ownMs = await timed({ nodes: NODES }, PODS);
+const ownMs = await timeOwn(NODES, PODS);
 console.log(`${NODES} nodes and ${PODS} ready pods: ${(ownMs / 1000).toFixed(1)} s`);
-if (process.env.OWN) process.exit();
-const realMs = await timed(
-  { release: '1.34', nodes: NODES, controllers: { workloads: false, scheduler: false } },
-  PODS,
-  realComponents,
-);
+const { ms, ready } = await timeReal(2 * LEAST_SPEED_UP * ownMs);
 console.log(
-  `The same with the real controller manager and scheduler: ${(realMs / 1000).toFixed(1)} s, ${(realMs / ownMs).toFixed(1)} times as long`,
+  `The real components: ${ready} ready pods after ${(ms / 1000).toFixed(1)} s, ${(ms / ownMs).toFixed(1)} times as long`,
 );
-process.exitCode = Number(smallMs > MOST_SMALL_MS || realMs < LEAST_SPEED_UP * ownMs);
+process.exitCode = Number(smallMs > MOST_SMALL_MS || ms < LEAST_SPEED_UP * ownMs);

@@ -85,10 +85,10 @@ const isReady = ({ spec, status }) =>
     ? (status.readyReplicas ?? 0) === spec.replicas
     : status.numberReady === status.desiredNumberScheduled;
 
-/** Webhooks are left out, since no pod answers them, and so are custom objects, which need their controllers. */
+/** Webhooks are left out, since no pod answers them. So are custom objects and StorageClasses, which need their controllers. */
 function install(objects) {
   const builtIn = ({ apiVersion }) =>
-    /^(v1|[a-z]+\/v\d|(rbac\.authorization|networking|scheduling|storage)\.k8s\.io\/v1)$/.test(apiVersion);
+    /^(v1|[a-z]+\/v\d|(rbac\.authorization|networking|scheduling)\.k8s\.io\/v1)$/.test(apiVersion);
   const kept = objects.filter((object) => builtIn(object) && !isDefinition(object) && !isWebhookConfiguration(object));
   if (kept.length > 0) kubectl('apply --server-side --force-conflicts -f -', listOf([...namespacesOf(kept), ...kept]));
   return kept.filter(({ kind }) => WORKLOADS.includes(kind));

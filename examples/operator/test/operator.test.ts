@@ -53,12 +53,11 @@ test('the schema refuses an empty page', async () => {
 });
 
 test('the page is collected when its Website is deleted', async () => {
-  const { server, publish, remove, status, page } = await freshCluster();
+  const { publish, remove, status, page } = await freshCluster();
   await publish('<h1>Hello</h1>');
-  await expect.poll(status).toBeDefined();
+  await expect.poll(status).toMatchObject({ ready: true });
   await remove();
-  await server.settled();
-  await expect(page()).rejects.toMatchObject({ code: 404 });
+  await expect.poll(() => page().catch(({ code }) => code)).toBe(404);
 });
 
 test('the operator tries again after a conflict', async () => {

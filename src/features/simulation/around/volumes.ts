@@ -52,7 +52,9 @@ export async function provisionVolumes(world: World): Promise<void> {
     return undefined;
   });
   if (
-    world.list<StorageClass>(CLASSES).some(({ metadata }) => metadata.name === 'standard' || metadata.annotations?.[IS_DEFAULT])
+    world
+      .list<StorageClass>(CLASSES)
+      .some(({ metadata }) => metadata.name === 'standard' || metadata.annotations?.[IS_DEFAULT] === 'true')
   )
     return;
   await actor.create<StorageClass>(CLASSES, {
