@@ -17,6 +17,7 @@ const RACING = new Set([
   'FailedToUpdateEndpoint',
   'WaitForPodScheduled',
   'NoPods',
+  'JobAlreadyActive',
   'FailedUpdate',
 ]);
 /** The real controller deletes a claim by handing it to its pod, and says so. Ours deletes it. */
@@ -31,6 +32,7 @@ function plainText(text, namespace) {
     .replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, 'TIME')
     .replace(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, 'UID')
     .replace(/\b\d+\.\d+\.\d+\.\d+\b/g, 'ADDRESS')
+    .replace(/(?<=-)\d{8}\b/g, 'MINUTE')
     .replace(/(?<=^|-)[bcdfghjklmnpqrstvwxz2-9]{5,10}\b/g, 'RANDOM');
 }
 

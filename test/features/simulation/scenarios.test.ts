@@ -157,6 +157,15 @@ describe('Jobs', () => {
   });
 });
 
+scenario('a CronJob makes a Job when it is due', async (cluster) => {
+  await cluster.create('cronjobs', {
+    metadata: { name: 'report' },
+    spec: { schedule: '* * * * *', concurrencyPolicy: 'Forbid', jobTemplate: { spec: job('report', {}, RUNNING_ON).spec } },
+  });
+  const { cronjobs, jobs } = await cluster.step(60_000);
+  expect(cronjobs[0].status.active).toMatchObject([{ name: jobs[0].metadata.name }]);
+});
+
 describe('placement', () => {
   const needing = (cpu) => ({ resources: { requests: { cpu } } });
   const term = (app, topologyKey) => ({

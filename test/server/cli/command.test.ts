@@ -60,6 +60,27 @@ test('up needs no flags, keeps its files private, and finds its data again', asy
   expect(await second.stop('SIGTERM')).toEqual([0, null]);
 });
 
+test('up --nodes runs pods, also after a restart, and refuses a store with a real node', async () => {
+  const args = ['up', '--secure-port=0', `--data-dir=${files.path('simulated')}`, '--nodes=2'];
+  const spec = { containers: [{ name: 'main', image: 'nginx' }] };
+  for (const [name, nodeName] of [
+    ['first', 'node-1'],
+    ['second', 'node-2'],
+  ]) {
+    const server = await start(args, /export KUBECONFIG=.*\n/);
+    const config = new KubeConfig();
+    config.loadFromFile(/KUBECONFIG=(.*)/.exec(server.output)[1]);
+    const client = config.makeApiClient(CoreV1Api);
+    await client.createNamespacedPod({ namespace: 'default', body: { metadata: { name }, spec } });
+    const read = () => client.readNamespacedPod({ namespace: 'default', name });
+    await expect.poll(read, { timeout: 10_000 }).toMatchObject({ spec: { nodeName }, status: { phase: 'Running' } });
+    if (name === 'second') await client.createNode({ body: { metadata: { name: 'real' } } });
+    expect(await server.stop('SIGTERM')).toEqual([0, null]);
+  }
+  expect(await run(...args)).toMatchObject({ code: 1, stderr: expect.stringContaining('the node "real"') });
+  expect((await run(...DROP_IN, '--nodes=2')).stderr).toContain('--nodes');
+});
+
 test("drop-in mode logs in klog's format, and notes a flag that has no effect", async () => {
   const server = await start([...DROP_IN, '--watch-cache=false'], /Serving securely/);
   expect(server.output).toMatch(/^W\d{4} \S+ +\d+ \S+\] --watch-cache has no effect/m);

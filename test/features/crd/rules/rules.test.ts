@@ -135,7 +135,7 @@ describe('judging an object', () => {
     const schema = object({ a: integer(rules('self > 5')), b: integer() });
     expect(judge(schema, { a: 0, b: 1 }, { a: 0, b: 0 })).toMatchObject({
       problems: [],
-      warnings: [expect.stringContaining('spec.a')],
+      warnings: [{ field: 'spec.a' }],
     });
     expect(problems(schema, { a: 1 }, { a: 0 })).toEqual(['spec.a: Invalid']);
   });
