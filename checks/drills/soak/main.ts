@@ -2,13 +2,16 @@
 // file must level off, and no renewal of a leader's lease may take 250 ms.
 //
 //   npm run soak -- [--minutes 20] [--store etcd]
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { ownMemory } from '../../bench/usage.mjs';
 import { type Drill, runDrill } from '../../faults/drill.mjs';
-import { auditing, MAX_RENEWAL_MS, strain } from '../../faults/strain.mjs';
+import { auditing, MAX_RENEWAL_MS } from '../../faults/strain.mjs';
+import type { Renewals } from './leader.ts';
 import { LOADS, runRound } from './loads.ts';
 
 const PAUSE_MS = 2000;
@@ -55,7 +58,17 @@ async function soak(drill: Drill): Promise<string> {
   }
   // The first scrape begins the measuring of pauses.
   await drill.call('GET', '/metrics');
-  const figure = await strain(drill, run, { maxRenewalMs: MAX_RENEWAL_MS });
+  const { url, dir, pki } = drill.server;
+  const leader = fork(new URL('leader.ts', import.meta.url), [JSON.stringify({ url, dir, pki })]);
+  const loaded = await run();
+  leader.send('report');
+  const [{ longestMs, failure }] = (await once(leader, 'message')) as [Renewals];
+  leader.disconnect();
+  drill.expect(!failure, `a renewal gave ${failure}`);
+  drill.expect(longestMs > 0 && longestMs < MAX_RENEWAL_MS, `the longest renewal took ${Math.round(longestMs)} ms`);
+  const figure = `${loaded}; longest renewal ${Math.round(longestMs)} ms`;
+  // What the last connections held is given back once the server has seen them close.
+  await sleep(PAUSE_MS);
   const metrics = String(await drill.call('GET', '/metrics'));
   const pauseMs = 1000 * Number(/^nodejs_eventloop_lag_max_seconds (\S+)/m.exec(metrics)?.[1]);
   const reserved = metrics.match(/^pinnace_memory_reserved_bytes\S+ [1-9].*/gm);
