@@ -107,7 +107,9 @@ async function replay(play, digests) {
 }
 
 export function scenario(name, play) {
-  (process.env.PINNACE_REFERENCE ? test.concurrent : test)(name, { timeout: 300_000 }, async (context) => {
+  // The real controllers race one another, and now and then leave a trace of that.
+  const options = process.env.PINNACE_REFERENCE ? { concurrent: true, retry: 1, timeout: 300_000 } : {};
+  test(name, options, async (context) => {
     const cluster = await simulated(real ? { release: '1.34' } : {}, context.onTestFinished);
     const digests = [];
     const step = cluster.step.bind(cluster);

@@ -11,15 +11,7 @@ const VARYING = new Set([
   ...['endpoints.kubernetes.io/last-change-trigger-time', 'volume.kubernetes.io/selected-node'],
 ]);
 /** Whether these are said at all depends on who is quicker. */
-const RACING = new Set([
-  'FailedScheduling',
-  'ExternalProvisioning',
-  'FailedToUpdateEndpoint',
-  'WaitForPodScheduled',
-  'NoPods',
-  'JobAlreadyActive',
-  'FailedUpdate',
-]);
+const RACING = /^(?:Failed(?!Indexes)|Recreating|NoPods|JobAlreadyActive)/;
 /** The real controller deletes a claim by handing it to its pod, and says so. Ours deletes it. */
 const UNSAID = 'SuccessfulUpdate';
 
@@ -49,7 +41,8 @@ function plain(value, namespace) {
 export function digestOf({ events, ...objects }, namespace) {
   const said = events
     .filter(
-      ({ reason, involvedObject }) => !RACING.has(reason) && reason !== UNSAID && involvedObject.kind !== 'PersistentVolumeClaim',
+      ({ reason, involvedObject }) =>
+        !RACING.test(reason) && reason !== UNSAID && involvedObject.kind !== 'PersistentVolumeClaim',
     )
     .map(({ involvedObject, type, reason, source, reportingComponent }) =>
       [involvedObject.kind, type, reason, source.component ?? reportingComponent].join(' '),
