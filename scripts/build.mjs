@@ -22,6 +22,9 @@ await Promise.all([
     format: 'cjs',
     ...mapped,
     supported: { 'dynamic-import': false },
+    // Every start reads the whole of it. The names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 500,
     define: { 'import.meta.url': 'moduleUrl' },
     banner: { js: '(function (require, moduleUrl) {' },
     footer: { js: '})' },
