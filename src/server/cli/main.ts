@@ -1,27 +1,19 @@
 // The `pinnace` command. With a subcommand it runs that; with flags alone it is kube-apiserver.
 import { inspect } from 'node:util';
 import { ConfigurationError } from '../../base/errors.ts';
+import { getMember } from '../../base/json.ts';
+import { unknownWord } from './arguments.ts';
 import { withSourceNames } from './source-names.ts';
-
-interface Command {
-  /** Prints its own help for `--help`. Throws a ConfigurationError for what the user can put right. */
-  run(args: readonly string[]): Promise<void>;
-}
-
-const SUBCOMMANDS = new Map<string, () => Promise<Command>>([
-  ['up', () => import('./commands/up.ts')],
-  ['exec', () => import('./commands/exec.ts')],
-  ['snapshot', () => import('./commands/snapshot.ts')],
-  ['verify', () => import('./commands/verify.ts')],
-  ['salvage', () => import('./commands/salvage.ts')],
-  ['migrate', () => import('./commands/migrate.ts')],
-  ['preflight', () => import('./commands/preflight.ts')],
-  ['why', () => import('./commands/why.ts')],
-]);
+import { SUBCOMMANDS } from './subcommands.ts';
 
 async function main(args: readonly string[]): Promise<void> {
-  const load = SUBCOMMANDS.get(args[0] ?? '');
-  if (load) return (await load()).run(args.slice(1));
+  const [word = '', ...rest] = args;
+  const subcommand = getMember(SUBCOMMANDS, word);
+  if (subcommand) return (await subcommand.load()).run(rest);
+  if (word === 'help') return (await import('./commands/help.ts')).run(rest);
+  // Before the flags are read, which would be those of the command that was meant.
+  if (/^[^-]/.test(word) && word !== 'version')
+    throw unknownWord('command', word, [...Object.keys(SUBCOMMANDS), 'help', 'version']);
   return (await import('./commands/drop-in.ts')).run(args);
 }
 

@@ -54,6 +54,7 @@ export function folderSource(directory: string, log: Logger = silentLogger): Fol
     revision: reader.summary.revision,
     hasChecksums: reader.summary.seal !== undefined,
     flaw: () => reader.flaw,
+    shareRead: (keys) => reader.summary.seal && keys / reader.summary.seal.keys,
     *values(): Generator<StoredValue> {
       try {
         for (const group of reader.records()) {

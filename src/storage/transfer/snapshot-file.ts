@@ -93,9 +93,11 @@ export function snapshotSource(path: string, now: number): Source {
   const descriptor = openSync(path, 'r');
   try {
     const { header, length } = readHeader(descriptor, path);
+    const cursor = { position: 0 };
     return {
       revision: revisionAboveAllSeen(header.revision, Math.max(now, header.savedAt)),
-      values: () => readRecords(descriptor, path, length),
+      values: () => readRecords(descriptor, path, length, cursor),
+      shareRead: () => cursor.position / fstatSync(descriptor).size,
       close: async () => closeSync(descriptor),
     };
   } catch (error) {
@@ -120,7 +122,12 @@ function readHeader(descriptor: number, path: string): { header: Header; length:
   return { header, length: line.length };
 }
 
-function* readRecords(descriptor: number, path: string, headerLength: number): Generator<StoredValue> {
+function* readRecords(
+  descriptor: number,
+  path: string,
+  headerLength: number,
+  cursor: { position: number },
+): Generator<StoredValue> {
   const damaged = (): Error =>
     new DamagedSnapshot(`${path} is damaged or cut short: use another copy, or see what is lost with "pinnace verify ${path}"`);
   const digestStart = fstatSync(descriptor).size - DIGEST_BYTES;
@@ -146,7 +153,9 @@ function* readRecords(descriptor: number, path: string, headerLength: number): G
 
   take(headerLength);
   for (let length = take(LENGTH_BYTES).readUInt32BE(); length > 0; length = take(LENGTH_BYTES).readUInt32BE()) {
-    yield decode(take(length));
+    const record = take(length);
+    cursor.position = position;
+    yield decode(record);
   }
   const digest = Buffer.alloc(DIGEST_BYTES);
   readSync(descriptor, digest, { position });

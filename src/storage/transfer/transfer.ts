@@ -9,6 +9,8 @@ export interface Source {
   readonly revision: number;
   /** Throws, at the latest after the last value, if what was read cannot be trusted. */
   values(): AsyncIterable<StoredValue> | Iterable<StoredValue>;
+  /** How much of all, from 0 to 1, has been read with that many keys, if it can tell. */
+  shareRead?(keys: number): number | undefined;
   /** For a move: once the copy counts, leaves a mark that keeps a server from starting on the source. */
   retire?(): Promise<void>;
   close(): Promise<void>;
@@ -31,7 +33,7 @@ export interface Progress {
 
 interface TransferOptions {
   readonly signal: AbortSignal;
-  onProgress?(progress: Progress): void;
+  onProgress?(progress: Progress, share: number | undefined): void;
 }
 
 /** Small enough for a running server, whose other work waits while a batch is read. */
@@ -83,7 +85,7 @@ async function copy(source: Source, target: Target, { signal, onProgress }: Tran
       progress.bytes += value.length;
       if (isEncrypted(value)) progress.sealings.add(describeSealing(value));
     }
-    onProgress?.(progress);
+    onProgress?.(progress, source.shareRead?.(progress.keys));
     // Lets a signal from the user be heard.
     await nextLoop();
     signal.throwIfAborted();

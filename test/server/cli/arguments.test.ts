@@ -27,6 +27,8 @@ test('a switch takes no separate value, and -- ends the flags', () => {
 
 test.each([
   ['--nope=secret', /^unknown flag: --nope \(/],
+  ['--secure-prot=secret', /^unknown flag: --secure-prot; did you mean --secure-port\?$/],
+  ['-data-dir', /did you mean --data-dir/],
   ['--constructor', /^unknown flag/],
   ['--secure-port', /needs an argument/],
   ['--secure-port=x', /"x" for --secure-port: must be a whole number/],

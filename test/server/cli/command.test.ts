@@ -6,6 +6,7 @@ import { createServer } from 'node:net';
 import { CoreV1Api, KubeConfig } from '@kubernetes/client-node';
 import { expect, onTestFinished, test } from 'vitest';
 import { createSigningKey } from '../../../src/config/pki/certificates.ts';
+import { SUBCOMMANDS } from '../../../src/server/cli/subcommands.ts';
 import { useFolder } from '../../support/files.ts';
 
 const COMMAND = 'dist/pinnace.js';
@@ -87,8 +88,20 @@ test("drop-in mode logs in klog's format, and notes a flag that has no effect", 
   expect(await server.stop('SIGTERM')).toEqual([0, null]);
 });
 
-test('--help and --version', async () => {
-  expect(await run('--help')).toMatchObject({ code: 0, stdout: expect.stringContaining('  --secure-port int (default 6443)\n') });
+test.each(Object.keys(SUBCOMMANDS))('%s has a help that fits a screen, and a line in the overview', async (name) => {
+  const [help, same, overview] = await Promise.all([run(name, '--help'), run('help', name), run('--help')]);
+  expect(help).toEqual({ code: 0, stdout: expect.stringContaining(`pinnace ${name}`), stderr: '' });
+  expect(help.stdout.split('\n').length).toBeLessThan(45);
+  expect(same).toEqual(help);
+  expect(overview.stdout).toContain(`\n  ${name} `);
+});
+
+test("the server's flags are listed only on request, and --version names the release", async () => {
+  expect((await run('--help')).stdout).not.toContain('--secure-port');
+  expect(await run('help', 'flags')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('  --secure-port int (default 6443)\n'),
+  });
   expect((await run('--version')).stdout).toMatch(/^Pinnace \d/);
 });
 
@@ -99,7 +112,12 @@ test('a mistake gives one line and a non-zero exit', async () => {
   const mistakes = [
     [[], /pinnace up/],
     [['--nope'], /unknown flag: --nope/],
-    [['dwon'], /unknown command "dwon"/],
+    [['dwon'], /unknown command "dwon" \(see --help/],
+    [['snapshto', 'save', '--nope', '--help'], /unknown command "snapshto"; did you mean "snapshot"\?/],
+    [['snapshot', 'resotre', 'file'], /unknown action "resotre"; did you mean "restore"\?/],
+    [['why', 'refusd'], /did you mean "refused"\?/],
+    [['help', 'flag'], /did you mean "flags"\?/],
+    [['up', '--node=3'], /unknown flag: --node; did you mean --nodes\?/],
     [[...DROP_IN, '--client-ca-file=absent.crt'], /--client-ca-file: absent.crt: no such file/],
     [[...DROP_IN, `--secure-port=${busy.address().port}`], /in use/],
   ];

@@ -9,6 +9,7 @@ const INTRODUCTION = `# Flags
 With flags and no subcommand, \`pinnace\` takes the command line of kube-apiserver 1.28 to 1.34, and also \`--data-dir\`.
 It needs \`--etcd-servers\` or \`--data-dir\`, \`--service-account-issuer\`, \`--service-account-key-file\` and
 \`--service-account-signing-key-file\`, or an external signer in place of those two. \`pinnace up\` takes the same flags and needs none.
+\`pinnace help flags\` prints this list.
 
 Write \`--name=value\` or \`--name value\`, and turn a switch off with \`--name=false\`. Lists have commas and may be repeated.
 Durations have units, as in \`1h30m\`.

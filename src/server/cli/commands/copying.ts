@@ -8,6 +8,7 @@ import { copyingLayout, type EtcdLayout } from '../../../storage/etcd/layout.ts'
 import type { StoreContext } from '../../../storage/open.ts';
 import { untilNotOvertaken } from '../../../storage/transfer/folder.ts';
 import { type Progress, type Source, type Target, transfer } from '../../../storage/transfer/transfer.ts';
+import { ProgressLine } from '../progress.ts';
 
 export const storeFlags = {
   'data-dir': { ...storage['data-dir'], help: 'The folder of the embedded store.' },
@@ -19,12 +20,18 @@ export const storeFlags = {
   'etcd-keyfile': storage['etcd-keyfile'],
 };
 
-export const context: StoreContext = { clock: systemClock, log: { ...silentLogger, warn: (message) => console.error(message) } };
+const progressLine = new ProgressLine();
+
+function warn(message: string): void {
+  progressLine.erase();
+  console.error(message);
+}
+
+export const context: StoreContext = { clock: systemClock, log: { ...silentLogger, warn } };
 
 export const etcdOf = (given: Partial<Flags>): EtcdLayout =>
   copyingLayout(resolveFlags({ ...given, 'data-dir': undefined }), context);
 
-const PROGRESS_INTERVAL_MS = 1000;
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 const describe = ({ keys, bytes }: Progress): string => `${keys} keys (${(bytes / 2 ** 20).toFixed(1)} MiB)`;
@@ -33,6 +40,10 @@ const keysNeeded = ({ sealings }: Progress): string =>
   sealings.size === 0 ? '' : `\nReading it needs an --encryption-provider-config with ${[...sealings].sort().join(' and ')}`;
 
 export const describeContents = (contents: Progress): string => describe(contents) + keysNeeded(contents);
+
+function showProgress(progress: Progress, share: number | undefined): void {
+  progressLine.show(`Copied ${describe(progress)}${share === undefined ? ' so far' : `, ${Math.floor(share * 100)}%`}`);
+}
 
 /** Reports as it goes. An interrupt lets the target undo its work, and a second one ends the process at once. */
 export async function copyStore(
@@ -43,16 +54,10 @@ export async function copyStore(
   const interruption = new AbortController();
   const interrupt = (): void => interruption.abort(new Error('interrupted; nothing was changed'));
   for (const name of SIGNALS) process.once(name, interrupt);
-  let reportedAt = performance.now();
-  function onProgress(progress: Progress): void {
-    if (performance.now() - reportedAt < PROGRESS_INTERVAL_MS) return;
-    reportedAt = performance.now();
-    console.error(`Copied ${describe(progress)} so far`);
-  }
   try {
     const result = await untilNotOvertaken(async () =>
-      transfer(await openSource(), openTarget, { signal: interruption.signal, onProgress }),
-    );
+      transfer(await openSource(), openTarget, { signal: interruption.signal, onProgress: showProgress }),
+    ).finally(() => progressLine.erase());
     console.log(`${done}: ${describe(result)}, at revision ${result.revision}${keysNeeded(result)}`);
   } catch (error) {
     throw new ConfigurationError(messageOf(error));

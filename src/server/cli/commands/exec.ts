@@ -22,7 +22,7 @@ exits with the command's code. Nothing is left behind.
 ${CONTROLLERS_HELP}
   --log                Writes the server's log to standard error
 
-Every other flag in "pinnace --help" works too.`;
+Every other flag in "pinnace help flags" works too.`;
 
 const ownFlags = {
   crds: repeated(''),

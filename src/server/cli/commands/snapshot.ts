@@ -2,7 +2,7 @@ import { ConfigurationError } from '../../../base/errors.ts';
 import { etcdSource } from '../../../storage/transfer/etcd.ts';
 import { folderSource, folderTarget } from '../../../storage/transfer/folder.ts';
 import { snapshotSource, snapshotTarget } from '../../../storage/transfer/snapshot-file.ts';
-import { parseArguments } from '../arguments.ts';
+import { parseArguments, unknownWord } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
 import { context, copyStore, etcdOf, storeFlags } from './copying.ts';
 
@@ -15,11 +15,14 @@ const USAGE = `Backs a store up to one file, and restores it.
 Flags:
 `;
 
+const ACTIONS = ['save', 'restore'];
+
 export async function run(args: readonly string[]): Promise<void> {
   if (wantsHelp(args)) return console.log(USAGE + describeFlags(storeFlags));
   const { given, operands } = parseArguments(storeFlags, args);
   const [action, file, ...extra] = operands;
-  if ((action !== 'save' && action !== 'restore') || !file || extra.length > 0) {
+  if (action !== undefined && !ACTIONS.includes(action)) throw unknownWord('action', action, ACTIONS);
+  if (!file || extra.length > 0) {
     throw new ConfigurationError('use "pinnace snapshot save FILE" or "pinnace snapshot restore FILE" (see --help)');
   }
   const folder = given['data-dir'];

@@ -24,7 +24,7 @@ found there the next time.
   --bind-address ip    The address (default 127.0.0.1)
 ${CONTROLLERS_HELP}
 
-Every other flag in "pinnace --help" works too.`;
+Every other flag in "pinnace help flags" works too.`;
 
 const shellWord = (text: string): string => (/^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`);
 

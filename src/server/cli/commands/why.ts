@@ -4,6 +4,7 @@ import { homedir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { ConfigurationError, messageOf } from '../../../base/errors.ts';
 import { isObject, type Json } from '../../../base/json.ts';
+import { closestWord } from '../../../base/suggest.ts';
 import { integer, path, repeated, text, toggle } from '../../../config/flag.ts';
 import { type Endpoint, readClientKubeconfig } from '../../../config/kubeconfig.ts';
 import { ACCESS_PATH, type AccessReport, REQUESTS_PATH, type RequestsReport } from '../../../features/why/protocol.ts';
@@ -11,7 +12,7 @@ import { accessText, printable, requestsText } from '../../../features/why/text.
 import { call } from '../../../http/client/call.ts';
 import { Client } from '../../../http/client/client.ts';
 import { parseJson, stringifyJson } from '../../../model/codec/json.ts';
-import { parseArguments, type Values } from '../arguments.ts';
+import { parseArguments, unknownWord, type Values } from '../arguments.ts';
 import { describeFlags, wantsHelp } from '../help.ts';
 import { defaultFolder } from '../local-folder.ts';
 
@@ -53,7 +54,7 @@ interface Question {
   readonly fixed?: Record<string, string>;
 }
 
-const QUESTIONS = new Map<string | undefined, Question>([
+const QUESTIONS = new Map<string, Question>([
   ['can', { path: ACCESS_PATH, operands: ['user', 'verb', 'resource', 'name'], needed: 3 }],
   ['refused', { path: REQUESTS_PATH, operands: ['resource', 'name'], needed: 0, fixed: { refused: 'true' } }],
   ['object', { path: REQUESTS_PATH, operands: ['resource', 'name'], needed: 2, fixed: { last: '5' } }],
@@ -106,8 +107,9 @@ async function ask(endpoint: Endpoint, target: string): Promise<Json> {
 export async function run(args: readonly string[]): Promise<void> {
   if (wantsHelp(args)) return console.log(USAGE + describeFlags(FLAGS));
   const { given, operands } = parseArguments(FLAGS, args, SHORT_FLAGS);
-  const [verb, ...words] = operands;
+  const [verb = '', ...words] = operands;
   const question = QUESTIONS.get(verb);
+  if (!question && closestWord(verb, QUESTIONS.keys())) throw unknownWord('question', verb, QUESTIONS.keys());
   if (!question || words.length < question.needed || words.length > question.operands.length)
     throw new ConfigurationError(`ask one of these (see --help):\n${USAGE.split('\n\n')[1]}`);
   const { output = 'text' } = given;
