@@ -8,18 +8,11 @@ import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
 import { describeFileError } from '../../config/files.ts';
+import { startGuard } from './guard.ts';
 
 const SIGNALS = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP'] as const;
 /** A terminal sends these to the command by itself. */
 const KEYBOARD_SIGNALS: readonly string[] = ['SIGINT', 'SIGQUIT'];
-
-/** A process in a session of its own. Its input ends when this one does, however that comes about, and it then cleans up. */
-const GUARD = `
-let target = '';
-process.stdin.on('data', (text) => { target = String(text).trim().split('\\n').at(-1); }).on('close', () => {
-  try { if (Number(target)) process.kill(Number(target), 'SIGKILL'); } catch {}
-  require('node:fs').rmSync(process.argv[1], { recursive: true, force: true, maxRetries: 3 });
-});`;
 
 /** The command tells the guard its own number before it begins, as this process might be killed before it could. */
 function spawnAnnounced(argv: readonly string[], env: NodeJS.ProcessEnv, hasOwnGroup: boolean, guard: Writable): ChildProcess {
@@ -31,7 +24,7 @@ function spawnAnnounced(argv: readonly string[], env: NodeJS.ProcessEnv, hasOwnG
   // A shell may drop the variables whose names it cannot spell.
   const unusual = Object.entries(env).flatMap(([name, value]) => (/^[A-Za-z_]\w*$/.test(name) ? [] : `${name}=${value}`));
   const script = `echo ${hasOwnGroup ? '-' : ''}$$ >&3; exec "$@" 3>&-`;
-  const words = unusual.length > 0 ? ['env', ...unusual, ...argv] : argv;
+  const words = unusual.length > 0 ? ['/usr/bin/env', ...unusual, ...argv] : argv;
   return spawn('/bin/sh', ['-c', script, 'pinnace', ...words], { stdio: [0, 1, 2, guard], detached: hasOwnGroup, env });
 }
 
@@ -48,11 +41,7 @@ async function exitCodeOf(child: ChildProcess): Promise<number> {
 /** Resolves to the exit code as a shell would give it. */
 export async function runGuarded(command: string, args: readonly string[], kubeconfig: string): Promise<number> {
   const folder = join(tmpdir(), `pinnace-exec-${randomUUID()}`);
-  const guard = spawn(process.execPath, ['--input-type=commonjs', '-e', GUARD, folder], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-    env: { ...process.env, NODE_OPTIONS: '' },
-  });
+  const guard = startGuard(folder);
   const cleaned = once(guard, 'exit');
   guard.stdin.on('error', () => {});
   try {

@@ -3,16 +3,21 @@
 import { readFileSync } from 'node:fs';
 import { SourceMap } from 'node:module';
 import type { Logger } from '../../base/log/logger.ts';
+import { embeddedFile, isExecutable } from '../../base/runtime/embedded.ts';
 import type { Flags } from '../../config/flags.ts';
 import { createLogger } from '../../config/logging.ts';
 
 const PLACE_IN_BUNDLE = /(?<=^ {4}at (?:.* \()?)[^(\n]*\/command\.js:(\d+):(\d+)/gm;
 
+const MAP = 'command.js.map';
+
+const readMap = (): Buffer => (isExecutable() ? embeddedFile(MAP) : readFileSync(new URL(MAP, import.meta.url)));
+
 let sourceMap: SourceMap | undefined;
 
 export function withSourceNames(stack: string): string {
   return stack.replace(PLACE_IN_BUNDLE, (place, line: string, column: string) => {
-    sourceMap ??= new SourceMap(JSON.parse(readFileSync(new URL('command.js.map', import.meta.url), 'utf8')));
+    sourceMap ??= new SourceMap(JSON.parse(readMap().toString()));
     const origin = sourceMap.findOrigin(Number(line), Number(column));
     return 'fileName' in origin ? `${origin.fileName.replace(/^\.\.\//, '')}:${origin.lineNumber}:${origin.columnNumber}` : place;
   });

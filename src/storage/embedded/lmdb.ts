@@ -1,6 +1,10 @@
 import { appendFileSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
 import type * as Lmdb from 'lmdb';
+import { embeddedFile, isExecutable, requireEmbedded } from '../../base/runtime/embedded.ts';
+import { loadAddon } from './addon.ts';
 import { positionEncoder } from './format.ts';
 
 export type Database = Lmdb.RootDatabase<Buffer, number>;
@@ -11,13 +15,19 @@ const LOCK_BYTES = 8272;
 
 export const lockOf = (path: string): string => `${path}-lock`;
 
+function loadPackage(dataFolder: string): unknown {
+  // The package's CommonJS build is one file, and loads in half the time of its modules.
+  if (!isExecutable()) return createRequire(import.meta.url)('lmdb');
+  const findAddon = (): unknown => loadAddon(embeddedFile('lmdb.node'), [tmpdir(), dataFolder]);
+  return requireEmbedded('lmdb', { 'node-gyp-build-optional-packages': findAddon });
+}
+
 /** LMDB trusts every byte of the file, and ends the process by a signal where one is wrong. So check the file first. */
 export function openDatabase(path: string): Database {
   // LMDB would leave its lock file a hole, and on a full disk the first write to that is a signal too.
   const lockBytes = statSync(lockOf(path), { throwIfNoEntry: false })?.size ?? 0;
   if (lockBytes < LOCK_BYTES) appendFileSync(lockOf(path), Buffer.alloc(LOCK_BYTES - lockBytes), { mode: 0o600 });
-  // The package's CommonJS build is one file, and loads in half the time of its modules.
-  const { open } = createRequire(import.meta.url)('lmdb') as typeof Lmdb;
+  const { open } = loadPackage(dirname(path)) as typeof Lmdb;
   const options = {
     path,
     noSubdir: true,
