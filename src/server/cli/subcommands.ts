@@ -20,6 +20,10 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     summary: 'Run a command against a throwaway server, with KUBECONFIG set',
     load: () => import('./commands/exec.ts'),
   },
+  envtest: {
+    summary: "Print a folder for KUBEBUILDER_ASSETS, so that Go's envtest runs on Pinnace",
+    load: () => import('./commands/envtest.ts'),
+  },
   why: {
     summary: 'Ask a running server why a request was refused, or who changed an object',
     load: () => import('./commands/why.ts'),

@@ -22,6 +22,8 @@ export async function run(args: readonly string[]): Promise<void> {
     throw new ConfigurationError(
       `${JSON.stringify(stray)} is no flag: a command comes first, and a switch takes its value as --name=false`,
     );
+  const { TEST_ASSET_KUBE_APISERVER: asset, KUBEBUILDER_ASSETS: assets } = process.env;
+  if (asset && assets && (await (await import('../envtest/api-server.ts')).serveBesideKeeper(given))) return;
   const flags = resolveFlags(given);
   checkRequired(flags);
   const log = commandLogger(flags);
