@@ -149,7 +149,7 @@ function kindOf(family: Family, version: Version): Kind {
   };
 }
 
-function schemasOf(stored: Stored<CustomResourceDefinition>): VersionSchemas {
+function schemasOf(stored: Pick<Stored<CustomResourceDefinition>, 'read'>): VersionSchemas {
   return new VersionSchemas(() => stored.read());
 }
 
@@ -158,7 +158,7 @@ export function kindsOf(
   core: Core,
   definition: Definition,
   crd: CustomResourceDefinition,
-  stored: Stored<CustomResourceDefinition>,
+  stored: Pick<Stored<CustomResourceDefinition>, 'read'>,
 ): Kind[] {
   const schemas = schemasOf(stored);
   const family: Family = {

@@ -5,6 +5,7 @@ import { runAtOnce, type Steps } from '../../base/runtime/scheduler.ts';
 import type { Report } from './decode-error.ts';
 import { decodeFile } from './file-text.ts';
 import { parseJson } from './json.ts';
+import type { Places } from './places.ts';
 import { Cursor, YamlError } from './yaml/cursor.ts';
 import { YamlReader } from './yaml/reader.ts';
 import { Tokenizer } from './yaml/tokens.ts';
@@ -23,12 +24,12 @@ function checkCharacters(text: string, firstLine: number): void {
   const at = text.search(CONTROL_CHARACTER);
   if (at < 0) return;
   const code = text.charCodeAt(at).toString(16).padStart(4, '0');
-  const line = firstLine + text.slice(0, at).split('\n').length - 1;
-  throw new YamlError(line, `control characters are not allowed: remove it, or write it as "\\u${code}"`);
+  const place = { line: firstLine + text.slice(0, at).split('\n').length - 1, column: at - text.lastIndexOf('\n', at) };
+  throw new YamlError(place, `control characters are not allowed: remove it, or write it as "\\u${code}"`);
 }
 
 /** What pasting from a web page leaves behind, where the parser's own words would point elsewhere. */
-function hintFor(text: string): string {
+export function hintFor(text: string): string {
   if (/^```/m.test(text)) return '; remove the ``` lines of Markdown';
   return /(^|[:-] ?)\u00a0/m.test(text) ? '; replace its non-breaking spaces with ordinary ones' : '';
 }
@@ -39,22 +40,30 @@ interface Reading {
   readonly firstLine?: number;
   /** Refuses what follows the first document, where Kubernetes would drop it without a word. */
   readonly isWhole?: boolean;
+  readonly places?: Places | undefined;
 }
 
-function* readDocument(input: Buffer | string, { report, firstLine = 1, isWhole }: Reading): Steps<Json> {
+function* readText(given: string, { report, firstLine = 1, isWhole, places }: Reading): Steps<Json> {
+  const text = given.replace(/\r\n?|\x85/g, '\n');
+  const cursor = new Cursor(text, firstLine);
+  const reader = new YamlReader(yield* new Tokenizer(cursor).run(), report, places);
+  checkCharacters(text.slice(0, Math.ceil((cursor.at + 1) / CHECKED_AT_ONCE) * CHECKED_AT_ONCE), firstLine);
+  yield;
+  const value = reader.read();
+  const rest = isWhole && (reader.leftovers ?? (/^[ \t]*[^\s#]/m.test(text.slice(cursor.at + 3)) && cursor.place));
+  if (rest) throw new YamlError(rest, 'kubectl would ignore the rest: indent it, or start a new document with ---');
+  return value;
+}
+
+const refusal = (error: unknown, text: string): Error => badRequest(`error decoding YAML: ${messageOf(error)}${hintFor(text)}`);
+
+function* readDocument(input: Buffer | string, report: Report | undefined): Steps<Json> {
   let text = '';
   try {
-    text = (typeof input === 'string' ? input.replace(/^\ufeff/, '') : decodeFile(input)).replace(/\r\n?|\x85/g, '\n');
-    const cursor = new Cursor(text, firstLine);
-    const reader = new YamlReader(yield* new Tokenizer(cursor).run(), report);
-    checkCharacters(text.slice(0, Math.ceil((cursor.at + 1) / CHECKED_AT_ONCE) * CHECKED_AT_ONCE), firstLine);
-    yield;
-    const value = reader.read();
-    const line = isWhole && (reader.lineOfLeftovers ?? (/^[ \t]*[^\s#]/m.test(text.slice(cursor.at + 3)) && cursor.line));
-    if (line) throw new YamlError(line, 'kubectl would ignore the rest: indent it, or start a new document with ---');
-    return value;
+    text = typeof input === 'string' ? input.replace(/^\ufeff/, '') : decodeFile(input);
+    return yield* readText(text, { report });
   } catch (error) {
-    throw badRequest(`error decoding YAML: ${messageOf(error)}${hintFor(text)}`);
+    throw refusal(error, text);
   }
 }
 
@@ -77,7 +86,7 @@ function tryJson(input: Buffer | string, mindsDuplicates: boolean): Json | undef
 
 /** `parseYaml`, for a caller that pauses between its passes over the text. */
 export function* parseYamlInSteps(input: Buffer | string, report?: Report): Steps<Json> {
-  return tryJson(input, report !== undefined) ?? (yield* readDocument(input, { report }));
+  return tryJson(input, report !== undefined) ?? (yield* readDocument(input, report));
 }
 
 /** The first document, or null if there is none. Of duplicate keys the last wins, and each is reported. Throws a 400. */
@@ -85,23 +94,44 @@ export function parseYaml(input: Buffer | string, report?: Report): Json {
   return runAtOnce(parseYamlInSteps(input, report));
 }
 
-/**
- * Every document that is not empty, as kubectl reads a file: it cuts the text at each line that starts with `---`, and gives
- * the last line a line break. Throws a 400.
- */
-export function parseYamlDocuments(text: string): Json[] {
-  const documents: Json[] = [];
-  let firstLine = 1;
+/** The text of one document of a file, with the `---` before it. */
+export interface DocumentText {
+  readonly text: string;
+  readonly firstLine: number;
+}
+
+/** As kubectl reads a file: it cuts the text at each line that starts with `---`, and gives the last line a line break. */
+export function splitDocuments(file: string): DocumentText[] {
+  let nextLine = 1;
   // Files that were joined each bring their own byte-order mark.
-  for (const part of text
+  return file
     .replace(/^\ufeff/gm, '')
     .replace(/\r\n?/g, '\n')
     .replace(/(?<!\n)$/, '\n')
-    .split(/(?<=\n)(?=---)/)) {
-    if (/^---[^\S\n]*[^\s#]/.test(part))
-      throw badRequest(`error decoding YAML: line ${firstLine}: kubectl allows only a comment after ---`);
-    documents.push(runAtOnce(readDocument(part.replace(/^---.*/, ''), { firstLine, isWhole: true })));
-    firstLine += part.split('\n').length - 1;
-  }
-  return documents.filter((document) => document !== null);
+    .split(/(?<=\n)(?=---)/)
+    .map((text) => {
+      const firstLine = nextLine;
+      nextLine += text.split('\n').length - 1;
+      return { text, firstLine };
+    });
+}
+
+/** Null for an empty document. Throws a `YamlError`. */
+export function parseDocument({ text, firstLine }: DocumentText, places?: Places): Json {
+  if (/^---[^\S\n]*[^\s#]/.test(text))
+    throw new YamlError({ line: firstLine, column: 4 }, 'kubectl allows only a comment after ---');
+  return runAtOnce(readText(text.replace(/^---.*/, ''), { firstLine, isWhole: true, places }));
+}
+
+/** Every document of a file that is not empty. Throws a 400. */
+export function parseYamlDocuments(file: string): Json[] {
+  return splitDocuments(file)
+    .map((document) => {
+      try {
+        return parseDocument(document);
+      } catch (error) {
+        throw refusal(error, document.text);
+      }
+    })
+    .filter((value) => value !== null);
 }

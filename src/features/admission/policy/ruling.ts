@@ -26,7 +26,22 @@ export interface Pair {
   readonly binding: ValidatingAdmissionPolicyBinding;
 }
 
-const describe = ({ policy, binding }: Pair): string =>
+/** One refusal or warning of a policy. */
+export interface Objection extends Pair {
+  readonly isRefusal: boolean;
+  readonly message: string;
+  /** Left out when the policy could not get as far as its validations. */
+  readonly failure?: Failure;
+}
+
+declare module '../../../base/caller.ts' {
+  interface Caller {
+    /** Takes every objection, in place of the warnings and the first refusal. */
+    onObjection?(objection: Objection): void;
+  }
+}
+
+export const describe = ({ policy, binding }: Pair): string =>
   `ValidatingAdmissionPolicy '${policy.metadata.name}' with binding '${binding.metadata.name}'`;
 
 export class Ruling {
@@ -40,7 +55,10 @@ export class Ruling {
   addError(pair: Pair, message: string): void {
     const isIgnored = pair.policy.spec.failurePolicy === 'Ignore';
     this.#note(pair, isIgnored ? 'failed open' : 'refused', message);
-    if (!isIgnored) this.#deny(pair, message);
+    if (isIgnored) return;
+    const { caller } = this.request;
+    if (caller.onObjection) caller.onObjection({ policy: pair.policy, binding: pair.binding, isRefusal: true, message });
+    else this.#deny(pair, message);
   }
 
   /** Gives the actions that were taken, once for each failure. */
@@ -70,14 +88,18 @@ export class Ruling {
     if (this.#refusal) throw this.#refusal;
   }
 
-  #act(action: string, pair: Pair, { message, reason, index, isError }: Failure): void {
+  #act(action: string, pair: Pair, failure: Failure): void {
+    const { message, reason, index, isError } = failure;
+    const { caller } = this.request;
     const { policy, binding } = pair;
     this.#note(pair, OUTCOMES[action] ?? 'failed open', message);
-    if (action === 'Deny') this.#deny(pair, message, reason);
-    if (action === 'Warn') this.request.caller.warn(`Validation failed for ${describe(pair)}: ${message}`);
+    if (caller.onObjection && (action === 'Deny' || action === 'Warn'))
+      caller.onObjection({ policy, binding, isRefusal: action === 'Deny', message, failure });
+    else if (action === 'Deny') this.#deny(pair, message, reason);
+    else if (action === 'Warn') caller.warn(`Validation failed for ${describe(pair)}: ${message}`);
     if (action !== 'Audit') return;
     const { validationActions } = binding.spec;
-    const { isConfidential, isBodyAudited } = this.request.caller;
+    const { isConfidential, isBodyAudited } = caller;
     this.#audited.push({
       // An error of evaluation may quote the value that it failed on.
       message: isError && isConfidential && !isBodyAudited ? `the expression failed; ${WITHHELD}` : message,

@@ -1,7 +1,16 @@
+import type { Place } from '../places.ts';
+
 /** Text that is not YAML as Kubernetes reads it. */
 export class YamlError extends Error {
-  constructor(line: number, why: string) {
-    super(`line ${line}: ${why}`);
+  readonly place: Place;
+  /** The cause without anything of the text, which may be a secret. */
+  readonly why: string;
+
+  /** `%s` in `why` stands for `quoted`. */
+  constructor({ line, column }: Place, why: string, quoted = '') {
+    super(`line ${line}: ${why.replaceAll('%s', () => quoted)}`);
+    this.place = { line, column };
+    this.why = why.replaceAll('%s', '…');
   }
 }
 
@@ -61,7 +70,11 @@ export class Cursor {
     return (this.text.startsWith('---', this.at) || this.text.startsWith('...', this.at)) && isGap(this.peek(3));
   }
 
-  fail(why: string, line = this.line): never {
-    throw new YamlError(line, why);
+  get place(): Place {
+    return { line: this.line, column: this.column + 1 };
+  }
+
+  fail(why: string, place = this.place, quoted?: string): never {
+    throw new YamlError(place, why, quoted);
   }
 }

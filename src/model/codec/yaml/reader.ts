@@ -2,6 +2,7 @@
 import { clone, isObject, type Json, type JsonObject, setMember } from '../../../base/json.ts';
 import { excerpt, type Report } from '../decode-error.ts';
 import { decodeText } from '../json/text.ts';
+import type { Places } from '../places.ts';
 import { YamlError } from './cursor.ts';
 import { Fraction, nameOfFraction, resolvePlainScalar, type Scalar, toJson } from './scalars.ts';
 import { MAX_DEPTH, type Token, type TokenKind } from './tokens.ts';
@@ -36,6 +37,7 @@ interface Anchored {
 export class YamlReader {
   readonly #tokens: readonly Token[];
   readonly #report: Report | undefined;
+  readonly #places: Places | undefined;
   /** An anchor has no value while its own content is being read. */
   readonly #anchors = new Map<string, Anchored | undefined>();
   readonly #tagPrefixes = new Map<string, string>();
@@ -45,7 +47,9 @@ export class YamlReader {
   #deepest = 0;
   #mergedKeys = 0;
 
-  constructor(tokens: readonly Token[], report?: Report) {
+  /** With `places`, an alias shares the value of its anchor, and so its places. */
+  constructor(tokens: readonly Token[], report?: Report, places?: Places) {
+    this.#places = places;
     this.#tokens = tokens;
     this.#report = report;
   }
@@ -54,19 +58,20 @@ export class YamlReader {
     while (this.#is('directive')) this.#directive();
     if (!this.#take('---') && this.#next > 0) this.#fail('a line with --- must follow the lines that start with %');
     if (this.#is('end', '---', 'directive') || (this.#next > 0 && this.#is('...'))) return null;
+    if (this.#places) this.#places.start = this.#peek();
     const value = this.#toValue(this.#node(0));
     this.#peek();
     return value;
   }
 
-  /** The line of what follows the document's value with no marker between them. Kubernetes ignores that. */
-  get lineOfLeftovers(): number | undefined {
-    return this.#is('end', '---', '...') ? undefined : this.#peek().line;
+  /** What follows the document's value with no marker between them. Kubernetes ignores that. */
+  get leftovers(): Token | undefined {
+    return this.#is('end', '---', '...') ? undefined : this.#peek();
   }
 
   #peek(): Token {
     const token = this.#tokens[this.#next] as Token;
-    if (token.kind === 'error') throw new Error(token.text);
+    if (token.kind === 'error') throw token.error;
     return token;
   }
 
@@ -78,12 +83,12 @@ export class YamlReader {
     return this.#peek().kind === kind ? this.#tokens[this.#next++] : undefined;
   }
 
-  #fail(why: string, token = this.#peek()): never {
-    throw new YamlError(token.line, why);
+  #fail(why: string, token = this.#peek(), quoted?: string): never {
+    throw new YamlError(token, why, quoted);
   }
 
-  #failBehind(why: string): never {
-    this.#fail(why, this.#tokens[this.#next - 1]);
+  #failBehind(why: string, quoted?: string): never {
+    this.#fail(why, this.#tokens[this.#next - 1], quoted);
   }
 
   #directive(): void {
@@ -99,7 +104,7 @@ export class YamlReader {
     const [, handle = '', suffix = ''] = /^(!(?:[\w-]*!)?)(.*)/.exec(token.text) ?? [];
     const prefix = this.#tagPrefixes.get(handle) ?? { '!': '!', '!!': STANDARD_TAGS }[handle];
     if (prefix === undefined || (handle !== '!' && !suffix) || /%(?![0-7][\da-f])/i.test(suffix))
-      this.#fail(`${excerpt(token.text)} is not a tag; if it is text, quote it`, token);
+      this.#fail('%s is not a tag; if it is text, quote it', token, excerpt(token.text));
     const uri = suffix.startsWith('<') ? suffix.slice(1, -1) : prefix + suffix;
     return uri.startsWith(STANDARD_TAGS) ? uri.slice(STANDARD_TAGS.length) : uri;
   }
@@ -126,13 +131,13 @@ export class YamlReader {
 
   #expand(name: string, depth: number): Node {
     const anchored = this.#anchors.get(name);
-    if (!anchored) this.#failBehind(`the alias *${name} must come after the whole value that &${name} marks`);
+    if (!anchored) this.#failBehind('the alias *%s must come after the whole value that &%s marks', name);
     this.#size += anchored.size;
     this.#aliasedSize += anchored.size;
     this.#deepest = Math.max(this.#deepest, depth + anchored.height);
     if (this.#aliasedSize > MAX_ALIASED_SIZE) this.#failBehind('its aliases expand to more than 3 MiB');
     if (this.#deepest > MAX_DEPTH) this.#failBehind(`its aliases nest more than ${MAX_DEPTH} levels deep`);
-    return anchored.node instanceof Fraction ? anchored.node : clone(anchored.node);
+    return anchored.node instanceof Fraction || this.#places ? anchored.node : clone(anchored.node);
   }
 
   #content(depth: number, mayBeBareList: boolean, tag: string | undefined, mayBeEmpty: boolean): Node {
@@ -163,19 +168,21 @@ export class YamlReader {
     const fitsTag = TAGGED_TYPES.get(tag);
     if (!fitsTag) return text;
     const value = resolvePlainScalar(text);
-    if (!fitsTag(value)) this.#failBehind(`${excerpt(text)} is not a !!${tag}`);
+    if (!fitsTag(value)) this.#failBehind(`%s is not a !!${tag}`, excerpt(text));
     return tag === 'float' && isInteger(value) ? new Fraction(Number(value)) : value;
   }
 
   #toValue(node: Node): Json {
-    if (node instanceof Fraction && !Number.isFinite(node.value)) this.#failBehind(`JSON has no number ${node.value}: quote it`);
+    if (node instanceof Fraction && !Number.isFinite(node.value))
+      this.#failBehind('JSON has no number %s: quote it', String(node.value));
     return node instanceof Fraction || typeof node === 'bigint' ? toJson(node) : node;
   }
 
   #items(depth: number, isBare: boolean): Json[] {
     const items: Json[] = [];
-    while (this.#take('-')) {
+    for (let dash = this.#take('-'); dash; dash = this.#take('-')) {
       const isEmpty = this.#is('-', 'dedent') || (isBare && this.#is('?', ':'));
+      this.#places?.note(items, items.length, isEmpty ? dash : this.#peek());
       items.push(isEmpty ? null : this.#toValue(this.#node(depth)));
     }
     if (!isBare && !this.#take('dedent')) this.#fail("did not find expected '-' of a list's item: check the indentation");
@@ -205,6 +212,7 @@ export class YamlReader {
     const items: Json[] = [];
     const part = (): Node => (this.#is(',', ']') ? null : this.#node(depth + 1));
     while (!this.#take(']')) {
+      this.#places?.note(items, items.length, this.#peek());
       const pair = this.#take('?') && {};
       if (pair) this.#entry(pair, part, () => (this.#take(':') ? part() : null));
       items.push(pair ?? this.#toValue(this.#node(depth)));
@@ -227,12 +235,16 @@ export class YamlReader {
     const value = this.#toValue(readValue());
     if (!isMerge) {
       this.#set(mapping, name, value, start);
+      this.#places?.note(mapping, name, start);
       return;
     }
     // Of several merged mappings, the first wins.
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
       if (!isObject(source)) this.#fail('the merge key << takes a mapping or a list of mappings', start);
-      for (const merged in source) this.#set(mapping, merged, source[merged] ?? null, start);
+      for (const merged in source) {
+        this.#set(mapping, merged, source[merged] ?? null, start);
+        this.#places?.noteMerged(mapping, merged, source);
+      }
       this.#mergedKeys += Object.keys(source).length;
       if (this.#mergedKeys > MAX_MERGED_KEYS) this.#fail(`it merges more than ${MAX_MERGED_KEYS} keys with <<`, start);
     }
@@ -241,7 +253,8 @@ export class YamlReader {
   #nameOfKey(key: Node, start: Token): string {
     if (key instanceof Fraction) return nameOfFraction(key);
     if (typeof key === 'object') this.#fail('a key must be text, a number or a boolean', start);
-    if (typeof key === 'bigint' && key >= 2n ** 63n) this.#fail(`the key ${key} is too large for a number: quote it`, start);
+    if (typeof key === 'bigint' && key >= 2n ** 63n)
+      this.#fail('the key %s is too large for a number: quote it', start, String(key));
     return String(key);
   }
 

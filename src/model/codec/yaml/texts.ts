@@ -56,10 +56,15 @@ function readEscape(cursor: Cursor): string {
     return known;
   }
   const digits = cursor.take(CODE_POINT);
-  if (!digits) cursor.fail(`found unknown escape character \\${cursor.peek()}: write a backslash as \\\\, or use single quotes`);
+  if (!digits)
+    cursor.fail(
+      'found unknown escape character \\%s: write a backslash as \\\\, or use single quotes',
+      cursor.place,
+      cursor.peek(),
+    );
   const code = Number.parseInt(digits.slice(1), 16);
   if (code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-    cursor.fail(`\\${digits} is not a character: write the character itself, or \\U and its eight digits`);
+    cursor.fail('\\%s is not a character: write the character itself, or \\U and its eight digits', cursor.place, digits);
   return String.fromCodePoint(code);
 }
 
@@ -71,12 +76,12 @@ function withoutFinalBlanks(text: string): string {
 
 /** Its lines may have any indentation. */
 export function readQuoted(cursor: Cursor): string {
-  const { line } = cursor;
+  const { place } = cursor;
   const quote = cursor.peek();
   let text = '';
   for (cursor.at++; ; ) {
     if (cursor.peek() === '' || cursor.isAtDocumentMarker())
-      cursor.fail(`the text that starts with ${quote} is never closed`, line);
+      cursor.fail(`the text that starts with ${quote} is never closed`, place);
     const run = cursor.take(quote === '"' ? DOUBLE_QUOTED : SINGLE_QUOTED);
     const next = cursor.peek();
     if (isBreak(next) || next === '') {

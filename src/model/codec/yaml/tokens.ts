@@ -1,5 +1,6 @@
 // Cuts the first document of YAML text into tokens, with indentation turned into tokens that open and close.
 import type { Steps } from '../../../base/runtime/scheduler.ts';
+import type { Place } from '../places.ts';
 import { type Cursor, isGap, YamlError } from './cursor.ts';
 import { REST_OF_LINE, readBlock, readPlain, readQuoted, TAB_AS_INDENT } from './texts.ts';
 
@@ -19,10 +20,10 @@ type Punctuation = '[' | ']' | '{' | '}' | ',' | '-' | '?' | ':' | '---' | '...'
 type Indentation = 'list' | 'mapping' | 'dedent';
 export type TokenKind = Punctuation | Indentation | 'plain' | 'text' | 'anchor' | 'alias' | 'tag' | 'directive' | 'end' | 'error';
 
-export interface Token {
+export interface Token extends Place {
   readonly kind: TokenKind;
-  readonly line: number;
   readonly text: string;
+  readonly error?: YamlError;
 }
 
 /** A place where a key starts if a `:` follows on the same line. */
@@ -46,6 +47,8 @@ export class Tokenizer {
   #hasBegun = false;
   /** The line on which the previous token ended. */
   #stepLine = 0;
+  /** Where the current token starts, from 1. */
+  #column = 1;
 
   constructor(cursor: Cursor) {
     this.#cursor = cursor;
@@ -59,7 +62,7 @@ export class Tokenizer {
       if (!(error instanceof YamlError)) throw error;
       const [undecided] = this.#candidates;
       if (undecided && (undecided.mustBeKey || this.#isNear(undecided, this.#stepLine))) this.#tokens.length = undecided.index;
-      this.#add('error', error.message);
+      this.#tokens.push({ kind: 'error', ...error.place, text: '', error });
     }
     return this.#tokens;
   }
@@ -73,7 +76,7 @@ export class Tokenizer {
   }
 
   #add(kind: TokenKind, text = '', line = this.#cursor.line): void {
-    this.#tokens.push({ kind, line, text });
+    this.#tokens.push({ kind, line, column: this.#column, text });
   }
 
   #skipGaps(): void {
@@ -91,6 +94,7 @@ export class Tokenizer {
     const cursor = this.#cursor;
     this.#stepLine = cursor.line;
     this.#skipGaps();
+    this.#column = cursor.column + 1;
     const first = cursor.peek();
     const isDirective = first === '%' && cursor.column === 0;
     if (first === '' || isDirective || cursor.isAtDocumentMarker()) return this.#boundary(first);
@@ -126,7 +130,7 @@ export class Tokenizer {
   #indentTo(kind: 'list' | 'mapping', column: number, index: number): void {
     if (this.#isInBrackets || this.#indent >= column) return;
     if (this.#indents.push(column) > MAX_DEPTH) this.#cursor.fail(`it nests more than ${MAX_DEPTH} levels deep`);
-    this.#tokens.splice(index, 0, { kind, line: this.#cursor.line, text: '' });
+    this.#tokens.splice(index, 0, { kind, line: this.#cursor.line, column: column + 1, text: '' });
   }
 
   #isNear({ line, at }: Candidate, currentLine: number): boolean {
@@ -136,7 +140,10 @@ export class Tokenizer {
   #replaceCandidate(next: Candidate | undefined): void {
     const previous = this.#candidates.at(-1);
     if (previous?.mustBeKey)
-      this.#cursor.fail("could not find expected ':' after the key; is the line indented enough?", previous.line);
+      this.#cursor.fail("could not find expected ':' after the key; is the line indented enough?", {
+        line: previous.line,
+        column: previous.column + 1,
+      });
     this.#candidates[this.#candidates.length - 1] = next;
   }
 
@@ -151,7 +158,7 @@ export class Tokenizer {
     const cursor = this.#cursor;
     const key = kind === ':' ? this.#candidates.at(-1) : undefined;
     if (key && this.#isNear(key, cursor.line)) {
-      this.#tokens.splice(key.index, 0, { kind: '?', line: key.line, text: '' });
+      this.#tokens.splice(key.index, 0, { kind: '?', line: key.line, column: key.column + 1, text: '' });
       this.#indentTo('mapping', key.column, key.index);
       this.#candidates[this.#candidates.length - 1] = undefined;
       this.#mayStartKey = false;
@@ -192,7 +199,7 @@ export class Tokenizer {
       return;
     }
     if (first === '\t') cursor.fail(TAB_AS_INDENT);
-    if ('|>%@`'.includes(first)) cursor.fail(`text that starts with ${first} needs quotes`);
+    if ('|>%@`'.includes(first)) cursor.fail('text that starts with %s needs quotes', cursor.place, first);
     this.#noteCandidate();
     this.#mayStartKey = false;
     if (first === '"' || first === "'") this.#add('text', readQuoted(cursor), line);
