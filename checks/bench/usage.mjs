@@ -79,3 +79,6 @@ export const ownMemory = (server) => Number(/RssAnon:\s+(\d+)/.exec(read(`/proc/
 export function resetPeakMemory(server) {
   for (const pid of processesOf(server)) unlessGone(() => writeFileSync(`/proc/${pid}/clear_refs`, '5'));
 }
+
+/** The bytes that a program has sent to the disk, or changed in pages that will go there. */
+export const bytesWritten = ({ pid }) => Number(/^write_bytes: (\d+)/m.exec(read(`/proc/${pid}/io`))[1]);
