@@ -24,6 +24,10 @@ export const SUBCOMMANDS: Readonly<Record<string, Subcommand>> = {
     summary: "Print a folder for KUBEBUILDER_ASSETS, so that Go's envtest runs on Pinnace",
     load: () => import('./commands/envtest.ts'),
   },
+  check: {
+    summary: 'Say whether a cluster would take these manifests, with no cluster',
+    load: () => import('./commands/check.ts'),
+  },
   why: {
     summary: 'Ask a running server why a request was refused, or who changed an object',
     load: () => import('./commands/why.ts'),
