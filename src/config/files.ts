@@ -4,17 +4,18 @@ import { readFile } from 'node:fs/promises';
 import { getSystemErrorMap } from 'node:util';
 import { ConfigurationError, messageOf } from '../base/errors.ts';
 import type { Logger } from '../base/log/logger.ts';
-import { type Clock, every } from '../base/runtime/clock.ts';
-
-const POLL_INTERVAL_MS = 1000;
+import type { Clock } from '../base/runtime/clock.ts';
+import { FileChanges } from './file-changes.ts';
 
 /** With each text, what parsers have made of it. */
 const heldInMemory = new Map<string, { text: string; parsed: WeakMap<object, unknown>; isRenewed: boolean }>();
+const renewalListeners = new Set<(path: string) => void>();
 
 /** Gives a path under which flags can name a text that is in no file. One that `isRenewed` is followed, as a file is. */
 export function holdInMemory(name: string, text: string, { isRenewed = false } = {}): string {
   const path = `(built-in ${name})`;
   heldInMemory.set(path, { text, parsed: new WeakMap(), isRenewed });
+  for (const listener of renewalListeners) listener(path);
   return path;
 }
 
@@ -64,7 +65,6 @@ function contentsNow(path: string): string {
 /**
  * Calls `reload` whenever the contents of any of the files change, until the returned function is called.
  * If it throws, as for a half-written file, that is logged and the next change tries again: so swap in the new value last.
- * Contents are polled, because notifications miss the symbolic link swaps with which Kubernetes updates mounted files.
  */
 export function watchFiles(
   named: readonly string[],
@@ -74,30 +74,32 @@ export function watchFiles(
   const paths = named.filter((path) => heldInMemory.get(path)?.isRenewed !== false);
   if (paths.length === 0) return () => {};
   let seen = paths.map(contentsNow);
-  let state: 'idle' | 'checking' | 'stopped' = 'idle';
-  const isStopped = (): boolean => state === 'stopped';
+  let isStopped = false;
 
   async function check(): Promise<void> {
     const current = await Promise.all(
       paths.map((path) => heldInMemory.get(path)?.text ?? readFile(path, 'latin1').catch(() => '')),
     );
-    if (isStopped() || current.every((contents, index) => contents === seen[index])) return;
+    if (isStopped || current.every((contents, index) => contents === seen[index])) return;
     seen = current;
     await reload();
     log.info('Reloaded changed files', { files: paths.join(',') });
   }
 
-  const stopPolling = every(clock, POLL_INTERVAL_MS, () => {
-    if (state !== 'idle') return;
-    state = 'checking';
-    check()
-      .catch((error) => log.error('Changed files cannot be used; the old contents stay in force', { err: messageOf(error) }))
-      .finally(() => {
-        if (!isStopped()) state = 'idle';
-      });
-  });
+  const held = paths.filter((path) => heldInMemory.has(path));
+  const changes = new FileChanges(
+    paths.filter((path) => !held.includes(path)),
+    clock,
+    () =>
+      check().catch((error) =>
+        log.error('Changed files cannot be used; the old contents stay in force', { err: messageOf(error) }),
+      ),
+  );
+  const onRenewal = (path: string): void => void (held.includes(path) && changes.suspect());
+  if (held.length > 0) renewalListeners.add(onRenewal);
   return () => {
-    state = 'stopped';
-    stopPolling();
+    isStopped = true;
+    renewalListeners.delete(onRenewal);
+    changes.stop();
   };
 }

@@ -6,7 +6,6 @@ import type { AddressInfo, Socket } from 'node:net';
 import tls, { type TLSSocket, type TlsOptions } from 'node:tls';
 import type { Clock } from '../base/runtime/clock.ts';
 import { Exchange } from './exchange.ts';
-import { createHttp1Server } from './h1/server.ts';
 import { Connection } from './h2/connection.ts';
 import type { Stream } from './h2/stream.ts';
 
@@ -36,7 +35,8 @@ const secured = (options: TlsOptions): TlsOptions => ({
 export class Listener {
   readonly #options: ListenerOptions;
   readonly #server: tls.Server;
-  readonly #http1: http.Server;
+  /** Made for the first client that needs it. Kubernetes' own speak HTTP/2. */
+  #http1: http.Server | undefined;
   /** Connections that wait for the server to be ready. */
   #early: TLSSocket[] | undefined = [];
   readonly #sockets = new Set<Socket>();
@@ -45,7 +45,6 @@ export class Listener {
 
   constructor(options: ListenerOptions) {
     this.#options = options;
-    this.#http1 = createHttp1Server({ ...options, headersTimeoutMs: HANDSHAKE_TIMEOUT_MS, idleTimeoutMs: IDLE_TIMEOUT_MS });
     this.#server = tls.createServer({
       ALPNProtocols: options.servesHttp2 ? ['h2', 'http/1.1'] : ['http/1.1'],
       ...secured(options.tls),
@@ -75,8 +74,6 @@ export class Listener {
 
   /** Begins to serve, first those who connected since `bind`. Gives the address. */
   accept(): string {
-    // This starts the HTTP/1.1 server's checks for idle connections and slow headers.
-    this.#http1.emit('listening');
     this.#idleCheck = setInterval(() => {
       for (const connection of this.#connections) connection.closeIfIdle();
     }, IDLE_TIMEOUT_MS).unref();
@@ -95,17 +92,17 @@ export class Listener {
   async drain(): Promise<void> {
     const closed = new Promise((resolve) => this.#server.close(resolve));
     for (const connection of this.#connections) connection.close();
-    this.#http1.close();
+    this.#http1?.close();
     await closed;
   }
 
   closeIdleConnections(): void {
-    this.#http1.closeIdleConnections();
+    this.#http1?.closeIdleConnections();
   }
 
   close(): void {
     this.#server.close();
-    this.#http1.close();
+    this.#http1?.close();
     clearInterval(this.#idleCheck);
     for (const { socket } of this.#connections) socket.destroy();
     for (const socket of this.#sockets) socket.destroy();
@@ -113,13 +110,30 @@ export class Listener {
 
   #serveConnection(socket: TLSSocket): void {
     if (socket.alpnProtocol !== 'h2') {
-      this.#http1.emit('connection', socket);
+      if (this.#http1) this.#http1.emit('connection', socket);
+      else this.#serveFirstHttp1(socket).catch(this.#options.onFault);
       return;
     }
     const { maxStreams, onFault } = this.#options;
     const connection = new Connection(socket, { maxStreams, onStream: this.#serveStream, onFault });
     this.#connections.add(connection);
     socket.on('close', () => this.#connections.delete(connection));
+  }
+
+  async #serveFirstHttp1(socket: TLSSocket): Promise<void> {
+    const { createHttp1Server } = await import('./h1/server.ts');
+    if (!this.#server.listening) socket.destroy();
+    if (socket.destroyed) return;
+    if (!this.#http1) {
+      this.#http1 = createHttp1Server({
+        ...this.#options,
+        headersTimeoutMs: HANDSHAKE_TIMEOUT_MS,
+        idleTimeoutMs: IDLE_TIMEOUT_MS,
+      });
+      // This starts its checks for idle connections and slow headers.
+      this.#http1.emit('listening');
+    }
+    this.#http1.emit('connection', socket);
   }
 
   readonly #serveStream = (stream: Stream): void => {

@@ -5,7 +5,7 @@ import type { Caller } from '../../base/caller.ts';
 import { invalid, messageOf } from '../../base/errors.ts';
 import { isEqual, isObject, type Json } from '../../base/json.ts';
 import type { Problem } from '../../base/problems.ts';
-import { every } from '../../base/runtime/clock.ts';
+import { FileChanges } from '../../config/file-changes.ts';
 import { fileError, readTextFile } from '../../config/files.ts';
 import { parseYamlDocuments } from '../../model/codec/yaml.ts';
 import type { ApiObject } from '../../model/object.ts';
@@ -19,7 +19,6 @@ import { API_VERSION } from './kinds/matching.ts';
 import { STATIC_SUFFIX } from './kinds/names.ts';
 
 const FLAG = 'admission-control-config-file';
-const POLL_INTERVAL_MS = 1000;
 
 type Manifest = ApiObject & {
   spec?: { paramKind?: ParamKind; paramRef?: ParamRef; policyName?: string };
@@ -130,5 +129,6 @@ export async function followFolder(
   }
 
   await load();
-  core.onStop(every(core.clock, POLL_INTERVAL_MS, () => void load().catch(report)));
+  const changes = new FileChanges([folder], core.clock, () => load().catch(report));
+  core.onStop(() => changes.stop());
 }

@@ -3,7 +3,7 @@ import { isEqual } from '../../base/json.ts';
 import type { CustomResourceDefinition } from '../../model/schema/types/apiextensions-v1.ts';
 import type { APIService, APIServiceSpec } from '../../model/schema/types/apiregistration-v1.ts';
 import type { Core } from '../../rest/core.ts';
-import { OWN_WRITE, startLoop } from '../../rest/reconciling/loop.ts';
+import { OWN_WRITE, SETTLED, startLoop } from '../../rest/reconciling/loop.ts';
 import type { Stored } from '../../rest/view.ts';
 import { DEFINITIONS, groupOf, outlineOf } from '../crd/definition.ts';
 import { localPriority } from '../discovery/order.ts';
@@ -11,7 +11,7 @@ import { API_SERVICES, availableCondition, LOCAL, setAvailability } from './kind
 
 /** `true` is kept in step at all times, and `onstart` when a server starts. Without it an APIService is its author's. */
 const MANAGED = 'kube-aggregator.kubernetes.io/automanaged';
-const INTERVAL_MS = 600_000;
+const INTERVAL_MS = 60_000;
 
 interface Wanted {
   readonly managed: 'true' | 'onstart';
@@ -79,6 +79,7 @@ export function keepLocalApiServices(core: Core): Promise<void> {
     }
     await Promise.all(writes);
     isStart = false;
+    return SETTLED;
   });
   catalog.onChange((added, retired) => {
     if (retired.length > 0 || added.some(({ group, version }) => !services.entry('', `${version}.${group}`))) loop.wake();

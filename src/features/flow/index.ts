@@ -1,10 +1,10 @@
 // Flow control: which requests run now, which wait and which are turned away.
-import { ConfigurationError, messageOf } from '../../base/errors.ts';
-import { every } from '../../base/runtime/clock.ts';
+import { ConfigurationError } from '../../base/errors.ts';
 import type { Filter } from '../../http/exchange.ts';
 import type { Core } from '../../rest/core.ts';
 import { reportMemory } from '../../rest/memory.ts';
 import { excuseIfUnreadable } from '../../rest/readability.ts';
+import { SETTLED, startLoop } from '../../rest/reconciling/loop.ts';
 import { updateConditions } from './dangling.ts';
 import { ensureDefaults } from './defaults.ts';
 import { Fairness } from './fairness.ts';
@@ -14,32 +14,23 @@ import { LEVELS, SCHEMAS } from './resources.ts';
 
 const REPAIR_INTERVAL_MS = 60_000;
 
-/** Runs `work` in the background whenever the result is called, one run at a time. Calls during a run share one more. */
-function inBackground(core: Core, work: (core: Core) => Promise<void>): () => void {
-  let latest = Promise.resolve();
-  let isPending = false;
-  core.onStop(() => latest);
-  return () => {
-    if (isPending) return;
-    isPending = true;
-    latest = latest
-      .then(() => {
-        isPending = false;
-        return core.stopping.aborted ? undefined : work(core);
-      })
-      .catch((error) =>
-        core.log.error('Could not update the objects of flow control; will try again', { err: messageOf(error) }),
-      );
-  };
-}
-
 async function maintainObjects(core: Core): Promise<void> {
   await ensureDefaults(core).catch((error) => excuseIfUnreadable(core, error));
-  const repair = inBackground(core, ensureDefaults);
-  const refresh = inBackground(core, updateConditions);
-  for (const resource of [SCHEMAS, LEVELS]) core.objects.view(resource).onChange(refresh);
-  for (const task of [repair, refresh]) core.onStop(every(core.clock, REPAIR_INTERVAL_MS, task));
-  refresh();
+  let isChanged = false;
+  const repair = startLoop(core, 'defaults of flow control', REPAIR_INTERVAL_MS, async () => {
+    if (isChanged) await ensureDefaults(core);
+    return SETTLED;
+  });
+  const refresh = startLoop(core, 'conditions of flow schemas', REPAIR_INTERVAL_MS, () =>
+    updateConditions(core).then(() => SETTLED),
+  );
+  for (const resource of [SCHEMAS, LEVELS]) {
+    core.objects.view(resource).onChange(() => {
+      isChanged = true;
+      refresh.wake();
+      repair.wakeLater();
+    });
+  }
 }
 
 export async function startFlowControl(core: Core): Promise<Filter> {

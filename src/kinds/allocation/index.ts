@@ -3,6 +3,7 @@ import { messageOf } from '../../base/errors.ts';
 import { every } from '../../base/runtime/clock.ts';
 import type { Core } from '../../rest/core.ts';
 import { excuseIfUnreadable } from '../../rest/readability.ts';
+import { SETTLED, startLoop } from '../../rest/reconciling/loop.ts';
 import { SERVICE_CIDRS } from './address-pool.ts';
 import { ensureDefaultCidr } from './default-cidr.ts';
 import { pools, usesAddressObjects } from './pools.ts';
@@ -28,10 +29,12 @@ export async function startAllocation(core: Core): Promise<void> {
   if (usesAddressObjects(core)) {
     await ensureDefaultCidr(core).catch((error) => excuseIfUnreadable(core, error));
     const cidrs = core.objects.view(SERVICE_CIDRS);
-    const restore = (): void => {
-      if (!cidrs.entry('', 'kubernetes')) inBackground(ensureDefaultCidr(core));
-    };
-    core.onStop(every(clock, DEFAULT_CIDR_INTERVAL_MS, restore));
+    const loop = startLoop(core, 'default ServiceCIDR', DEFAULT_CIDR_INTERVAL_MS, async () => {
+      if (!cidrs.entry('', 'kubernetes')) await ensureDefaultCidr(core);
+      return SETTLED;
+    });
+    // As on the real server, it comes back only after a while, which lets an operator put another in its place.
+    cidrs.onChange((current) => void (current || loop.wakeLater()));
   }
 
   if (!core.catalog.byId('services')) return;

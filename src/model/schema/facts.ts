@@ -7,6 +7,7 @@ export interface PackageFacts {
   /** What OpenAPI puts before the names of its types. */
   readonly prefix: string;
   readonly apiVersion: string;
+  /** In a build, the first read of this parses it. */
   readonly types: Readonly<Record<string, TypeFacts>>;
 }
 
@@ -75,11 +76,19 @@ const SAME_SHAPE: ReadonlyMap<string, string> = new Map([
 const ALL_PACKAGES: readonly PackageFacts[] = Object.values(PACKAGES).flatMap((found) => {
   const twins = [...SAME_SHAPE].flatMap(([apiVersion, model]) =>
     model === found.apiVersion
-      ? { ...found, apiVersion, prefix: found.prefix.replace(/\w+$/, apiVersion.split('/')[1] ?? '') }
+      ? {
+          apiVersion,
+          prefix: found.prefix.replace(/\w+$/, apiVersion.split('/')[1] ?? ''),
+          get types() {
+            return found.types;
+          },
+        }
       : [],
   );
   return [found, ...twins];
 });
+
+const BY_PREFIX = new Map(ALL_PACKAGES.toReversed().map((found) => [found.prefix, found]));
 
 function splitName(name: string): { prefix: string; shortName: string } {
   const dot = name.lastIndexOf('.');
@@ -87,8 +96,7 @@ function splitName(name: string): { prefix: string; shortName: string } {
 }
 
 function packageOf(name: string): PackageFacts | undefined {
-  const { prefix } = splitName(name);
-  return ALL_PACKAGES.find((candidate) => candidate.prefix === prefix);
+  return BY_PREFIX.get(splitName(name).prefix);
 }
 
 /** The facts of a type, by its OpenAPI name. */

@@ -15,6 +15,8 @@ interface Loop {
   readonly started: Promise<void>;
   /** Runs it again soon. */
   wake(): void;
+  /** Runs it again within its interval. */
+  wakeLater(): void;
 }
 
 export interface StoppableLoop extends Loop {
@@ -24,21 +26,25 @@ export interface StoppableLoop extends Loop {
 
 /** What `reconcile` gives to be run again as after a failure, with nothing logged. */
 export const RETRY = Symbol('retry');
+/** What `reconcile` gives when only a change, and not time alone, can make more work. The loop then sleeps until it is woken. */
+export const SETTLED = Symbol('settled');
 
 /** Runs `reconcile` now and then every `intervalMs`, never twice at once, and sooner after a failure. */
 export function runLoop(core: Core, name: string, intervalMs: number, reconcile: () => Promise<unknown>): StoppableLoop {
   let isStopped = false;
   const isOver = (): boolean => isStopped || core.stopping.aborted;
-  let cancel = (): void => {};
+  let cancel: (() => void) | undefined;
   let running: Promise<void> | undefined;
   let isWanted = false;
+  let isWantedLater = false;
   let retryMs = FIRST_RETRY_MS;
 
-  async function attempt(): Promise<number> {
+  async function attempt(): Promise<number | undefined> {
     try {
-      if ((await reconcile()) !== RETRY) {
+      const outcome = await reconcile();
+      if (outcome !== RETRY) {
         retryMs = FIRST_RETRY_MS;
-        return intervalMs;
+        return outcome === SETTLED ? undefined : intervalMs;
       }
     } catch (error) {
       const isRace = ['AlreadyExists', 'Conflict', 'NotFound'].some((reason) => hasReason(error, reason));
@@ -50,32 +56,39 @@ export function runLoop(core: Core, name: string, intervalMs: number, reconcile:
   }
 
   async function run(): Promise<void> {
-    let delayMs: number;
+    let delayMs: number | undefined;
     do {
       // A change wakes the loop from inside its commit, which must finish first.
       await new Promise(setImmediate);
-      isWanted = false;
+      isWanted = isWantedLater = false;
       delayMs = await attempt();
     } while (isWanted && !isOver());
     running = undefined;
-    if (!isOver()) cancel = core.clock.after(delayMs, wake);
+    if (isWantedLater) delayMs ??= intervalMs;
+    if (delayMs !== undefined && !isOver()) cancel = core.clock.after(delayMs, wake);
   }
 
   function wake(): void {
     isWanted = true;
     if (running || isOver()) return;
-    cancel();
+    cancel?.();
+    cancel = undefined;
     running = run();
+  }
+
+  function wakeLater(): void {
+    isWantedLater = true;
+    if (!running && !isOver()) cancel ??= core.clock.after(intervalMs, wake);
   }
 
   async function stop(): Promise<void> {
     isStopped = true;
-    cancel();
+    cancel?.();
     await running;
   }
 
   wake();
-  return { started: running ?? Promise.resolve(), wake, stop };
+  return { started: running ?? Promise.resolve(), wake, wakeLater, stop };
 }
 
 /** A loop that runs for as long as the server does. */
@@ -85,10 +98,12 @@ export function startLoop(core: Core, name: string, intervalMs: number, reconcil
   return loop;
 }
 
-/** Wakes a loop when one of the named objects is deleted. Edits wait for the next round, so that two servers cannot race for ever. */
+/** Wakes a loop when one of the named objects is deleted. Edits wait for its interval, so that two servers cannot race for ever. */
 export function wakeOnDeletion(core: Core, loop: Loop, id: string, namespace: string, names: readonly string[]): void {
   core.objects.view(id).onChange((current, previous) => {
-    if (!current && previous?.namespace === namespace && names.includes(previous.name)) loop.wake();
+    if (previous?.namespace !== namespace || !names.includes(previous.name)) return;
+    if (current) loop.wakeLater();
+    else loop.wake();
   });
 }
 

@@ -1,5 +1,4 @@
 // The watch verb: where a watch starts, and when it ends.
-import { every } from '../../base/runtime/clock.ts';
 import { asksForWebSocket } from '../../http/websocket.ts';
 import { reserve } from '../memory.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
@@ -8,11 +7,11 @@ import { buildIndexes, candidatesOf } from '../read/candidates.ts';
 import { ensureFreshness } from '../read/freshness.ts';
 import { Selection } from '../read/selection.ts';
 import type { Request } from '../request.ts';
+import { bookmarkRounds } from './bookmarks.ts';
 import { Framer } from './frames.ts';
 import { streamSink, webSocketSink } from './sinks.ts';
 import { MAX_BACKLOG_WRITE_BYTES, tooOld, Watcher } from './watcher.ts';
 
-const BOOKMARK_INTERVAL_MS = 60_000;
 /** How long before its time is up a watch gets a last bookmark, to resume from. */
 const LAST_BOOKMARK_MS = 2000;
 /** How long a client has, after its time is up, to read what is queued for it. */
@@ -28,7 +27,7 @@ function limitTime({ core, exchange }: Request, watcher: Watcher, timeoutSeconds
   const timeoutMs = 1000 * (timeoutSeconds > 0 ? timeoutSeconds : flags['min-request-timeout'] * (1 + Math.random()));
   const cancels: (() => void)[] = [];
   const bookmark = (): void => watcher.bookmark();
-  if (sendsBookmarks) cancels.push(every(clock, BOOKMARK_INTERVAL_MS, bookmark));
+  if (sendsBookmarks) cancels.push(core.use(bookmarkRounds).join(bookmark));
   if (sendsBookmarks && timeoutMs > LAST_BOOKMARK_MS) cancels.push(clock.after(timeoutMs - LAST_BOOKMARK_MS, bookmark));
   function finish(): void {
     watcher.finish();

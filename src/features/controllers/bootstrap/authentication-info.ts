@@ -1,12 +1,13 @@
 // kube-system/extension-apiserver-authentication tells other servers how to recognise this cluster's clients.
 // Servers add to it and never take away, so that it holds for all of them while their settings differ.
 import { X509Certificate } from 'node:crypto';
+import { isEqual } from '../../../base/json.ts';
 import { watchFiles } from '../../../config/files.ts';
 import { readCertificates } from '../../../config/pem.ts';
 import { CA_FLAGS } from '../../../config/tls.ts';
 import type { ConfigMap } from '../../../model/schema/types/core-v1.ts';
 import type { Core } from '../../../rest/core.ts';
-import { ensure, startLoop, wakeOnChange } from '../../../rest/reconciling/loop.ts';
+import { ensure, SETTLED, startLoop, wakeOnChange } from '../../../rest/reconciling/loop.ts';
 
 const metadata = { namespace: 'kube-system', name: 'extension-apiserver-authentication' };
 const INTERVAL_MS = 60_000;
@@ -42,11 +43,16 @@ export function publishAuthenticationInfo(core: Core): Promise<void> {
     return Object.keys(data).length > 0 ? data : undefined;
   }
 
-  const loop = startLoop(core, metadata.name, INTERVAL_MS, () =>
-    ensure<ConfigMap>(core, 'configmaps', { metadata, data: merged() }, (stored) => {
+  const loop = startLoop(core, metadata.name, INTERVAL_MS, async () => {
+    const own = merged();
+    let isAllOwn = true;
+    await ensure<ConfigMap>(core, 'configmaps', { metadata, data: own }, (stored) => {
       stored.data = merged(stored.data);
-    }),
-  );
+      isAllOwn = isEqual(stored.data, own);
+    });
+    // Another server's authority is dropped when it expires.
+    return isAllOwn ? SETTLED : undefined;
+  });
   wakeOnChange(core, loop, 'configmaps', metadata);
   const paths = caFlags.map((flag) => flags[flag]);
   core.onStop(

@@ -2,7 +2,7 @@
 import { SYSTEM_PRIORITIES } from '../../../kinds/scheduling/index.ts';
 import type { PriorityClass } from '../../../model/schema/types/scheduling-v1.ts';
 import type { Core } from '../../../rest/core.ts';
-import { ensure, startLoop, wakeOnDeletion } from '../../../rest/reconciling/loop.ts';
+import { ensure, SETTLED, startLoop, wakeOnDeletion } from '../../../rest/reconciling/loop.ts';
 import { keepLocalApiServices } from '../../aggregator/local-api-services.ts';
 import { publishAuthenticationInfo } from './authentication-info.ts';
 import { holdIdentityLease } from './identity-lease.ts';
@@ -21,9 +21,10 @@ export async function startBootstrap(core: Core): Promise<void> {
     Promise.all([
       ...SYSTEM_NAMESPACES.map((name) => ensure(core, 'namespaces', { metadata: { name } })),
       ...SYSTEM_PRIORITY_CLASSES.map((wanted) => ensure<PriorityClass>(core, 'priorityclasses.scheduling.k8s.io', wanted)),
-    ]),
+    ]).then(() => SETTLED),
   );
   wakeOnDeletion(core, basics, 'namespaces', '', SYSTEM_NAMESPACES);
+  wakeOnDeletion(core, basics, 'priorityclasses.scheduling.k8s.io', '', [...SYSTEM_PRIORITIES.keys()]);
   if (core.features.has('CoordinatedLeaderElection')) (await import('../leader-election.ts')).coordinateLeaders(core);
   await Promise.all([
     basics.started,

@@ -8,7 +8,7 @@ import { builtinSchema } from '../../../model/schema/builtin.ts';
 import type { Endpoints, Service } from '../../../model/schema/types/core-v1.ts';
 import type { EndpointSlice } from '../../../model/schema/types/discovery-v1.ts';
 import type { Core } from '../../../rest/core.ts';
-import { ensure, startLoop, wakeOnDeletion } from '../../../rest/reconciling/loop.ts';
+import { ensure, SETTLED, startLoop, wakeOnDeletion } from '../../../rest/reconciling/loop.ts';
 
 const NAME = { namespace: 'default', name: 'kubernetes' };
 const SLICES = 'endpointslices.discovery.k8s.io';
@@ -96,6 +96,8 @@ export function keepKubernetesService(core: Core): Promise<void> {
     const port = portOf(core, isFirstRun);
     await Promise.all([ensureService(core, isFirstRun), reconcileEndpoints(core, true, port, core.stopping)]);
     isFirstRun = false;
+    // Among peers the lease must be renewed.
+    return core.cache.store.isShared ? undefined : SETTLED;
   });
   for (const id of ['services', 'endpoints', SLICES]) wakeOnDeletion(core, loop, id, NAME.namespace, [NAME.name]);
 
