@@ -1,4 +1,5 @@
-// Starts the built command once, on loopback and a throwaway folder, asks it for /readyz, and saves the bytecode of all that ran.
+// Has the built command check a manifest, starts it on loopback and a throwaway folder, asks it for /readyz, and saves the
+// bytecode of all that ran.
 import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:http2';
@@ -8,15 +9,35 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { bytecodePath, loadBundle } from '../src/server/cli/bundle.ts';
 
+const MANIFEST = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - {name: web, image: "web", ports: [{containerPort: 80}], resources: {limits: {cpu: 1}}}
+`;
+
 const folder = mkdtempSync(join(tmpdir(), 'pinnace-build-'));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-process.argv = [...process.argv.slice(0, 2), 'up', `--data-dir=${folder}`, '--secure-port=0'];
 
 // Bytecode is accepted only under the engine settings with which it was saved, so the command must not change them here.
 const require = createRequire(import.meta.url);
 const untuned = (name: string): unknown => (name === 'node:v8' ? { setFlagsFromString() {} } : require(name));
 const script = loadBundle(import.meta.dirname);
-script.runInThisContext()(untuned, import.meta.url);
+function start(...args: string[]): void {
+  process.argv = [...process.argv.slice(0, 2), ...args];
+  script.runInThisContext()(untuned, import.meta.url);
+}
+
+writeFileSync(join(folder, 'web.yaml'), MANIFEST);
+start('check', join(folder, 'web.yaml'));
+while (process.exitCode === undefined) await sleep(10);
+rmSync(join(folder, 'web.yaml'));
+start('up', `--data-dir=${folder}`, '--secure-port=0');
 
 const kubeconfig = join(folder, 'admin.kubeconfig');
 while (!existsSync(kubeconfig)) await sleep(10);

@@ -15,6 +15,9 @@ const LABELS = {
 
 const MAX_SHOWN_CHARACTERS = 1024;
 
+/** The field of a problem that belongs to no field. */
+export const NO_FIELD = '<nil>';
+
 export type ProblemReason = keyof typeof LABELS;
 
 export interface Problem {

@@ -3,7 +3,7 @@
 
 import { getMember, isObject, type Json, type JsonObject } from '../../base/json.ts';
 import { FITS_NONE_OF_ANY, IN_BODY } from '../../base/phrases/custom-resources.ts';
-import type { Problem } from '../../base/problems.ts';
+import { NO_FIELD, type Problem } from '../../base/problems.ts';
 import { EvaluationError, LimitError } from '../cel/errors.ts';
 import { Budget, Meter } from '../cel/meter.ts';
 import { formatPath } from '../codec/decode-error.ts';
@@ -16,8 +16,6 @@ import { identityOfItem } from './list-types.ts';
 import { compileNode, type SchemaNode } from './node.ts';
 import { isUnchanged } from './unchanged.ts';
 
-/** The field of a problem that belongs to no field. */
-export const NO_FIELD = '<nil>';
 const MAX_PROBLEMS = 1000;
 /** Each branch of a junctor looks at its value again, so the work is not bounded by the size of a request. */
 const MAX_EFFORT = 4_000_000;

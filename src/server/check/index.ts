@@ -1,9 +1,10 @@
 // Checks manifests against one or more releases, and puts together what each had to say.
 import { ConfigurationError } from '../../base/errors.ts';
-import { checkRelease, type Settings } from './cluster/rehearsal.ts';
+import { checkRelease, parameterKindOf, type Settings } from './cluster/rehearsal.ts';
 import type { Finding, Report } from './finding.ts';
 import { Files } from './input/files.ts';
 import { contentsOf, type Manifest } from './input/manifests.ts';
+import { memberOf } from './locate.ts';
 import { secretKeeper } from './secrets.ts';
 
 export interface Request extends Settings {
@@ -19,6 +20,13 @@ export interface Request extends Settings {
 
 const isDefinition = ({ id }: Manifest): boolean => id.kind === 'CustomResourceDefinition';
 
+/** A cluster's CRDs are many and large, and validating them would take most of the time. */
+function withoutUnusedDefinitions(present: readonly Manifest[], input: readonly Manifest[]): Manifest[] {
+  const kinds = new Set([...input.map(({ id }) => id.kind), ...[...present, ...input].map(parameterKindOf)]);
+  const isUsed = ({ object }: Manifest): boolean => kinds.has(memberOf(memberOf(object.spec, 'names'), 'kind'));
+  return present.filter((manifest) => !isDefinition(manifest) || isUsed(manifest));
+}
+
 /** Throws a ConfigurationError for a wrong request. */
 export async function check(request: Request): Promise<Report> {
   const reader = new Files();
@@ -32,7 +40,9 @@ export async function check(request: Request): Promise<Report> {
   }
   const [withFiles, crdFiles] = [await reader.read(request.with, false), await reader.read(request.crds, false)];
   const [others, crds] = [contentsOf(withFiles), contentsOf(crdFiles)];
-  const present = [...others.manifests, ...crds.manifests.filter(isDefinition)];
+  if (crdFiles.length > 0 && crds.findings.length === 0 && ![...crds.manifests, ...input.manifests].some(isDefinition))
+    throw new ConfigurationError(`--crds: found no CustomResourceDefinition in ${request.crds.join(', ')}`);
+  const present = withoutUnusedDefinitions([...others.manifests, ...crds.manifests.filter(isDefinition)], input.manifests);
   const inAll = [...input.findings, ...[...others.findings, ...crds.findings].filter(({ severity }) => severity === 'error')];
 
   const keepSecrets = secretKeeper([...input.manifests, ...others.manifests]);

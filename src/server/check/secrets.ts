@@ -48,13 +48,12 @@ export function secretKeeper(manifests: readonly Manifest[]): (finding: Finding)
       secrets.flatMap(({ object }) => valuesOf(object)).filter(({ length }) => length >= MIN_TELLING_LENGTH),
     );
     const keys = (finding.object && strayKeys.get(finding.object)) ?? [];
-    const isStray = (key: string): boolean => finding.field?.includes(key) ?? false;
-    const inField = keys.filter(isStray);
-    const quoted = keys.map((key) => `"${key}"`);
+    const stray = keys.find((key) => ['', 'data.', 'stringData.'].some((above) => finding.field === above + key));
+    const field = stray ? finding.field?.slice(0, -stray.length).concat(HIDDEN) : finding.field;
     return {
       ...finding,
-      field: finding.field && without(finding.field, inField),
-      message: without(without(finding.message, quoted), values),
+      field: keys.reduce((rest, key) => rest?.replace(`[${key}]`, `[${HIDDEN}]`), field),
+      message: without(finding.message, [...keys.map((key) => `"${key}"`), ...values]),
     };
   };
 }

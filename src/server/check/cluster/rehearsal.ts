@@ -36,6 +36,8 @@ const SURROUNDINGS = [
 const JUDGES = [...BINDINGS_OF.keys(), ...WEBHOOK_CONFIGURATIONS, ...BINDINGS_OF.values()];
 const APPLIES_TO_OTHERS = /^(CustomResourceDefinition|APIService|\w+AdmissionPolicy(Binding)?)$/;
 
+export const parameterKindOf = ({ object }: Manifest): unknown => memberOf(memberOf(object.spec, 'paramKind'), 'kind');
+
 class Rehearsal {
   readonly #core: Core;
   readonly #settings: Settings;
@@ -59,8 +61,7 @@ class Rehearsal {
   async run(): Promise<Finding[]> {
     await this.#setUp(({ id }) => id === DEFINITIONS);
     for (const wanted of SURROUNDINGS) await this.#setUp(({ id }) => id === wanted);
-    const parameterKinds = this.#all.map(({ object }) => memberOf(memberOf(object.spec, 'paramKind'), 'kind'));
-    const parameters = new Set(parameterKinds);
+    const parameters = new Set(this.#all.map(parameterKindOf));
     await this.#setUp(({ id, kind }) => parameters.has(kind.kind) && !JUDGES.includes(id));
     const before = this.#kept.length;
     for (const wanted of JUDGES) await this.#setUp(({ id }) => id === wanted);
@@ -81,7 +82,7 @@ class Rehearsal {
       this.#kept.push(trial);
       if (!valid || isReplaced) continue;
       if (resource.id === DEFINITIONS) serveDefinition(this.#core, valid as CustomResourceDefinition);
-      else await keep(this.#core, resource, valid);
+      else await keep(this.#core, resource, valid).catch((cause) => trial.refuse(cause));
     }
   }
 

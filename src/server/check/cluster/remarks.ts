@@ -2,8 +2,8 @@
 import { ApiError, messageOf } from '../../../base/errors.ts';
 import { getMember } from '../../../base/json.ts';
 import { RULES_NOT_CHECKED } from '../../../base/phrases/custom-resources.ts';
+import { NO_FIELD } from '../../../base/problems.ts';
 import { DecodeError } from '../../../model/codec/decode-error.ts';
-import { NO_FIELD } from '../../../model/custom-schema/validate.ts';
 import { error, type Remark, skipped, warning } from '../finding.ts';
 import type { Manifest } from '../input/manifests.ts';
 import { memberOf, pathTo } from '../locate.ts';

@@ -79,11 +79,17 @@ export class Trial {
     }
   }
 
+  refuse(cause: unknown): void {
+    this.#hearing.refuse(cause);
+  }
+
   /** For an object that had to be there before the policies and webhooks were. */
   async faceLaterPolicies(): Promise<void> {
     if (!this.valid) return;
     this.#hearing.isForPoliciesOnly = true;
-    await this.#validateByAdmission(await mutate(this.#job, clone(this.valid), undefined));
+    await mutate(this.#job, clone(this.valid), undefined)
+      .then((object) => this.#validateByAdmission(object))
+      .catch((cause) => this.refuse(cause));
   }
 
   #decode(): ApiObject {
