@@ -2,13 +2,14 @@
 import { execFileSync } from 'node:child_process';
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { buildLibrary } from './build-library.mjs';
 import { LICENSE_FILE, readDescriptions } from './descriptions.mjs';
 
 rmSync('dist', { recursive: true, force: true });
 const common = { bundle: true, format: 'esm', platform: 'node', target: 'node20.20', packages: 'external', logLevel: 'warning' };
 const mapped = { sourcemap: true, sourcesContent: false };
 await Promise.all([
-  build({ ...common, entryPoints: { index: 'src/server/index.ts' }, outdir: 'dist', splitting: true, ...mapped }),
+  buildLibrary(common),
   build({
     ...common,
     entryPoints: { pinnace: 'src/server/cli/launch.ts', 'save-bytecode': 'scripts/save-bytecode.ts' },
@@ -34,24 +35,3 @@ writeFileSync('dist/descriptions.json', JSON.stringify(readDescriptions()));
 copyFileSync(LICENSE_FILE, 'dist/descriptions.LICENSE');
 execFileSync(process.execPath, ['dist/save-bytecode.js'], { stdio: 'pipe', timeout: 120_000 });
 rmSync('dist/save-bytecode.js');
-
-// The public types import nothing else, so two files are all there is to declare. `npm run typecheck` does the checking.
-const onlyThese = [
-  '--ignoreConfig',
-  '--noResolve',
-  '--noCheck',
-  '--types',
-  '',
-  'src/server/index.ts',
-  'src/server/library/types.ts',
-];
-const declarations = [
-  '--declaration',
-  '--emitDeclarationOnly',
-  '--isolatedDeclarations',
-  '--rootDir',
-  'src/server',
-  '--outDir',
-  'dist/types',
-];
-execFileSync(process.execPath, ['node_modules/typescript/bin/tsc', ...onlyThese, ...declarations], { stdio: 'inherit' });

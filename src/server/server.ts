@@ -19,6 +19,7 @@ import { boundHost } from './addresses.ts';
 import { startFeatures } from './features.ts';
 import { Pipeline } from './pipeline.ts';
 import { ServerCore } from './server-core.ts';
+import { systemCaveat } from './systems.ts';
 
 const DEFAULT_MAX_STREAMS = 1000;
 /** How long clients get to take the ends of their watches, and close, at shutdown. */
@@ -94,6 +95,8 @@ export async function runServer({ flags, log, clock, stores, lastFilter }: Setup
   const core = new ServerCore(flags, log, clock);
   try {
     for (const note of flagNotes(flags)) log.warn(note);
+    const caveat = systemCaveat();
+    if (caveat) log.warn(caveat);
     if (flags['egress-selector-config-file'])
       Object.assign(core.use(tunnels), (await import('../http/egress/configuration.ts')).readTunnels(flags));
     const startSnapshots = flags['snapshot-dir'] ? (await import('./snapshots.ts')).prepareSnapshots(core) : undefined;

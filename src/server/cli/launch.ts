@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // The file that `pinnace` runs. The command itself is `main.ts`.
+import '../hosting/older-node.ts';
 import { loadBundle } from './bundle.ts';
 
 // Log rotation sends these to many daemons. Node would open a debugger that asks for no credentials, or exit.

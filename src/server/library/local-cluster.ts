@@ -1,17 +1,11 @@
 // The flags and certificates of a cluster on one machine, set up as kubeadm would. `pinnace up` and the library share them.
 
-import { holdInMemory } from '../../config/files.ts';
 import type { Flags } from '../../config/flags.ts';
-import type { KeyPair, Subject } from '../../config/pki/certificates.ts';
+import type { Subject } from '../../config/pki/certificates.ts';
 
 export const ADMIN = { commonName: 'admin', organizations: ['system:masters'] } satisfies Subject;
 export const KUBELET_CLIENT: Subject = { commonName: 'kube-apiserver-kubelet-client', organizations: ['system:masters'] };
 export const PROXY_CLIENT: Subject = { commonName: 'front-proxy-client' };
-
-/** Holds a pair in memory. Gives the names of its two files, each with its path. */
-export function heldPair(stem: string, { cert, key }: KeyPair): [name: string, path: string][] {
-  return Object.entries({ [`${stem}.crt`]: cert, [`${stem}.key`]: key }).map(([name, text]) => [name, holdInMemory(name, text)]);
-}
 
 /** `file` gives the path of a key or certificate from its name. */
 export function localFlags(file: (name: string) => string, given: Partial<Flags>): Partial<Flags> {

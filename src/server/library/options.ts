@@ -5,7 +5,7 @@ import { type Flags, parseFlagValue, serverFlags } from '../../config/flags.ts';
 import { CONTROLLER_NAMES, type ControllerName } from '../../features/controllers/index.ts';
 import { aBoolean, aFunction, anInteger, anObject, asList, type Check, expecting, members, oneOrMany } from './checks.ts';
 import { nodesCheck } from './simulation.ts';
-import { savedIn } from './snapshot.ts';
+import { isSnapshot } from './snapshot.ts';
 import type { Controllers, ServerOptions } from './types.ts';
 
 const sources = oneOrMany(
@@ -20,7 +20,7 @@ const aFlagValue = oneOrMany(
 export const checkOptions = members({
   crds: sources,
   manifests: sources,
-  snapshot: expecting('what server.snapshot() resolved to', (value) => savedIn(value) !== undefined),
+  snapshot: expecting('what server.snapshot() resolved to, or the file that its save() wrote', isSnapshot),
   controllers: (value, where) => typeof value === 'boolean' || switches(value, where),
   admission: members({ mutate: oneOrMany(aFunction), validate: oneOrMany(aFunction) }),
   webhooks: oneOrMany(members({ port: anInteger(1, 65_535), service: aService, tls: aBoolean }, ['port'])),

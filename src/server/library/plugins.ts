@@ -1,5 +1,6 @@
 // Puts a test's functions into the admission chain.
 import { once } from 'node:events';
+import { types } from 'node:util';
 import { internalError, messageOf } from '../../base/errors.ts';
 import { clone } from '../../base/json.ts';
 import { admissionChain } from '../../features/admission/chain.ts';
@@ -13,7 +14,8 @@ import type { AdmissionPlugin, KubernetesObject, ServerOptions } from './types.t
 
 /** A plugin that never answers must not keep its request, or the server's stop, waiting. */
 async function untilAborted(work: unknown, signals: readonly AbortSignal[]): Promise<void> {
-  if (!(work instanceof Promise)) return;
+  // A test's sandbox has a Promise of its own.
+  if (typeof (work as Partial<PromiseLike<unknown>> | undefined)?.then !== 'function') return;
   const done = new AbortController();
   const abortions = signals.map(async (signal) => {
     if (!signal.aborted) await once(signal, 'abort', { signal: done.signal });
@@ -42,7 +44,10 @@ async function call(core: Core, name: string, plugin: AdmissionPlugin, request: 
     return object;
   } catch (error) {
     caller.throwIfAborted();
-    throw refusal(request, `admission plugin "${name}" denied the request: ${messageOf(error)}`);
+    throw refusal(
+      request,
+      `admission plugin "${name}" denied the request: ${types.isNativeError(error) ? error.message : messageOf(error)}`,
+    );
   }
 }
 

@@ -12,9 +12,10 @@ import type { Core } from '../../rest/core.ts';
 import { queuesSettled } from '../../rest/reconciling/queue.ts';
 import { ROOT } from '../../storage/cache/cache.ts';
 import { type RunningServer, runServer } from '../server.ts';
+import { systemCaveat } from '../systems.ts';
 import { aDuration, aName, asList, oneOrMany } from './checks.ts';
 import { MovableClock } from './clock.ts';
-import { credentials } from './credentials.ts';
+import { type Credentials, credentials as ownCredentials } from './credentials.ts';
 import { faultsOf } from './faults/index.ts';
 import { Injector } from './faults/injector.ts';
 import { Identities } from './identities.ts';
@@ -41,6 +42,16 @@ function loggerFor(flags: Flags, log: ServerOptions['log']): Logger {
   return log ? createLogger(flags, { stdout: output, stderr: output }) : silentLogger;
 }
 
+let hasWarned = false;
+
+/** A server says this in its log, which few tests read. */
+function warnOfSystem({ log }: ServerOptions): void {
+  const caveat = systemCaveat();
+  if (!caveat || log || hasWarned) return;
+  hasWarned = true;
+  process.emitWarning(caveat);
+}
+
 /** The server's own housekeeping is in no queue, but on the memory store it is done within a turn of the event loop. */
 async function settled(core: Core): Promise<void> {
   await nextTask();
@@ -53,10 +64,11 @@ function handleOf(
   clock: MovableClock,
   injector: Injector,
   options: ServerOptions,
+  credentials: Credentials,
   simulation: () => Simulation | undefined,
 ): Server {
-  const identities = new Identities(url, credentials().rootCa);
-  const admin = identities.of(credentials().admin);
+  const identities = new Identities(url, credentials.rootCa);
+  const admin = identities.of(credentials.admin);
 
   async function stop(): Promise<void> {
     injector.clear();
@@ -98,14 +110,14 @@ function handleOf(
     as(user, groups = []) {
       aName(user, 'the user');
       oneOrMany(aName)(groups, 'groups');
-      return identities.of(credentials().issue({ commonName: user, organizations: asList(groups) }));
+      return identities.of(credentials.issue({ commonName: user, organizations: asList(groups) }));
     },
     settled: () => settled(core),
     async snapshot() {
       if (core.stopping.aborted) throw new Error('The server has stopped, so there is nothing to take a snapshot of');
       await settled(core);
       const contents = await core.cache.store.range(ROOT, { withExpiry: true });
-      return snapshotOf({ contents, clockOffsetMs: clock.offsetMs, options, rules: simulation()?.behaviours.rules });
+      return snapshotOf({ contents, clockOffsetMs: clock.offsetMs, options, credentials, rules: simulation()?.behaviours.rules });
     },
     stop,
     [Symbol.asyncDispose]: stop,
@@ -114,20 +126,16 @@ function handleOf(
 
 export async function start(given: ServerOptions): Promise<Server> {
   checkOptions(given, 'options');
-  // Vitest, Jest and Sinon all mark their timers so.
-  if ('clock' in setTimeout || 'clock' in setImmediate) {
-    throw new ConfigurationError(
-      "the process's timers are faked, which would stop the server: use real ones, and server.clock.advance",
-    );
-  }
-  const snapshot = savedIn(given.snapshot);
+  const snapshot = await savedIn(given);
+  const credentials = snapshot?.credentials ?? ownCredentials();
   const options = inheriting(withReleaseAsFlag(given), snapshot?.options);
   const controllers = enabledControllers(options.controllers);
-  const flags = credentials().flagsWith(parseFlags(options.flags));
+  const flags = credentials.flagsWith(parseFlags(options.flags));
   const manifests = [...(await readManifests('crds', options.crds)), ...(await readManifests('manifests', options.manifests))];
 
   const clock = new MovableClock(snapshot?.clockOffsetMs ?? 0);
   const log = loggerFor(flags, options.log);
+  warnOfSystem(options);
   const injector = new Injector(clock);
   const settings = JSON.stringify([options.flags, controllers]);
   const initial = snapshot?.contents ?? seedFor(settings);
@@ -138,11 +146,11 @@ export async function start(given: ServerOptions): Promise<Server> {
     throw error;
   });
   let simulation: Simulation | undefined;
-  const server = handleOf(running, clock, injector, options, () => simulation);
+  const server = handleOf(running, clock, injector, options, credentials, () => simulation);
   try {
     const { core } = running;
     routeWebhooks(core, asList(options.webhooks));
-    await startControllers(core, controllers, credentials().rootCa);
+    await startControllers(core, controllers, credentials.rootCa);
     if (!initial && !storageFlagIn(flags) && !flags['secure-port']) await keepSeed(settings, core);
     addPlugins(core, options.admission);
     if (options.nodes !== undefined) {

@@ -4,6 +4,9 @@
 /** The path or file URL of a file or folder, or the object itself. Of a folder, the .yaml, .yml and .json files are read. */
 export type ManifestSource = string | object;
 
+/** A path, or a file URL. */
+export type FileName = string | { readonly href: string };
+
 export interface ServerOptions {
   /** The release of Kubernetes to be, from '1.28' to '1.37'. The default is '1.36'. */
   readonly release?: string;
@@ -13,8 +16,8 @@ export interface ServerOptions {
   readonly crds?: ManifestSource | readonly ManifestSource[];
   /** Objects of any kind. One that exists already is changed by server-side apply. */
   readonly manifests?: ManifestSource | readonly ManifestSource[];
-  /** Starts with the snapshot's objects and time. Its server's other options hold too, unless they are given again. */
-  readonly snapshot?: Snapshot;
+  /** Starts with the objects and time of a snapshot, or of its file. Its server's other options hold too, unless given again. */
+  readonly snapshot?: Snapshot | FileName;
   /** All built-in controllers run, except those that are set to false. */
   readonly controllers?: boolean | Controllers;
   /** These run after the built-in plugins and the webhooks of their phase. */
@@ -85,9 +88,11 @@ export interface Server extends Identity, AsyncDisposable {
   stop(): Promise<void>;
 }
 
-/** Only for `startServer`, in the process and thread that made it. */
+/** For `startServer`, in the process and thread that made it. */
 export interface Snapshot {
   readonly [Symbol.toStringTag]: 'Snapshot';
+  /** Writes a file that any process or worker can give as the option `snapshot`. It holds the server's keys. */
+  save(file: FileName): Promise<void>;
 }
 
 /** The server's time, which runs at the usual speed and can be moved on. */

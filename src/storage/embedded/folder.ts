@@ -77,6 +77,8 @@ function makePrivate(directory: string, log: Logger): void {
 
 /** Makes the folder's list of names durable. */
 export function syncFolder(directory: string): void {
+  // Windows refuses, and the start says so.
+  if (process.platform === 'win32') return;
   const descriptor = openSync(directory, 'r');
   try {
     fsyncSync(descriptor);

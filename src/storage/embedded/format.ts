@@ -1,5 +1,5 @@
 // The bytes of the data folder, as docs/storage.md describes them. Any change needs a new FORMAT and a reader for the old one.
-import { crc32 } from 'node:zlib';
+import { crc32 } from '../../base/crc32.ts';
 import type { JournalRecord } from '../local/journal.ts';
 
 export const FORMAT = 2;

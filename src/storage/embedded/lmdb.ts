@@ -1,11 +1,11 @@
 import { appendFileSync, statSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import type * as Lmdb from 'lmdb';
 import { embeddedFile, isExecutable, requireEmbedded } from '../../base/runtime/embedded.ts';
 import { loadAddon } from './addon.ts';
 import { positionEncoder } from './format.ts';
+import { requirePackage } from './require-package.ts';
 
 export type Database = Lmdb.RootDatabase<Buffer, number>;
 
@@ -17,7 +17,7 @@ export const lockOf = (path: string): string => `${path}-lock`;
 
 function loadPackage(dataFolder: string): unknown {
   // The package's CommonJS build is one file, and loads in half the time of its modules.
-  if (!isExecutable()) return createRequire(import.meta.url)('lmdb');
+  if (!isExecutable()) return requirePackage('lmdb');
   const findAddon = (): unknown => loadAddon(embeddedFile('lmdb.node'), [tmpdir(), dataFolder]);
   return requireEmbedded('lmdb', { 'node-gyp-build-optional-packages': findAddon });
 }

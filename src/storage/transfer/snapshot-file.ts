@@ -3,7 +3,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { open, rename, rm } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { crc32 } from 'node:zlib';
+import { crc32 } from '../../base/crc32.ts';
 import { ConfigurationError } from '../../base/errors.ts';
 import { syncFolder } from '../embedded/folder.ts';
 import { decodeRecord, encodeRecord, RECORD_LAYOUT } from '../embedded/format.ts';

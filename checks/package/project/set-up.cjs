@@ -1,0 +1,3 @@
+const { startServer } = require('pinnace');
+
+module.exports = () => require('./saving.cjs').save(startServer);
