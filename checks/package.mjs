@@ -1,69 +1,62 @@
-// Installs Pinnace as users do, into empty folders outside the checkout: from `npm pack`'s tarball, and from a git URL (so
-// the last commit). In each, the command and the typed library must work. Then the example's tests run against the tarball.
-import assert from 'node:assert/strict';
-import { execFileSync, spawnSync } from 'node:child_process';
+// Installs Pinnace as users do, into folders outside the checkout: from `npm pack`'s tarball, and from a git URL (so the last
+// commit). The tarball then meets each JavaScript runner, each way to resolve types, and the example's tests.
+// Arguments are more Node programs to try, besides this one and the oldest of Node 22.
 import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { ISOLATED, install, ROOT, run, runAll } from './package/programs.mjs';
+import { checkNode, runners, typeChecks } from './package/runners.mjs';
 
-const ROOT = join(import.meta.dirname, '..');
-const EXAMPLE = join(ROOT, 'examples/operator');
-const { devDependencies } = JSON.parse(readFileSync(join(EXAMPLE, 'package.json'), 'utf8'));
-const INSTALL = ['install', '--no-audit', '--no-fund', '--prefer-offline', '--loglevel=error'];
-
-/** It reaches what is loaded lazily or lies beside the code: YAML, the field descriptions and the embedded store. */
-const CONSUMER = `
-import assert from 'node:assert/strict';
-import { get } from 'node:https';
-import { text } from 'node:stream/consumers';
-import { type Server, startServer } from 'pinnace';
-
-await using server: Server = await startServer({ manifests: 'settings.yaml', flags: { 'data-dir': 'data' } });
-const read = (path: string) => new Promise<string>((resolve) => get(server.url + path, server.tls, (reply) => resolve(text(reply))));
-assert.match(await read('/api/v1/namespaces/default/configmaps/settings'), /"colour":"green"/);
-assert.match(await read('/openapi/v3/api/v1'), /"description":"ConfigMap holds/);
-// @ts-expect-error The types know the options.
-await assert.rejects(startServer({ crd: 'x' }));
-`;
-const COMPILER_OPTIONS = {
-  strict: true,
-  skipLibCheck: false,
-  module: 'NodeNext',
-  target: 'ES2022',
-  lib: ['ES2022'],
-  types: ['node'],
-};
+/** The first has no `zlib.crc32` or `process.getBuiltinModule`, and neither can `require` an ES module. */
+const OLD_NODES = ['22.0.0', '22.11.0'];
 
 const scratch = mkdtempSync(join(tmpdir(), 'pinnace-package-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
 
-const run = (cwd, command, ...args) => execFileSync(command, args, { cwd, stdio: 'inherit' });
-
-function checkInstall(name, source) {
-  const folder = join(scratch, name);
-  mkdirSync(folder);
-  const files = {
-    'package.json': JSON.stringify({ private: true, type: 'module' }),
-    'tsconfig.json': JSON.stringify({ compilerOptions: COMPILER_OPTIONS }),
-    'settings.yaml': 'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {colour: green}\n',
-    'consumer.ts': CONSUMER,
-  };
-  for (const [file, contents] of Object.entries(files)) writeFileSync(join(folder, file), contents);
-  run(folder, 'npm', ...INSTALL, source, ...['typescript', '@types/node'].map((tool) => `${tool}@${devDependencies[tool]}`));
-  run(folder, 'node_modules/.bin/tsc');
-  run(folder, process.execPath, 'consumer.js');
-  const command = ['exec', '--', 'sh', '-c', 'grep -q client-key-data "$KUBECONFIG" && exit 7'];
-  assert.equal(spawnSync('node_modules/.bin/pinnace', command, { cwd: folder, stdio: 'inherit' }).status, 7);
-  console.log(`From the ${name}, the command and the typed library work.`);
+function copyOf(path, name) {
+  cpSync(join(ROOT, path), join(scratch, name), { recursive: true, filter: (file) => !file.endsWith('node_modules') });
+  return join(scratch, name);
 }
 
-run(ROOT, 'npm', 'pack', '--loglevel=error', `--pack-destination=${scratch}`);
-const tarball = join(scratch, readdirSync(scratch)[0]);
-checkInstall('tarball', tarball);
-checkInstall('repository', `git+${pathToFileURL(ROOT)}`);
+function emptyProject(name) {
+  const folder = join(scratch, name);
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), '{"private":true}');
+  return folder;
+}
 
-const example = join(scratch, 'example');
-cpSync(EXAMPLE, example, { recursive: true, filter: (path) => !path.endsWith('node_modules') });
-run(example, 'npm', ...INSTALL, '--save-dev', `pinnace@${tarball}`);
-run(example, 'npm', 'test');
+async function checkRepository() {
+  const folder = copyOf('checks/package/project', 'repository');
+  await install(folder, '--omit=dev', `git+${pathToFileURL(ROOT)}`);
+  await run(folder, [ISOLATED, process.execPath, 'node/command.test.cjs']);
+  await run(folder, [ISOLATED, process.execPath, '-e', "require('./tour.cjs').tour(require('pinnace').startServer)"]);
+}
+
+async function checkExample() {
+  const folder = copyOf('examples/operator', 'example');
+  await install(folder, '--save-dev', `pinnace@${tarball}`);
+  await run(folder, [ISOLATED, 'npm', 'test']);
+}
+
+async function checkOldNode(version) {
+  const [folder, name] = [emptyProject(version), `node-linux-${process.arch}`];
+  await install(folder, `${name}@${version}`);
+  await checkNode(join(folder, 'node_modules', name, 'bin/node'), project);
+}
+
+await run(ROOT, ['npm', 'pack', '--loglevel=error', `--pack-destination=${scratch}`]);
+const tarball = join(scratch, readdirSync(scratch)[0]);
+const project = copyOf('checks/package/project', 'project');
+await install(project, tarball);
+
+const nodes = [process.execPath, ...process.argv.slice(2).map((path) => resolve(path))];
+const isGood = await runAll({
+  'from the repository': checkRepository,
+  'the example': checkExample,
+  ...runners(project),
+  ...Object.fromEntries(OLD_NODES.map((version) => [`Node ${version}`, () => checkOldNode(version)])),
+  ...Object.fromEntries(nodes.map((node) => [`node:test, workers and the command on ${node}`, () => checkNode(node, project)])),
+  ...typeChecks(project, readFileSync(join(project, 'types/consumer.ts'), 'utf8')),
+});
+process.exitCode = isGood ? 0 : 1;
