@@ -1,11 +1,17 @@
 // Bytecode fits only the Node that saved it, and only under the same flags.
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 import type { NodeBinary } from './node.ts';
 
-/** Copies dist/ to a folder inside the checkout, with bytecode for `node` in place of its own. Gives the bytecode's path. */
+/** Inside the checkout, so that a command which runs there finds its packages. The caller removes it. */
+export function workFolder(): string {
+  mkdirSync('release', { recursive: true });
+  return mkdtempSync(resolve('release/work-'));
+}
+
+/** Copies dist/ to a work folder, with bytecode for `node` in place of its own. Gives the bytecode's path. */
 export function copyWithBytecode(folder: string, node: NodeBinary, flags: readonly string[]): string {
   cpSync('dist', folder, { recursive: true, filter: (path) => !path.endsWith('.cache') });
   const saver = join(folder, 'save-bytecode.mjs');

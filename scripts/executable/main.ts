@@ -1,11 +1,11 @@
 // `npm run package -- [--node FILE]`: makes release/pinnace from dist/, and prints its path last.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { buildSync } from 'esbuild';
 import { messageOf } from '../../src/base/errors.ts';
-import { copyWithBytecode } from './bytecode.ts';
+import { copyWithBytecode, workFolder } from './bytecode.ts';
 import { licences } from './licences.ts';
 import { chooseNode, type NodeBinary } from './node.ts';
 import { ADDON, bundlePackages } from './packages.ts';
@@ -40,8 +40,7 @@ function build(node: NodeBinary, work: string): string {
   return join(OUTPUT, 'pinnace');
 }
 
-mkdirSync(OUTPUT, { recursive: true });
-const work = mkdtempSync(join(OUTPUT, 'work-'));
+const work = workFolder();
 try {
   const { values } = parseArgs({ options: { node: { type: 'string' } } });
   console.log(build(chooseNode(values.node), work));

@@ -40,7 +40,7 @@ function download(): string {
 }
 
 /** The libraries that a build takes from where it was installed, going by its `process.config.variables`. */
-export const sharedParts = (variables: Readonly<Record<string, unknown>>): string[] =>
+const sharedParts = (variables: Readonly<Record<string, unknown>>): string[] =>
   Object.keys(variables).filter((name) => /^node_shared(_|$)/.test(name) && String(variables[name]) === 'true');
 
 /** The given binary, or else the official one. Throws unless it would run on another machine. */
