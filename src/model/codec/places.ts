@@ -42,6 +42,10 @@ export class Places {
     this.#set(mapping, key, place);
   }
 
+  forget(container: object): void {
+    this.#written.delete(container);
+  }
+
   #set(container: object, step: Step, place: Place): void {
     this.#written.set(container, (this.#written.get(container) ?? new Map<Step, Place>()).set(step, place));
   }

@@ -47,10 +47,7 @@ function asText(report: Report): string[] {
 function asJson(report: Report): string[] {
   const { releases, files, objects, findings } = report;
   const counts = { errors: countOf(report, 'error'), warnings: countOf(report, 'warning'), skipped: countOf(report, 'skipped') };
-  const ordered = findings.map(({ severity, file, line, column, source, object, field, message, releases }) => ({
-    ...{ severity, file, line, column, source, object, field, message, releases },
-  }));
-  const text = JSON.stringify({ releases, files, objects, ...counts, findings: ordered }, null, 2);
+  const text = JSON.stringify({ releases, files, objects, ...counts, findings }, null, 2);
   return text.split('\n').map(printable);
 }
 
@@ -58,7 +55,7 @@ const LEVELS: Readonly<Record<Severity, string>> = { error: 'error', warning: 'w
 
 function asAnnotations(report: Report): string[] {
   const data = (text: string): string => printable(text.replace(/[%\r\n]/g, encodeURIComponent));
-  const property = (text: string): string => data(text).replace(/[:,]/g, encodeURIComponent);
+  const property = (text: string): string => printable(text.replace(/[%\r\n:,]/g, encodeURIComponent));
   const lines = report.findings.map((entry) => {
     const { file, line, column, severity } = entry;
     // An annotation can only be put on a file of the repository.

@@ -149,7 +149,9 @@ export class Trial {
     // These steps come before validation, so it may not have run.
     if (kind.reserve || kind.authorize) await applyRules(job, object, write).catch((cause) => hearing.refuse(cause));
     try {
-      for (const text of kind.warnings?.(object, write) ?? []) hearing.warn(text);
+      const refused = hearing.remarks.flatMap(({ severity, field }) => (severity === 'error' && field ? field : []));
+      const isOfRefused = (text: string): boolean => refused.some((field) => field.startsWith(text.split(': ', 1).join()));
+      for (const text of kind.warnings?.(object, write) ?? []) if (!isOfRefused(text)) hearing.warn(text);
     } catch {
       // Warnings are written for valid objects. They come once this one is.
     }

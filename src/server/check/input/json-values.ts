@@ -35,22 +35,24 @@ export function splitJsonValues({ text: marked, firstLine }: DocumentText): Docu
 }
 
 function notePlaces(document: DocumentText, root: Json, places: Places): void {
-  const open: { container: Json | undefined; isList: boolean; step: Step }[] = [];
+  const open: { container: Record<Step, Json> | undefined; isList: boolean; step: Step }[] = [];
   let previous = '';
   for (const found of tokensOf(document)) {
     const { token } = found;
     const top = open.at(-1);
-    // What an earlier repeat of a key held is not in the value.
-    const container = typeof top?.container === 'object' ? (top.container as Record<Step, Json> | null) : null;
     if (token === '}' || token === ']') open.pop();
     else if (!top) places.start = found;
     else if (previous === ',' || previous === '{' || previous === '[') {
       top.step = top.isList ? Number(top.step) + 1 : (JSON.parse(token) as string);
-      if (container) places.note(container, top.step, found);
+      if (top.container) places.note(top.container, top.step, found);
     }
-    if (token === '{' || token === '[')
-      open.push({ container: top ? container?.[top.step] : root, isList: token === '[', step: -1 });
     previous = token;
+    if (token !== '{' && token !== '[') continue;
+    // Each repeat of a key leads to the value of the last, which may be of another shape.
+    const value = top ? top.container?.[top.step] : root;
+    const container = typeof value === 'object' && value !== null ? (value as Record<Step, Json>) : undefined;
+    if (container) places.forget(container);
+    open.push({ container, isList: token === '[', step: -1 });
   }
 }
 
