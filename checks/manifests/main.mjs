@@ -7,9 +7,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { stringifyYaml } from '../../src/model/codec/yaml.ts';
+import { Random } from '../fuzz/random.ts';
 import { isDefinition, lackingWorkloads, readComponents, readList } from '../harness/workloads.mjs';
 import { startDryRuns } from './dry-run.mjs';
-import { picker, spoil } from './spoil.ts';
+import { spoil } from './spoil.ts';
 
 const text = (value) => ({ type: 'string', default: value });
 const { seed, copies, release } = parseArgs({ options: { seed: text('ci'), copies: text('200'), release: text('1.34') } }).values;
@@ -39,7 +40,7 @@ const check = (...args) =>
     );
   });
 
-/** The fields that the real server names for a whole object or list, where `check` may say more exactly or not at all. */
+/** How the real server names the object as a whole. */
 const isVague = (field) => !field || field === '<nil>';
 
 async function compare(title, cases, findings, real) {
@@ -82,10 +83,12 @@ const examples = ['valid', 'invalid'].flatMap((sort) => readList(`examples/gatew
 const originals = save('add-ons', listed);
 const objects = listed.map(({ object }) => object);
 
-// A kind is picked first, as most objects are of a few kinds.
-const pick = picker(seed);
+// Mostly a kind is picked first, as most objects are of a few kinds.
+const random = new Random(seed);
 const byKind = [...new Set(objects.map(({ kind }) => kind))].map((kind) => objects.filter((object) => object.kind === kind));
-const spoiled = Array.from({ length: Number(copies) }, () => spoil(pick(pick([objects, pick(byKind), pick(byKind)])), pick));
+const spoiled = Array.from({ length: Number(copies) }, () =>
+  spoil(random.pick(random.chance(70) ? random.pick(byKind) : objects), random),
+);
 // A spoiled definition would stand in for the sound one.
 const spoiledDefinitions = save(
   'definitions',

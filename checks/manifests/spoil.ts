@@ -1,54 +1,27 @@
 // Makes one mistake in a copy of an object, of the sorts that people make. Some leave it valid, which must be told too.
-import { createHash } from 'node:crypto';
-import { clone, isObject, type Json, type JsonObject } from '../../src/base/json.ts';
-import { formatPath, type Path } from '../../src/model/codec/decode-error.ts';
-
-export type Pick = <T>(among: readonly T[]) => T;
-
-export function picker(seed: string): Pick {
-  let count = 0;
-  return (among) => among[createHash('sha256').update(`${seed} ${count++}`).digest().readUInt32BE() % among.length] as never;
-}
-
-interface Spot {
-  readonly holder: Record<string | number, Json>;
-  readonly step: string | number;
-  readonly value: Json;
-  readonly path: Path;
-}
-
-function spotsIn(holder: Json, above: Path = []): Spot[] {
-  if (typeof holder !== 'object' || holder === null) return [];
-  const members = Array.isArray(holder) ? [...holder.entries()] : Object.entries(holder);
-  return members.flatMap(([step, value = null]) => {
-    const path = [...above, step];
-    return step === 'description' ? [] : [{ holder: holder as Spot['holder'], step, value, path }, ...spotsIn(value, path)];
-  });
-}
+import { isObject, type Json, type JsonObject } from '../../src/base/json.ts';
+import { formatPath } from '../../src/model/codec/decode-error.ts';
+import type { Random } from '../fuzz/random.ts';
+import { edited, type Path, pathsIn, valueAt } from '../fuzz/tree.ts';
 
 interface Mistake {
-  fits(spot: Spot): boolean;
-  make(spot: Spot, pick: Pick): void;
+  fits(value: Json, path: Path): boolean;
+  make(object: JsonObject, path: Path, value: Json, random: Random): JsonObject;
 }
 
-const replacing = (fits: (value: Json) => boolean, others: (value: Json) => Json[]): Mistake => ({
-  fits: ({ value }) => fits(value),
-  make({ holder, step, value }, pick) {
-    holder[step] = pick(others(value));
-  },
+const replacing = (fits: Mistake['fits'], others: (value: Json) => Json[]): Mistake => ({
+  fits,
+  make: (object, path, value, random) => edited(object, path, random.pick(others(value))),
 });
 
-const isMember = ({ step }: Spot): boolean => typeof step === 'string';
+const isMember: Mistake['fits'] = (_, path) => typeof path.at(-1) === 'string';
 
 const MISTAKES: Readonly<Record<string, Mistake>> = {
   misspelt: {
     fits: isMember,
-    make({ holder, step, value }) {
-      delete holder[step];
-      holder[`${step}x`] = value;
-    },
+    make: (object, path, value) => edited(edited(object, path, undefined), path.with(-1, `${path.at(-1)}x`), value),
   },
-  missing: { fits: isMember, make: ({ holder, step }) => void delete holder[step] },
+  missing: { fits: isMember, make: (object, path) => edited(object, path, undefined) },
   'other type': replacing(
     () => true,
     (value) => [7, true, 'text', [value], {}, null, isObject(value) ? 1.5 : String(value)],
@@ -68,15 +41,17 @@ const MISTAKES: Readonly<Record<string, Mistake>> = {
   ),
 };
 
-export function spoil(original: JsonObject, pick: Pick): { object: JsonObject; how: string } {
-  const object = clone(original);
-  // These two decide where the object is sent.
-  const spots = spotsIn(object).filter(({ path }) => path[0] !== 'apiVersion' && path[0] !== 'kind');
+export function spoil(object: JsonObject, random: Random): { object: JsonObject; how: string } {
+  // The first two decide where the object is sent.
+  const paths = pathsIn(object).filter((path) => path[0] !== 'apiVersion' && path[0] !== 'kind' && path.at(-1) !== 'description');
   // Labels are most of a small object's fields, and would get most of the mistakes.
-  const others = spots.filter(({ path }) => path[0] !== 'metadata');
-  const among = others.length > 0 ? pick([spots, others, others]) : spots;
-  const [name, mistake] = pick(Object.entries(MISTAKES).filter(([, { fits }]) => among.some(fits)));
-  const spot = pick(among.filter(mistake.fits));
-  mistake.make(spot, pick);
-  return { object, how: `${name} at ${formatPath(spot.path)}` };
+  const others = paths.filter(([first]) => first !== 'metadata');
+  const among = others.length > 0 && random.chance(70) ? others : paths;
+  const spots = among.map((path) => ({ path, value: valueAt(object, path) ?? null }));
+  const choices = Object.entries(MISTAKES)
+    .map(([name, { fits, make }]) => ({ name, make, fitting: spots.filter(({ value, path }) => fits(value, path)) }))
+    .filter(({ fitting }) => fitting.length > 0);
+  const { name, make, fitting } = random.pick(choices);
+  const { path, value } = random.pick(fitting);
+  return { object: make(object, path, value, random), how: `${name} at ${formatPath(path)}` };
 }

@@ -19,7 +19,7 @@ const WRITTEN_AS: readonly (readonly [RegExp, string])[] = [
 
 const SHOWN_VALUE = /^(?:Invalid value|Unsupported value|Duplicate value|Not found): ("(?:[^"\\]|\\.)+"|-?[1-9]\d*)(?::|$)/;
 /** A schema's complaints show the type in place of the value. */
-const TYPE_NAME = /^(object|array|string|integer|number|boolean|null)$/;
+const TYPE_NAME = /^"(object|array|string|integer|number|boolean|null)"$/;
 
 export function memberOf(value: Json | undefined, step: Step): Json | undefined {
   if (Array.isArray(value)) return typeof step === 'number' ? value[step] : undefined;
@@ -65,12 +65,13 @@ export function pathTo(object: JsonObject, field: string): Path {
 /** The server names a whole map for one bad key or value in it, and shows that. */
 function narrowed(object: JsonObject, path: Path, message: string): Path {
   const [, shown] = SHOWN_VALUE.exec(message) ?? [];
-  const wanted = shown?.startsWith('"') ? (JSON.parse(shown) as string) : shown;
-  if (!wanted || TYPE_NAME.test(wanted)) return path;
+  if (!shown || TYPE_NAME.test(shown)) return path;
+  const isShown = (value: unknown): boolean =>
+    typeof value !== 'object' && [String(value), JSON.stringify(String(value))].includes(shown);
   const matches: Path[] = [];
   for (const [container, below] of containersIn(path.reduce<Json | undefined>(memberOf, object) ?? null)) {
     for (const [step, member] of Array.isArray(container) ? container.entries() : Object.entries(container))
-      if (step === wanted || (typeof member !== 'object' && String(member) === wanted)) matches.push([...path, ...below, step]);
+      if ((typeof step === 'string' && isShown(step)) || isShown(member)) matches.push([...path, ...below, step]);
     if (matches.length > 0) break;
   }
   return (message.startsWith('Duplicate') ? matches.at(-1) : matches[0]) ?? path;

@@ -53,6 +53,14 @@ test("the items of a typed list take the list's type", async () => {
   expect(findings).toMatchObject([{ line: 4, column: 14, object: { kind: 'ConfigMap' }, field: 'metadata.name' }]);
 });
 
+test.each([
+  ['name: {{ .Values.name }}\n', 'render it first'],
+  ['// mine\n{\n  "kind": "Pod"\n}', 'remove its // or /* comments'],
+  ['```yaml\nkind: Pod\n```', 'Markdown'],
+])('the syntax error in %j says where it comes from', async (text, hint) => {
+  expect(await findingsOf(text)).toMatchObject([{ message: expect.stringContaining(hint) }]);
+});
+
 test('a document that is no object is an error', async () => {
   expect(await placesOf('just text\n---\nkind: Pod\n---\napiVersion: v1\nkind: List\nitems: 3\n')).toEqual([
     '1:1',

@@ -21,6 +21,11 @@ export interface Mistake extends Place {
 
 const HELM_SOURCE = /^(?:---.*\n)?# Source: (\S+)\n/;
 
+function hintOf({ text, firstLine }: DocumentText, { line }: Place): string {
+  if (text.split('\n')[line - firstLine]?.includes('{{')) return '; if this is a template, render it first';
+  return /^\s*\/[/*]/m.test(text) ? '; remove its // or /* comments' : hintFor(text);
+}
+
 function parse(document: DocumentText, mayBeJson: boolean, source: string | undefined): Document | Mistake {
   const places = new Places();
   try {
@@ -28,12 +33,10 @@ function parse(document: DocumentText, mayBeJson: boolean, source: string | unde
     return { value, places, source };
   } catch (cause) {
     if (!(cause instanceof YamlError)) throw cause;
-    const isTemplate = !mayBeJson && document.text.split('\n')[cause.place.line - document.firstLine]?.includes('{{');
-    const hint = isTemplate ? '; if this is a template, render it first' : hintFor(document.text);
     // A bracket that is never closed is noticed only past the last line.
     const lastLine = document.firstLine + document.text.trimEnd().split('\n').length - 1;
     const place = cause.place.line > lastLine ? { line: lastLine, column: 1 } : cause.place;
-    return { ...place, source, message: `syntax error: ${cause.why}${hint}` };
+    return { ...place, source, message: `syntax error: ${cause.why}${hintOf(document, cause.place)}` };
   }
 }
 
