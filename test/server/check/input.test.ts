@@ -120,6 +120,15 @@ test('a folder is read with the folders in it, without what is hidden or no mani
   ]);
 });
 
+test('in a folder, a stray document among manifests and a misspelt manifest are not passed over', async () => {
+  const files = { 'a.yaml': [object('ConfigMap', 'a'), { data: {} }], 'b.yaml': 'apiversion: v1\nKind: Pod', 'Chart.yaml': '' };
+  const { findings } = await checkFiles(files, { paths: ['.'] });
+  expect(findings.map(({ severity, file, field }) => `${severity} ${file} ${field}`)).toEqual([
+    'skipped Chart.yaml undefined',
+    ...['a.yaml apiVersion', 'a.yaml kind', 'b.yaml apiVersion', 'b.yaml kind'].map((place) => `error ${place}`),
+  ]);
+});
+
 test('a link back to a folder is followed once', async () => {
   const folder = folderWith({ 'a.yaml': BAD_LABEL });
   symlinkSync(folder, join(folder, 'loop'));

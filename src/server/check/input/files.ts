@@ -1,11 +1,12 @@
 // Finds and reads the files that a command line names.
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join, resolve, sep } from 'node:path';
+import { basename, join, resolve, sep } from 'node:path';
 import { ConfigurationError } from '../../../base/errors.ts';
 import { describeFileError } from '../../../config/files.ts';
 
 export const STANDARD_INPUT = '<stdin>';
 
+const CHART = 'Chart.yaml';
 const EXTENSION = /\.(ya?ml|json)$/i;
 const PASSED_OVER = /^\.|^node_modules$/;
 const KUSTOMIZATION = /(^|[/\\])(kustomization\.ya?ml|Kustomization)$/;
@@ -19,11 +20,9 @@ export interface InputFile {
   readonly whySkipped?: string;
 }
 
-const isChart = (folder: string): boolean => existsSync(join(folder, 'Chart.yaml'));
-
-function isInChart(file: string): boolean {
+function isTemplate(file: string): boolean {
   const parts = resolve(file).split(sep);
-  return isChart(dirname(file)) || parts.some((part, at) => part === 'templates' && isChart(parts.slice(0, at).join(sep)));
+  return parts.some((part, at) => part === 'templates' && existsSync([...parts.slice(0, at), CHART].join(sep)));
 }
 
 async function readStandardInput(): Promise<Buffer> {
@@ -58,8 +57,8 @@ export class Files {
       if (!this.#isNew(stats.isFile() || stats.isDirectory() ? realpathSync(path) : path)) return;
       if (stats.isDirectory()) this.#visitFolder(path, found);
       else if (KUSTOMIZATION.test(path)) skip('a kustomization is not built here: pipe "kubectl kustomize" in');
-      else if (!mayBeOther || !isInChart(path)) found.push({ name: path, bytes: readFileSync(path), mayBeOther });
-      else if (path.endsWith('Chart.yaml')) skip('a chart is not rendered here: pipe "helm template" in');
+      else if (basename(path) === CHART) skip('a chart is not rendered here: pipe "helm template" in');
+      else if (!mayBeOther || !isTemplate(path)) found.push({ name: path, bytes: readFileSync(path), mayBeOther });
     } catch (cause) {
       throw cause instanceof ConfigurationError ? cause : new ConfigurationError(`${path}: ${describeFileError(cause)}`);
     }

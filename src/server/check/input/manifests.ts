@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject } from '../../../base/json.ts';
 import { formatPath, type Path } from '../../../model/codec/decode-error.ts';
 import type { Place, Places, RepeatedKey } from '../../../model/codec/places.ts';
 import type { Finding, ObjectName } from '../finding.ts';
-import { type Document, documentsIn } from './documents.ts';
+import { type Document, documentsIn, type Mistake } from './documents.ts';
 import type { InputFile } from './files.ts';
 
 export interface Manifest {
@@ -53,10 +53,6 @@ class Collector {
     const { manifests } = this.#contents;
     const before = manifests.length;
     if (value === null) return;
-    if (this.#file.mayBeOther && !looksLikeManifest(value)) {
-      this.#add(places.start, { severity: 'skipped', message: 'this is no manifest: it has no apiVersion and kind' });
-      return;
-    }
     this.#visit(value, places.start, {});
     if (places.repeated.length > 0) this.#reportRepeats(manifests.slice(before));
   }
@@ -114,18 +110,25 @@ class Collector {
   }
 }
 
-/** One that has forgotten its kind, or its apiVersion, still does. */
+/** One that has forgotten or misspelt its kind, or its apiVersion, still does. */
 function looksLikeManifest(value: Json): boolean {
   if (Array.isArray(value)) return value.some(looksLikeManifest);
-  return isObject(value) && ['apiVersion', 'kind', 'metadata', 'spec', 'items'].filter((key) => key in value).length >= 2;
+  return isObject(value) && Object.keys(value).filter((key) => /^(apiVersion|kind|metadata|spec|items)$/i.test(key)).length >= 2;
+}
+
+function isOther(documents: readonly (Document | Mistake)[]): boolean {
+  const filled = documents.filter((document) => !('value' in document) || document.value !== null);
+  return filled.length > 0 && filled.every((document) => 'value' in document && !looksLikeManifest(document.value));
 }
 
 export function contentsOf(files: readonly InputFile[]): Contents {
   const contents: Contents = { manifests: [], findings: [] };
   for (const file of files) {
-    if (file.whySkipped)
-      contents.findings.push({ severity: 'skipped', file: file.name, line: 1, column: 1, message: file.whySkipped });
-    for (const document of documentsIn(file.bytes)) {
+    const documents = documentsIn(file.bytes);
+    const whySkipped =
+      file.mayBeOther && isOther(documents) ? 'this is no manifest: it has no apiVersion and kind' : file.whySkipped;
+    if (whySkipped) contents.findings.push({ severity: 'skipped', file: file.name, line: 1, column: 1, message: whySkipped });
+    for (const document of whySkipped ? [] : documents) {
       if ('value' in document) new Collector(file, document, contents).collect();
       else contents.findings.push({ severity: 'error', file: file.name, ...document });
     }
