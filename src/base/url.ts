@@ -64,3 +64,6 @@ export const hostAndPort = (host: string, port: number): string => `${isIP(host)
 
 /** Escapes no more than a path must, as servers that match on `:` or `@` expect. */
 export const escapePath = (path: string): string => encodeURI(path).replaceAll('?', '%3F').replaceAll('#', '%23');
+
+/** As `URL.parse`, which Node 22.0 lacks. */
+export const urlOrNull = (text: string): URL | null => (URL.canParse(text) ? new URL(text) : null);

@@ -1,5 +1,7 @@
 // HTTPS_PROXY, HTTP_PROXY and NO_PROXY, with the meaning that they have for the real server.
+
 import { contains, parseCidr, parseIp } from '../base/ip.ts';
+import { urlOrNull } from '../base/url.ts';
 
 const SCHEMES = ['http:', 'https:', 'socks5:', 'socks5h:'];
 
@@ -7,7 +9,7 @@ const variable = (name: string): string => process.env[name] || process.env[name
 
 /** The error does not quote the text, which may hold a password. */
 export function parseProxyUrl(text: string, source: string): URL {
-  const url = URL.parse(text.includes('://') ? text : `http://${text}`);
+  const url = urlOrNull(text.includes('://') ? text : `http://${text}`);
   if (url?.hostname && SCHEMES.includes(url.protocol)) return url;
   throw new Error(`${source} must be an http, https or socks5 URL, such as http://proxy.example.com:3128`);
 }

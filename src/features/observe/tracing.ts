@@ -1,10 +1,12 @@
 // Sends a span for each sampled request to an OpenTelemetry collector, by OTLP over gRPC.
+
 import { defaultTextMapGetter, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import { ExportResultCode, W3CTraceContextPropagator } from '@opentelemetry/core';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import * as sdk from '@opentelemetry/sdk-trace-base';
 import { messageOf } from '../../base/errors.ts';
+import { urlOrNull } from '../../base/url.ts';
 import { fileError } from '../../config/files.ts';
 import { needed, record, text, wholeNumber, word } from '../../config/shape.ts';
 import { readYamlFile } from '../../config/yaml-file.ts';
@@ -33,7 +35,7 @@ function urlOf(endpoint: string): string | undefined {
   const socket = /^unix:(?:\/\/)?(.+)$/.exec(endpoint)?.[1];
   if (socket) return `unix://${socket}`;
   const address = endpoint.replace(/^dns:\/*/, '');
-  return address.includes('/') ? undefined : URL.parse(`http://${address}`)?.origin;
+  return address.includes('/') ? undefined : urlOrNull(`http://${address}`)?.origin;
 }
 
 /** It has the server's own gRPC, so that it follows the egress selector. */

@@ -1,7 +1,9 @@
 // Reads --egress-selector-config-file, which says what tunnel each sort of outgoing traffic takes.
+
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
+import { urlOrNull } from '../../base/url.ts';
 import { fileError } from '../../config/files.ts';
 import type { Flags } from '../../config/flags.ts';
 import { readCertificates, readKeyPair } from '../../config/pem.ts';
@@ -45,7 +47,7 @@ interface Hop {
 }
 
 function hopOverTcp({ url: given, tlsConfig }: Tcp): Hop {
-  const url = URL.parse(given);
+  const url = urlOrNull(given);
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error('transport.tcp.url must be an http or https URL');
   const hop = { url, connect: () => connectTo(destinationOf(url)) };
   const { caBundle, clientCert, clientKey } = tlsConfig ?? {};

@@ -1,6 +1,7 @@
 import type { ConnectionOptions } from 'node:tls';
 import { ConfigurationError } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
+import { urlOrNull } from '../../base/url.ts';
 import type { Flags } from '../../config/flags.ts';
 import { readCertificates, readKeyPair } from '../../config/pem.ts';
 import { outgoingTls } from '../../config/trust.ts';
@@ -23,7 +24,7 @@ function endpointOf(flag: string, server: string, hasTls: boolean): string {
   const [, scheme, path] = /^(unixs?):(?:\/\/)?(.+)$/.exec(server) ?? [];
   // As for etcd's own client, certificates turn TLS on for a Unix socket.
   if (path) return `${hasTls ? 'unixs' : scheme}://${path}`;
-  const url = URL.parse(server.includes('://') ? server : `${hasTls ? 'https' : 'http'}://${server}`);
+  const url = urlOrNull(server.includes('://') ? server : `${hasTls ? 'https' : 'http'}://${server}`);
   if (!url || !['http:', 'https:'].includes(url.protocol) || url.username) {
     throw new ConfigurationError(`--${flag}: each member must be an http, https or unix URL, such as https://127.0.0.1:2379`);
   }
