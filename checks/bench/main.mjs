@@ -7,7 +7,7 @@ const WORKLOADS = ['start', 'restart', 'get', 'create', 'lease', 'patch-status',
 const TARGETS = ['reference', 'product'];
 const USAGE = `npm run bench -- [options] [workload ...]
   --only TARGET      run only the reference or only the product
-  --store etcd       run the product on etcd, not on its embedded store
+  --store etcd       run the product on etcd, not on its embedded store, and show each one's CPU apart
   --scale N          multiply the stored data; below 1 it shortens the runs too, for a quick try
   --json             print one JSON document, not a table
   --min NAME=RATIO   exit 1 unless that ratio is reached; NAME is WORKLOAD.METRIC, may hold *, or is "mean"

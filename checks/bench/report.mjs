@@ -2,17 +2,18 @@
 
 const geometricMean = (values) =>
   values.length > 0 ? Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length) : undefined;
-const ratiosOf = (rows) => rows.map(({ ratio }) => ratio).filter((ratio) => ratio !== undefined);
+const ratiosOf = (rows) => rows.filter(({ ratio, isPart }) => ratio !== undefined && !isPart).map(({ ratio }) => ratio);
 
 /** One row for each metric. A ratio above 1 means that the product is better. */
 export function compare(workload, { reference = {}, product = {} }) {
-  return Object.entries({ ...reference, ...product }).map(([metric, { unit }]) => {
+  return Object.entries({ ...reference, ...product }).map(([metric, { unit, isPart }]) => {
     const [theirs, ours] = [reference[metric]?.value, product[metric]?.value];
     const ratio = unit === '/s' ? ours / theirs : theirs / ours;
     return {
       workload,
       name: `${workload}.${metric}`,
       unit,
+      isPart,
       reference: theirs,
       product: ours,
       ratio: Number.isFinite(ratio) ? ratio : undefined,
@@ -51,7 +52,7 @@ export function figure(value) {
   return value >= 100 ? Math.round(value).toLocaleString('en-US') : value.toPrecision(3);
 }
 
-const line = (name, unit, ...cells) => name.padEnd(32) + unit.padEnd(6) + cells.map((cell) => cell.padStart(12)).join('');
+const line = (name, unit, ...cells) => name.padEnd(40) + unit.padEnd(6) + cells.map((cell) => cell.padStart(12)).join('');
 export const HEADING = line('metric', 'unit', 'reference', 'product', 'ratio');
 export const formatRow = ({ name, unit, reference, product, ratio }) =>
   line(name, unit, ...[reference, product, ratio].map(figure));

@@ -17,9 +17,9 @@ const TIME_LIMIT_MS = 600_000;
 class Run extends Cluster {
   metrics = {};
 
-  constructor(server, scale, startServer) {
+  constructor(server, { scale, store }, startServer) {
     super(server);
-    Object.assign(this, { scale, startServer });
+    Object.assign(this, { scale, startServer, isOnEtcd: store === 'etcd' });
   }
 
   /** An amount of stored data: it follows --scale. */
@@ -36,6 +36,11 @@ class Run extends Cluster {
     this.metrics[name] = { value, unit };
   }
 
+  /** A part of another figure, which the mean must not count twice. */
+  recordPart(name, value, unit) {
+    this.metrics[name] = { value, unit, isPart: true };
+  }
+
   recordMemory() {
     const { rss, peak } = memory(this.server);
     this.record('rss', rss, 'MiB');
@@ -43,17 +48,21 @@ class Run extends Cluster {
   }
 
   /** Records PHASE.ops, .p50, .p99 and .cpu, for one operation per latency. */
-  recordPhase(phase, { latencies, ms, cpu }, { hasTail = true } = {}) {
+  recordPhase(phase, { latencies, ms, cpu, etcdCpu }, { hasTail = true } = {}) {
     this.record(`${phase}.ops`, latencies.length / (ms / 1000), '/s');
     this.record(`${phase}.p50`, percentile(latencies, 0.5), 'ms');
     if (hasTail) this.record(`${phase}.p99`, percentile(latencies, 0.99), 'ms');
     this.record(`${phase}.cpu`, cpu / latencies.length, 'µs/op');
+    if (etcdCpu === undefined) return;
+    this.recordPart(`${phase}.apiserver-cpu`, (cpu - etcdCpu) / latencies.length, 'µs/op');
+    this.recordPart(`${phase}.etcd-cpu`, etcdCpu / latencies.length, 'µs/op');
   }
 
-  /** Runs `drive` while metering the server's CPU. */
+  /** Runs `drive` while metering the server's CPU, and etcd's share of it if both servers have one. */
   async metered(options, operate) {
     const cpuUsed = cpuMeter(this.server);
-    return { ...(await drive(options, operate)), cpu: cpuUsed() };
+    const etcdUsed = this.isOnEtcd ? cpuMeter({ etcd: this.server.etcd }) : undefined;
+    return { ...(await drive(options, operate)), etcdCpu: etcdUsed?.(), cpu: cpuUsed() };
   }
 
   /**
@@ -94,7 +103,7 @@ export const withWarmUp = (count) => count + Math.ceil(count * WARM_UP_SHARE);
 /** Resolves to `{metric: {value, unit}}`, or rejects, with the `metrics` so far, when the server fails or answers wrongly. */
 export async function runWorkload(workload, target, { store, scale }) {
   const startServer = () => start(target, { store, flags: FLAGS });
-  const run = new Run(makeRestartable(await startServer()), scale, startServer);
+  const run = new Run(makeRestartable(await startServer()), { scale, store }, startServer);
   try {
     await within(TIME_LIMIT_MS * Math.max(1, scale), 'the workload', workload(run));
     return run.metrics;

@@ -1,7 +1,8 @@
-// Where the server's main thread spends each timed phase of some workloads: npm run bench:profile -- create watch
+// Where the server's main thread spends each timed phase of some workloads: npm run bench:profile -- [--store etcd] create watch
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
 import { figure } from '../report.mjs';
 import { runWorkload } from '../run.mjs';
 import { until } from '../waiting.mjs';
@@ -59,8 +60,12 @@ const profiled = (name, workload) => (run) => {
 };
 
 console.log(`Passing 4 KiB to a thread and back takes ${figure(await timeHandOver())} µs of the main thread`);
-for (const name of process.argv.slice(2)) {
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { store: { type: 'string', default: 'embedded' } },
+});
+for (const name of positionals) {
   const { default: workload } = await import(`../workloads/${name}.mjs`);
-  await runWorkload(profiled(name, workload), 'product', { store: 'embedded', scale: 1 });
+  await runWorkload(profiled(name, workload), 'product', { store: values.store, scale: 1 });
 }
 process.stdout.write('', () => process.exit(0));

@@ -35,7 +35,10 @@ export async function startKubelet(server, index) {
   await call('POST', '/api/v1/nodes', { metadata: { name }, status: { capacity: CAPACITY } });
   await reportNode();
 
-  let lease = await call('POST', LEASES, { metadata: { name }, spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime: microNow() } });
+  let lease = await call('POST', LEASES, {
+    metadata: { name },
+    spec: { holderIdentity: name, leaseDurationSeconds: 40, renewTime: microNow() },
+  });
   async function renew() {
     lease = await call('PUT', `${LEASES}/${name}`, { ...lease, spec: { ...lease.spec, renewTime: microNow() } });
   }
