@@ -1,15 +1,16 @@
-// gRPC on Node's own HTTP/2: a call costs half the CPU that it does through a gRPC library, and nothing has to be loaded.
+// gRPC over our own HTTP/2 client. Node's makes a stream object for each call, which costs more than all else that a call does.
 
-import { type ClientHttp2Session, type ClientHttp2Stream, connect, constants, type IncomingHttpHeaders } from 'node:http2';
 import { unescape as percentDecode } from 'node:querystring';
 import type { Duplex } from 'node:stream';
 import type { ConnectionOptions } from 'node:tls';
 import type { Cancellable } from '../../base/caller.ts';
+import { messageOf } from '../../base/errors.ts';
+import type { HeaderField } from '../h2/hpack.ts';
 import { whenGivenUp } from './giving-up.ts';
-import { encodeFrame, Fields, FRAME_HEADER_BYTES, type Message } from './wire.ts';
-
-const WINDOW_BYTES = 16 << 20;
-const SESSION_MEMORY_MB = 1024;
+import { MessageReader } from './message-reader.ts';
+import { type Channel, Session } from './session.ts';
+import { socketFor } from './sockets.ts';
+import { encodeFrame, type Fields, type Message } from './wire.ts';
 
 export interface Stream {
   /** `onSent` is called when the message has left, or never will. */
@@ -34,47 +35,45 @@ export interface Service {
   failure(message: string, code?: number): Error;
 }
 
+const headerValue = (fields: readonly HeaderField[], wanted: string): string | undefined =>
+  fields.find(({ name }) => name === wanted)?.value;
+
 /** One connection to one server. It is never repaired: make another. */
 export class Connection {
   readonly url: string;
   readonly #service: Service;
-  readonly #session: ClientHttp2Session;
-  #failure = 'the connection was closed';
+  readonly #session: Session;
 
   /** With a `socket`, which has its TLS already, the URL only names the server. */
-  constructor(url: string, tls: ConnectionOptions, service: Service, socket?: Duplex) {
+  constructor(url: string, tls: ConnectionOptions, service: Service, socket: Duplex = socketFor(url, tls, undefined)) {
     this.#service = service;
     this.url = url;
-    const settings = { initialWindowSize: WINDOW_BYTES, enablePush: false };
-    this.#session = connect(url.startsWith('unix') ? 'http://localhost' : url, {
-      ...tls,
-      settings,
-      maxSessionMemory: SESSION_MEMORY_MB,
-      createConnection: socket && (() => socket),
+    const { protocol, host } = new URL(url.startsWith('unix') ? 'http://localhost' : url);
+    this.#session = new Session(socket, {
+      ':method': 'POST',
+      ':scheme': protocol.slice(0, -1),
+      ':authority': host,
+      'content-type': 'application/grpc',
+      te: 'trailers',
+      ...service.metadata,
     });
-    if (socket) this.#session.on('close', () => socket.destroy());
-    this.#session.on('connect', () => this.isOpen && this.#session.setLocalWindowSize(WINDOW_BYTES));
-    this.#session.on('error', (error) => {
-      this.#failure = error.message.trim();
-    });
-    // A server that is shutting down says so, and then waits for its streams to end.
-    this.#session.on('goaway', () => setTimeout(() => this.destroy(), 1000).unref());
   }
 
   get isOpen(): boolean {
-    return !this.#session.closed && !this.#session.destroyed;
+    return this.#session.refusal === undefined;
   }
 
   destroy(): void {
-    this.#session.destroy();
+    this.#session.onBroken(undefined);
   }
 
   /** Rejects with the service's failure, also when the caller gives up. */
   call(method: string, request: Message | Buffer, caller: Cancellable): Promise<Fields> {
     const { failure } = this.#service;
     return new Promise((resolve, reject) => {
+      const bytes = encodeFrame(request);
       let response: Fields | undefined;
-      const stream = this.#request(method, {
+      const channel = this.#open(method, {
         onMessage(message: Fields): void {
           response = message;
         },
@@ -86,89 +85,47 @@ export class Connection {
       });
       const stopListening = whenGivenUp(caller, () => {
         reject(failure(`${this.url} did not answer in time`));
-        stream.close(constants.NGHTTP2_CANCEL);
+        this.#session.cancel(channel);
       });
-      stream.end(encodeFrame(request));
+      this.#session.send(channel, bytes, true);
     });
   }
 
   stream(method: string, listener: StreamListener): Stream {
-    let isCancelled = false;
-    const stream = this.#request(method, {
-      onMessage: (message: Fields) => isCancelled || listener.onMessage(message),
-      onEnd: (error: Error | undefined) => isCancelled || listener.onEnd(error),
-    });
-    // The server has ended its half, and the stream closes only when ours has ended too.
-    stream.on('end', () => stream.close());
+    const channel = this.#open(method, listener);
     return {
-      send: (message, onSent) => (stream.writable ? stream.write(encodeFrame(message), () => onSent?.()) : onSent?.()),
-      setPaused: (isPaused) => (isPaused ? stream.pause() : stream.resume()),
-      cancel(): void {
-        isCancelled = true;
-        stream.close(constants.NGHTTP2_CANCEL);
+      send: (message, onSent) => this.#session.send(channel, encodeFrame(message), false, onSent),
+      setPaused: (isPaused) => this.#session.setPaused(channel, isPaused),
+      cancel: () => this.#session.cancel(channel),
+    };
+  }
+
+  #open(method: string, { onMessage, onEnd }: StreamListener): Channel {
+    if (!this.isOpen) throw this.#service.failure(`${this.url}: ${this.#session.refusal}`);
+    const reader = new MessageReader();
+    const channel = this.#session.open(method, {
+      onData: (bytes) => {
+        let messages: Fields[] = [];
+        try {
+          messages = reader.push(bytes);
+        } catch (error) {
+          this.#session.cancel(channel);
+          onEnd(this.#errorOf(messageOf(error)));
+        }
+        for (const message of messages) if (!channel.isOver) onMessage(message);
       },
-    };
+      onEnd: (outcome) => onEnd(this.#errorOf(outcome)),
+    });
+    return channel;
   }
 
-  #request(method: string, { onMessage, onEnd }: StreamListener): ClientHttp2Stream {
-    if (!this.isOpen) throw this.#service.failure(`${this.url}: ${this.#failure}`);
-    const headers = {
-      ':method': 'POST',
-      ':path': method,
-      'content-type': 'application/grpc',
-      te: 'trailers',
-      ...this.#service.metadata,
-    };
-    const stream = this.#session.request(headers);
-    const frames = new FrameReader();
-    let status: IncomingHttpHeaders = {};
-    let failure: string | undefined;
-    const keepStatus = (received: IncomingHttpHeaders): void => {
-      status = received;
-    };
-    stream.on('response', keepStatus).on('trailers', keepStatus);
-    stream.on('data', (chunk: Buffer) => {
-      let messages: Fields[] = [];
-      try {
-        messages = frames.push(chunk);
-      } catch (error) {
-        stream.destroy(error as Error);
-      }
-      for (const message of messages) onMessage(message);
-    });
-    stream.on('error', (error) => {
-      failure = ((error.cause as Error | undefined) ?? error).message.trim();
-    });
-    stream.on('close', () => {
-      const code = status['grpc-status'];
-      if (code === undefined) onEnd(this.#service.failure(`${this.url}: ${failure ?? this.#failure}`));
-      else onEnd(code === '0' ? undefined : this.#service.failure(percentDecode(String(status['grpc-message'])), Number(code)));
-    });
-    return stream;
-  }
-}
-
-/** Cuts a stream of bytes into messages, joining each one's chunks only once. */
-class FrameReader {
-  #chunks: Buffer[] = [];
-  #length = 0;
-  #needed = FRAME_HEADER_BYTES;
-
-  push(chunk: Buffer): Fields[] {
-    this.#chunks.push(chunk);
-    this.#length += chunk.length;
-    if (this.#length < this.#needed) return [];
-    const messages: Fields[] = [];
-    let rest = this.#chunks.length === 1 ? chunk : Buffer.concat(this.#chunks);
-    for (;;) {
-      if (rest[0]) throw new Error('it does not speak gRPC');
-      this.#needed = FRAME_HEADER_BYTES + (rest.length < FRAME_HEADER_BYTES ? 0 : rest.readUInt32BE(1));
-      if (rest.length < this.#needed) break;
-      messages.push(new Fields(rest.subarray(FRAME_HEADER_BYTES, this.#needed)));
-      rest = rest.subarray(this.#needed);
-    }
-    this.#chunks = rest.length > 0 ? [rest] : [];
-    this.#length = rest.length;
-    return messages;
+  #errorOf(outcome: readonly HeaderField[] | string): Error | undefined {
+    const { failure } = this.#service;
+    if (typeof outcome === 'string') return failure(`${this.url}: ${outcome}`);
+    const code = headerValue(outcome, 'grpc-status');
+    if (code === undefined) return failure(`${this.url}: it does not speak gRPC`);
+    return code === '0'
+      ? undefined
+      : failure(percentDecode(headerValue(outcome, 'grpc-message') ?? `status ${code}`), Number(code));
   }
 }

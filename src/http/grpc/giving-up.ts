@@ -1,19 +1,36 @@
 import type { Cancellable } from '../../base/caller.ts';
 
-/** A caller's signal costs a tenth of a read to make and to listen to, so only a wait that lasts this long asks for it. */
-const LISTEN_AFTER_MS = 250;
+/** A caller's signal costs a tenth of a read to make and to listen to, so only the waits that are open this often ask for it. */
+const LISTEN_EVERY_MS = 250;
+
+interface Wait {
+  /** Undefined once it is over, so that the list holds on to no request. */
+  caller: Cancellable | undefined;
+  listener: (() => void) | undefined;
+  signal: AbortSignal | undefined;
+}
+
+/** They share one timer, which runs only while there are any. */
+let unheard: Wait[] = [];
+
+function listenToAll(): void {
+  const waits = unheard;
+  unheard = [];
+  for (const wait of waits) {
+    if (!wait.caller || !wait.listener) continue;
+    wait.signal = wait.caller.signal;
+    if (wait.signal.aborted) wait.listener();
+    else wait.signal.addEventListener('abort', wait.listener);
+  }
+}
 
 /** Calls `listener` soon after the caller gives up, unless the returned function is called first. */
 export function whenGivenUp(caller: Cancellable, listener: () => void): () => void {
-  let signal: AbortSignal | undefined;
-  const timer = setTimeout(() => {
-    signal = caller.signal;
-    if (signal.aborted) listener();
-    else signal.addEventListener('abort', listener);
-  }, LISTEN_AFTER_MS);
+  const wait: Wait = { caller, listener, signal: undefined };
+  if (unheard.push(wait) === 1) setTimeout(listenToAll, LISTEN_EVERY_MS).unref();
   return () => {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', listener);
+    wait.signal?.removeEventListener('abort', listener);
+    wait.caller = wait.listener = wait.signal = undefined;
   };
 }
 

@@ -1,8 +1,8 @@
-// The sockets of gRPC connections that are not plain TCP.
+// The sockets of gRPC connections.
 import { connect, isIP } from 'node:net';
 import { basename } from 'node:path';
 import { Duplex, PassThrough } from 'node:stream';
-import tls, { type ConnectionOptions } from 'node:tls';
+import tls, { type ConnectionOptions, type TLSSocket } from 'node:tls';
 import { destinationOf } from '../client/destination.ts';
 import type { Tunnel } from '../client/dial.ts';
 
@@ -24,16 +24,18 @@ function pendingSocket(tunnel: Tunnel, url: URL): Duplex {
   return pending;
 }
 
-function withTls(socket: Duplex, host: string, options: ConnectionOptions): Duplex {
-  return tls.connect({ ...options, socket, host, servername: isIP(host) ? undefined : host, ALPNProtocols: ['h2'] });
+function withTls(way: { socket: Duplex } | { port: number }, host: string, options: ConnectionOptions): TLSSocket {
+  return tls.connect({ ...options, ...way, host, servername: isIP(host) ? undefined : host, ALPNProtocols: ['h2'] });
 }
 
-/** Undefined when HTTP/2 can dial the URL itself. The certificate behind `unixs://` must name the socket's file, as for etcd's client. */
-export function socketFor(address: string, options: ConnectionOptions, tunnel: Tunnel | undefined): Duplex | undefined {
+/** The certificate behind `unixs://` must name the socket's file, as for etcd's client. */
+export function socketFor(address: string, options: ConnectionOptions, tunnel: Tunnel | undefined): Duplex {
   const [, scheme, path] = /^(unixs?):\/\/(.+)$/.exec(address) ?? [];
-  if (path) return scheme === 'unix' ? connect(path) : withTls(connect(path), basename(path).replace(/:\d+$/, ''), options);
-  if (!tunnel) return undefined;
+  if (path)
+    return scheme === 'unix' ? connect(path) : withTls({ socket: connect(path) }, basename(path).replace(/:\d+$/, ''), options);
   const url = new URL(address);
+  const { host, port, isSecure } = destinationOf(url);
+  if (!tunnel) return (isSecure ? withTls({ port }, host, options) : connect({ host, port })).setNoDelay();
   const socket = pendingSocket(tunnel, url);
-  return url.protocol === 'https:' ? withTls(socket, destinationOf(url).host, options) : socket;
+  return isSecure ? withTls({ socket }, host, options) : socket;
 }

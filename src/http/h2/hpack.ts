@@ -114,7 +114,7 @@ export class HeaderDecoder {
   }
 }
 
-function withLength(text: string): string {
+export function withLength(text: string): string {
   if (text.length < 0x7f) return String.fromCharCode(text.length) + text;
   let prefix = '\x7f';
   let rest = text.length - 0x7f;

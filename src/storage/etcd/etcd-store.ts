@@ -92,7 +92,7 @@ class EtcdStore implements Store {
 
   async #commit(writes: readonly Write[], caller: Cancellable | undefined): Promise<CommitResult> {
     const { revision, isDone } = await this.#attempt(writes, caller);
-    const delivery = this.#feed.reach(revision);
+    const delivery = this.#feed.reach(revision, isDone && writes.some(changesKey));
     if (delivery) {
       const late = (): StoreError => new StoreError('unknown', 'etcd took the write, but did not report it back in time');
       await unlessGivenUp(delivery, caller, late).catch(() => Promise.reject(late()));
@@ -215,6 +215,8 @@ class EtcdStore implements Store {
     this.#feed.close();
   }
 }
+
+const changesKey = ({ value, expectedRevision }: Write): boolean => value !== undefined || expectedRevision !== 0;
 
 function readFailure(error: unknown): unknown {
   if (!(error instanceof CallError)) return error;

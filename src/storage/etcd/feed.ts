@@ -13,6 +13,8 @@ const LAST_NUDGE_MS = 100;
 
 interface Waiter {
   readonly revision: number;
+  /** Whether an event will bring the revision, so that there is no need to ask for progress. */
+  readonly hasEvent: boolean;
   resolve(): void;
   reject(error: Error): void;
 }
@@ -59,11 +61,11 @@ export class Feed {
   }
 
   /** Resolves once every follower has been given `revision`. Undefined when they already have. */
-  reach(revision: number): Promise<void> | undefined {
+  reach(revision: number, hasEvent = false): Promise<void> | undefined {
     if (revision <= this.#delivered()) return undefined;
     if (this.#client.closed.aborted) return Promise.reject(new StoreError('unavailable', 'The store is closed'));
-    if (!this.#nudgeTimer) this.#nudgeAfter(FIRST_NUDGE_MS, revision);
-    return new Promise((resolve, reject) => this.#waiters.push({ revision, resolve, reject }));
+    if (!hasEvent && !this.#nudgeTimer) this.#nudgeAfter(FIRST_NUDGE_MS, revision);
+    return new Promise((resolve, reject) => this.#waiters.push({ revision, hasEvent, resolve, reject }));
   }
 
   /** All who ask while one probe is out share the next, since only a probe that begins after them proves anything. */
@@ -98,6 +100,7 @@ export class Feed {
   }
 
   #release(): void {
+    if (this.#waiters.length === 0) return;
     const delivered = this.#delivered();
     for (const waiter of this.#waiters) if (waiter.revision <= delivered) waiter.resolve();
     this.#waiters = this.#waiters.filter(({ revision }) => revision > delivered);
@@ -106,7 +109,7 @@ export class Feed {
   #nudgeAfter(delayMs: number, awaited: number): void {
     this.#nudgeTimer = setTimeout(() => {
       this.#nudgeTimer = undefined;
-      const [oldest] = this.#waiters;
+      const oldest = this.#waiters.find(({ hasEvent }) => !hasEvent);
       if (!oldest) return;
       const isStuck = awaited > this.#delivered();
       if (isStuck) for (const watch of this.#watches) watch.requestProgress();
