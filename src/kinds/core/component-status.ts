@@ -2,7 +2,6 @@
 
 import { messageOf, notFound } from '../../base/errors.ts';
 import { USER_AGENT } from '../../http/client/call.ts';
-import { Client } from '../../http/client/client.ts';
 import type { ComponentCondition, ComponentStatus } from '../../model/schema/types/core-v1.ts';
 import { column, nameColumn } from '../../rest/columns.ts';
 import { defineKind, type Operation } from '../../rest/kind.ts';
@@ -13,6 +12,7 @@ const SCHEDULER_PORT = 10_259;
 
 /** These components sign their own certificates. Nothing secret is sent to them, and only the status code is used. */
 async function probe(port: number, signal: AbortSignal): Promise<void> {
+  const { Client } = await import('../../http/client/client.ts');
   const client = new Client({ skipsVerification: true });
   const timer = setTimeout(() => client.close(), PROBE_TIMEOUT_MS);
   try {
