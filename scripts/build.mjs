@@ -4,9 +4,18 @@ import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { buildLibrary } from './build-library.mjs';
 import { LICENSE_FILE, readDescriptions } from './descriptions.mjs';
+import { lazySchemas } from './lazy-schemas.mjs';
 
 rmSync('dist', { recursive: true, force: true });
-const common = { bundle: true, format: 'esm', platform: 'node', target: 'node20.20', packages: 'external', logLevel: 'warning' };
+const common = {
+  bundle: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.20',
+  packages: 'external',
+  logLevel: 'warning',
+  plugins: [lazySchemas],
+};
 const mapped = { sourcemap: true, sourcesContent: false };
 await Promise.all([
   buildLibrary(common),

@@ -26,7 +26,7 @@ process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
 
 // Bytecode is accepted only under the engine settings with which it was saved, so the command must not change them here.
 const require = createRequire(import.meta.url);
-const untuned = (name: string): unknown => (name === 'node:v8' ? { setFlagsFromString() {} } : require(name));
+const untuned = (name: string): unknown => (name === 'node:v8' ? { ...require(name), setFlagsFromString() {} } : require(name));
 const script = loadBundle(import.meta.dirname);
 function start(...args: string[]): void {
   process.argv = [...process.argv.slice(0, 2), ...args];
