@@ -52,7 +52,9 @@ export async function startDryRuns(release, objects) {
       const { status, body } = await create(object, '?dryRun=All&fieldValidation=Strict');
       // A name is found to be taken only after all else has passed.
       const isAccepted = status === 201 || body.reason === 'AlreadyExists';
-      const fields = status === 422 ? body.details.causes.map(({ field }) => field) : [];
+      // After a wrong type in a CRD's schema, the real server adds an internal error for each rule that it then cannot compile.
+      const causes = status === 422 ? body.details.causes.filter(({ reason }) => reason !== 'InternalError') : [];
+      const fields = causes.map(({ field }) => field);
       return { isAccepted, fields, message: isAccepted ? '' : (body.message ?? String(body)) };
     },
     async stop() {

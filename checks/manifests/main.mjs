@@ -43,11 +43,11 @@ const check = (...args) =>
 /** How the real server names the object as a whole. */
 const isVague = (field) => !field || field === '<nil>';
 
-async function compare(title, cases, findings, real) {
+function compare(title, cases, findings, verdicts) {
   const errors = findings.filter(({ severity }) => severity === 'error');
   const counts = { same: 0, refused: 0 };
   for (const { object, how, file } of cases) {
-    const theirs = await real.judge(object);
+    const theirs = verdicts.get(file);
     const ours = errors.filter((finding) => finding.file === file);
     const missed = theirs.fields.filter((field) => !isVague(field) && !ours.some((finding) => finding.field === field));
     const isSame = theirs.isAccepted === (ours.length === 0) && missed.length === 0;
@@ -116,11 +116,18 @@ try {
     for (const [name, ...more] of runs) findings.push(await check(join(folder, name), ...more));
     return findings.flat();
   }
-  const [findings] = await Promise.all([checkAll(), real.install()]);
+  async function judgeAll() {
+    await real.install();
+    const verdicts = new Map();
+    for (const { file, object } of [originals, exampleCases, spoiledOthers, spoiledDefinitions].flat())
+      verdicts.set(file, await real.judge(object));
+    return verdicts;
+  }
+  const [findings, verdicts] = await Promise.all([checkAll(), judgeAll()]);
   const results = [
-    await compare('add-ons', originals, findings, real),
-    await compare("Gateway API's examples", exampleCases, findings, real),
-    await compare('spoiled copies', [...spoiledOthers, ...spoiledDefinitions], findings, real),
+    compare('add-ons', originals, findings, verdicts),
+    compare("Gateway API's examples", exampleCases, findings, verdicts),
+    compare('spoiled copies', [...spoiledOthers, ...spoiledDefinitions], findings, verdicts),
   ];
   process.exitCode = results.every(Boolean) ? 0 : 1;
 } finally {
