@@ -6,10 +6,10 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { ISOLATED, install, ROOT, run, runAll } from './package/programs.mjs';
-import { checkNode, runners, typeChecks } from './package/runners.mjs';
+import { checkNode, checkOldJest, runners, typeChecks } from './package/runners.mjs';
 
-/** The first has no `zlib.crc32` or `process.getBuiltinModule`, and neither can `require` an ES module. */
-const OLD_NODES = ['22.0.0', '22.11.0'];
+/** It lacks more than any other that `engines` admits, such as `zlib.crc32` and the `require` of an ES module. */
+const OLD_NODE = '22.0.0';
 
 const scratch = mkdtempSync(join(tmpdir(), 'pinnace-package-'));
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
@@ -39,10 +39,12 @@ async function checkExample() {
   await run(folder, [ISOLATED, 'npm', 'test']);
 }
 
-async function checkOldNode(version) {
-  const [folder, name] = [emptyProject(version), `node-linux-${process.arch}`];
-  await install(folder, `${name}@${version}`);
-  await checkNode(join(folder, 'node_modules', name, 'bin/node'), project);
+async function checkOldNode() {
+  const [folder, name] = [emptyProject('old-node'), `node-linux-${process.arch}`];
+  await install(folder, `${name}@${OLD_NODE}`);
+  const node = join(folder, 'node_modules', name, 'bin/node');
+  await checkNode(node, project);
+  await checkOldJest(node, project);
 }
 
 await run(ROOT, ['npm', 'pack', '--loglevel=error', `--pack-destination=${scratch}`]);
@@ -55,7 +57,7 @@ const isGood = await runAll({
   'from the repository': checkRepository,
   'the example': checkExample,
   ...runners(project),
-  ...Object.fromEntries(OLD_NODES.map((version) => [`Node ${version}`, () => checkOldNode(version)])),
+  [`Node ${OLD_NODE}`]: checkOldNode,
   ...Object.fromEntries(nodes.map((node) => [`node:test, workers and the command on ${node}`, () => checkNode(node, project)])),
   ...typeChecks(project, readFileSync(join(project, 'types/consumer.ts'), 'utf8')),
 });

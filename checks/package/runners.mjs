@@ -8,7 +8,7 @@ const RESOLUTIONS = {
   node10: ['ts', { module: 'commonjs', moduleResolution: 'node10' }],
   'node16 from CommonJS': ['cts', { module: 'node16' }],
   'node16 from a module': ['mts', { module: 'node16' }],
-  nodenext: ['mts', { module: 'nodenext' }],
+  nodenext: ['mts', { module: 'nodenext', skipLibCheck: false }],
   bundler: ['ts', { module: 'esnext', moduleResolution: 'bundler' }],
 };
 /** Sorted, so the runs do not differ by file system. */
@@ -31,16 +31,23 @@ export function runners(project) {
   };
 }
 
-/** Jest is among these since its sandbox is left in another way before Node 22.3. */
-export async function checkNode(node, project) {
-  await runOn(node, project, '--test', ...testsIn(project, 'node'));
-  await runOn(node, project, JEST, 'jest/faked-first.test.js');
-}
+export const checkNode = (node, project) => runOn(node, project, '--test', ...testsIn(project, 'node'));
+
+/** Jest's sandbox is left in another way before Node 22.3. */
+export const checkOldJest = (node, project) => runOn(node, project, JEST, 'jest/faked-first.test.js');
 
 export function typeChecks(project, consumer) {
   const checkOf = ([name, [extension, options]], index) => {
     const [file, config] = [`consumer-${index}.${extension}`, `tsconfig-${index}.json`];
-    const compilerOptions = { strict: true, noEmit: true, target: 'ES2022', lib: ['ES2022'], types: ['node'], ...options };
+    const compilerOptions = {
+      strict: true,
+      skipLibCheck: true,
+      noEmit: true,
+      target: 'ES2022',
+      lib: ['ES2022'],
+      types: ['node'],
+      ...options,
+    };
     writeFileSync(join(project, file), consumer);
     writeFileSync(join(project, config), JSON.stringify({ compilerOptions, files: [file] }));
     return [`types under ${name}`, () => run(project, ['node_modules/.bin/tsc', '--project', config])];
