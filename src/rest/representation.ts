@@ -11,7 +11,7 @@ import { decodeProtobuf } from '../model/codec/protobuf.ts';
 import { weigh } from '../model/codec/weight.ts';
 import type { ApiObject, MaybePromise } from '../model/object.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
-import type { ObjectSchema } from '../model/schema/schema.ts';
+import type { FieldSchema, ObjectSchema } from '../model/schema/schema.ts';
 import type { Labels } from '../model/selectors.ts';
 import { Entry, type Memo } from '../storage/cache/entry.ts';
 import { StoreError } from '../storage/store.ts';
@@ -27,6 +27,13 @@ const OPEN_BRACE = 0x7b;
 const CONVERSION_BYTES = 512 * 1024;
 const CONVERSION_OBJECTS = 500;
 const ENCRYPTED = 'k8s:enc:';
+
+function metadataOnly(schema: ObjectSchema): ObjectSchema {
+  const field = schema.fields.get('metadata') as FieldSchema;
+  const metadata = field.schema as ObjectSchema;
+  const fields = new Map([...metadata.fields].filter(([name]) => name !== 'managedFields'));
+  return { ...schema, fields: new Map([['metadata', { ...field, schema: { ...metadata, fields } }]]) };
+}
 
 /** What one served version has worked out about an entry. */
 export class Served implements Memo, JsonHolder {
@@ -69,6 +76,7 @@ export class Representation {
   readonly #isStorageVersion: boolean;
   /** How the stored bytes of this very version begin. */
   #envelopeStart: Buffer | undefined;
+  #metadataSchema: ObjectSchema | undefined;
   readonly #memory: Surroundings['memory'];
   /** The entries that are at the webhook. Whoever else needs one waits for that call. */
   readonly #converting = new Map<Entry, Promise<void>>();
@@ -131,9 +139,12 @@ export class Representation {
     return object;
   }
 
-  /** Its metadata as stored, which needs no conversion. */
+  /** Its metadata as stored, which needs no conversion. A built-in kind's may lack its managedFields. */
   readMetadata(entry: Entry): ApiObject['metadata'] {
-    if (!this.#kind.custom) return this.read(entry).metadata;
+    if (!this.#kind.custom) {
+      this.#metadataSchema ??= this.#kind.storage?.fromStored ? this.#resource.schema : metadataOnly(this.#resource.schema);
+      return this.read(entry, this.#metadataSchema).metadata;
+    }
     return { ...this.#parse(entry).metadata, resourceVersion: String(entry.revision) };
   }
 

@@ -3,6 +3,7 @@ import type { ApiObject } from '../../model/object.ts';
 import type { OwnerReference } from '../../model/schema/types/meta-v1.ts';
 import type { Core } from '../../rest/core.ts';
 import { Queue } from '../../rest/reconciling/queue.ts';
+import type { Stored } from '../../rest/view.ts';
 import { follow } from '../controllers/access.ts';
 
 /** Gives the time at which it wants to run again, if nothing changes before. */
@@ -53,6 +54,9 @@ export class World {
   /** One for all controllers, and one key at a time, so that the same steps always have the same outcome. */
   readonly #queue: Queue;
   readonly #reconcilers = new Map<string, (namespace: string, name: string) => Promise<number | undefined> | undefined>();
+  /** The cache lets go of an object when it is replaced, and each listener would then decode it again. */
+  readonly #objects = new WeakMap<Stored<unknown>, unknown>();
+  #replaced: Stored<unknown> | undefined;
   readonly #owned = new Map<string, Index<ApiObject>>();
 
   constructor(core: Core) {
@@ -82,9 +86,19 @@ export class World {
 
   /** Calls back for each object that is there now, and then for each change. `changed` is the one of the two that exists. */
   follow<T>(id: string, listener: (current: T | undefined, previous: T | undefined, changed: T) => void): void {
-    follow<T>(this.core, id, (current, previous) =>
-      listener(current?.object, previous?.object, (current ?? previous)?.object as T),
-    );
+    follow<T>(this.core, id, (current, previous) => {
+      const [now, before] = [current && this.#objectOf(current), previous && this.#objectOf(previous)];
+      if (previous && previous !== this.#replaced) {
+        if (this.#replaced) this.#objects.delete(this.#replaced);
+        this.#replaced = previous;
+      }
+      listener(now, before, (now ?? before) as T);
+    });
+  }
+
+  #objectOf<T>(stored: Stored<T>): T {
+    if (!this.#objects.has(stored)) this.#objects.set(stored, stored.object);
+    return this.#objects.get(stored) as T;
   }
 
   /** The objects of a resource that `owner` controls. */
