@@ -73,6 +73,8 @@ export interface Transport {
   send(status: number, headers: OutgoingHttpHeaders, body: Buffer | string): void;
   /** Sends the headers, and gives the stream for the body. */
   respond(status: number, headers: OutgoingHttpHeaders): Writable;
+  /** As `Exchange.writeAtOnce`. */
+  writeAtOnce?(bytes: Buffer): boolean;
   /** Breaks off a reply, so that the client cannot take it for a whole one. */
   reset(): void;
   /** Asks the client to use a new connection, once its requests on this one are done. */
@@ -292,6 +294,11 @@ export class Exchange implements Caller {
     const output = this.#transport.respond(status, this.#allHeaders(headers));
     this.#answered(status);
     return output;
+  }
+
+  /** Adds a little to the body that `open` began, without the cost of its stream. False means that the stream must take it. */
+  writeAtOnce(bytes: Buffer): boolean {
+    return this.#transport.writeAtOnce?.(bytes) ?? false;
   }
 
   /** Hands over the connection of an upgrade request. The taker writes the 101 itself. */

@@ -186,3 +186,15 @@ test('no sequence of frames does more than end its own connection', async () => 
   });
   await fc.assert(property, { seed: 1, numRuns: 150 });
 });
+
+test('events that a client has no room for yet are neither lost nor reordered by those that follow', async () => {
+  const path = configMaps(await api.namespace());
+  const session = http2.connect(api.url, { ca: ca.cert, settings: { initialWindowSize: 50 } });
+  const watch = session.request({ ':path': `${path}?watch=1&timeoutSeconds=1`, authorization: 'Bearer t' });
+  await once(watch, 'response');
+  const names = [...'abcde'];
+  for (const name of names) await api.post(path, { metadata: { name } });
+  const lines = (await watch.toArray()).join('').trim().split('\n');
+  session.destroy();
+  expect(lines.map((line) => JSON.parse(line).object.metadata.name)).toEqual(names);
+});

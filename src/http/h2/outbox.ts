@@ -46,6 +46,8 @@ export class Outbox {
   #isBusy = false;
   #isEnding = false;
   #filledWrites = 0;
+  /** What the write that is under way has taken. */
+  #block: Buffer = NOTHING;
   #onRelief: (() => void) | undefined;
 
   constructor(socket: Socket, onError: (error: unknown) => void) {
@@ -140,7 +142,8 @@ export class Outbox {
       (isAll ? emptied : queue).push(outflow);
     }
     const isFilled = turn < queue.length;
-    queue.splice(stuck, turn - stuck);
+    if (isFilled) queue.splice(stuck, turn - stuck);
+    else while (queue.length > stuck) queue.pop();
     if (isFilled) this.#filledWrites++;
     else if (!isBulk) this.#filledWrites = 0;
     return length;
@@ -156,9 +159,15 @@ export class Outbox {
       block.set(bytes, at + FRAME_HEAD_BYTES);
       at += FRAME_HEAD_BYTES + bytes.length;
     }
-    this.#socket.write(block.length === length ? block : block.subarray(0, length), () => {
-      recycleBlock(block);
-      this.#flush();
-    });
+    this.#block = block;
+    this.#socket.write(block.length === length ? block : block.subarray(0, length), this.#onWritten);
   }
+
+  readonly #onWritten = (): void => {
+    recycleBlock(this.#block);
+    this.#block = NOTHING;
+    this.#isBusy = this.#control !== '' || this.#ready.length > 0 || this.#isEnding;
+    if (this.#isBusy) this.#flush();
+    else if (this.#filledWrites < SMALL_WRITES_IN_A_ROW) this.#filledWrites = 0;
+  };
 }

@@ -9,6 +9,7 @@ import { Inflow } from './inflow.ts';
 import type { Outbox, Outflow } from './outbox.ts';
 
 const NOTHING = Buffer.alloc(0);
+const MAX_AT_ONCE_BYTES = 16 * 1024;
 
 /** What a stream needs of its connection. */
 export interface Carrier {
@@ -36,6 +37,7 @@ export class Stream implements Transport, Outflow {
   readonly #fields: readonly HeaderField[];
   #output: Writable | undefined;
   #onWritten: (() => void) | undefined;
+  #hasOpenBody = false;
   #isClosed = false;
 
   constructor(
@@ -84,9 +86,9 @@ export class Stream implements Transport, Outflow {
   respond(status: number, headers: OutgoingHttpHeaders): Writable {
     if (this.#isClosed) return new Writable().destroy();
     this.#carrier.sendHeaders(this.id, status, headers);
-    const hasContent = this.#hasContent(status);
+    this.#hasOpenBody = this.#hasContent(status);
     const write = (bytes: Buffer, done: () => void): void =>
-      hasContent && bytes.length > 0 ? this.#write(bytes, false, done) : done();
+      this.#hasOpenBody && bytes.length > 0 ? this.#write(bytes, false, done) : done();
     this.#output = new Writable({
       write: (bytes, _encoding, done) => write(bytes, done),
       writev: (writes, done) => write(Buffer.concat(writes.map(({ chunk }) => chunk)), done),
@@ -97,6 +99,13 @@ export class Stream implements Transport, Outflow {
       },
     });
     return this.#output;
+  }
+
+  writeAtOnce(bytes: Buffer): boolean {
+    const isIdle = this.unsent.length === 0 && !this.isLast && this.#hasOpenBody && this.#output?.writableLength === 0;
+    if (!isIdle || bytes.length > MAX_AT_ONCE_BYTES) return false;
+    this.#write(bytes, false, undefined);
+    return true;
   }
 
   reset(): void {
@@ -149,7 +158,8 @@ export class Stream implements Transport, Outflow {
 
   #write(bytes: Buffer, isLast: boolean, onWritten: (() => void) | undefined): void {
     if (this.#isClosed) return;
-    this.unsent = bytes;
+    // Only what was written at once can still be waiting.
+    this.unsent = this.unsent.length === 0 ? bytes : Buffer.concat([this.unsent, bytes]);
     this.isLast = isLast;
     this.#onWritten = onWritten;
     this.#carrier.outbox.offer(this);

@@ -30,9 +30,20 @@ function protobufFrame(type: string, enveloped: Buffer): Buffer {
   return frame;
 }
 
+type SharingKeys = Readonly<Record<EventType, string>>;
+
+/** There are only a few formats. Making a key anew for each watcher and event would cost more than the rest of its turn. */
+const knownKeys = new Map<string, SharingKeys>();
+
+function sharingKeysOf(format: string): SharingKeys {
+  const keys = knownKeys.get(format) ?? { ADDED: `${format}+`, MODIFIED: `${format}=`, DELETED: `${format}-` };
+  knownKeys.set(format, keys);
+  return keys;
+}
+
 export class Framer {
   /** Watchers with the same key get the same bytes for an event. Undefined when they are this watcher's own. */
-  readonly sharingKey: string | undefined;
+  readonly sharingKeys: SharingKeys | undefined;
   readonly isBinary: boolean;
   readonly #resource: Resource;
   readonly #format: Format;
@@ -49,7 +60,7 @@ export class Framer {
     this.#clock = clock;
     this.#tabulator = format.as === 'Table' ? new Tabulator(resource.kind, format.metaVersion, query) : undefined;
     this.isBinary = format.type === PROTOBUF_TYPE;
-    this.sharingKey = this.#tabulator ? undefined : format.type + format.metaVersion;
+    this.sharingKeys = this.#tabulator ? undefined : sharingKeysOf(format.type + format.metaVersion);
   }
 
   event(type: EventType, entry: Entry, isWorthKeeping = false): Buffer {

@@ -92,13 +92,13 @@ export class WatchHub implements Observer {
   }
 
   frameOf(event: CacheEvent, type: EventType, framer: Framer): Buffer {
-    const key = `${framer.sharingKey}${type}`;
-    const shared = this.#frames.get(event)?.[key];
+    const key = framer.sharingKeys?.[type];
+    const shared = key && this.#frames.get(event)?.[key];
     if (shared) return shared;
     // A deletion, or leaving a selector, shows the object as it last was, at the revision of the change.
     const entry = type === 'DELETED' ? this.#resource.form.atRevision(event.previous as Entry, event.revision) : event.current;
     const frame = framer.event(type, entry as Entry);
-    if (framer.sharingKey !== undefined && this.#all.size > 1 && this.#isFlushing) {
+    if (key && this.#all.size > 1 && this.#isFlushing) {
       if (this.#frameBytes > MAX_SHARED_BYTES) this.#forgetFrames();
       this.#frames.set(event, { ...this.#frames.get(event), [key]: frame });
       this.#frameBytes += frame.length;

@@ -16,7 +16,8 @@ export function streamSink(exchange: Exchange, isBinary: boolean): Sink {
   const output = exchange.open(200, { 'content-type': isBinary ? `${PROTOBUF_TYPE};stream=watch` : JSON_TYPE });
   return {
     write(frames: Buffer[]): Promise<void> | undefined {
-      const hasRoom = output.write(frames.length === 1 ? frames[0] : Buffer.concat(frames));
+      const bytes = frames.length === 1 ? (frames[0] as Buffer) : Buffer.concat(frames);
+      const hasRoom = exchange.writeAtOnce(bytes) || output.write(bytes);
       return hasRoom ? undefined : new Promise((resolve) => output.once('drain', resolve));
     },
     end: () => output.end(),

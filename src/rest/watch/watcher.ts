@@ -173,12 +173,14 @@ export class Watcher {
 
   /** Sends from the front of the queue. A promise, which never rejects, means that nothing more can be sent before it resolves. */
   #send(maxBytes: number): Promise<void> | undefined {
-    const batch = this.#queue.slice(this.#sent, this.#sent + MAX_EVENTS_PER_WRITE);
+    const queue = this.#queue;
+    const isWhole = this.#sent === 0 && queue.length <= MAX_EVENTS_PER_WRITE;
+    const batch = isWhole ? queue : queue.slice(this.#sent, this.#sent + MAX_EVENTS_PER_WRITE);
     const converting = this.#resource.kind.storage?.isRemote && this.#prefetch(batch);
     if (converting) return converting;
     const frames = this.#framesOf(batch, maxBytes);
     if (this.#sent * 2 >= this.#queue.length) {
-      this.#queue = this.#queue.slice(this.#sent);
+      this.#queue = this.#sent === this.#queue.length ? [] : this.#queue.slice(this.#sent);
       this.#sent = 0;
     }
     return frames.length > 0 ? this.#sink.write(frames) : undefined;
