@@ -5,7 +5,8 @@ const MAX_NAME_LENGTH = 63;
 
 /** The prefix, cut to fit, with random characters after it. */
 export function generateName(prefix: string): string {
-  let name = prefix.slice(0, MAX_NAME_LENGTH - SUFFIX_LENGTH);
-  for (let count = 0; count < SUFFIX_LENGTH; count++) name += ALPHABET[Math.floor(Math.random() * ALPHABET.length)];
-  return name;
+  const parts = [prefix.slice(0, MAX_NAME_LENGTH - SUFFIX_LENGTH)];
+  for (let count = 0; count < SUFFIX_LENGTH; count++) parts.push(ALPHABET.charAt(Math.floor(Math.random() * ALPHABET.length)));
+  // Unlike `+`, this gives a flat string, which JSON.stringify takes on its fast path.
+  return parts.join('');
 }

@@ -14,12 +14,17 @@ const MAX_DIFF_CHARACTERS = 64 * 1024;
 /** The way for a built-in plugin to change the object. `part` is at the JSON pointer `at`; its members are replaced, never edited. */
 export function assign<T extends object>(request: AdmissionRequest, at: string, part: T, after: Partial<T>): void {
   const before: Partial<T> = {};
+  const noted = { ...after };
   for (const key in after) {
-    before[key] = part[key];
-    part[key] = after[key] as T[typeof key];
+    const [was, now] = [part[key], after[key] as T[typeof key]];
+    part[key] = now;
+    // Recording the items that a list keeps would cost more than the change, and they explain nothing.
+    const isExtended = Array.isArray(was) && Array.isArray(now) && was.every((item, position) => item === now[position]);
+    before[key] = isExtended ? (was.map(() => 0) as typeof was) : was;
+    if (isExtended) noted[key] = now.map((item, position) => (position < was.length ? 0 : item)) as typeof now;
   }
   request.edits ??= [];
-  request.edits.push({ at, before, after });
+  request.edits.push({ at, before, after: noted });
 }
 
 const shortened = (step: Step): Step =>
