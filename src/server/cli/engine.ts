@@ -1,18 +1,28 @@
 // Settings of the JavaScript engine. Only the commands make them: a library leaves its host's process alone.
 import { setFlagsFromString } from 'node:v8';
+import { limitYoungGeneration } from './young-generation.ts';
+
+/** By default V8 optimizes a request's whole path within its first few thousand runs, which costs as much CPU as they do. */
+function compilerFlags(node: number): string[] {
+  // Maglev's code is nearly as fast as TurboFan's, and takes a tenth of the time to make.
+  if (node >= 24) return ['--invocation-count-for-turbofan=30000'];
+  if (node > 20) return [];
+  return [
+    '--bytecode-size-allowance-per-tick=15',
+    // Leave --max-inlined-bytecode-size alone: lowering it under a compilation that is in progress aborts the process.
+    '--max-inlined-bytecode-size-cumulative=120',
+    // These two make each compilation larger, and the result no faster.
+    '--no-turbo-loop-peeling',
+    '--no-turbo-inline-array-builtins',
+  ];
+}
 
 /** Call it after starting: a changed flag makes Node compile its own modules anew. */
 export function tuneEngine(): void {
   // After a wave of watches V8 would conclude that all requests live long, and put each later one in the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // Later releases compile in other tiers, and print an error for the first of these flags.
-  if (!process.version.startsWith('v20.')) return;
-  // By default V8 optimizes every function on a request's path within the first 2,000 requests, which costs as much CPU as
-  // serving them. With these it waits until a function has run long enough to repay that, and inlines little.
-  setFlagsFromString('--bytecode-size-allowance-per-tick=15');
-  // Leave --max-inlined-bytecode-size alone: lowering it under a compilation that is in progress aborts the process.
-  setFlagsFromString('--max-inlined-bytecode-size-cumulative=120');
-  // These two make each compilation larger, and the result no faster.
-  setFlagsFromString('--no-turbo-loop-peeling');
-  setFlagsFromString('--no-turbo-inline-array-builtins');
+  // Each write leaves its last revision in the old heap, which V8 would let grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=50');
+  limitYoungGeneration();
+  for (const flag of compilerFlags(Number.parseInt(process.versions.node, 10))) setFlagsFromString(flag);
 }

@@ -19,7 +19,7 @@ import {
 import { type Database, openDatabase } from './lmdb.ts';
 
 /** The pages that LMDB has mapped count as resident memory until the file is closed, so it is closed after this much traffic. */
-const REOPEN_BYTES = 16 << 20;
+const REOPEN_BYTES = 4 << 20;
 /** A removal out of sequence makes the kernel map about this much around it. */
 const SEEK_BYTES = 64 << 10;
 const NEARBY_POSITIONS = 100;
