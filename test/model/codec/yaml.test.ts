@@ -108,7 +108,7 @@ describe('reading', () => {
     ['18446744073709551615: v', 'too large'],
     ['%YAML 1.2\n---\na: 1', '%YAML 1.1'],
     ['a: !!binary a', 'base64'],
-    [`${'{<<: '.repeat(900)}{${Array.from({ length: 500 }, (_, key) => `k${key}`)}}${'}'.repeat(900)}`, 'merges more than'],
+    [`${'{<<: '.repeat(300)}{${Array.from({ length: 1500 }, (_, key) => `k${key}`)}}${'}'.repeat(300)}`, 'merges more than'],
     ['{"a":1}\n\t', 'a tab cannot indent'],
     ['a: b: c', 'line 1: mapping values are not allowed'],
     ['a: 1\nb\nc: 2', "line 2: could not find expected ':'"],
