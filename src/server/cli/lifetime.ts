@@ -1,6 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { tuneEngine } from './engine.ts';
+import { holdYoungGeneration } from './young-generation.ts';
 
 interface Stoppable {
   stop(): Promise<void>;
@@ -31,6 +32,7 @@ export function runUntilSignalled<Server extends Stoppable>(log: Logger, start: 
   process.on('unhandledRejection', (error) =>
     log.error('Unhandled rejection', { err: error instanceof Error ? error.stack : error }),
   );
+  holdYoungGeneration();
   const starting = start();
   return starting.finally(tuneEngine);
 }

@@ -15,11 +15,16 @@ function mayDouble(): boolean {
   return 2 * (used + free) <= Math.max(ALWAYS_ALLOWED_BYTES, SHARE_OF_OLD * (spaces.get('old_space')?.space_size ?? 0));
 }
 
+let factor = 2;
+
+function growBy(wanted: number): void {
+  if (wanted !== factor) setFlagsFromString(`--semi-space-growth-factor=${wanted}`);
+  factor = wanted;
+}
+
+/** Most of what a start makes is kept, so more room for it saves nothing. */
+export const holdYoungGeneration = (): void => growBy(1);
+
 export function limitYoungGeneration(): void {
-  let factor = 2;
-  new PerformanceObserver(() => {
-    const wanted = mayDouble() ? 2 : 1;
-    if (wanted !== factor) setFlagsFromString(`--semi-space-growth-factor=${wanted}`);
-    factor = wanted;
-  }).observe({ entryTypes: ['gc'] });
+  new PerformanceObserver(() => growBy(mayDouble() ? 2 : 1)).observe({ entryTypes: ['gc'] });
 }
