@@ -12,6 +12,7 @@ const USAGE = `npm run parity -- [options] [scenario file or folder ...]
   --grep TEXT     only the cases whose name contains TEXT
   --store etcd    run the product on etcd, not on its embedded store
   --release 1.35  the release of both servers, for the files that name none (default 1.34)
+  --part 1/2      only the first of each two files, to share a run among processes
   --show N        explain the first N differing cases of each file (default 3)
   --min PERCENT   exit 0 from this share of matching cases (default 100)
   --print         print the requests and the reference's replies, and run nothing else
@@ -24,6 +25,7 @@ const { values: options, positionals } = parseArgs({
     grep: { type: 'string', default: '' },
     store: { type: 'string', default: 'embedded' },
     release: { type: 'string' },
+    part: { type: 'string', default: '1/1' },
     show: { type: 'string', default: '3' },
     min: { type: 'string', default: '100' },
     ...Object.fromEntries(['print', 'fresh', 'self', 'help'].map((name) => [name, { type: 'boolean' }])),
@@ -107,7 +109,9 @@ if (options.help) {
 } else {
   const roots = positionals.length > 0 ? positionals.map((path) => resolve(path)) : [join(here, 'scenarios')];
   const results = [];
-  for (const file of roots.flatMap(scenarioFiles)) results.push(await compare(file));
+  const [part, parts] = options.part.split('/').map(Number);
+  const files = roots.flatMap(scenarioFiles).filter((_, position) => position % parts === part - 1);
+  for (const file of files) results.push(await compare(file));
   if (!options.print) {
     const sum = (field) => results.reduce((total, result) => total + result[field], 0);
     const percent = (100 * sum('matched')) / sum('total');

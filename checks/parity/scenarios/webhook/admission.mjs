@@ -371,7 +371,8 @@ export default {
   async 'a subresource needs a rule with a slash, and pods/* matches pods too'(t) {
     const hooks = await webhooks(t);
     await seed(t, 'pods', { metadata: { name: 'one' }, spec: podSpec });
-    const matching = (resource) => ({ rules: [rule([resource], ['UPDATE'])] });
+    // Without a scope, the server's own late write to an earlier case's CRD would match too.
+    const matching = (resource) => ({ rules: [rule([resource], ['UPDATE'], { scope: 'Namespaced' })] });
     await hooks.validating({
       plain: matching('pods'),
       star: matching('*'),
