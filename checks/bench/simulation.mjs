@@ -12,6 +12,7 @@ import { launch, startReference, tool } from '../harness/servers.mjs';
 const [NODES = 1000, PODS = 10_000] = process.argv.slice(2).map(Number);
 const [MOST_SMALL_MS, LEAST_SPEED_UP] = [150, 10];
 const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments';
+const REPORTERS = 32;
 const READY = [{ type: 'Ready', status: 'True' }];
 
 const deployment = (replicas) => ({
@@ -45,18 +46,32 @@ async function runNodes(client) {
     await client.request('POST', '/api/v1/nodes', {
       body: { metadata: { name: `node-${number}` }, status: { capacity, conditions: READY } },
     });
-  const watch = client.open('GET', '/api/v1/pods?watch=1&fieldSelector=spec.nodeName!%3D,status.phase%3DPending');
   const report = {
     body: { status: { phase: 'Running', conditions: READY } },
     headers: { 'content-type': 'application/merge-patch+json' },
   };
-  const lines = createInterface(watch).on('error', () => {});
-  lines.on('line', (line) => {
+  const waiting = new Set();
+  const onLine = (line) => {
     const { type, object } = JSON.parse(line);
-    // The last ones are cut off when the run ends. One that is lost before would show as a pod that is not ready.
-    if (type === 'ADDED')
-      client.request('PATCH', `/api/v1/namespaces/default/pods/${object.metadata.name}/status`, report).catch(() => {});
-  });
+    if (type === 'ADDED') waiting.add(object.metadata.name);
+  };
+  // The server ends a watch that falls behind. A new one begins with all pods that still wait.
+  function watch() {
+    if (client.isClosed()) return;
+    const stream = client.open('GET', '/api/v1/pods?watch=1&fieldSelector=spec.nodeName!%3D,status.phase%3DPending');
+    createInterface(stream.on('close', watch))
+      .on('error', () => {})
+      .on('line', onLine);
+  }
+  async function reportPods() {
+    while (!client.isClosed()) {
+      const [name] = waiting;
+      if (!waiting.delete(name)) await sleep(50);
+      else await client.request('PATCH', `/api/v1/namespaces/default/pods/${name}/status`, report).catch(() => waiting.add(name));
+    }
+  }
+  watch();
+  for (let reporter = 0; reporter < REPORTERS; reporter++) reportPods();
 }
 
 async function timeReal(limitMs) {
