@@ -11,7 +11,8 @@ import { decodeProtobuf } from '../model/codec/protobuf.ts';
 import { weigh } from '../model/codec/weight.ts';
 import type { ApiObject, MaybePromise } from '../model/object.ts';
 import { builtinSchema } from '../model/schema/builtin.ts';
-import type { FieldSchema, ObjectSchema } from '../model/schema/schema.ts';
+import type { ObjectSchema, Schema } from '../model/schema/schema.ts';
+import { schemaWithout } from '../model/schema/without.ts';
 import type { Labels } from '../model/selectors.ts';
 import { Entry, type Memo } from '../storage/cache/entry.ts';
 import { StoreError } from '../storage/store.ts';
@@ -29,10 +30,8 @@ const CONVERSION_OBJECTS = 500;
 const ENCRYPTED = 'k8s:enc:';
 
 function metadataOnly(schema: ObjectSchema): ObjectSchema {
-  const field = schema.fields.get('metadata') as FieldSchema;
-  const metadata = field.schema as ObjectSchema;
-  const fields = new Map([...metadata.fields].filter(([name]) => name !== 'managedFields'));
-  return { ...schema, fields: new Map([['metadata', { ...field, schema: { ...metadata, fields } }]]) };
+  const others = [...schema.fields.keys()].filter((name) => name !== 'metadata').map((name) => [name]);
+  return [...others, ['metadata', 'managedFields']].reduce<Schema>(schemaWithout, schema) as ObjectSchema;
 }
 
 /** What one served version has worked out about an entry. */

@@ -1,6 +1,7 @@
 import { builtinSchema } from '../../model/schema/builtin.ts';
 import type { ObjectSchema, Schema } from '../../model/schema/schema.ts';
 import type { CustomResourceDefinition, CustomResourceDefinitionNames } from '../../model/schema/types/apiextensions-v1.ts';
+import { schemaWithout } from '../../model/schema/without.ts';
 import { rememberPerValue } from '../../rest/remember.ts';
 import type { Stored } from '../../rest/view.ts';
 import { APPROVAL_ANNOTATION } from './kinds/conditions.ts';
@@ -21,16 +22,6 @@ export interface Definition {
 }
 
 export const groupOf = (name: string): string => name.slice(name.indexOf('.') + 1);
-
-function schemaWithout(schema: Schema, [name = '', ...rest]: readonly string[]): Schema {
-  if (schema.type === 'list') return { ...schema, items: schemaWithout(schema.items, [name, ...rest]) };
-  if (schema.type !== 'object') return schema;
-  const fields = new Map(schema.fields);
-  const field = fields.get(name);
-  if (field && rest.length > 0) fields.set(name, { ...field, schema: schemaWithout(field.schema, rest) });
-  else fields.delete(name);
-  return { ...schema, fields };
-}
 
 const BULK = [
   ['spec', 'versions', 'schema'],
