@@ -1,9 +1,10 @@
 // Joins runs into one, of each figure's median: node checks/bench/median.mjs RUN.json... > MEDIAN.json
 import { readFileSync } from 'node:fs';
+import { percentile } from './load.mjs';
 import { overallMean } from './report.mjs';
 
 const runs = process.argv.slice(2).map((path) => JSON.parse(readFileSync(path, 'utf8')));
-const median = (values) => values.sort((left, right) => left - right)[values.length >> 1];
+const median = (values) => percentile(values, 0.5);
 
 const metrics = runs[0].metrics.map((row) => {
   const same = runs.map((run) => run.metrics.find(({ name }) => name === row.name));
