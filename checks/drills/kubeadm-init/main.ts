@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { addLibraries, addProgram, writeImage } from '../../../scripts/oci-image.ts';
 import { tool } from '../../harness/servers.mjs';
-import { buildImage, CONTAINERD_CONFIG, lackingForContainers } from '../../journeys/support/real-node.mjs';
+import { buildImage, CONTAINERD_CONFIG, HANDS_OFF, lackingForContainers } from '../../journeys/support/real-node.mjs';
 
 const ADDRESS = '192.0.2.20';
 const REPOSITORY = 'localhost/pinnace';
@@ -73,17 +73,9 @@ function kubeadmConfig(version: string): string {
       apiVersion: 'kubelet.config.k8s.io/v1beta1',
       kind: 'KubeletConfiguration',
       fileCheckFrequency: '2s',
-      // The machine is not this kubelet's to manage.
+      ...HANDS_OFF,
       cgroupDriver: 'cgroupfs',
-      oomScoreAdj: 0,
-      cgroupsPerQOS: false,
       enforceNodeAllocatable: ['none'],
-      failSwapOn: false,
-      makeIPTablesUtilChains: false,
-      resolvConf: '',
-      volumePluginDir: '/var/lib/volume-plugins',
-      evictionHard: { 'memory.available': '1Mi' },
-      imageGCHighThresholdPercent: 100,
     },
   ];
   return documents.map((document) => JSON.stringify(document)).join('\n---\n');

@@ -21,6 +21,18 @@ disabled_plugins = ["io.containerd.internal.v1.opt"]
   cni.conf_dir = "/var/lib/cni-config"
 `;
 
+/** The machine is not a test kubelet's to manage. */
+export const HANDS_OFF = {
+  oomScoreAdj: 0,
+  cgroupsPerQOS: false,
+  failSwapOn: false,
+  makeIPTablesUtilChains: false,
+  resolvConf: '',
+  volumePluginDir: '/var/lib/volume-plugins',
+  evictionHard: { 'memory.available': '1Mi' },
+  imageGCHighThresholdPercent: 100,
+};
+
 const findProgram = (name) =>
   process.env.PATH.split(delimiter)
     .map((folder) => join(folder, name))
@@ -66,16 +78,8 @@ function kubeletConfig(j) {
     staticPodPath: j.path('node/manifests'),
     fileCheckFrequency: '2s',
     syncFrequency: '3s',
-    // The machine is not this kubelet's to manage.
-    oomScoreAdj: 0,
-    cgroupsPerQOS: false,
+    ...HANDS_OFF,
     enforceNodeAllocatable: [],
-    failSwapOn: false,
-    makeIPTablesUtilChains: false,
-    resolvConf: '',
-    volumePluginDir: '/var/lib/volume-plugins',
-    evictionHard: { 'memory.available': '1Mi' },
-    imageGCHighThresholdPercent: 100,
   };
 }
 
