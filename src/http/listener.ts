@@ -2,7 +2,7 @@
 import { constants as cryptoConstants } from 'node:crypto';
 import { once } from 'node:events';
 import type http from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
+import net, { type AddressInfo, type Socket } from 'node:net';
 import tls, { type TLSSocket, type TlsOptions } from 'node:tls';
 import type { Clock } from '../base/runtime/clock.ts';
 import { Exchange } from './exchange.ts';
@@ -34,7 +34,8 @@ const secured = (options: TlsOptions): TlsOptions => ({
 
 export class Listener {
   readonly #options: ListenerOptions;
-  readonly #server: tls.Server;
+  readonly #server: net.Server;
+  readonly #tls: tls.Server;
   /** Made for the first client that needs it. Kubernetes' own speak HTTP/2. */
   #http1: http.Server | undefined;
   /** Connections that wait for the server to be ready. */
@@ -45,20 +46,18 @@ export class Listener {
 
   constructor(options: ListenerOptions) {
     this.#options = options;
-    this.#server = tls.createServer({
-      ALPNProtocols: options.servesHttp2 ? ['h2', 'http/1.1'] : ['http/1.1'],
+    const served = options.servesHttp2 ? ['h2', 'http/1.1'] : ['http/1.1'];
+    this.#tls = tls.createServer({
+      // Each connection would keep a copy of `ALPNProtocols`, and with it a whole slab of Node's pool.
+      ALPNCallback: ({ protocols }) => served.find((protocol) => protocols.includes(protocol)),
       ...secured(options.tls),
       requestCert: true,
       rejectUnauthorized: false,
       handshakeTimeout: HANDSHAKE_TIMEOUT_MS,
     });
-    this.#server.on('connection', (socket: Socket) => {
-      socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_DELAY_MS);
-      this.#sockets.add(socket);
-      socket.on('close', () => this.#sockets.delete(socket));
-    });
-    this.#server.on('tlsClientError', (_error, socket) => socket.destroy());
-    this.#server.on('secureConnection', (socket) => {
+    this.#server = net.createServer((socket) => this.#awaitHello(socket));
+    this.#tls.on('tlsClientError', (_error, socket) => socket.destroy());
+    this.#tls.on('secureConnection', (socket) => {
       socket.on('error', ignore);
       if (this.#early) this.#early.push(socket);
       else this.#serveConnection(socket);
@@ -85,7 +84,7 @@ export class Listener {
 
   /** Applies to new connections. */
   updateTls(options: TlsOptions): void {
-    this.#server.setSecureContext(secured(options));
+    this.#tls.setSecureContext(secured(options));
   }
 
   /** Takes no more connections, and closes each one when its requests are done. */
@@ -106,6 +105,18 @@ export class Listener {
     clearInterval(this.#idleCheck);
     for (const { socket } of this.#connections) socket.destroy();
     for (const socket of this.#sockets) socket.destroy();
+  }
+
+  /** Node's TLS keeps the buffer of its first read for as long as the socket lives. That is 64 KiB, unless the bytes are there already. */
+  #awaitHello(socket: Socket): void {
+    socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_DELAY_MS).setTimeout(HANDSHAKE_TIMEOUT_MS);
+    this.#sockets.add(socket);
+    socket.on('close', () => this.#sockets.delete(socket));
+    socket.on('error', ignore).on('timeout', socket.destroy);
+    socket.once('readable', () => {
+      if (socket.readableLength === 0) socket.destroy();
+      else this.#tls.emit('connection', socket.setTimeout(0));
+    });
   }
 
   #serveConnection(socket: TLSSocket): void {

@@ -2,6 +2,7 @@ import { X509Certificate } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync, renameSync, symlinkSync } from 'node:fs';
 import http2 from 'node:http2';
+import { createConnection } from 'node:net';
 import { connect } from 'node:tls';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { silentLogger } from '../../src/base/log/logger.ts';
@@ -28,6 +29,7 @@ async function handshake({ url }, options = {}) {
       name: socket.getPeerCertificate().subject.CN,
       cipher: socket.getCipher().standardName,
       isTrusted: socket.authorized,
+      protocol: socket.alpnProtocol,
     };
   } finally {
     socket.destroy();
@@ -60,6 +62,25 @@ test('SNI prefers exact names to wildcards, and given names to those in certific
   const nameFor = async (servername) => (await handshake(server, { servername })).name;
   expect(await Promise.all(['a.example', 'b.example', 'c.example'].map(nameFor))).toEqual(['own', 'given', 'given']);
   expect(await nameFor('x.y.example')).toBe((await handshake(server)).name);
+});
+
+test('the server picks the protocol, and refuses a client that offers none of its own', async () => {
+  const server = await own();
+  const protocolFor = async (...ALPNProtocols) => (await handshake(server, { ALPNProtocols })).protocol;
+  expect(await protocolFor('http/1.1', 'h2')).toBe('h2');
+  expect(await protocolFor('spdy/3', 'http/1.1')).toBe('http/1.1');
+  expect(await protocolFor()).toBe(false);
+  await expect(protocolFor('spdy/3')).rejects.toThrow(/no application protocol/);
+});
+
+test('a connection that ends, breaks or sends no TLS before its handshake is closed', async () => {
+  const server = await own();
+  for (const leave of [(socket) => socket.end(), (socket) => socket.resetAndDestroy(), (socket) => socket.write('hello')]) {
+    const socket = createConnection(new URL(server.url).port, '127.0.0.1').resume();
+    await once(socket, 'connect');
+    await once(leave(socket) && socket, 'close');
+  }
+  expect((await server.get('/livez')).status).toBe(200);
 });
 
 test('a client CA need not be a root', async () => {

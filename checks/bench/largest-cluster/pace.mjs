@@ -15,7 +15,7 @@ export async function pace(perSecond, seconds, call) {
   const began = performance.now();
   for (let index = 0; index < perSecond * seconds; index++) {
     const due = began + (index * 1000) / perSecond;
-    while (performance.now() < due) await sleep(due - performance.now());
+    while (performance.now() < due) await sleep(Math.max(0, due - performance.now()));
     const running = within(CALL_LIMIT_MS, 'a call', call(index))
       .catch((error) => failures.push(error.message))
       .then(() => {

@@ -11,6 +11,8 @@ const MAX_CONTROL_BYTES = 256 * 1024;
  * a long reply must be enough for that.
  */
 const SMALL_WRITES_IN_A_ROW = 10;
+/** Encrypted, it still fits in 16 KiB. For a whole record Node takes 32. */
+const SMALL_WRITE_BYTES = TLS_RECORD_BYTES - 64;
 const NOTHING = Buffer.alloc(0);
 
 /** The reply body of one stream. */
@@ -116,7 +118,7 @@ export class Outbox {
   /** Takes frames of DATA as far as the windows and the size of a write allow. Gives the length of the whole write. */
   #gather(controlLength: number, pieces: Piece[], emptied: Outflow[]): number {
     const isBulk = this.#filledWrites >= SMALL_WRITES_IN_A_ROW;
-    const limit = isBulk ? BLOCK_BYTES : TLS_RECORD_BYTES;
+    const limit = isBulk ? BLOCK_BYTES : SMALL_WRITE_BYTES;
     let length = controlLength;
     const queue = this.#ready;
     let stuck = 0;
