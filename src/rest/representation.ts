@@ -6,6 +6,7 @@ import { isOverdue, nextTurn, runInTurns, type Steps } from '../base/runtime/sch
 import { decodeJson } from '../model/codec/decode.ts';
 import { encodeEnveloped, unwrap } from '../model/codec/envelope.ts';
 import { parseJson, parseJsonInSteps, stringifyJson } from '../model/codec/json.ts';
+import { owned } from '../model/codec/own-copy.ts';
 import { transcodeToJson } from '../model/codec/protobuf/transcoder.ts';
 import { decodeProtobuf } from '../model/codec/protobuf.ts';
 import { weigh } from '../model/codec/weight.ts';
@@ -354,7 +355,7 @@ export class Representation {
   /** It is outside the budget, as it cannot be made again at once. */
   #keepConverted(entry: Entry, object: ApiObject): void {
     const metadata = { ...object.metadata, resourceVersion: entry.revision === 0 ? undefined : String(entry.revision) };
-    this.served(entry).json = Buffer.from(stringifyJson({ ...object, apiVersion: this.#kind.apiVersion, metadata }));
+    this.served(entry).json = owned(Buffer.from(stringifyJson({ ...object, apiVersion: this.#kind.apiVersion, metadata })));
   }
 
   #unreadable(entry: Entry, cause: unknown): Error {

@@ -54,6 +54,32 @@ describe.each(Object.keys(STORES))('on the %s store', { timeout: 60_000 }, (stor
     expect([namesIn(page), page.body.items[0].data.step, page.body.metadata.remainingItemCount]).toEqual(['b', '0', 1]);
   });
 
+  test('a kept value holds on to no memory but its own', async () => {
+    const flags = STORES[store]();
+    const first = await launch({ flags });
+    const { body } = await first.post(PATH, withText('a', 0, 2000));
+    await first.put(`${PATH}/a`, withText('a', 1, 2000));
+    await first.stop();
+
+    const { cache } = (await ownServer({ flags })).core;
+    const collection = cache.collection('/registry/configmaps/');
+    const { events } = await collection.changesAfter(Number(body.metadata.resourceVersion));
+    const stored = collection.get('default/a');
+    if (cache.residence) cache.residence.limitBytes = 0;
+    // As from another server: the value comes through the feed, in memory that is not the cache's.
+    const value = Buffer.concat([stored.bytes, Buffer.alloc(100)]).subarray(0, stored.size);
+    const write = async (name, expectedRevision) => {
+      const key = `/registry/configmaps/default/${name}`;
+      await cache.commit([{ key, value, expectedRevision }]);
+      return cache.record(key);
+    };
+    const replaced = await write('b', 0);
+    await write('c', 0);
+    const current = await write('b', replaced.revision);
+    const kept = [events.find(({ current }) => current === stored).previous, replaced, current];
+    expect(kept.map(({ held }) => held.buffer.byteLength)).toEqual(kept.map(({ size }) => size));
+  });
+
   test('a watcher that stops reading loses nothing to a busy object', async () => {
     const api = await ownServer({ flags: STORES[store]() });
     const { body } = await api.post(PATH, withText('big', 0, 1e6));

@@ -4,3 +4,6 @@ export function ownCopy(bytes: Uint8Array): Buffer {
   copy.set(bytes);
   return copy;
 }
+
+/** The same bytes, copied only if they share their memory. */
+export const owned = (bytes: Buffer): Buffer => (bytes.length === bytes.buffer.byteLength ? bytes : ownCopy(bytes));

@@ -1,4 +1,5 @@
 // The history of one collection that has left the cache, read back from the store.
+import { owned } from '../../model/codec/own-copy.ts';
 import { CompactedError, type Store, type StoredValue, weighChange } from '../store.ts';
 import { type CacheEvent, Entry } from './entry.ts';
 
@@ -64,7 +65,8 @@ export class Archive {
       if (problem) throw new CompactedError(`an earlier value of ${key} cannot be read`);
       const id = key.slice(this.#prefix.length);
       const entry =
-        [this.#currentOf(id), newest.get(id)].find((known) => known?.revision === written) ?? new Entry(id, value, written);
+        [this.#currentOf(id), newest.get(id)].find((known) => known?.revision === written) ??
+        new Entry(id, owned(value), written);
       newest.set(id, entry);
       return entry;
     };

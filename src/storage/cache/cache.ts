@@ -6,6 +6,7 @@ import { internalError, messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { type Clock, every } from '../../base/runtime/clock.ts';
 import { nextTurn, shouldYield } from '../../base/runtime/scheduler.ts';
+import { owned } from '../../model/codec/own-copy.ts';
 import { prefixOf, ROOT } from '../keys.ts';
 import type { Change, CommitResult, Store, StoredValue, Write } from '../store.ts';
 import { Collection } from './collection.ts';
@@ -224,7 +225,7 @@ export class Cache {
     const id = collection.get(spelled)?.id ?? spelled;
     const known = this.#expected.get(key);
     // The feed of etcd or of an encrypted store brings a copy, and the memo holds the original.
-    const current = value && new Entry(id, known?.bytes.equals(value) ? known.bytes : value, revision, problem);
+    const current = value && new Entry(id, known?.bytes.equals(value) ? known.bytes : owned(value), revision, problem);
     if (known && current?.held === known.bytes) {
       current.memo = known.memo;
       this.#expected.delete(key);

@@ -1,7 +1,7 @@
 // Which values of the embedded store are held in memory too. The rest are read from its file, whose pages the kernel keeps
 // or drops as it sees fit.
 import { Bag } from '../../base/runtime/bag.ts';
-import { ownCopy } from '../../model/codec/own-copy.ts';
+import { owned } from '../../model/codec/own-copy.ts';
 import { HELD_BYTES, SMALL_VALUE_BYTES } from '../store.ts';
 import type { Entry } from './entry.ts';
 
@@ -43,7 +43,7 @@ export class Residence {
   retire(entry: Entry): void {
     if (this.#held.delete(entry)) this.heldBytes -= entry.size;
     try {
-      entry.held = entry.bytes;
+      entry.held ??= owned(entry.bytes);
     } catch {
       // The store has reported its damage, and whoever reads this entry is told too.
     }
@@ -53,7 +53,7 @@ export class Residence {
     const bytes = this.#peek(prefix + entry.id, entry.revision);
     const count = ++this.fetches % MAX_FETCHES;
     if (entry.isCurrent && entry.use > 0 && Math.abs(count - entry.use) <= REUSE_FETCHES) {
-      const own = ownCopy(bytes);
+      const own = owned(bytes);
       this.#hold(entry, own);
       return own;
     }
