@@ -108,7 +108,7 @@ describe('reading', () => {
     ['18446744073709551615: v', 'too large'],
     ['%YAML 1.2\n---\na: 1', '%YAML 1.1'],
     ['a: !!binary a', 'base64'],
-    [`${'{<<: '.repeat(300)}{${Array.from({ length: 1500 }, (_, key) => `k${key}`)}}${'}'.repeat(300)}`, 'merges more than'],
+    [`${'{<<: '.repeat(900)}{${Array.from({ length: 500 }, (_, key) => `k${key}`)}}${'}'.repeat(900)}`, 'merges more than'],
     ['{"a":1}\n\t', 'a tab cannot indent'],
     ['a: b: c', 'line 1: mapping values are not allowed'],
     ['a: 1\nb\nc: 2', "line 2: could not find expected ':'"],
@@ -120,6 +120,11 @@ describe('reading', () => {
     ['{"a"\n:1}', 'did not find expected'],
   ])('bad input %# is refused with its cause', (text, phrase) => {
     expect(() => parseYaml(text)).toThrow(refusal(phrase));
+  });
+
+  test('the deepest nesting that is allowed fits the call stack', () => {
+    const json = `${'{"a":'.repeat(1000)}1${'}'.repeat(1000)}`;
+    expect(JSON.stringify(parseYaml(`${'{a: '.repeat(1000)}1${'}'.repeat(1000)}`))).toBe(json);
   });
 });
 

@@ -10,6 +10,9 @@ import { MAX_DEPTH, type Token, type TokenKind } from './tokens.ts';
 /** What aliases may add to a document, counting one for each character of text and `NODE_SIZE` for each value. */
 const MAX_ALIASED_SIZE = 3 * 1024 * 1024;
 const NODE_SIZE = 8;
+const INDENTED_ENDS: readonly TokenKind[] = ['?', ':', 'dedent'];
+const BRACED_ENDS: readonly TokenKind[] = [',', '}'];
+const BRACKETED_ENDS: readonly TokenKind[] = [',', ']'];
 /** Nested merges copy the same keys once for each level. */
 const MAX_MERGED_KEYS = 400_000;
 const STANDARD_TAGS = 'tag:yaml.org,2002:';
@@ -191,18 +194,15 @@ export class YamlReader {
 
   #indentedMapping(depth: number): JsonObject {
     const mapping: JsonObject = {};
-    const part = (): Node => (this.#is('?', ':', 'dedent') ? null : this.#node(depth, true));
-    while (this.#take('?')) this.#entry(mapping, part, () => (this.#take(':') ? part() : null));
+    while (this.#take('?')) this.#entry(mapping, depth, INDENTED_ENDS, true);
     if (!this.#take('dedent')) this.#fail('did not find expected key: check the indentation and the quotes');
     return mapping;
   }
 
   #bracedMapping(depth: number): JsonObject {
     const mapping: JsonObject = {};
-    const part = (): Node => (this.#is(',', '}') ? null : this.#node(depth));
     while (!this.#take('}')) {
-      if (this.#take('?')) this.#entry(mapping, part, () => (this.#take(':') ? part() : null));
-      else this.#entry(mapping, part, () => null);
+      this.#entry(mapping, depth, BRACED_ENDS, this.#take('?') !== undefined);
       this.#expectCommaOr('}');
     }
     return mapping;
@@ -210,11 +210,10 @@ export class YamlReader {
 
   #bracketedList(depth: number): Json[] {
     const items: Json[] = [];
-    const part = (): Node => (this.#is(',', ']') ? null : this.#node(depth + 1));
     while (!this.#take(']')) {
       this.#places?.note(items, items.length, this.#peek());
       const pair = this.#take('?') && {};
-      if (pair) this.#entry(pair, part, () => (this.#take(':') ? part() : null));
+      if (pair) this.#entry(pair, depth + 1, BRACKETED_ENDS, true);
       items.push(pair ?? this.#toValue(this.#node(depth)));
       this.#expectCommaOr(']');
     }
@@ -226,18 +225,23 @@ export class YamlReader {
     this.#fail(`did not find expected ',' or '${close}'; in brackets, quote text that holds ':', '?' or a bracket`);
   }
 
-  #entry(mapping: JsonObject, readKey: () => Node, readValue: () => Node): void {
+  /** A key or a value is empty where one of `ends` stands in its place. Each level takes few calls, so the deepest fits the stack. */
+  #entry(mapping: JsonObject, depth: number, ends: readonly TokenKind[], mayHaveValue: boolean): void {
     const start = this.#peek();
-    const key = readKey();
+    const key = ends.includes(start.kind) ? null : this.#node(depth, ends === INDENTED_ENDS);
     const isMerge =
       key === '<<' && (start.kind === 'tag' ? /^!(!merge)?$/.test(start.text) : this.#tokens[this.#next - 1]?.kind === 'plain');
     const name = this.#nameOfKey(key, start);
-    const value = this.#toValue(readValue());
-    if (!isMerge) {
+    const hasValue = mayHaveValue && this.#take(':') && !ends.includes(this.#peek().kind);
+    const value = hasValue ? this.#toValue(this.#node(depth, ends === INDENTED_ENDS)) : null;
+    if (isMerge) this.#merge(mapping, value, start);
+    else {
       this.#set(mapping, name, value, start);
       this.#places?.note(mapping, name, start);
-      return;
     }
+  }
+
+  #merge(mapping: JsonObject, value: Json, start: Token): void {
     // Of several merged mappings, the first wins.
     for (const source of Array.isArray(value) ? value.toReversed() : [value]) {
       if (!isObject(source)) this.#fail('the merge key << takes a mapping or a list of mappings', start);
