@@ -7,6 +7,7 @@ import { constants, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { isatty } from 'node:tty';
+import { ConfigurationError } from '../../base/errors.ts';
 import { describeFileError } from '../../config/files.ts';
 import { startGuard } from './guard.ts';
 
@@ -38,6 +39,19 @@ async function exitCodeOf(child: ChildProcess): Promise<number> {
   }
 }
 
+function saveKubeconfig(folder: string, kubeconfig: string): string {
+  const path = join(folder, 'kubeconfig');
+  try {
+    mkdirSync(folder, { mode: 0o700 });
+    writeFileSync(path, kubeconfig, { mode: 0o600 });
+  } catch (error) {
+    throw new ConfigurationError(
+      `cannot write a kubeconfig in ${tmpdir()}: ${describeFileError(error)}. Set TMPDIR to a folder that you can write to`,
+    );
+  }
+  return path;
+}
+
 /** Resolves to the exit code as a shell would give it. */
 export async function runGuarded(command: string, args: readonly string[], kubeconfig: string): Promise<number> {
   const folder = join(tmpdir(), `pinnace-exec-${randomUUID()}`);
@@ -45,9 +59,7 @@ export async function runGuarded(command: string, args: readonly string[], kubec
   const cleaned = once(guard, 'exit');
   guard.stdin.on('error', () => {});
   try {
-    const path = join(folder, 'kubeconfig');
-    mkdirSync(folder, { mode: 0o700 });
-    writeFileSync(path, kubeconfig, { mode: 0o600 });
+    const path = saveKubeconfig(folder, kubeconfig);
 
     // In a group of its own, all that the command starts can be ended with it. But it would lose its terminal there.
     const hasOwnGroup = process.platform !== 'win32' && ![0, 1, 2].some(isatty);

@@ -71,3 +71,11 @@ test.each([
   expect(await closed).toEqual(outcome);
   await expect.poll(leftovers, PATIENCE).toEqual([]);
 });
+
+test('a TMPDIR that is missing is named in one line, and the command does not run', PATIENCE, async () => {
+  const env = { ...process.env, TMPDIR: files.path('missing') };
+  const child = spawn(process.execPath, ['dist/pinnace.js', 'exec', '--', 'echo', 'ran'], { env });
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  expect([code, stdout]).toEqual([1, '']);
+  expect(stderr).toMatch(/^Error: cannot write a kubeconfig in .*missing: no such file or directory. Set TMPDIR.*\n$/);
+});
