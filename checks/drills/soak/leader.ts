@@ -1,4 +1,4 @@
-// Renews a leader's lease until it is sent a message, and answers with what it saw. It is a process of its own, since
+// Renews a leader's lease and answers each message with what it has seen so far. It is a process of its own, since
 // making the load holds the event loop of the soak for longer than the server may.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe } from '../../faults/drill.mjs';

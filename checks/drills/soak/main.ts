@@ -16,6 +16,7 @@ import { LOADS, runRound } from './loads.ts';
 
 const PAUSE_MS = 2000;
 const SAMPLE_MS = 1000;
+const PROGRESS_MS = 60_000;
 /** The highest figure of the last third may be this many times the highest before it. */
 const MAX_GROWTH = 1.15;
 
@@ -50,7 +51,13 @@ async function soak(drill: Drill): Promise<string> {
   async function run(): Promise<string> {
     const stops = prepared.map((load) => drill.repeat(() => runRound(drill, load.round, ++load.rounds), PAUSE_MS));
     stops.push(drill.repeat(async () => series.map(({ read, samples }) => samples.push(read())), SAMPLE_MS));
-    await sleep(durationMs);
+    for (let passed = 0; passed < durationMs; passed += PROGRESS_MS) {
+      await sleep(Math.min(PROGRESS_MS, durationMs - passed));
+      const now = series.map(({ title, read }) => `${title} ${Math.round(read())}`).join(', ');
+      console.log(
+        `minute ${passed / PROGRESS_MS + 1}: ${now}, longest renewal so far ${Math.round((await renewals()).longestMs)} ms`,
+      );
+    }
     await Promise.all(stops.map((stop) => stop()));
     for (const { name, rounds } of prepared) console.log(`${name}: ${rounds} rounds`);
     for (const { title, samples } of series) judge(drill, title, samples);
@@ -60,9 +67,12 @@ async function soak(drill: Drill): Promise<string> {
   await drill.call('GET', '/metrics');
   const { url, dir, pki } = drill.server;
   const leader = fork(new URL('leader.ts', import.meta.url), [JSON.stringify({ url, dir, pki })]);
+  async function renewals(): Promise<Renewals> {
+    leader.send('report');
+    return (await once(leader, 'message'))[0];
+  }
   const loaded = await run();
-  leader.send('report');
-  const [{ longestMs, failure }] = (await once(leader, 'message')) as [Renewals];
+  const { longestMs, failure } = await renewals();
   leader.disconnect();
   drill.expect(!failure, `a renewal gave ${failure}`);
   drill.expect(longestMs > 0 && longestMs < MAX_RENEWAL_MS, `the longest renewal took ${Math.round(longestMs)} ms`);
