@@ -187,6 +187,7 @@ export class Representation {
   atRevision(entry: Entry, revision: number): Entry {
     const moved = new Entry(entry.id, entry.bytes, revision);
     if (this.#kind.storage?.isRemote) this.#keepConverted(moved, this.read(entry));
+    else if (this.served(entry).isNormal) this.served(moved).isNormal = true;
     return moved;
   }
 

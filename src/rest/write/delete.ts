@@ -125,7 +125,7 @@ function settledOptions({ resource }: Job, options: DeleteOptions, { metadata }:
 }
 
 async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promise<Deleted | undefined> {
-  const { form } = job.resource;
+  const { form, kind } = job.resource;
   await form.prefetch([entry]);
   if (isOverdue(job.caller)) await nextTurn(job.caller);
   const old = await form.readInTurns(entry, job.caller);
@@ -134,7 +134,8 @@ async function tryDelete(job: Job, entry: Entry, options: DeleteOptions): Promis
   const request = admissionRequestOf(job, 'DELETE', undefined, old);
   await admit(job, 'mutate', request);
   if (isOverdue(job.caller)) await nextTurn(job.caller);
-  const object = await form.readInTurns(entry, job.caller);
+  // A custom object may take long to read, and marking it only sets members of its metadata.
+  const object = kind.custom ? { ...old, metadata: { ...old.metadata } } : form.read(entry);
   const step = mark(job, object, options);
   if (step === 'leave') return { entry, isGone: false, uid };
   const settled = settledOptions(job, options, object);
