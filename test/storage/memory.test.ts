@@ -60,4 +60,15 @@ describe('the memory store', () => {
     await expect(store.range('/registry/', { revision: 10 })).rejects.toThrow(CompactedError);
     expect((await store.range('/registry/', { revision: 300 })).values).toHaveLength(1);
   });
+
+  test('what is deleted counts towards that bound', async () => {
+    const store = closedAfterTest(open());
+    const value = Buffer.alloc(1 << 20);
+    for (let round = 0; round < 520; round++) {
+      const { revision } = await store.commit([{ key: `/registry/${round}`, value, expectedRevision: 0 }]);
+      await put(store, `/registry/${round}`, undefined, revision);
+    }
+    await expect(store.range('/registry/', { revision: 10 })).rejects.toThrow(CompactedError);
+    expect((await store.range('/registry/', { revision: 600 })).values).toHaveLength(1);
+  });
 });

@@ -6,7 +6,7 @@ const PIECE_RECORDS = 1000;
 const PIECE_BYTES = 4 << 20;
 
 /**
- * A period also ends early, after many bytes of rewrites. That bounds history at any rate of writing. A young one may take
+ * A period also ends early, after many bytes of rewrites and deletions. That bounds history at any rate of writing. A young one may take
  * more, so that one busy object does not end the history of clients that are only seconds behind.
  */
 const PERIOD_BYTES = 64 << 20;
@@ -42,6 +42,15 @@ export function planCompaction(journal: Journal, from: number, target: number): 
   return { compacted, removed, deletions };
 }
 
+/** About what these records leave for compaction to remove. A rewrite is taken to be as large as what it replaces. */
+export function weighHistory(journal: Journal, records: readonly JournalRecord[]): number {
+  let bytes = 0;
+  for (const { key, value, previous } of records) {
+    if (previous !== 0) bytes += RECORD_OVERHEAD_BYTES + key.length + ((value ?? journal.read(previous)?.value)?.length ?? 0);
+  }
+  return bytes;
+}
+
 /** At the end of each period, asks to forget what came before its beginning. So history lasts one to two periods. */
 export class CompactionSchedule {
   readonly #compact: (revision: number) => void;
@@ -62,9 +71,10 @@ export class CompactionSchedule {
     this.stop = this.#isEnabled ? every(clock, intervalMs, () => this.#endPeriod()) : (): void => {};
   }
 
-  count({ key, value, previous, revision }: JournalRecord): void {
+  /** Takes note of a flush, and of what `weighHistory` said of it. */
+  count(revision: number, historyBytes: number): void {
     this.#revision = revision;
-    if (previous !== 0) this.#rewrittenBytes += RECORD_OVERHEAD_BYTES + key.length + (value?.length ?? 0);
+    this.#rewrittenBytes += historyBytes;
     if (!this.#isEnabled || this.#rewrittenBytes <= PERIOD_BYTES) return;
     if (this.#rewrittenBytes > YOUNG_PERIOD_BYTES || this.#clock.now() - this.#periodBeganAt >= YOUNG_MS) this.#endPeriod();
   }

@@ -12,7 +12,7 @@ import {
   type Write,
 } from '../store.ts';
 import { Batch } from './batch.ts';
-import { CompactionSchedule, planCompaction } from './compaction.ts';
+import { CompactionSchedule, planCompaction, weighHistory } from './compaction.ts';
 import { Expiry } from './expiry.ts';
 import { type Journal, type JournalRecord, storedValueOf } from './journal.ts';
 import { KeyIndex } from './key-index.ts';
@@ -211,7 +211,9 @@ export class LocalStore implements Store {
     const batch = new Batch(this.#index, this.#revision, this.#clock.now());
     const results = commits.map(({ writes }) => batch.add(writes));
     const compactedBefore = this.#compacted;
+    let historyBytes: number;
     try {
+      historyBytes = weighHistory(this.#journal, batch.records);
       const { compacted, removed, deletions } = planCompaction(this.#journal, compactedBefore, this.#compactions[0]?.target ?? 0);
       this.#compacted = compacted;
       if (batch.records.length > 0 || compacted > compactedBefore) {
@@ -224,18 +226,16 @@ export class LocalStore implements Store {
       for (const { reject } of [...commits, ...this.#compactions.splice(0)]) reject(error);
       return;
     }
-    this.#publish(batch);
+    this.#publish(batch, historyBytes);
     for (const [at, { resolve }] of commits.entries()) resolve(results[at] as CommitResult);
     while (this.#compactions[0] && this.#compactions[0].target <= this.#compacted) this.#compactions.shift()?.resolve();
   }
 
-  #publish({ records, revision }: Batch): void {
+  #publish({ records, revision }: Batch, historyBytes: number): void {
     if (records.length === 0) return;
     this.#revision = revision;
-    for (const record of records) {
-      this.#remember(record);
-      this.#schedule.count(record);
-    }
+    for (const record of records) this.#remember(record);
+    this.#schedule.count(revision, historyBytes);
     for (const listener of [...this.#listeners]) listener.onChanges(records, revision);
   }
 }
