@@ -15,6 +15,8 @@ const SLICE_MS = 5;
 const SHORT_SLICE_MS = 15;
 /** What requests get that have never waited. It lets an ordinary cohort of writes finish in step. */
 const BURST_MS = 30;
+/** A write needs three or four turns. So while long work is about, which may overrun, short work gets this much in place of both. */
+const CROWDED_MS = 5;
 /** Watching for the end of a turn costs an allocation, which quick requests need not each pay. */
 const UNWATCHED_MS = 2;
 /** A user's long work is finished in the order of arrival, so that little is half done. After each of these it drops back. */
@@ -61,7 +63,7 @@ function beginTurn(): void {
   owedMs = 0;
   if (short.size > 0 || (long.size > 0 && now >= restUntil)) {
     watchTurn();
-    sliceEnd = now + SHORT_SLICE_MS;
+    sliceEnd = now + (long.size > 0 ? CROWDED_MS : SHORT_SLICE_MS);
     resumeFrom(short, now);
   } else if (long.size > 0 && !isRestTimed) {
     isRestTimed = true;
@@ -122,7 +124,7 @@ export function isOverdue(tenant?: Pick<Tenant, 'isBulky'>): boolean {
   lastServedAt = now;
   if (burstEnd !== 0) return now >= burstEnd;
   if (now < unwatchedUntil) return false;
-  burstEnd = now + BURST_MS;
+  burstEnd = now + (long.size > 0 ? CROWDED_MS : BURST_MS);
   watchTurn();
   return false;
 }

@@ -44,6 +44,15 @@ test('requests that have held the loop are overdue, whatever their size', async 
   expect(steps).toBeLessThan(40);
 });
 
+test('while long work waits, requests are overdue sooner', async () => {
+  await new Promise((resolve) => setTimeout(resolve, 5));
+  const waiting = nextTurn(tenant(new Share('one'), 'a', { isBulky: true }));
+  let steps = 0;
+  for (; steps < 100 && !isOverdue(); steps++) work(1);
+  expect(steps).toBeLessThan(10);
+  await waiting;
+});
+
 test('whoever has given up is not resumed', async () => {
   await expect(nextTurn({ signal: AbortSignal.abort(new Error('gone')) })).rejects.toThrow('gone');
 });
