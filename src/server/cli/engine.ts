@@ -1,6 +1,6 @@
 // Settings of the JavaScript engine. Only the commands make them: a library leaves its host's process alone.
 import { setFlagsFromString } from 'node:v8';
-import { limitYoungGeneration } from './young-generation.ts';
+import { sizeGenerations } from './heap-sizes.ts';
 
 /** By default V8 optimizes a request's whole path within its first few thousand runs, which costs as much CPU as they do. */
 function compilerFlags(node: number): string[] {
@@ -21,8 +21,8 @@ function compilerFlags(node: number): string[] {
 export function tuneEngine(): void {
   // After a wave of watches V8 would conclude that all requests live long, and put each later one in the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
-  // Each write leaves its last revision in the old heap, which V8 would let grow to four times what is in use.
-  setFlagsFromString('--heap-growing-percent=50');
-  limitYoungGeneration();
+  sizeGenerations();
+  // One slice that lives a little longer takes its whole slab to the old generation, and newer Nodes' slabs have 64 KiB.
+  Buffer.poolSize = 8 * 1024;
   for (const flag of compilerFlags(Number.parseInt(process.versions.node, 10))) setFlagsFromString(flag);
 }

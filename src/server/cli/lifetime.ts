@@ -1,7 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
 import type { Logger } from '../../base/log/logger.ts';
 import { tuneEngine } from './engine.ts';
-import { holdYoungGeneration } from './young-generation.ts';
+import { holdYoungGeneration } from './heap-sizes.ts';
 
 interface Stoppable {
   stop(): Promise<void>;
