@@ -1,4 +1,5 @@
 // The watch verb: where a watch starts, and when it ends.
+import { isOverdue, nextTurn } from '../../base/runtime/scheduler.ts';
 import { asksForWebSocket } from '../../http/websocket.ts';
 import { reserve } from '../memory.ts';
 import { listOptionsOf, parseRevision } from '../options.ts';
@@ -43,6 +44,8 @@ function limitTime({ core, exchange }: Request, watcher: Watcher, timeoutSeconds
 export async function watch(request: Request): Promise<void> {
   const { core, exchange, resource, namespace, name } = request;
   const { cache, collection } = resource;
+  // Watches begin in crowds.
+  if (isOverdue(exchange)) await nextTurn(exchange);
   const format = negotiate(exchange, !resource.kind.custom);
   const options = listOptionsOf(exchange.query, true, core.features);
   const selection = new Selection(resource, namespace, exchange.query, name);
