@@ -116,6 +116,19 @@ test.each(['embedded', 'encrypted'])('on the %s store, values that are not held 
   expect(residence.heldBytes).toBeLessThanOrEqual(50_000);
 });
 
+test('a short protobuf list reads a value from the file once, and does not count as its reuse', async () => {
+  const api = await ownServer({ flags: STORES.embedded() });
+  const { residence } = api.core.cache;
+  residence.limitBytes = 50_000;
+  const names = Array.from({ length: 20 }, (_, step) => `m${10 + step}`);
+  for (const name of names) await api.post(PATH, withText(name, 0, 10_000));
+  const notHeld = () => names.filter((name) => !api.core.cache.record(`/registry/configmaps/default/${name}`).held);
+  const [before, fetches] = [notHeld(), residence.fetches];
+  expect((await api.get(PATH, { accept: 'application/vnd.kubernetes.protobuf' })).status).toBe(200);
+  expect(before.length).toBeGreaterThan(10);
+  expect([residence.fetches - fetches, notHeld()]).toEqual([before.length, before]);
+});
+
 test('a start holds only a part of a large store, and serves all of it', { timeout: 60_000 }, async () => {
   const flags = STORES.embedded();
   const first = await launch({ flags });

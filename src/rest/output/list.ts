@@ -113,13 +113,16 @@ async function protobufWriter(exchange: Exchange, format: Format, resource: Reso
   const messages: (Splice | Buffer | undefined)[] = [];
   let length = fieldLength(metadata.length);
   let unchecked = 0;
+  let fetchedBytes = 0;
   for (const entry of page.entries) {
     const served = format.as ? undefined : form.served(entry);
     const message = served?.messageLength ? undefined : messageOf(entry);
     if (served && message) served.messageLength = message.length;
     length += fieldLength(message?.length ?? served?.messageLength ?? 0);
-    // A splice would keep bytes in memory that were only fetched.
-    if (messages.length < MAX_KEPT_MESSAGES) messages.push(entry.held || !(message instanceof Splice) ? message : undefined);
+    // A splice keeps fetched bytes in memory. A block of them is worth that, as a second fetch would count as their reuse.
+    const isFetched = !entry.held && message instanceof Splice;
+    if (isFetched) fetchedBytes += entry.size;
+    if (messages.length < MAX_KEPT_MESSAGES) messages.push(isFetched && fetchedBytes > BLOCK_BYTES ? undefined : message);
     unchecked += entry.size;
     if (unchecked < BYTES_PER_CHECK) continue;
     unchecked = 0;
@@ -136,6 +139,7 @@ async function protobufWriter(exchange: Exchange, format: Format, resource: Reso
     tail: ENVELOPE_END,
     writeItem(reply: ChunkedReply, entry: Entry, position: number): void {
       const message = messages[position] ?? messageOf(entry);
+      if (position < messages.length) messages[position] = undefined;
       const offset = reply.reserve(fieldLength(message.length));
       if (message instanceof Splice) message.writeField(reply.chunk, offset);
       else reply.chunk.set(field(FIELD_2, message), offset);
